@@ -1,0 +1,254 @@
+//! A home, and the way to run Firstmate's scripts in it: directly, or through `fm-on.sh`.
+
+use crate::{
+    files, path,
+    process::{self, Output, Priority, RunError},
+};
+use std::{
+    env,
+    ffi::OsString,
+    io,
+    path::{Path, PathBuf},
+    sync::Arc,
+    time::Duration,
+};
+use tokio::{process::Command, sync::Mutex, time::Instant};
+
+pub(crate) const SNAPSHOT: &str = "fm-bearings-snapshot.sh";
+
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum Error {
+    #[error("the home is in away mode")]
+    Away,
+    /// `fm-on.sh` exited 255. The command may or may not have run.
+    #[error("{0}")]
+    Unreachable(String),
+    /// The script never ran.
+    #[error("{0}")]
+    NotStarted(String),
+    #[error("{0}")]
+    Failed(String),
+}
+
+/// The surroundings in which scripts run.
+#[derive(Clone, Debug, Default)]
+pub struct Tools {
+    /// Looks on our own PATH before the one that Firstmate's remote worker would have.
+    pub own_path: bool,
+    pub env: Vec<(OsString, OsString)>,
+}
+
+/// Our turn in a remote account's job queue, which Firstmate's own commands share.
+#[derive(Clone, Debug, Default)]
+pub struct Queue(Arc<Mutex<Option<Instant>>>);
+
+impl Queue {
+    /// Runs one job at a time. A background job also waits out three times the length of the last.
+    async fn run<T>(&self, priority: Priority, job: impl Future<Output = T>) -> T {
+        loop {
+            let mut rested_at = self.0.lock().await;
+            let start = Instant::now();
+            if let Some(until) = rested_at.filter(|until| priority == Priority::Background && *until > start)
+            {
+                drop(rested_at);
+                tokio::time::sleep_until(until).await;
+                continue;
+            }
+            let result = job.await;
+            *rested_at = rested_at.max(Some(Instant::now() + 3 * start.elapsed()));
+            return result;
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Home {
+    /// The checkout whose scripts run on this machine.
+    root: PathBuf,
+    /// The home on this machine: this one, or the parent through which it is reached.
+    dir: PathBuf,
+    tools: Tools,
+    mate: Option<(String, Queue)>,
+}
+
+/// One run of one script.
+pub(crate) struct Job<'a> {
+    pub(crate) script: &'a str,
+    pub(crate) args: &'a [&'a str],
+    pub(crate) input: &'a str,
+    /// These do not cross `fm-on.sh`.
+    pub(crate) env: Vec<(&'a str, OsString)>,
+    pub(crate) deadline: Duration,
+    pub(crate) priority: Priority,
+}
+
+impl<'a> Job<'a> {
+    pub(crate) fn new(script: &'a str, args: &'a [&'a str], seconds: u64, priority: Priority) -> Self {
+        Self { script, args, input: "", env: Vec::new(), deadline: Duration::from_secs(seconds), priority }
+    }
+}
+
+impl Home {
+    pub fn new(root: impl Into<PathBuf>, dir: impl Into<PathBuf>, tools: Tools) -> Self {
+        Self { root: root.into(), dir: dir.into(), tools, mate: None }
+    }
+
+    /// The remote mate `id` of this home, reached through this home's `fm-on.sh`.
+    pub fn remote_mate(&self, id: &str, queue: Queue) -> Self {
+        Self { mate: Some((id.to_owned(), queue)), ..self.clone() }
+    }
+
+    /// The home's folder, unless it is on another host.
+    pub fn dir(&self) -> Option<&Path> {
+        self.mate.is_none().then_some(&self.dir)
+    }
+
+    /// The same for every process of this account that reaches the home in the same way.
+    pub fn key(&self) -> String {
+        let dir = self.dir.canonicalize().unwrap_or_else(|_| self.dir.clone());
+        let root = self.root.canonicalize().unwrap_or_else(|_| self.root.clone());
+        let mate = self.mate.as_ref().map_or("", |(id, _)| id);
+        fleet_proto::short_hash(&[&root.to_string_lossy(), &dir.to_string_lossy(), mate])
+    }
+
+    /// Firstmate reports a folder that is not a home as an empty board, so this is asked first.
+    pub fn check(&self) -> Result<(), Error> {
+        let (dir, script) = (self.dir.display(), self.script_path(SNAPSHOT));
+        let problem = if !self.dir.is_dir() {
+            format!("{dir} does not exist; correct the home's path")
+        } else if !script.is_file() {
+            format!("{} does not exist; set the home's root to a Firstmate checkout", script.display())
+        } else if self.dir != self.root && !["data", "state"].iter().any(|part| self.dir.join(part).is_dir())
+        {
+            format!("{dir} has neither data/ nor state/; correct the home's path")
+        } else {
+            return Ok(());
+        };
+        Err(Error::NotStarted(problem))
+    }
+
+    pub(crate) fn script_path(&self, script: &str) -> PathBuf {
+        self.root.join("bin").join(script)
+    }
+
+    /// Whether a script in this machine's checkout holds these words. Reading has no side effects.
+    pub(crate) fn script_mentions(&self, script: &str, words: &str) -> bool {
+        files::read(&self.script_path(script)).is_ok_and(|text| text.contains(words))
+    }
+
+    pub(crate) fn search_path(&self) -> Vec<PathBuf> {
+        let own = env::var_os("PATH").filter(|_| self.tools.own_path);
+        let mut dirs: Vec<PathBuf> = own.iter().flat_map(env::split_paths).collect();
+        dirs.extend(path::worker_dirs(&self.root, &env::home_dir().unwrap_or_default()));
+        dirs
+    }
+
+    fn command(&self, program: &Path) -> Command {
+        let mut command = Command::new(program);
+        for (name, _) in env::vars_os() {
+            let text = name.to_string_lossy();
+            // These would point the script at another home, or cut its rows.
+            if text.starts_with("FM_") && (text.ends_with("_OVERRIDE") || text.starts_with("FM_BEARINGS_")) {
+                command.env_remove(name);
+            }
+        }
+        command.envs(self.tools.env.iter().cloned()).current_dir(&self.root);
+        command.env("FM_HOME", &self.dir).env("FM_ROOT_OVERRIDE", &self.root).env("FM_GUARD_READ_ONLY", "1");
+        command.envs(env::join_paths(self.search_path()).map(|path| ("PATH", path)));
+        command
+    }
+
+    pub(crate) async fn run(&self, job: Job<'_>) -> Result<Output, Error> {
+        let name = job.script;
+        let failed = |name: &str, error: RunError| match error {
+            RunError::NotStarted(_) => Error::NotStarted(format!("{name} {error}")),
+            _ => Error::Failed(format!("{name} {error}")),
+        };
+        let Some((mate, queue)) = &self.mate else {
+            let mut command = self.command(&self.script_path(name));
+            command.args(job.args).envs(job.env);
+            return process::run(&mut command, job.input, job.deadline, job.priority)
+                .await
+                .map_err(|error| failed(name, error));
+        };
+        let mut command = self.command(&self.script_path("fm-on.sh"));
+        // Later revisions drop input without this flag, and earlier ones refuse it.
+        if !job.input.is_empty() && self.script_mentions("fm-on.sh", "--stdin") {
+            command.arg("--stdin");
+        }
+        command.args([mate, name]).args(job.args);
+        // The job may wait its turn behind Firstmate's own.
+        let deadline = job.deadline + Duration::from_secs(60);
+        let output =
+            queue.run(job.priority, process::run(&mut command, job.input, deadline, job.priority)).await;
+        match output.map_err(|error| failed("fm-on.sh", error))? {
+            output if output.code == Some(255) => Err(Error::Unreachable(output.cause())),
+            output => Ok(output),
+        }
+    }
+
+    /// What a script prints, if it succeeds.
+    pub(crate) async fn stdout(&self, job: Job<'_>) -> Result<String, Error> {
+        let script = job.script;
+        match self.run(job).await? {
+            Output { code: Some(0), stdout, .. } => Ok(stdout),
+            Output { code: Some(3), .. } if script == SNAPSHOT => Err(Error::Away),
+            output => Err(Error::Failed(format!("{script}: {}", output.cause()))),
+        }
+    }
+
+    /// A file of the home, or `None` if there is none.
+    pub async fn read(&self, relative: &str, priority: Priority) -> Result<Option<String>, Error> {
+        if let Some(dir) = self.dir() {
+            return match files::read(&dir.join(relative)) {
+                Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+                read => read.map(Some).map_err(|error| Error::Failed(format!("{relative}: {error}"))),
+            };
+        }
+        let limit = files::FILE_LIMIT.to_string();
+        match self.stdout(Job::new("fm-remote-file.sh", &["get", relative, &limit], 20, priority)).await {
+            Err(Error::Failed(cause))
+                if cause.contains("regular file") || cause.contains("parent is unavailable") =>
+            {
+                Ok(None)
+            }
+            read => read.map(Some),
+        }
+    }
+
+    /// The commit of the checkout, or nothing if that cannot be told.
+    pub async fn revision(&self) -> String {
+        if self.mate.is_some() || !self.root.join(".git").exists() {
+            return String::new();
+        }
+        let mut git = self.command(Path::new("git"));
+        git.args(["rev-parse", "--short", "HEAD"]);
+        let output = process::run(&mut git, "", Duration::from_secs(5), Priority::Prompt).await;
+        output.map(|output| output.stdout.trim().to_owned()).unwrap_or_default()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test(start_paused = true)]
+    async fn the_queue_runs_one_job_and_rests_three_times_as_long() {
+        let (queue, zero) = (Queue::default(), Instant::now());
+        let job = |priority, wait| {
+            let queue = queue.clone();
+            async move {
+                tokio::time::sleep(Duration::from_secs(wait)).await;
+                let work = async {
+                    let started = zero.elapsed().as_secs();
+                    tokio::time::sleep(Duration::from_secs(10)).await;
+                    started
+                };
+                queue.run(priority, work).await
+            }
+        };
+        let starts =
+            tokio::join!(job(Priority::Background, 0), job(Priority::Background, 1), job(Priority::Write, 2));
+        assert_eq!(starts, (0, 50, 10), "an answer skips the rest, but not the running job");
+    }
+}

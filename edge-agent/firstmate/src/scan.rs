@@ -1,0 +1,103 @@
+//! A cheap look at the files that bearings depend on, by which a change is noticed.
+
+use crate::{files, task};
+use fleet_proto::Task;
+use std::{
+    collections::BTreeMap,
+    fs,
+    hash::{DefaultHasher, Hash, Hasher},
+    os::unix::fs::MetadataExt,
+    path::Path,
+};
+
+const AWAY_FLAGS: [&str; 2] = [".afk", ".afk-return-catchup"];
+const TASK_ENDINGS: [&str; 4] = [".meta", ".status", ".busy-state", ".busy-gen"];
+
+/// The folders of a home whose entries are watched.
+pub const FOLDERS: [&str; 3] = ["data", "state", "state/decision-cards"];
+
+/// Whether a change to an entry of this name can change the bearings. The supervisor rewrites
+/// many others every few seconds.
+pub fn matters(name: &str) -> bool {
+    let of_task = TASK_ENDINGS.iter().any(|ending| name.ends_with(ending));
+    name == "backlog.md" || AWAY_FLAGS.contains(&name) || (of_task && !name.starts_with('.'))
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Scan {
+    /// Changes when the backlog pass could give other rows.
+    pub backlog: u64,
+    pub backlog_at: i64,
+    /// For each task, a value that changes when its state could have.
+    pub tasks: BTreeMap<String, u64>,
+    pub away: bool,
+    /// The supervisor's watcher has beaten within 300 s.
+    pub supervised: bool,
+}
+
+pub fn scan(home: &Path) -> Scan {
+    let state = home.join("state");
+    let written = |path: &Path| fs::metadata(path).map_or(0, |about| about.mtime());
+    let now = fleet_proto::now();
+    let tasks = fs::read_dir(&state).into_iter().flatten().flatten().filter_map(|entry| {
+        let name = entry.file_name();
+        let id = name.to_str()?.strip_suffix(".meta").filter(|id| crate::is_safe_id(id))?;
+        let file = |ending: &str| state.join(format!("{id}{ending}"));
+        // The rest of this file changes with every turn of the agent.
+        let busy = files::read(&file(".busy-state")).unwrap_or_default();
+        let busy = busy.split_whitespace().find(|word| word.starts_with("state="));
+        Some((
+            id.to_owned(),
+            hash(([".meta", ".status", ".busy-gen"].map(|ending| stamp(&file(ending))), busy)),
+        ))
+    });
+    let backlog = home.join("data/backlog.md");
+    // A hold may run out at midnight, UTC.
+    let day = now / 86_400;
+    Scan {
+        backlog: hash((stamp(&backlog), stamp(&state.join("decision-cards")), day)),
+        backlog_at: written(&backlog),
+        tasks: tasks.collect(),
+        away: AWAY_FLAGS.iter().any(|flag| state.join(flag).exists()),
+        supervised: now - written(&state.join(".last-watcher-beat")) <= 300,
+    }
+}
+
+pub fn task(home: &Path, id: &str) -> Task {
+    task::read(home, id)
+}
+
+/// Changes when the file is written, replaced or removed.
+pub fn stamp(path: &Path) -> Option<u64> {
+    let about = fs::metadata(path).ok()?;
+    Some(hash((about.ino(), about.len(), about.ctime(), about.ctime_nsec())))
+}
+
+fn hash(value: impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    value.hash(&mut hasher);
+    hasher.finish()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_agents_turn_and_the_supervisors_beat_change_nothing() {
+        let home = tempfile::tempdir().unwrap();
+        fs::create_dir(home.path().join("state")).unwrap();
+        let write = |name: &str, text: &str| {
+            fs::write(home.path().join("state").join(name), text).unwrap();
+            scan(home.path()).tasks
+        };
+        write("a.meta", "");
+        let busy = write("a.busy-state", "v1 seq=1 state=busy");
+        assert_eq!(write("a.busy-state", "v1 seq=2 state=busy"), busy);
+        for noise in [".last-watcher-beat", ".hash-a.status", "a.turn-ended", "a.meta.tmp.1"] {
+            assert!(!matters(noise));
+            assert_eq!(write(noise, "1"), busy);
+        }
+        assert_ne!(write("a.busy-state", "v1 seq=3 state=idle"), busy);
+    }
+}

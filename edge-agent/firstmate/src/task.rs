@@ -1,0 +1,78 @@
+//! Reads one task's facts from `state/<id>.meta` and `state/<id>.status`.
+
+use crate::{files, status};
+use fleet_proto::{Task, text};
+use std::{
+    collections::HashMap,
+    io::{self, Read, Seek, SeekFrom},
+    path::Path,
+};
+
+/// `key=value` lines, in which the last one wins.
+pub(crate) fn pairs(text: &str) -> HashMap<&str, &str> {
+    text.lines()
+        .filter_map(|line| line.split_once('='))
+        .map(|(key, value)| (key.trim(), value.trim()))
+        .collect()
+}
+
+pub(crate) fn read(home: &Path, id: &str) -> Task {
+    let file = |ending: &str| home.join(format!("state/{id}.{ending}"));
+    let mut task = from_meta(&files::read(&file("meta")).unwrap_or_default());
+    task.id = id.to_owned();
+    if let Ok((log, written)) = tail(&file("status")) {
+        (task.events, task.open) = status::parse(&log);
+        task.event_at = written;
+    }
+    task
+}
+
+fn from_meta(meta: &str) -> Task {
+    let pairs = pairs(meta);
+    let get = |key: &str| text::brief(pairs.get(key).unwrap_or(&""), 1000);
+    let chosen = |key: &str| Some(get(key)).filter(|value| value != "default").unwrap_or_default();
+    Task {
+        harness: get("harness"),
+        model: chosen("model"),
+        effort: chosen("effort"),
+        kind: Some(get("kind")).filter(|kind| !kind.is_empty()).unwrap_or_else(|| "ship".into()),
+        mode: get("mode"),
+        worktree: get("worktree"),
+        pr: get("pr"),
+        started_at: get("spawn_gen")
+            .trim_start_matches('s')
+            .split('.')
+            .next()
+            .and_then(|epoch| epoch.parse().ok())
+            .unwrap_or(0),
+        herdr_session: get("herdr_session"),
+        herdr_pane: get("herdr_pane_id"),
+        ..Task::default()
+    }
+}
+
+/// A log only grows, so past the limit it is its end that is read.
+fn tail(path: &Path) -> io::Result<(String, i64)> {
+    let mut file = files::open(path)?;
+    let about = file.metadata()?;
+    file.seek(SeekFrom::Start(about.len().saturating_sub(files::FILE_LIMIT)))?;
+    let mut bytes = Vec::new();
+    file.take(files::FILE_LIMIT).read_to_end(&mut bytes)?;
+    Ok((text::decode(&bytes), fleet_proto::seconds(about.modified()?)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use proptest::prelude::*;
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+        #[test]
+        fn the_last_value_wins_however_the_file_is_saved(first in "[a-z=]{0,6}", last in "[a-zé=/]{0,6}") {
+            let meta = format!("\u{feff}worktree={first}\r\n\r\n worktree = {last} \r\nmodel=default\nspawn_gen=s1700.42.1");
+            let task = from_meta(&text::decode(meta.as_bytes()));
+            prop_assert_eq!(task, Task { worktree: last, kind: "ship".into(), started_at: 1700, ..Task::default() });
+        }
+    }
+}

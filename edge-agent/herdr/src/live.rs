@@ -1,0 +1,148 @@
+//! Follows the panes of a session. Events are only cues to take another snapshot.
+
+use crate::{Session, Snapshot, tokens::Meter};
+use fleet_proto::Pane;
+use serde_json::{Value, json};
+use std::{
+    collections::{BTreeMap, HashMap},
+    path::PathBuf,
+    sync::{Mutex, PoisonError},
+    time::Duration,
+};
+use tokio::{
+    io::{AsyncReadExt, BufReader},
+    net::UnixStream,
+    sync::watch,
+    time::Instant,
+};
+
+/// `pane.updated` is left out: an agent's spinner sends it many times a second.
+const LIFECYCLE: [&str; 9] = [
+    "pane.created",
+    "pane.closed",
+    "pane.exited",
+    "pane.moved",
+    "pane.agent_detected",
+    "tab.closed",
+    "tab.renamed",
+    "workspace.closed",
+    "workspace.renamed",
+];
+
+/// A session's panes. Empty while Herdr is not running.
+pub type Panes = watch::Receiver<Vec<Pane>>;
+
+/// One follower serves every caller in this process, and stops when the last has gone. Besides
+/// events, a snapshot is taken every `poll`, and token counts are read that often.
+pub fn watch(session: &Session, poll: Duration) -> Panes {
+    static FOLLOWED: Mutex<BTreeMap<PathBuf, watch::Sender<Vec<Pane>>>> = Mutex::new(BTreeMap::new());
+    let followed = || FOLLOWED.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut all = followed();
+    if let Some(sender) = all.get(&session.socket) {
+        return sender.subscribe();
+    }
+    let (sender, receiver) = watch::channel(Vec::new());
+    all.insert(session.socket.clone(), sender.clone());
+    let mut follower =
+        Follower { session: session.clone(), poll, sender, meters: HashMap::new(), watched: false };
+    tokio::spawn(async move {
+        let mut events = None;
+        let mut count_at = Instant::now();
+        loop {
+            follower.turn(&mut events, &mut count_at).await;
+            let mut all = followed();
+            if follower.sender.is_closed() {
+                all.remove(&follower.session.socket);
+                return;
+            }
+        }
+    });
+    receiver
+}
+
+struct Follower {
+    session: Session,
+    poll: Duration,
+    sender: watch::Sender<Vec<Pane>>,
+    /// By terminal id.
+    meters: HashMap<String, Meter>,
+    /// The last snapshot succeeded, so a status that differs from it has just begun.
+    watched: bool,
+}
+
+/// An event stream, and the agent panes whose status it covers.
+type Events = Option<(BufReader<UnixStream>, Vec<String>)>;
+
+impl Follower {
+    async fn turn(&mut self, events: &mut Events, count_at: &mut Instant) {
+        let snapshot = self.session.snapshot().await;
+        let running = snapshot.is_ok();
+        let snapshot = snapshot.unwrap_or_default();
+        self.publish(&snapshot);
+        self.watched = running;
+        let agents: Vec<String> = snapshot
+            .panes
+            .iter()
+            .filter(|pane| pane.agent.is_some())
+            .map(|pane| pane.pane_id.clone())
+            .collect();
+        // No subscription covers all panes, and one cannot be changed.
+        if running && events.as_ref().is_none_or(|(_, covered)| *covered != agents) {
+            let status =
+                agents.iter().map(|pane| json!({"type": "pane.agent_status_changed", "pane_id": pane}));
+            let subscriptions: Vec<Value> =
+                LIFECYCLE.iter().map(|kind| json!({"type": kind})).chain(status).collect();
+            let opened = self.session.open("events.subscribe", json!({"subscriptions": subscriptions})).await;
+            *events = opened.ok().map(|(_, stream)| (stream, agents));
+            if events.is_some() {
+                // Something may have changed before the subscription began.
+                return;
+            }
+        }
+        let (poll, mut heard) = (self.poll, [0; 8192]);
+        let cue = async {
+            match events {
+                Some((stream, _)) => stream.read(&mut heard).await.unwrap_or(0),
+                None => std::future::pending().await,
+            }
+        };
+        let count = async {
+            tokio::time::sleep_until(*count_at).await;
+            *count_at = Instant::now() + poll;
+            self.count_tokens(&snapshot).await;
+        };
+        tokio::select! {
+            read = cue => if read == 0 {
+                *events = None;
+                tokio::time::sleep(Duration::from_millis(100)).await;
+            },
+            () = count => {}
+        }
+    }
+
+    async fn count_tokens(&mut self, snapshot: &Snapshot) {
+        self.meters.retain(|terminal, _| snapshot.panes.iter().any(|pane| pane.terminal_id == *terminal));
+        for pane in
+            snapshot.panes.iter().filter(|pane| matches!(pane.agent_status.as_str(), "working" | "blocked"))
+        {
+            self.meters.entry(pane.terminal_id.clone()).or_default().update(&self.session, pane).await;
+        }
+    }
+
+    fn publish(&self, snapshot: &Snapshot) {
+        self.sender.send_if_modified(|known| {
+            let panes = snapshot.describe(&self.session.name).into_iter().map(|mut pane| {
+                // Herdr does not timestamp its states, so they are timed here.
+                let same =
+                    known.iter().find(|old| old.terminal == pane.terminal && old.status == pane.status);
+                (pane.since, pane.since_exact) =
+                    same.map_or((fleet_proto::now(), self.watched), |old| (old.since, old.since_exact));
+                pane.tokens =
+                    self.meters.get(&pane.terminal).map(|meter| meter.shown.clone()).unwrap_or_default();
+                pane
+            });
+            let panes: Vec<Pane> = panes.collect();
+            std::mem::replace(known, panes) != *known
+        });
+    }
+}

@@ -1,0 +1,112 @@
+//! The `edge-agent` command line.
+
+use crate::{dial, service::Service};
+use clap::{ArgGroup, Parser};
+use fleet_proto::{Offer, pipe, tls::Invitation};
+use std::{ffi::OsString, io::Read, path::PathBuf, process::ExitCode};
+use tokio::io::AsyncWriteExt;
+
+/// Serves this host's Firstmate homes to Fleet Deck.
+#[derive(Parser)]
+#[command(name = "edge-agent", version, group(ArgGroup::new("mode").required(true).multiple(true)))]
+struct Arguments {
+    /// Serve on stdin and stdout. A deck starts this over SSH
+    #[arg(long, group = "mode", conflicts_with = "connect")]
+    stdio: bool,
+    /// Refuse every write. Alone it implies --stdio, for use as an SSH forced command
+    #[arg(long, group = "mode")]
+    read_only: bool,
+    /// Dial a team server (HOST:PORT) and serve on that connection
+    #[arg(long, group = "mode", value_name = "ADDR", requires = "home")]
+    connect: Option<String>,
+    /// A home to share, as [LABEL=]PATH[,root=PATH]. Repeat it for each one
+    #[arg(long, value_name = "HOME", requires = "connect")]
+    home: Vec<String>,
+    /// The file that holds the host invitation. Without it, the invitation is read from stdin
+    #[arg(long, value_name = "FILE", requires = "connect")]
+    invitation_file: Option<PathBuf>,
+    /// Let the team's captains answer, message and control in these homes
+    #[arg(long, requires = "connect", conflicts_with = "read_only")]
+    allow_writes: bool,
+}
+
+pub fn main(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
+    let arguments = Arguments::parse_from(arguments);
+    let (code, error) = match run(arguments) {
+        Ok(()) => return ExitCode::SUCCESS,
+        Err(failure) => failure,
+    };
+    eprintln!("edge-agent: {error}");
+    ExitCode::from(code)
+}
+
+fn run(arguments: Arguments) -> Result<(), (u8, String)> {
+    let usage = |error: String| (2, error);
+    let offers =
+        arguments.home.iter().map(|home| offer(home)).collect::<Result<Vec<_>, _>>().map_err(usage)?;
+    let team = match arguments.connect {
+        Some(address) => Some((address, invitation(arguments.invitation_file).map_err(usage)?)),
+        None => None,
+    };
+    let read_only = arguments.read_only || (team.is_some() && !arguments.allow_writes);
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()
+        .map_err(|error| (1, error.to_string()))?;
+    let result = runtime.block_on(async {
+        let service = Service::new(read_only, offers);
+        let serve = async {
+            match &team {
+                Some((address, invitation)) => dial::serve(address, invitation, &service).await,
+                None => serve_stdio(&service).await.map_err(|error| error.to_string()),
+            }
+        };
+        let result = tokio::select! {
+            result = serve => result,
+            () = crate::stop_signal() => Ok(()),
+        };
+        service.finish_writes().await;
+        result
+    });
+    // Waiting would be for ever: a thread is blocked in reading stdin.
+    runtime.shutdown_background();
+    result.map_err(|error| (1, error))
+}
+
+async fn serve_stdio(service: &Service) -> std::io::Result<()> {
+    let mut stdout = tokio::io::stdout();
+    stdout.write_all(format!("\n{}\n", pipe::AGENT_MARKER).as_bytes()).await?;
+    stdout.flush().await?;
+    service.serve(tokio::io::join(tokio::io::stdin(), stdout)).await;
+    Ok(())
+}
+
+fn invitation(file: Option<PathBuf>) -> Result<Invitation, String> {
+    let mut text = String::new();
+    match file {
+        Some(file) => {
+            text = firstmate::files::read(&file).map_err(|error| format!("{}: {error}", file.display()))?
+        }
+        None => drop(std::io::stdin().take(4096).read_to_string(&mut text)),
+    }
+    Ok(text.parse()?)
+}
+
+fn offer(argument: &str) -> Result<Offer, String> {
+    let (home, root) =
+        argument.split_once(",root=").map_or((argument, None), |(home, root)| (home, Some(root)));
+    let (label, home) = home.split_once('=').filter(|(label, _)| !label.contains('/')).unwrap_or(("", home));
+    let real = |path: &str| std::fs::canonicalize(path).map_err(|error| format!("--home {path}: {error}"));
+    let (dir, root) = (real(home)?, real(root.unwrap_or(home))?);
+    firstmate::Home::new(&root, &dir, Default::default()).check().map_err(|error| error.to_string())?;
+    let marker = firstmate::registry::marker(&dir);
+    let (mate, parent) = marker.map(|marker| (marker.id, marker.parent)).unwrap_or_default();
+    let text = |path: PathBuf| path.to_string_lossy().into_owned();
+    Ok(Offer {
+        label: label.into(),
+        root: text(root),
+        home: text(dir),
+        mate,
+        parent: real(&parent).map(text).unwrap_or_default(),
+    })
+}

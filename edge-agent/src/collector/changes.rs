@@ -1,0 +1,105 @@
+//! File events for the homes of this process, through one watcher: the system allows few.
+
+use firstmate::scan;
+use notify::{Config, Event, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
+use std::{
+    collections::BTreeMap,
+    os::unix::fs::MetadataExt,
+    path::{Path, PathBuf},
+    sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError},
+    time::SystemTime,
+};
+use tokio::sync::Notify;
+
+/// Who listens to each watched folder.
+static LISTENERS: Mutex<BTreeMap<PathBuf, Vec<Arc<Notify>>>> = Mutex::new(BTreeMap::new());
+
+static WATCHER: LazyLock<Mutex<Option<RecommendedWatcher>>> = LazyLock::new(|| {
+    // By default opening a file is an event too, and a pass would wake itself.
+    Mutex::new(RecommendedWatcher::new(deliver, Config::default().with_event_kinds(EventKindMask::CORE)).ok())
+});
+
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn deliver(event: notify::Result<Event>) {
+    let listeners = locked(&LISTENERS);
+    let wake = |folder: &Path| {
+        listeners.get(folder).into_iter().flatten().for_each(|listener| listener.notify_one())
+    };
+    match event {
+        Ok(event) if !event.need_rescan() => {
+            for path in &event.paths {
+                wake(path);
+                let folder = path.parent().unwrap_or(path);
+                let name = path.file_name().unwrap_or_default().to_string_lossy();
+                if scan::matters(&name) || folder.ends_with("decision-cards") {
+                    wake(folder);
+                }
+            }
+        }
+        _ => listeners.keys().for_each(|folder| wake(folder)),
+    }
+}
+
+/// A folder's real path, and what tells it from a later one of the same name.
+type Folder = (PathBuf, u64, Option<SystemTime>);
+
+#[derive(Default)]
+pub(super) struct Changes {
+    signal: Arc<Notify>,
+    followed: Mutex<Vec<Folder>>,
+}
+
+impl Changes {
+    pub(super) async fn next(&self) {
+        self.signal.notified().await;
+    }
+
+    /// macOS holds events back while a writer keeps its file open.
+    pub(super) fn is_reliable(&self) -> bool {
+        !cfg!(target_os = "macos") && locked(&self.followed).len() >= 2
+    }
+
+    /// Watches the home's folders as they are now. They may have been made, or made again.
+    pub(super) fn follow(&self, home: &Path) {
+        let identify = |part: &&str| {
+            let path = home.join(part).canonicalize().ok()?;
+            let about = path.metadata().ok()?;
+            Some((path, about.ino(), about.created().ok()))
+        };
+        let mut folders: Vec<Folder> = scan::FOLDERS.iter().filter_map(identify).collect();
+        if *locked(&self.followed) != folders {
+            self.leave();
+            if let Some(watcher) = locked(&WATCHER).as_mut() {
+                folders.retain(|(path, ..)| watcher.watch(path, RecursiveMode::NonRecursive).is_ok());
+                for (path, ..) in &folders {
+                    locked(&LISTENERS).entry(path.clone()).or_default().push(self.signal.clone());
+                }
+                *locked(&self.followed) = folders;
+            }
+        }
+    }
+
+    fn leave(&self) {
+        for (path, ..) in std::mem::take(&mut *locked(&self.followed)) {
+            let mut watcher = locked(&WATCHER);
+            let mut listeners = locked(&LISTENERS);
+            let others = listeners.entry(path.clone()).or_default();
+            others.retain(|listener| !Arc::ptr_eq(listener, &self.signal));
+            if others.is_empty() {
+                listeners.remove(&path);
+                // The watcher's thread may be waiting for this lock.
+                drop(listeners);
+                let _ = watcher.as_mut().map(|watcher| watcher.unwatch(&path));
+            }
+        }
+    }
+}
+
+impl Drop for Changes {
+    fn drop(&mut self) {
+        self.leave();
+    }
+}

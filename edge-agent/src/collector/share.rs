@@ -1,0 +1,140 @@
+//! Lets every process of one account share one collection of a home.
+//!
+//! Whoever holds the home's lock collects, and sends its reports over a Unix socket. The rest
+//! follow. If the leader goes, or freezes, a follower takes its place.
+
+use super::Outbox;
+use firstmate::files;
+use fleet_proto::Report;
+use futures_util::{SinkExt, StreamExt};
+use prost::{Message, bytes::Bytes};
+use std::{
+    fs,
+    os::unix::fs::MetadataExt,
+    path::{Path, PathBuf},
+    time::Duration,
+};
+use tokio::{
+    net::{UnixListener, UnixStream},
+    sync::Notify,
+    time::{Instant, sleep, timeout},
+};
+use tokio_util::codec::{Framed, LengthDelimitedCodec};
+
+/// An empty frame is a heartbeat from the leader, or a request to refresh from a follower.
+const HEARTBEAT: Duration = Duration::from_secs(4);
+const SILENCE: Duration = Duration::from_secs(12);
+
+pub(super) async fn run<F: Future>(key: &str, collect: impl Fn() -> F, outbox: &Outbox, refresh: &Notify) {
+    let mut heard = Instant::now();
+    loop {
+        let opened = files::runtime_dir().and_then(|dir| {
+            let path = dir.join(format!("{key}.lock"));
+            Ok(Seat {
+                file: files::lock_file(&path)?,
+                socket: dir.join(format!("{key}.sock")),
+                path,
+                held: false,
+            })
+        });
+        let Ok(mut seat) = opened else { return drop(collect().await) };
+        match seat.file.try_lock() {
+            Ok(()) if seat.is_current() => {
+                seat.held = true;
+                tokio::select! {
+                    _ = collect() => return,
+                    () = lead(&seat.socket, outbox, refresh) => {}
+                    () = async { while seat.is_current() { sleep(HEARTBEAT).await } } => {}
+                }
+                heard = Instant::now();
+            }
+            Ok(()) => {}
+            Err(fs::TryLockError::Error(_)) => return drop(collect().await),
+            Err(fs::TryLockError::WouldBlock) => {
+                follow(&seat.socket, outbox, refresh, &mut heard).await;
+                // A frozen leader keeps its lock. It steps down when it finds the file replaced.
+                if heard.elapsed() >= SILENCE && seat.is_current() {
+                    let _ = fs::remove_file(&seat.path);
+                    heard = Instant::now();
+                }
+                sleep(Duration::from_millis(50)).await;
+            }
+        }
+    }
+}
+
+struct Seat {
+    file: fs::File,
+    path: PathBuf,
+    socket: PathBuf,
+    held: bool,
+}
+
+impl Seat {
+    /// Whether the file that we opened still has the name.
+    fn is_current(&self) -> bool {
+        matches!((self.file.metadata(), fs::metadata(&self.path)), (Ok(ours), Ok(named)) if ours.ino() == named.ino())
+    }
+}
+
+impl Drop for Seat {
+    fn drop(&mut self) {
+        if self.held && self.is_current() {
+            let _ = (fs::remove_file(&self.socket), fs::remove_file(&self.path));
+        }
+    }
+}
+
+async fn lead(socket: &Path, outbox: &Outbox, refresh: &Notify) {
+    let _ = fs::remove_file(socket);
+    let Ok(listener) = UnixListener::bind(socket) else { return std::future::pending().await };
+    let mut followers = futures_util::stream::FuturesUnordered::new();
+    loop {
+        tokio::select! {
+            accepted = listener.accept() => match accepted {
+                Ok((stream, _)) => followers.push(feed(stream, outbox, refresh)),
+                Err(_) => sleep(HEARTBEAT).await,
+            },
+            Some(()) = followers.next() => {}
+        }
+    }
+}
+
+async fn feed(stream: UnixStream, outbox: &Outbox, refresh: &Notify) {
+    let mut frames = Framed::new(stream, LengthDelimitedCodec::new());
+    let mut reports = outbox.0.subscribe();
+    reports.mark_changed();
+    loop {
+        let frame = tokio::select! {
+            _ = reports.changed() => reports.borrow_and_update().as_ref().map(Report::encode_to_vec).unwrap_or_default(),
+            () = sleep(HEARTBEAT) => Vec::new(),
+            asked = frames.next() => match asked {
+                Some(Ok(_)) => {
+                    refresh.notify_one();
+                    Vec::new()
+                }
+                _ => return,
+            },
+        };
+        if frames.send(Bytes::from(frame)).await.is_err() {
+            return;
+        }
+    }
+}
+
+async fn follow(socket: &Path, outbox: &Outbox, refresh: &Notify, heard: &mut Instant) {
+    let Ok(stream) = UnixStream::connect(socket).await else { return };
+    let mut frames = Framed::new(stream, LengthDelimitedCodec::new());
+    loop {
+        tokio::select! {
+            frame = timeout(SILENCE.saturating_sub(heard.elapsed()), frames.next()) => {
+                let Ok(Some(Ok(frame))) = frame else { return };
+                *heard = Instant::now();
+                if let Some(report) = Report::decode(&frame[..]).ok().filter(|_| !frame.is_empty()) {
+                    outbox.publish(report);
+                }
+            }
+            () = refresh.notified() => drop(frames.send(Bytes::new()).await),
+        }
+    }
+}

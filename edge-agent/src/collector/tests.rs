@@ -1,0 +1,297 @@
+//! The scheduler, on a model home and a paused clock. Passes cost what they do on real Firstmate.
+
+use super::{
+    Outbox, near,
+    source::{Rows, Source, State},
+};
+use firstmate::{Error, Priority, backlog::Backlog, scan::Scan};
+use fleet_proto::{Bearings, Report, Row, Task};
+use proptest::{prelude::*, test_runner::RngSeed};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::{Arc, Mutex},
+    time::Duration,
+};
+use tokio::{sync::Notify, time::sleep};
+
+#[derive(Default)]
+struct World {
+    calls: BTreeSet<String>,
+    /// Each task's state, and whether it is held.
+    tasks: BTreeMap<String, (&'static str, bool)>,
+    scan: Scan,
+    deaf: bool,
+    narrow_misses_calls: bool,
+    no_crew_state: bool,
+    broken: bool,
+    runs: Vec<&'static str>,
+    walking: bool,
+}
+
+#[derive(Clone, Default)]
+struct Model {
+    world: Arc<Mutex<World>>,
+    event: Arc<Notify>,
+    outbox: Outbox,
+    refresh: Arc<Notify>,
+}
+
+fn row(id: &str, state: &str) -> Row {
+    Row { id: id.into(), state: state.into(), ..Row::default() }
+}
+
+impl World {
+    fn rows(&self, sees_tasks: bool) -> Result<Rows, Error> {
+        if self.broken {
+            return Err(Error::Failed("jq not found".into()));
+        }
+        let mut rows = Bearings::default();
+        let mut backlog = "## In flight\n".to_owned();
+        for (id, (state, held)) in &self.tasks {
+            backlog +=
+                &format!("- [ ] {id} - T {}\n", if *held { "(hold: x) (hold-kind: external)" } else { "" });
+            match *held && !(sees_tasks && *state == "working") {
+                true => rows.gates.push(row(id, "")),
+                false if sees_tasks => rows.in_flight.push(row(id, state)),
+                false => {}
+            }
+        }
+        if sees_tasks || !self.narrow_misses_calls {
+            rows.calls = self.calls.iter().map(|id| row(id, "")).collect();
+        }
+        Ok((rows, Backlog::parse(&format!("{backlog}- [ ] filler - T\n"))))
+    }
+}
+
+impl Source for Model {
+    async fn changed(&self) {
+        self.event.notified().await;
+    }
+    fn is_watched(&self) -> bool {
+        true
+    }
+    fn scan(&self) -> Result<Scan, Error> {
+        Ok(self.with(|world| world.scan.clone()))
+    }
+    fn task(&self, id: &str) -> Task {
+        Task { id: id.into(), ..Task::default() }
+    }
+    async fn identity(&self) -> (String, String) {
+        Default::default()
+    }
+    async fn backlog_pass(&self) -> Result<Rows, Error> {
+        self.pass("backlog", 440, |world| world.rows(false)).await
+    }
+    async fn ask(&self, id: &str, _: Priority) -> Result<State, Error> {
+        let ask = |world: &mut World| match world.no_crew_state || world.broken {
+            true => Err(Error::NotStarted("no such script".into())),
+            false => Ok((world.tasks.get(id).map_or("unknown", |task| task.0).into(), String::new())),
+        };
+        self.pass("ask", 90, ask).await
+    }
+    async fn walk(&self) -> Result<Rows, Error> {
+        assert!(!self.with(|world| std::mem::replace(&mut world.walking, true)), "walks overlap");
+        let millis = if self.with(|world| world.broken) { 10 } else { 27_000 };
+        let rows = self.pass("walk", millis, |world| world.rows(true)).await;
+        self.with(|world| world.walking = false);
+        rows
+    }
+}
+
+impl Model {
+    fn with<T>(&self, change: impl FnOnce(&mut World) -> T) -> T {
+        change(&mut self.world.lock().unwrap())
+    }
+
+    /// A pass reads at its start, so its result is old by the time it arrives.
+    async fn pass<T>(&self, name: &'static str, millis: u64, read: impl FnOnce(&mut World) -> T) -> T {
+        self.with(|world| world.runs.push(name));
+        let result = self.with(read);
+        sleep(Duration::from_millis(millis)).await;
+        result
+    }
+
+    fn start(setup: impl FnOnce(&mut World)) -> Self {
+        let model = Self::default();
+        model.set_task("a", "working", false);
+        model.set_task("b", "parked", false);
+        model.with(setup);
+        let running = model.clone();
+        tokio::spawn(async move {
+            near::run(running.clone(), None.into(), false, &running.outbox, &running.refresh).await
+        });
+        model
+    }
+
+    fn write(&self, change: impl FnOnce(&mut World)) {
+        self.with(change);
+        if !self.with(|world| world.deaf) {
+            self.event.notify_one();
+        }
+    }
+
+    fn toggle_call(&self, id: &str) {
+        self.write(|world| {
+            if !world.calls.remove(id) {
+                world.calls.insert(id.into());
+            }
+            world.scan.backlog += 1;
+        });
+    }
+
+    fn set_task(&self, id: &str, state: &'static str, held: bool) {
+        self.write(|world| {
+            if world.tasks.insert(id.into(), (state, held)).map(|old| old.1) != Some(held) {
+                world.scan.backlog += 1;
+            }
+            world.scan.backlog_at += 1;
+            world.scan.tasks.insert(id.into(), world.scan.backlog_at as u64);
+        });
+    }
+
+    async fn after(&self, millis: u64) -> Report {
+        sleep(Duration::from_millis(millis)).await;
+        self.outbox.0.borrow().clone().unwrap()
+    }
+
+    async fn shown_after(&self, millis: u64) -> Vec<String> {
+        summary(&self.after(millis).await.bearings.unwrap_or_default())
+    }
+
+    fn take_runs(&self, name: &str) -> usize {
+        self.with(|world| world.runs.extract_if(.., |run| *run == name).count())
+    }
+}
+
+fn summary(rows: &Bearings) -> Vec<String> {
+    let named = |section: &str, rows: &[Row]| {
+        rows.iter().map(|row| format!("{section} {}{}", row.id, row.state)).collect::<Vec<_>>()
+    };
+    [named("call", &rows.calls), named("gate", &rows.gates), named("task", &rows.in_flight)].concat()
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_cold_start_shows_calls_then_states_and_walks_last() {
+    let home = Model::start(|world| drop(world.calls.insert("q".into())));
+    assert_eq!(home.shown_after(460).await, ["call q", "task a", "task b"]);
+    assert!(home.after(0).await.filling);
+    assert_eq!(home.take_runs("walk"), 0);
+    assert_eq!(home.shown_after(100).await, ["call q", "task aworking", "task bparked"]);
+    assert!(!home.after(0).await.filling);
+    assert_eq!(home.take_runs("walk"), 1);
+}
+
+#[tokio::test(start_paused = true)]
+async fn changes_show_during_a_walk_and_its_older_result_does_not_undo_them() {
+    let home = Model::start(|_| {});
+    home.after(5_000).await;
+    home.toggle_call("q");
+    home.set_task("a", "done", false);
+    assert_eq!(home.shown_after(110).await, ["task adone", "task bparked"]);
+    home.after(350).await;
+    for _ in 0..400 {
+        assert_eq!(home.shown_after(100).await, ["call q", "task adone", "task bparked"]);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_burst_earns_one_more_pass_and_only_of_its_own_kind() {
+    let home = Model::start(|_| {});
+    home.after(30_000).await;
+    home.with(|world| world.runs.clear());
+    for call in 0..10 {
+        home.toggle_call(&call.to_string());
+        home.after(30).await;
+    }
+    assert_eq!(home.shown_after(1_000).await.len(), 12);
+    assert_eq!(home.with(|world| world.runs.clone()), ["backlog", "backlog"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_idle_hour_asks_only_about_working_tasks_and_walks_rarely() {
+    let home = Model::start(|_| {});
+    home.after(3_600_000).await;
+    assert_eq!((home.take_runs("walk"), home.take_runs("backlog"), home.take_runs("ask")), (4, 5, 139));
+}
+
+#[tokio::test(start_paused = true)]
+async fn changes_without_an_event_are_caught() {
+    let home = Model::start(|world| world.deaf = true);
+    home.after(60_000).await;
+    home.toggle_call("q");
+    assert_eq!(home.shown_after(10_500).await[0], "call q", "by the slow check");
+    home.with(|world| world.tasks.insert("a".into(), ("done", false)));
+    assert_eq!(home.shown_after(30_000).await[1], "task adone", "by asking again");
+    home.with(|world| world.tasks.insert("b".into(), ("failed", false)));
+    assert_eq!(home.shown_after(1_200_000).await[2], "task bfailed", "by the full walk");
+    assert!(home.after(0).await.warnings.is_empty());
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_away_home_keeps_updating_without_walks() {
+    let home = Model::start(|world| world.scan.away = true);
+    home.after(1_000).await;
+    home.toggle_call("q");
+    assert_eq!(home.shown_after(500).await[0], "call q");
+    assert!(home.after(600_000).await.away);
+    assert_eq!(home.take_runs("walk"), 0);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_revision_whose_narrow_passes_are_wrong_or_absent_gets_full_walks() {
+    for fault in
+        [|world: &mut World| world.narrow_misses_calls = true, |world: &mut World| world.no_crew_state = true]
+    {
+        let home = Model::start(fault);
+        home.toggle_call("q");
+        assert_eq!(home.shown_after(30_000).await, ["call q", "task aworking", "task bparked"]);
+        assert!(home.after(0).await.warnings[0].starts_with("full walks only"));
+        home.toggle_call("r");
+        assert!(!home.after(11_000).await.behind.is_empty());
+        assert_eq!(home.shown_after(50_000).await[1], "call r");
+        home.with(|world| (world.narrow_misses_calls, world.no_crew_state) = (false, false));
+        assert!(home.after(500_000).await.warnings.is_empty());
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_failing_home_keeps_its_rows_and_recovers() {
+    let home = Model::start(|_| {});
+    let before = home.shown_after(30_000).await;
+    home.with(|world| world.broken = true);
+    home.refresh.notify_one();
+    assert_eq!(home.after(1_000).await.failure, "jq not found");
+    assert_eq!(home.shown_after(60_000).await, before);
+    home.with(|world| world.broken = false);
+    let report = home.after(7_000).await;
+    assert_eq!((report.failure.as_str(), report.behind.as_str()), ("", ""));
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 128, ..Default::default() })]
+    #[test]
+    fn after_any_changes_the_narrow_picture_equals_the_full_walk(
+        steps in prop::collection::vec((0..4, "[a-d]", prop::sample::select(&["working", "done", "blocked"]), any::<bool>(), prop::sample::select(&[0u64, 5, 60, 300, 9_000])), 0..30)
+    ) {
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_time().start_paused(true).build().unwrap();
+        runtime.block_on(async {
+            let home = Model::start(|_| {});
+            for (kind, id, state, held, pause) in steps {
+                match kind {
+                    0 => home.toggle_call(&format!("q{id}")),
+                    1 => home.write(|world| {
+                        world.tasks.remove(&id);
+                        world.scan.tasks.remove(&id);
+                        world.scan.backlog += 1;
+                    }),
+                    _ => home.set_task(&id, state, held),
+                }
+                sleep(Duration::from_millis(pause)).await;
+            }
+            let expected = summary(&home.with(|world| world.rows(true)).unwrap().0);
+            assert_eq!(home.shown_after(1_500).await, expected);
+            assert_eq!(home.shown_after(90_000).await, expected);
+            assert_eq!(home.after(0).await.warnings, [""; 0]);
+        });
+    }
+}

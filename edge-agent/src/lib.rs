@@ -1,0 +1,18 @@
+//! Collects the Firstmate homes of one host, and runs their actions.
+//!
+//! The `edge-agent` program serves this over gRPC. The aggregator uses it in process, for local
+//! homes and for those that it reaches through `fm-on.sh`.
+
+mod cli;
+mod collector;
+mod dial;
+mod hands;
+mod machine;
+mod service;
+
+pub use cli::main;
+pub use collector::Collector;
+pub use hands::{act, look};
+pub use machine::{machine_secret, stop_signal};
+
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");

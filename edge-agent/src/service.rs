@@ -1,0 +1,153 @@
+//! The `Agent` gRPC service.
+
+use crate::{Collector, hands};
+use firstmate::{Home, Tools, scan};
+use fleet_proto::{agent_server::*, *};
+use futures_util::{StreamExt, stream::BoxStream};
+use std::{
+    path::PathBuf,
+    sync::{Arc, Mutex, MutexGuard, PoisonError, Weak},
+};
+use tokio_util::task::TaskTracker;
+use tonic::{Request, Response, Status};
+
+const ABILITIES: [&str; 14] = [
+    "question",
+    "brief",
+    "report",
+    "peek",
+    "checkup",
+    "refresh",
+    "answer",
+    "reconcile",
+    "message",
+    "steer",
+    "wake",
+    "interrupt",
+    "relaunch",
+    "end",
+];
+
+#[derive(Clone)]
+pub(crate) struct Service(Arc<Shared>);
+
+struct Shared {
+    hello: Hello,
+    /// This program's file, as it was at the start.
+    program: (PathBuf, Option<u64>),
+    watched: Mutex<Vec<(String, Weak<Collector>)>>,
+    writes: TaskTracker,
+}
+
+impl Service {
+    /// With `offers`, those homes are the only ones served.
+    pub(crate) fn new(read_only: bool, offers: Vec<Offer>) -> Self {
+        let program = std::env::current_exe().unwrap_or_default();
+        // The name by which it was started, where that is a link that can be removed by itself.
+        let program = std::env::args_os()
+            .next()
+            .map(PathBuf::from)
+            .filter(|name| name.is_absolute())
+            .unwrap_or(program);
+        let hello = Hello {
+            version: crate::VERSION.into(),
+            machine_secret: crate::machine_secret(),
+            read_only,
+            homes: offers,
+            abilities: ABILITIES.map(String::from).into(),
+        };
+        let stamp = scan::stamp(&program);
+        Self(Arc::new(Shared {
+            hello,
+            program: (program, stamp),
+            watched: Mutex::default(),
+            writes: TaskTracker::new(),
+        }))
+    }
+
+    pub(crate) async fn serve(&self, io: impl pipe::Io) {
+        pipe::serve(io, AgentServer::new(self.clone()).max_decoding_message_size(64 << 10)).await;
+    }
+
+    pub(crate) async fn finish_writes(&self) {
+        self.0.writes.close();
+        self.0.writes.wait().await;
+    }
+
+    fn home(&self, wanted: Option<&HomeRef>) -> Result<Home, Status> {
+        let wanted = wanted.ok_or_else(|| Status::invalid_argument("the request names no home"))?;
+        let offers = &self.0.hello.homes;
+        if !offers.is_empty()
+            && !offers.iter().any(|offer| (&offer.root, &offer.home) == (&wanted.root, &wanted.home))
+        {
+            return Err(Status::permission_denied("this host's owner does not share that home"));
+        }
+        let account = std::env::home_dir().unwrap_or_default();
+        let place = |path: &str| account.join(path.strip_prefix("~/").unwrap_or(path));
+        Ok(Home::new(
+            place(&wanted.root),
+            place(&wanted.home),
+            Tools { own_path: !offers.is_empty(), env: Vec::new() },
+        ))
+    }
+
+    fn watched(&self) -> MutexGuard<'_, Vec<(String, Weak<Collector>)>> {
+        let mut watched = self.0.watched.lock().unwrap_or_else(PoisonError::into_inner);
+        watched.retain(|(_, collector)| collector.strong_count() > 0);
+        watched
+    }
+}
+
+#[tonic::async_trait]
+impl Agent for Service {
+    async fn beat(&self, request: Request<BeatRequest>) -> Result<Response<BeatReply>, Status> {
+        let Shared { hello, program: (program, stamp), .. } = &*self.0;
+        // A dial-out agent is restarted by its owner, not by connecting again.
+        let retired = hello.homes.is_empty() && scan::stamp(program) != *stamp;
+        Ok(Response::new(BeatReply { hello: request.get_ref().introduce.then(|| hello.clone()), retired }))
+    }
+
+    type WatchStream = BoxStream<'static, Result<Report, Status>>;
+
+    async fn watch(&self, request: Request<HomeRef>) -> Result<Response<Self::WatchStream>, Status> {
+        let home = self.home(Some(request.get_ref()))?;
+        let key = home.key();
+        let collector = Arc::new(Collector::start(home, request.into_inner()));
+        self.watched().push((key, Arc::downgrade(&collector)));
+        let reports = collector.reports().map(move |report| {
+            let _collecting_while_the_stream_lives = &collector;
+            Ok(report)
+        });
+        Ok(Response::new(reports.boxed()))
+    }
+
+    async fn look(&self, request: Request<LookRequest>) -> Result<Response<Sight>, Status> {
+        let LookRequest { home, look } = request.into_inner();
+        let (home, look) = (self.home(home.as_ref())?, look.unwrap_or_default());
+        if let Some(look::What::Refresh(_)) = look.what {
+            let key = home.key();
+            self.watched()
+                .iter()
+                .filter(|(watched, _)| *watched == key)
+                .filter_map(|(_, it)| it.upgrade())
+                .for_each(|it| it.refresh());
+        }
+        hands::look(&home, &look).await.map(Response::new).map_err(Status::failed_precondition)
+    }
+
+    async fn act(&self, request: Request<ActRequest>) -> Result<Response<Outcome>, Status> {
+        let ActRequest { home, action, receipt } = request.into_inner();
+        let home = self.home(home.as_ref())?;
+        if self.0.hello.read_only {
+            return Ok(Response::new(Outcome::refused(
+                "the agent on this host is read-only; its owner can allow writes",
+            )));
+        }
+        // A task of its own, so that a cut link does not stop an intake halfway.
+        let write = self
+            .0
+            .writes
+            .spawn(async move { hands::act(&home, &action.unwrap_or_default(), &receipt).await });
+        Ok(Response::new(write.await.unwrap_or_else(Outcome::unknown)))
+    }
+}

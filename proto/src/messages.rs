@@ -1,0 +1,164 @@
+//! Small conveniences on the generated messages.
+
+use crate::{Action, Bearings, Check, Link, Look, Outcome, Receipt, Report, Row, Stage, Verdict, Via};
+use crate::{action, look};
+
+impl Report {
+    /// Moves every time in the report onto a clock that is `offset` seconds ahead.
+    pub fn shift(&mut self, offset: i64) {
+        let shift = |time: &mut i64| {
+            if *time != 0 {
+                *time = time.saturating_add(offset);
+            }
+        };
+        shift(&mut self.backlog_at);
+        self.bearings.iter_mut().flat_map(|rows| &mut rows.calls).for_each(|call| shift(&mut call.opened_at));
+        self.supervisor.iter_mut().chain(&mut self.others).for_each(|pane| shift(&mut pane.since));
+        for task in &mut self.tasks {
+            shift(&mut task.started_at);
+            shift(&mut task.event_at);
+            task.pane.iter_mut().for_each(|pane| shift(&mut pane.since));
+        }
+    }
+
+    /// The home's own open call with this key.
+    pub fn call(&self, key: &str) -> Option<&Row> {
+        self.bearings.as_ref()?.calls.iter().find(|row| row.id == key && row.owner.is_empty())
+    }
+}
+
+impl Bearings {
+    pub fn sections_mut(&mut self) -> [&mut Vec<Row>; 4] {
+        [&mut self.in_flight, &mut self.calls, &mut self.gates, &mut self.landed]
+    }
+}
+
+impl Outcome {
+    fn new(verdict: Verdict, text: impl ToString) -> Self {
+        Self { verdict: verdict.into(), text: text.to_string(), woke_owner: false }
+    }
+
+    pub fn done(text: impl ToString) -> Self {
+        Self::new(Verdict::Done, text)
+    }
+
+    pub fn refused(text: impl ToString) -> Self {
+        Self::new(Verdict::Refused, text)
+    }
+
+    pub fn unknown(text: impl ToString) -> Self {
+        Self::new(Verdict::Unknown, text)
+    }
+}
+
+impl Check {
+    pub fn pass(name: &str, detail: impl ToString) -> Self {
+        Self { name: name.into(), ok: true, detail: detail.to_string(), fix: String::new() }
+    }
+
+    pub fn fail(name: &str, detail: impl ToString, fix: impl ToString) -> Self {
+        Self { name: name.into(), ok: false, detail: detail.to_string(), fix: fix.to_string() }
+    }
+}
+
+impl Look {
+    pub fn at(what: look::What) -> Self {
+        Self { what: Some(what) }
+    }
+}
+
+impl Action {
+    pub fn new(task: &str, what: action::What) -> Self {
+        Self { task: task.into(), what: Some(what) }
+    }
+
+    /// The variant's field name, as in `Hello.abilities`.
+    pub fn verb(&self) -> &'static str {
+        match self.what {
+            Some(action::What::Answer(_)) => "answer",
+            Some(action::What::Reconcile(_)) => "reconcile",
+            Some(action::What::Message(_)) => "message",
+            Some(action::What::Steer(_)) => "steer",
+            Some(action::What::Wake(_)) => "wake",
+            Some(action::What::Interrupt(_)) => "interrupt",
+            Some(action::What::Relaunch(_)) => "relaunch",
+            Some(action::What::End(_)) => "end",
+            None => "unknown",
+        }
+    }
+
+    /// What the captain typed.
+    pub fn words(&self) -> &str {
+        match &self.what {
+            Some(action::What::Answer(answer)) => &answer.text,
+            Some(action::What::Reconcile(reconcile)) => &reconcile.note,
+            Some(action::What::Relaunch(relaunch)) => &relaunch.note,
+            Some(action::What::Message(text) | action::What::Steer(text) | action::What::Wake(text)) => text,
+            Some(action::What::Interrupt(_) | action::What::End(_)) | None => "",
+        }
+    }
+
+    /// The digest of the call that this action decides, if it decides one.
+    pub fn call_digest(&self) -> Option<&str> {
+        match &self.what {
+            Some(action::What::Answer(answer)) => Some(&answer.digest),
+            Some(action::What::Reconcile(reconcile)) => Some(&reconcile.digest),
+            _ => None,
+        }
+    }
+}
+
+static NO_ACTION: Action = Action { task: String::new(), what: None };
+
+impl Receipt {
+    pub fn id(&self) -> &str {
+        self.order.as_ref().map_or("", |order| &order.id)
+    }
+
+    pub fn home(&self) -> &str {
+        self.order.as_ref().map_or("", |order| &order.home)
+    }
+
+    pub fn action(&self) -> &Action {
+        self.order.as_ref().and_then(|order| order.action.as_ref()).unwrap_or(&NO_ACTION)
+    }
+}
+
+impl Stage {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Unknown => "outcome unknown",
+            Self::Held => "held",
+            Self::Sending => "sending",
+            Self::Recorded => "recorded",
+            Self::OwnerNotified => "owner notified",
+            Self::Refused => "refused",
+        }
+    }
+
+    pub fn is_done(self) -> bool {
+        matches!(self, Self::Recorded | Self::OwnerNotified)
+    }
+}
+
+impl Link {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Connecting => "connecting",
+            Self::Online => "online",
+            Self::Offline => "offline",
+            Self::NeedsLogin => "needs-login",
+            Self::Untrusted => "untrusted",
+        }
+    }
+}
+
+impl Via {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Local => "local",
+            Self::Agent => "agent",
+            Self::FmOn => "fm-on",
+        }
+    }
+}

@@ -1,0 +1,110 @@
+//! gRPC over one byte pipe, whether that is stdio, an SSH channel or a TLS connection.
+
+use futures_util::{StreamExt, stream};
+use hyper_util::rt::TokioIo;
+use std::{
+    io,
+    pin::Pin,
+    task::{Context, Poll},
+    time::Duration,
+};
+use tokio::{
+    io::{AsyncBufRead, AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, ReadBuf},
+    sync::oneshot,
+};
+use tonic::{
+    body::Body,
+    codegen::{Service, StdError, http},
+    transport::{Channel, Endpoint, Server, server::Connected},
+};
+
+/// The line after which an agent speaks HTTP/2. Whatever a login shell printed before it is skipped.
+pub const AGENT_MARKER: &str = "FLEET-DECK-AGENT-1";
+
+/// A peer that has said nothing for this long is pinged, and has as long again to reply.
+const PATIENCE: Duration = Duration::from_secs(9);
+
+/// The most streams that one connection carries at once. An agent uses one for each home.
+const STREAMS: u32 = 2048;
+
+pub trait Io: AsyncRead + AsyncWrite + Send + Unpin + 'static {}
+impl<T: AsyncRead + AsyncWrite + Send + Unpin + 'static> Io for T {}
+
+/// Reads one line of at most 4 KiB, trimmed. `None` is the end of the stream.
+pub async fn read_line(reader: &mut (impl AsyncBufRead + Unpin)) -> io::Result<Option<String>> {
+    let mut line = Vec::new();
+    let read = reader.take(4096).read_until(b'\n', &mut line).await?;
+    Ok((read > 0).then(|| String::from_utf8_lossy(&line).trim().to_owned()))
+}
+
+/// The client end. The channel fails for good when the pipe does.
+pub async fn connect(io: impl Io) -> Result<Channel, tonic::transport::Error> {
+    let mut io = Some(TokioIo::new(io));
+    Endpoint::from_static("http://fleet-deck")
+        .http2_keep_alive_interval(PATIENCE)
+        .keep_alive_timeout(PATIENCE)
+        .keep_alive_while_idle(true)
+        // One large home must not stall the others behind a shared window.
+        .initial_connection_window_size(4 << 20)
+        .initial_stream_window_size(128 << 10)
+        .connect_with_connector(tower::service_fn(move |_: http::Uri| {
+            std::future::ready(io.take().ok_or_else(|| io::Error::other("the connection closed")))
+        }))
+        .await
+}
+
+/// The server end. Returns when the peer goes or falls silent.
+pub async fn serve<S>(io: impl Io, service: S)
+where
+    S: Service<http::Request<Body>, Response = http::Response<Body>> + Clone + Send + 'static,
+    S::Future: Send,
+    S::Error: Into<StdError> + Send,
+{
+    let (alive, closed) = oneshot::channel();
+    // tonic stops serving when its stream of connections ends, so this one never does.
+    let incoming = stream::iter([io::Result::Ok(Served { io, _alive: alive })]).chain(stream::pending());
+    let server = Server::builder()
+        .http2_keepalive_interval(Some(PATIENCE))
+        .http2_keepalive_timeout(Some(PATIENCE))
+        .max_concurrent_streams(STREAMS)
+        .serve_with_incoming(service, incoming);
+    tokio::select! {
+        _ = server => {}
+        _ = closed => {}
+    }
+}
+
+/// A pipe that tells when the server has dropped it.
+struct Served<T> {
+    io: T,
+    _alive: oneshot::Sender<()>,
+}
+
+impl<T> Connected for Served<T> {
+    type ConnectInfo = ();
+    fn connect_info(&self) {}
+}
+
+impl<T: Io> AsyncRead for Served<T> {
+    fn poll_read(
+        mut self: Pin<&mut Self>,
+        cx: &mut Context<'_>,
+        buf: &mut ReadBuf<'_>,
+    ) -> Poll<io::Result<()>> {
+        Pin::new(&mut self.io).poll_read(cx, buf)
+    }
+}
+
+impl<T: Io> AsyncWrite for Served<T> {
+    fn poll_write(mut self: Pin<&mut Self>, cx: &mut Context<'_>, buf: &[u8]) -> Poll<io::Result<usize>> {
+        Pin::new(&mut self.io).poll_write(cx, buf)
+    }
+
+    fn poll_flush(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
+        Pin::new(&mut self.io).poll_flush(cx)
+    }
+
+    fn poll_shutdown(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
+        Pin::new(&mut self.io).poll_shutdown(cx)
+    }
+}

@@ -1,0 +1,95 @@
+//! The boundary at which a message from a home or another machine becomes safe to show.
+
+use crate::*;
+
+/// Removes escape sequences, control and bidi characters from every string in a message.
+pub trait Scrub {
+    fn scrub(&mut self);
+}
+
+/// No one-line field is longer than this, whatever a peer sends. It is above what a captain may type.
+const LINE_BYTES: usize = 8192;
+
+impl Scrub for String {
+    fn scrub(&mut self) {
+        self.truncate(self.floor_char_boundary(LINE_BYTES));
+        if !self.bytes().all(|byte| matches!(byte, b' '..=b'~')) {
+            *self = text::line(self);
+        }
+    }
+}
+
+impl<T: Scrub> Scrub for Vec<T> {
+    fn scrub(&mut self) {
+        self.iter_mut().for_each(T::scrub);
+    }
+}
+
+impl<T: Scrub> Scrub for Option<T> {
+    fn scrub(&mut self) {
+        self.iter_mut().for_each(T::scrub);
+    }
+}
+
+/// Every field is named, as text or as plain, so a new one cannot be forgotten.
+macro_rules! scrub {
+    ($($message:ident { $($text:ident)* ; $($plain:ident)* })*) => {$(
+        impl Scrub for $message {
+            fn scrub(&mut self) {
+                let Self { $($text,)* $($plain: _,)* } = self;
+                $($text.scrub();)*
+            }
+        }
+    )*};
+}
+
+scrub! {
+    Report { bearings tasks failure behind warnings revision real_path supervisor others;
+             sent_at away filling lapsed backlog_at unreachable }
+    Bearings { in_flight calls gates landed cuts warnings mates; }
+    Cut { section; shown total }
+    Row { id owner title detail state kind blocked_by artifact repo worktree digest card_stamp; opened_at }
+    Task { id harness model effort kind mode worktree pr events open herdr_session herdr_pane pane;
+           started_at event_at }
+    Event { verb key note; }
+    Pane { session id terminal status agent title workspace tab cwd tokens; since since_exact }
+    Hello { version machine_secret homes abilities; read_only }
+    Offer { label root home mate parent; }
+    DecisionCard { kind repo title about decide detail options recommend freeform_hint close digest;
+                   allow_freeform }
+    Choice { value label hint; }
+    Check { name detail fix; ok }
+    Outcome { text; verdict woke_owner }
+    Member { name role homes; }
+    Roster { ids notices; }
+    HomeState { id label host path problem report mate parent agent_version route machine read_only answered;
+                via link last_seen live round_trip_ms controls may_sleep }
+    Receipt { order label text wake_problem who card_stamp; stage created_at updated_at }
+    Order { id home action; hold }
+    Answer { text digest card_digest; release }
+    Reconcile { note digest; }
+    Relaunch { note model effort; }
+}
+
+impl Scrub for Sight {
+    fn scrub(&mut self) {
+        self.text = text::lines(&self.text);
+        self.card.scrub();
+        self.checks.scrub();
+    }
+}
+
+impl Scrub for Action {
+    fn scrub(&mut self) {
+        self.task.scrub();
+        match &mut self.what {
+            Some(action::What::Answer(answer)) => answer.scrub(),
+            Some(action::What::Reconcile(reconcile)) => reconcile.scrub(),
+            Some(action::What::Relaunch(relaunch)) => relaunch.scrub(),
+            Some(action::What::Message(text) | action::What::Steer(text) | action::What::Wake(text)) => {
+                text.scrub()
+            }
+            Some(action::What::Interrupt(_) | action::What::End(_)) | None => {}
+        }
+    }
+}
