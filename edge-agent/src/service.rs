@@ -11,6 +11,9 @@ use std::{
 use tokio_util::task::TaskTracker;
 use tonic::{Request, Response, Status};
 
+/// Each watched home takes one.
+const STREAMS: u32 = 2048;
+
 const ABILITIES: [&str; 14] = [
     "question",
     "brief",
@@ -66,7 +69,7 @@ impl Service {
     }
 
     pub(crate) async fn serve(&self, io: impl pipe::Io) {
-        pipe::serve(io, AgentServer::new(self.clone()).max_decoding_message_size(64 << 10)).await;
+        pipe::serve(io, AgentServer::new(self.clone()).max_decoding_message_size(64 << 10), STREAMS).await;
     }
 
     pub(crate) async fn finish_writes(&self) {

@@ -14,6 +14,9 @@ mod generated {
 pub use generated::*;
 pub use scrub::Scrub;
 
+/// The encoded `FileDescriptorSet` of both services.
+pub const DESCRIPTOR: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/descriptor.bin"));
+
 use ring::rand::SecureRandom;
 use std::time::{SystemTime, UNIX_EPOCH};
 

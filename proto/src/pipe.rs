@@ -24,9 +24,6 @@ pub const AGENT_MARKER: &str = "FLEET-DECK-AGENT-1";
 /// A peer that has said nothing for this long is pinged, and has as long again to reply.
 const PATIENCE: Duration = Duration::from_secs(9);
 
-/// The most streams that one connection carries at once. An agent uses one for each home.
-const STREAMS: u32 = 2048;
-
 pub trait Io: AsyncRead + AsyncWrite + Send + Unpin + 'static {}
 impl<T: AsyncRead + AsyncWrite + Send + Unpin + 'static> Io for T {}
 
@@ -53,8 +50,8 @@ pub async fn connect(io: impl Io) -> Result<Channel, tonic::transport::Error> {
         .await
 }
 
-/// The server end. Returns when the peer goes or falls silent.
-pub async fn serve<S>(io: impl Io, service: S)
+/// The server end, for at most `streams` calls at once. Returns when the peer goes or falls silent.
+pub async fn serve<S>(io: impl Io, service: S, streams: u32)
 where
     S: Service<http::Request<Body>, Response = http::Response<Body>> + Clone + Send + 'static,
     S::Future: Send,
@@ -66,12 +63,31 @@ where
     let server = Server::builder()
         .http2_keepalive_interval(Some(PATIENCE))
         .http2_keepalive_timeout(Some(PATIENCE))
-        .max_concurrent_streams(STREAMS)
+        .max_concurrent_streams(streams)
         .serve_with_incoming(service, incoming);
     tokio::select! {
         _ = server => {}
         _ = closed => {}
     }
+}
+
+/// Closes its pipe when dropped.
+pub struct Cut {
+    _alive: oneshot::Sender<()>,
+}
+
+/// A pipe that can be closed from outside. tonic keeps a connection in a task of its own, which
+/// would otherwise live for as long as the peer likes.
+pub fn cuttable(mut io: impl Io) -> (impl Io, Cut) {
+    let ((ours, mut theirs), (alive, cut)) = (tokio::io::duplex(32 << 10), oneshot::channel());
+    tokio::spawn(async move {
+        tokio::select! {
+            biased;
+            _ = tokio::io::copy_bidirectional(&mut io, &mut theirs) => {}
+            _ = cut => {}
+        }
+    });
+    (ours, Cut { _alive: alive })
 }
 
 /// A pipe that tells when the server has dropped it.

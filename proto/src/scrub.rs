@@ -63,7 +63,7 @@ scrub! {
     Member { name role homes; }
     Roster { ids notices; }
     HomeState { id label host path problem report mate parent agent_version route machine read_only answered;
-                via link last_seen live round_trip_ms controls may_sleep }
+                via link last_seen live round_trip_ms controls may_sleep current_at }
     Receipt { order label text wake_problem who card_stamp; stage created_at updated_at }
     Order { id home action; hold }
     Answer { text digest card_digest; release }

@@ -18,6 +18,12 @@ pub const ALPN_HOST: &[u8] = b"fleet-deck-host/1";
 
 const PREFIX: &str = "fleetdeck1";
 
+// russh needs ring anyway, and a second crypto library would double the agent's size.
+#[allow(deprecated)]
+pub fn provider() -> Arc<CryptoProvider> {
+    Arc::new(rustls::crypto::ring::default_provider())
+}
+
 /// A token's secret, and the SHA-256 of the certificate of the server that knows it.
 ///
 /// It has neither `Debug` nor `Display`, so that it cannot reach a log by accident.
@@ -35,7 +41,7 @@ impl Invitation {
     /// Connects to the server, and to nothing that shows another certificate: that is
     /// [`io::ErrorKind::PermissionDenied`].
     pub async fn dial(&self, address: &str, alpn: &[u8]) -> io::Result<TlsStream<TcpStream>> {
-        let provider = Arc::new(rustls::crypto::ring::default_provider());
+        let provider = provider();
         let pin = Pin { fingerprint: self.fingerprint.clone(), provider: provider.clone() };
         let mut config = ClientConfig::builder_with_provider(provider)
             .with_safe_default_protocol_versions()

@@ -38,6 +38,8 @@ pub fn parse(text: &str) -> Result<Bearings, Error> {
         list("paths").map(|row| (field(row, &["id"]), field(row, &["worktree"]))).collect();
     let mut bearings = Bearings::default();
     let mut warnings = Vec::new();
+    let mut cuts: Vec<Cut> =
+        list("omitted").filter_map(|omitted| cut(&field(omitted, &["surface"]))).collect();
     for ((name, _), rows) in SECTIONS.iter().zip(bearings.sections_mut()) {
         if !snapshot[name].is_array() {
             // Taking this for an empty list would say that nothing needs the captain.
@@ -54,11 +56,19 @@ pub fn parse(text: &str) -> Result<Bearings, Error> {
                 }
             }
         }
+        let unread = list(name).filter(|value| row(value).is_none()).count();
+        if unread > 0 {
+            cuts.push(Cut {
+                section: (*name).into(),
+                shown: rows.len() as u32,
+                total: (rows.len() + unread) as u32,
+            });
+        }
     }
     bearings.warnings = warnings;
     bearings.mates =
         list("secondmates").map(|mate| field(mate, &["id"])).filter(|id| crate::is_safe_id(id)).collect();
-    for cut in list("omitted").filter_map(|omitted| cut(&field(omitted, &["surface"]))) {
+    for cut in cuts {
         if !bearings.cuts.iter().any(|known| known.section == cut.section) {
             bearings.cuts.push(cut);
         }

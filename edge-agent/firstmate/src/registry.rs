@@ -76,6 +76,29 @@ pub fn presented_label(home: &Path) -> Option<String> {
     })
 }
 
+/// Who holds the lease on the treehouse worktree that this home is in.
+pub fn lease_holder(home: &Path) -> Option<String> {
+    let state = files::read(&home.parent()?.parent()?.join("treehouse-state.json")).ok()?;
+    let state: serde_json::Value = serde_json::from_str(&state).ok()?;
+    let here = |tree: &&serde_json::Value| {
+        tree["path"]
+            .as_str()
+            .is_some_and(|path| Path::new(path).canonicalize().ok() == home.canonicalize().ok())
+    };
+    let holder = state["worktrees"].as_array()?.iter().find(here)?["lease_holder"].as_str()?;
+    Some(holder.to_owned()).filter(|holder| !holder.is_empty())
+}
+
+/// Whether anyone has worked in the home, which a spare checkout shows no sign of.
+pub fn is_lived_in(home: &Path) -> bool {
+    const SHIPPED: [&str; 3] = ["projects.md", "learnings.md", "captain-shared.md"];
+    crate::path::find(home, "data/*").iter().any(|entry| {
+        entry.is_dir()
+            || (entry.extension().is_some_and(|ending| ending == "md")
+                && !SHIPPED.iter().any(|name| entry.ends_with(name)))
+    })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

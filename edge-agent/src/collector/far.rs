@@ -43,7 +43,9 @@ pub(super) async fn run(home: &Home, wanted: &HomeRef, timing: Timing, outbox: &
                         ));
                     }
                 }
-                Err(Error::Away) => report.away = true,
+                Err(Error::Away) => {
+                    (report.away, report.behind) = (true, "away mode refuses a walk through fm-on.sh".into())
+                }
                 Err(error) => {
                     (report.unreachable, report.failure) =
                         (matches!(error, Error::Unreachable(_)), error.to_string())

@@ -172,7 +172,7 @@ fn summary(rows: &Bearings) -> Vec<String> {
 
 #[tokio::test(start_paused = true)]
 async fn a_cold_start_shows_calls_then_states_and_walks_last() {
-    let home = Model::start(|world| drop(world.calls.insert("q".into())));
+    let home = Model::start(|world| world.calls.extend(["q".into()]));
     assert_eq!(home.shown_after(460).await, ["call q", "task a", "task b"]);
     assert!(home.after(0).await.filling);
     assert_eq!(home.take_runs("walk"), 0);

@@ -1,0 +1,6 @@
+#!/bin/sh
+[ -f "$FM_HOME/state/$1.meta" ] || { echo "no task $1" >&2; exit 1; }
+task=$1
+shift
+printf '[%s]\n' "$*" >>"$FM_HOME/state/$task.typed"
+echo "$1-delivered $task"

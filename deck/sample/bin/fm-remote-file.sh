@@ -1,0 +1,3 @@
+#!/bin/sh
+[ -f "$FM_HOME/$2" ] || { echo "$2 is not a regular file" >&2; exit 1; }
+exec cat "$FM_HOME/$2"

@@ -1,0 +1,147 @@
+//! Writes the files of one home, in Firstmate's formats.
+
+use std::{
+    fs,
+    io::{self, Write},
+    path::{Path, PathBuf},
+    time::{SystemTime, UNIX_EPOCH},
+};
+
+macro_rules! scripts {
+    ($($name:literal)*) => { &[$(($name, include_str!(concat!("../bin/", $name)))),*] };
+}
+
+const SCRIPTS: &[(&str, &str)] = scripts!(
+    "bearings.awk" "fm-bearings-snapshot.sh" "fm-captain-hold.sh" "fm-control.sh" "fm-crew-state.sh"
+    "fm-on.sh" "fm-peek.sh" "fm-remote-file.sh" "fm-send.sh"
+);
+
+#[derive(Clone)]
+pub struct Home {
+    pub dir: PathBuf,
+}
+
+impl Home {
+    /// An empty home that is its own root.
+    pub fn create(dir: &Path) -> io::Result<Self> {
+        let home = Self::without_scripts(dir)?;
+        home.install_scripts()?;
+        Ok(home)
+    }
+
+    /// An empty home, for a root that is elsewhere.
+    pub fn without_scripts(dir: &Path) -> io::Result<Self> {
+        let home = Self { dir: dir.into() };
+        home.write("data/backlog.md", "## In flight\n\n## Queued\n\n## Done\n")?;
+        home.beat()?;
+        Ok(home)
+    }
+
+    pub fn install_scripts(&self) -> io::Result<()> {
+        SCRIPTS
+            .iter()
+            .try_for_each(|(name, text)| crate::write_program(&self.dir.join("bin").join(name), text))
+    }
+
+    pub fn write(&self, file: &str, text: &str) -> io::Result<()> {
+        crate::write(&self.dir.join(file), text, 0o644)
+    }
+
+    /// Empty if there is no such file.
+    pub fn read(&self, file: &str) -> String {
+        fs::read_to_string(self.dir.join(file)).unwrap_or_default()
+    }
+
+    fn append(&self, file: &str, line: &str) -> io::Result<()> {
+        let mut file = fs::File::options().create(true).append(true).open(self.dir.join(file))?;
+        file.write_all(format!("{line}\n").as_bytes())
+    }
+
+    /// Shows that the supervisor is alive.
+    pub fn beat(&self) -> io::Result<()> {
+        self.write("state/.last-watcher-beat", "")
+    }
+
+    pub(crate) fn register(&self, id: &str, host: Option<&str>, mate: &Home) -> io::Result<()> {
+        let (dir, parent) = (mate.dir.display(), self.dir.display());
+        let (route, marker) = match host {
+            Some(host) => (format!("host: {host}; root: {dir}; "), "route=remote\n".into()),
+            None => (String::new(), format!("route=local\nparent_home={parent}\n")),
+        };
+        mate.write(".fm-secondmate-home", id)?;
+        mate.write(".fm-secondmate-parent", &marker)?;
+        self.write(
+            &format!("state/{id}.meta"),
+            &format!("kind=secondmate\nharness=claude\nworktree={dir}\n"),
+        )?;
+        let line =
+            format!("- {id} - A mate ({route}home: {dir}; scope: samples; projects: ; added 2026-01-01)");
+        self.append("data/secondmates.md", &line)
+    }
+
+    /// Puts a task's row at the top of a section, in place of any row that it had.
+    fn put(&self, section: &str, id: &str, words: &str) -> io::Result<()> {
+        let (heading, tick) = (format!("## {section}\n"), if section == "Done" { 'x' } else { ' ' });
+        let backlog =
+            self.backlog_without(id).replacen(&heading, &format!("{heading}- [{tick}] {id} - {words}\n"), 1);
+        self.write("data/backlog.md", &backlog)
+    }
+
+    fn backlog_without(&self, id: &str) -> String {
+        let (backlog, start) = (self.read("data/backlog.md"), format!("] {id} - "));
+        backlog.split_inclusive('\n').filter(|line| !line.contains(&start)).collect()
+    }
+
+    /// Charts a task. `words` may end in backlog tags, such as `blocked-by: ID`.
+    pub fn chart(&self, id: &str, words: &str) -> io::Result<()> {
+        self.put("Queued", id, &format!("{words} (repo: harbour-app) (kind: ship)"))
+    }
+
+    pub fn call(&self, id: &str, title: &str, reason: &str) -> io::Result<()> {
+        let tags = format!("(repo: harbour-app) (kind: captain) (hold: {reason}) (hold-kind: captain)");
+        self.put("Queued", id, &format!("{title} {tags}"))
+    }
+
+    /// Stores the decision card of a call. `fields` is the inside of a JSON object.
+    pub fn card(&self, key: &str, fields: &str) -> io::Result<()> {
+        let card = format!(r#"{{"generated":"2026-01-01T00:00:00Z","card":{{"key":"{key}",{fields}}}}}"#);
+        self.write(&format!("state/decision-cards/{key}.json"), &card)
+    }
+
+    /// Puts a task in flight, with its first status line.
+    pub fn start(&self, id: &str, title: &str, status: &str) -> io::Result<()> {
+        let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs();
+        let worktree = self.dir.join("work").join(id);
+        let meta = format!(
+            "window=firstmate:fm-{id}\nworktree={}\nharness=claude\nmodel=opus\neffort=high\nspawn_gen=s{now}.1.1\n",
+            worktree.display()
+        );
+        self.write(&format!("state/{id}.status"), &format!("{status}\n"))?;
+        self.write(&format!("state/{id}.meta"), &meta)?;
+        self.put("In flight", id, &format!("{title} (repo: harbour-app) (kind: ship)"))
+    }
+
+    pub fn status(&self, id: &str, line: &str) -> io::Result<()> {
+        self.append(&format!("state/{id}.status"), line)
+    }
+
+    pub fn land(&self, id: &str, title: &str, pull: u32) -> io::Result<()> {
+        self.dismiss(id);
+        self.put(
+            "Done",
+            id,
+            &format!("{title} https://example.com/harbour-app/pull/{pull} (merged 2026-01-01)"),
+        )
+    }
+
+    pub fn remove(&self, id: &str) -> io::Result<()> {
+        self.dismiss(id);
+        self.write("data/backlog.md", &self.backlog_without(id))
+    }
+
+    fn dismiss(&self, id: &str) {
+        for ending in ["meta", "status"] {
+            let _ = fs::remove_file(self.dir.join(format!("state/{id}.{ending}")));
+        }
+    }
+}
