@@ -1,1 +1,48 @@
+//! Merges Firstmate homes, local and remote, into one board.
+//!
+//! [`Fleet`] is the way in: it publishes a [`Board`], and takes orders. The `deck` program embeds
+//! it, and the `aggregator` program serves it to a team.
 
+mod actions;
+mod board;
+mod cache;
+mod discovery;
+mod fleet;
+mod hub;
+mod install;
+mod ledger;
+mod links;
+mod notify;
+mod settings;
+mod ssh;
+pub mod store;
+mod team;
+
+pub use board::{Badge, Board, Card, Column, Data, HomeView, OtherAgent, ServerLink, json};
+pub use fleet::{Duty, Fleet};
+pub use install::Installer;
+pub use links::this_machine;
+pub use settings::{BadSettings, Settings};
+pub use ssh::attach_command;
+pub use team::{forget_server, main, who_am_i};
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Each home takes a few descriptors, and macOS starts a program with only 256.
+fn raise_file_limit() {
+    use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+    let Rlimit { current, maximum } = getrlimit(Resource::Nofile);
+    let _ = setrlimit(
+        Resource::Nofile,
+        Rlimit { current: current.map(|now| now.max(maximum.unwrap_or(u64::MAX).min(10_240))), maximum },
+    );
+}
+
+#[cfg(test)]
+fn seeded() -> proptest::test_runner::Config {
+    proptest::test_runner::Config { rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..Default::default() }
+}

@@ -1,0 +1,118 @@
+//! How far a home's cards can be trusted. Its link and its supervisor are separate facts.
+
+use super::HomeView;
+use fleet_proto::{Cut, HomeState, Link, Report};
+use std::sync::LazyLock;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Data {
+    Fresh,
+    Stale,
+    Partial,
+    Failing,
+    Away,
+    None,
+}
+
+impl Data {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Fresh => "fresh",
+            Self::Stale => "stale",
+            Self::Partial => "partial",
+            Self::Failing => "failing",
+            Self::Away => "away",
+            Self::None => "none",
+        }
+    }
+}
+
+pub(super) fn report(state: &HomeState) -> &Report {
+    static NONE: LazyLock<Report> = LazyLock::new(Report::default);
+    state.report.as_ref().unwrap_or(&NONE)
+}
+
+/// The bound on landed rows is wanted, so it does not count.
+fn cuts(report: &Report) -> impl Iterator<Item = &Cut> {
+    report.bearings.iter().flat_map(|rows| &rows.cuts).filter(|cut| cut.section != "landed")
+}
+
+/// What the rows are worth, whether or not the home is away.
+fn rows(state: &HomeState) -> Data {
+    let report = report(state);
+    match () {
+        () if state.live && !report.failure.is_empty() => Data::Failing,
+        () if report.bearings.is_none() => Data::None,
+        () if !state.live || !report.behind.is_empty() => Data::Stale,
+        () if report.filling || cuts(report).next().is_some() => Data::Partial,
+        () => Data::Fresh,
+    }
+}
+
+pub(crate) fn is_current(state: &HomeState) -> bool {
+    rows(state) == Data::Fresh
+}
+
+impl HomeView {
+    pub fn report(&self) -> &Report {
+        report(&self.state)
+    }
+
+    pub fn data(&self) -> Data {
+        match rows(&self.state) {
+            rows if rows != Data::Failing && self.state.live && self.report().away => Data::Away,
+            rows => rows,
+        }
+    }
+
+    /// Its cards are whole and up to date. An away home's are, while the narrow passes work.
+    pub fn is_current(&self) -> bool {
+        is_current(&self.state)
+    }
+
+    /// Its cards are the last good ones, and may have changed since.
+    pub fn is_outdated(&self) -> bool {
+        matches!(rows(&self.state), Data::Stale | Data::Failing)
+    }
+
+    /// Its first result or its first failure has come.
+    pub fn is_settled(&self) -> bool {
+        match self.state.link() {
+            Link::Connecting => false,
+            Link::Online => self.state.live && (rows(&self.state) == Data::Failing || !self.report().filling),
+            _ => true,
+        }
+    }
+
+    /// `None` for never.
+    pub fn last_seen(&self) -> Option<i64> {
+        if self.state.live {
+            Some(fleet_proto::now())
+        } else {
+            Some(self.state.last_seen).filter(|time| *time > 0)
+        }
+    }
+
+    /// Everything that is wrong, the gravest first.
+    pub fn problems(&self) -> Vec<String> {
+        let (report, live) = (self.report(), self.state.live);
+        let mut problems = vec![self.state.problem.clone()];
+        if live {
+            problems.extend([report.failure.clone(), report.behind.clone()]);
+        }
+        problems.extend(report.bearings.iter().flat_map(|rows| &rows.warnings).cloned());
+        problems.extend(cuts(report).map(|cut| match cut.total {
+            0 => format!("only some rows of {} are shown", cut.section),
+            total => format!("only {} of {total} rows of {} are shown", cut.shown, cut.section),
+        }));
+        problems.extend(report.warnings.iter().cloned());
+        if live && report.lapsed {
+            problems.push(
+                "its supervisor has not checked on the crew for over 5 minutes; look in on its first mate"
+                    .into(),
+            );
+        }
+        problems.retain(|problem| !problem.is_empty());
+        problems
+    }
+}

@@ -1,0 +1,91 @@
+//! The JSON that scripts read. Fields are only ever added.
+
+use super::{Card, Column, HomeView, OtherAgent};
+use fleet_proto::Receipt;
+use serde_json::{Value, json};
+
+pub const SCHEMA: &str = "fleet-deck.v1";
+
+/// RFC 3339, or null for 0.
+pub fn time(seconds: i64) -> Value {
+    json!(jiff::Timestamp::from_second(seconds).ok().filter(|_| seconds > 0).map(|time| time.to_string()))
+}
+
+fn text(text: &str) -> Value {
+    json!(Some(text).filter(|text| !text.is_empty()))
+}
+
+pub fn home(home: &HomeView) -> Value {
+    let (state, problems) = (&home.state, home.problems());
+    json!({
+        "id": state.id,
+        "label": state.label,
+        "host": text(&state.host),
+        "path": state.path,
+        "via": state.via().word(),
+        "link": state.link().word(),
+        "data": home.data().word(),
+        "current": home.is_current(),
+        "last_seen": time(home.last_seen().unwrap_or(0)),
+        "problem": text(&problems.join("; ")),
+        "supervisor_lapsed": home.report().lapsed,
+        "route": text(&state.route),
+        "agent_version": text(&state.agent_version),
+        "firstmate_revision": text(&home.report().revision),
+        "read_only": !state.read_only.is_empty(),
+        "cards": home.cards.iter().map(|it| card(it)).collect::<Vec<_>>(),
+    })
+}
+
+pub fn card(card: &Card) -> Value {
+    let task = card.task().cloned().unwrap_or_default();
+    json!({
+        "home": card.home,
+        "id": card.id(),
+        "column": card.column.word(),
+        "badge": card.badge.word(),
+        "title": card.title(),
+        "detail": card.detail,
+        "state": text(&card.row().state),
+        "repo": text(&card.row().repo),
+        "blocked_by": text(&card.row().blocked_by),
+        "harness": text(&task.harness),
+        "model": text(&task.model),
+        "effort": text(&task.effort),
+        "worktree": text(card.worktree()),
+        "link": card.link(),
+        "pane": card.pane().map(|pane| &pane.id),
+        "opened_at": time(if card.column == Column::CaptainsCall { card.row().opened_at } else { 0 }),
+        "answered": card.answered,
+        "mirror": card.is_mirror(),
+    })
+}
+
+pub fn other_agent(other: &OtherAgent) -> Value {
+    let pane = &other.pane;
+    json!({
+        "host": text(&other.seen_from.host),
+        "session": pane.session,
+        "pane": pane.id,
+        "agent": pane.agent,
+        "status": pane.status,
+        "workspace": pane.workspace,
+        "title": pane.title,
+    })
+}
+
+pub fn receipt(receipt: &Receipt) -> Value {
+    json!({
+        "id": receipt.id(),
+        "home": receipt.label,
+        "task": text(&receipt.action().task),
+        "action": receipt.action().verb(),
+        "text": receipt.action().words(),
+        "state": receipt.stage().word(),
+        "verdict": text(&receipt.text),
+        "wake_problem": text(&receipt.wake_problem),
+        "who": receipt.who,
+        "created_at": time(receipt.created_at),
+        "updated_at": time(receipt.updated_at),
+    })
+}

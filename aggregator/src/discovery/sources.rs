@@ -1,0 +1,93 @@
+//! The lists and folders in which homes are looked for.
+
+use super::{Place, Site};
+use crate::{
+    Settings,
+    settings::{HomeSettings, Surroundings},
+};
+use firstmate::{files, registry};
+use std::path::Path;
+
+fn local(around: &Surroundings, label: &str, path: &str) -> Site {
+    Site::new(Place::Here, &around.expand(path).to_string_lossy(), "", label.trim())
+}
+
+/// The home of a `[[home]]` that has a path.
+pub(super) fn configured(around: &Surroundings, home: &HomeSettings) -> Site {
+    match home.host.as_str() {
+        "" if home.root.is_empty() => local(around, &home.label, &home.path),
+        "" => Site { root: local(around, "", &home.root).path, ..local(around, &home.label, &home.path) },
+        host => Site::new(Place::Ssh(host.into()), &home.path, &home.root, &home.label),
+    }
+}
+
+/// `label=path`, or a path alone.
+fn entry(around: &Surroundings, text: &str) -> Option<Site> {
+    let (label, path) = text.split_once('=').filter(|(label, _)| !label.contains('/')).unwrap_or(("", text));
+    (!path.trim().is_empty()).then(|| local(around, label, path))
+}
+
+/// The homes that someone named. They show whatever state they are in.
+pub(super) fn explicit(settings: &Settings, notices: &mut Vec<String>) -> Vec<Site> {
+    let around = &settings.surroundings;
+    let lists = ["FLEET_DECK_HOMES", "FM_FLOW_HOMES"].iter().filter_map(|name| around.variables.get(*name));
+    let mut named: Vec<Site> = lists
+        .flat_map(|list| list.split([' ', ',', '\t', '\n']))
+        .filter_map(|text| entry(around, text))
+        .collect();
+    named.extend(
+        settings.home.iter().filter(|home| !home.path.is_empty()).map(|home| configured(around, home)),
+    );
+    if let Some(file) = around.old_file("homes.conf") {
+        let text = files::read(&file)
+            .inspect_err(|error| notices.push(format!("{}: {error}", file.display())))
+            .unwrap_or_default();
+        for (number, line) in (1..)
+            .zip(text.lines().map(str::trim))
+            .filter(|(_, line)| !line.is_empty() && !line.starts_with('#'))
+        {
+            match entry(around, line)
+                .filter(|_| line.contains(['=', '/']) && !line.contains(['\0', '\u{fffd}']))
+            {
+                Some(home) => named.push(home),
+                None if notices.len() < 20 => notices
+                    .push(format!("{}: line {number} is not `label=path` in UTF-8; mend it", file.display())),
+                None => {}
+            }
+        }
+    }
+    named
+}
+
+pub(super) fn has_snapshot(root: &Path) -> bool {
+    root.join("bin/fm-bearings-snapshot.sh").is_file()
+}
+
+/// `FM_HOME`, and the homes in the usual places.
+pub(super) fn scanned(around: &Surroundings, agent_dirs: &[String]) -> Vec<Site> {
+    let old = || {
+        Some(files::read(&around.old_file("fm_home")?).ok()?.trim().to_owned())
+            .filter(|path| !path.is_empty())
+    };
+    let mut named: Vec<Site> = around
+        .variables
+        .get("FM_HOME")
+        .cloned()
+        .or_else(old)
+        .iter()
+        .map(|path| local(around, "", path))
+        .collect();
+    if let (Some(home), Some(root)) = (named.first_mut(), around.variables.get("FM_ROOT_OVERRIDE")) {
+        home.root.clone_from(root);
+    }
+    let pattern =
+        format!("{}/.treehouse/*/*/firstmate", glob::Pattern::escape(&around.account.to_string_lossy()));
+    let crewed = glob::glob(&pattern).into_iter().flatten().flatten().filter(|dir| {
+        registry::is_lived_in(dir)
+            || registry::lease_holder(dir).or_else(|| registry::presented_label(dir)).is_some()
+            || agent_dirs.iter().any(|cwd| Path::new(cwd) == dir)
+    });
+    let usual = [around.account.join("firstmate")].into_iter().chain(crewed).filter(|dir| has_snapshot(dir));
+    named.extend(usual.map(|dir| local(around, "", &dir.to_string_lossy())));
+    named
+}

@@ -1,0 +1,145 @@
+//! The collecting side of a fleet: which homes there are, and the way to each.
+
+use crate::{
+    Settings,
+    cache::Cache,
+    discovery::{self, Found, Guests, Place, Site},
+    ledger::Ledger,
+    links::Route,
+    locked,
+};
+use fleet_proto::{HomeRef, HomeState, Look, Sight, Via, look, text};
+use std::{
+    collections::HashMap,
+    sync::{Arc, Mutex, Weak},
+    time::Duration,
+};
+use tokio::sync::{Notify, watch};
+
+pub(crate) struct Hub {
+    pub(crate) settings: Settings,
+    pub(crate) ledger: Arc<Ledger>,
+    pub(crate) tools: firstmate::Tools,
+    pub(crate) sites: watch::Sender<Vec<Site>>,
+    /// Ends the wait of every host that is resting after a failure.
+    pub(crate) retry: Notify,
+    cache: Arc<Cache>,
+    routes: Mutex<HashMap<String, Weak<Route>>>,
+    /// What discovery knows that is not in a file: the dial-out hosts, and where agents run.
+    hints: Mutex<(Guests, Vec<String>)>,
+}
+
+impl Hub {
+    pub(crate) fn new(settings: Settings, ledger: Arc<Ledger>, cache: Arc<Cache>, guests: Guests) -> Self {
+        let wrapper = crate::ssh::wrapper(&settings).map(|path| ("FM_SSH_BIN".into(), path.into()));
+        let tools = firstmate::Tools { own_path: true, env: wrapper.into_iter().collect() };
+        let hints = Mutex::new((guests, Vec::new()));
+        let hub = Self {
+            settings,
+            ledger,
+            tools,
+            sites: Default::default(),
+            retry: Notify::new(),
+            cache,
+            routes: Mutex::default(),
+            hints,
+        };
+        hub.discover(|_| {});
+        hub
+    }
+
+    fn find(&self, (guests, agent_dirs): &(Guests, Vec<String>)) -> Found {
+        let previous = self.sites.borrow().clone();
+        discovery::discover(&self.settings, guests, agent_dirs, &previous)
+    }
+
+    /// Looks for homes now, after a change to the dial-out hosts.
+    pub(crate) fn discover(&self, change: impl FnOnce(&mut Guests)) -> Guests {
+        let mut hints = locked(&self.hints);
+        change(&mut hints.0);
+        self.adopt(self.find(&hints));
+        hints.0.clone()
+    }
+
+    pub(crate) async fn keep_discovering(self: Arc<Self>) {
+        let mut rest = Duration::ZERO;
+        loop {
+            if self.settings.surroundings.account.join(".treehouse").is_dir() {
+                let panes = herdr::Session::own().snapshot().await.unwrap_or_default().describe("");
+                locked(&self.hints).1 =
+                    panes.into_iter().filter(|pane| !pane.agent.is_empty()).map(|pane| pane.cwd).collect();
+            }
+            tokio::time::sleep(rest).await;
+            let started = tokio::time::Instant::now();
+            let found = self.find(&locked(&self.hints));
+            rest = Duration::from_secs(2).max(100 * started.elapsed());
+            if found.sites == *self.sites.borrow() {
+                self.ledger.set_notices("discovery", found.notices);
+            } else {
+                // The registry may have been read in the middle of being rewritten.
+                tokio::time::sleep(Duration::from_millis(200)).await;
+                self.discover(|_| {});
+            }
+        }
+    }
+
+    fn adopt(&self, Found { sites, notices }: Found) {
+        for site in &sites {
+            let describe = |state: &mut HomeState| {
+                (state.label, state.host, state.path) =
+                    (site.label.clone(), site.place.host().into(), text::line(&site.path));
+                (state.mate, state.parent) = (site.mate.clone(), site.parent.clone());
+                state.controls = site.controls;
+                state.may_sleep = site.may_sleep;
+            };
+            if self.ledger.state(&site.id).is_none() {
+                let via = if site.place == Place::Here { Via::Local } else { Via::Agent };
+                let unseen = || HomeState { id: site.id.clone(), via: via.into(), ..HomeState::default() };
+                let state = self.cache.load(&site.id).unwrap_or_else(unseen);
+                self.ledger.put(HomeState { read_only: site.why_read_only(), answered: Vec::new(), ..state });
+            }
+            self.ledger.update(&site.id, describe);
+        }
+        self.ledger.set_order(sites.iter().map(|site| site.id.clone()).collect());
+        self.ledger.set_notices("discovery", notices);
+        self.sites.send_replace(sites);
+    }
+
+    pub(crate) fn home_ref(&self, site: &Site) -> HomeRef {
+        HomeRef {
+            root: site.root.clone(),
+            home: site.path.clone(),
+            pace: Some(self.settings.pace()),
+            mirror_mates: site.mirror_mates,
+        }
+    }
+
+    /// The route stays open until the result is dropped.
+    pub(crate) fn open_route(&self, id: &str, route: Route) -> Arc<Route> {
+        let route = Arc::new(route);
+        locked(&self.routes).insert(id.into(), Arc::downgrade(&route));
+        route
+    }
+
+    /// `Err` says why the home cannot be reached now.
+    pub(crate) fn route(&self, id: &str) -> Result<Route, String> {
+        let board = self.ledger.board();
+        let state = self
+            .ledger
+            .state(board.stand_ins.get(id).map_or(id, String::as_str))
+            .ok_or("that home is not on the board")?;
+        let open = locked(&self.routes).get(&state.id).and_then(Weak::upgrade);
+        let usable = open
+            .filter(|_| matches!(state.link(), fleet_proto::Link::Online | fleet_proto::Link::Connecting));
+        usable
+            .map(|route| Route::clone(&route))
+            .ok_or_else(|| format!("{} is {}", state.label, state.link().word()))
+    }
+
+    pub(crate) async fn look(&self, id: &str, look: Look) -> Result<Sight, String> {
+        if let Some(look::What::Refresh(_)) = look.what {
+            self.retry.notify_waiters();
+        }
+        self.route(id)?.look(look).await
+    }
+}

@@ -1,0 +1,105 @@
+//! One connection to an agent, on whatever pipe, for all the homes of its host.
+
+use super::{Route, cause, within};
+use crate::{discovery::Site, hub::Hub};
+use fleet_proto::{agent_client::AgentClient, *};
+use futures_util::{StreamExt, stream::FuturesUnordered};
+use std::{sync::Arc, time::Duration};
+use tokio::time::{Instant, sleep};
+use tonic::transport::Channel;
+
+/// Together these mark a silent link within 20 s.
+const BEAT_EVERY: Duration = Duration::from_secs(8);
+const BEAT_DEADLINE: Duration = Duration::from_secs(10);
+
+pub(crate) struct Agent {
+    client: AgentClient<Channel>,
+    pub(crate) hello: Arc<Hello>,
+}
+
+pub(crate) enum Parting {
+    /// Its program was replaced or removed.
+    Retired,
+    Lost(String),
+}
+
+impl Agent {
+    pub(crate) async fn greet(io: impl pipe::Io) -> Result<Self, String> {
+        let mut client = AgentClient::new(pipe::connect(io).await.map_err(|error| error.to_string())?);
+        let reply = within(BEAT_DEADLINE, client.beat(BeatRequest { introduce: true }))
+            .await
+            .map_err(|status| cause(&status))?;
+        let mut hello = reply.hello.ok_or("it did not say who it is")?;
+        hello.scrub();
+        Ok(Self { client, hello: Arc::new(hello) })
+    }
+
+    /// Each home has a stream of its own, so an agent cannot speak for one that it was not asked about.
+    pub(crate) async fn serve(&self, hub: &Hub, sites: &[Site], route: &str) -> Parting {
+        for site in sites {
+            hub.ledger.set_link(&site.id, Link::Online, "");
+            hub.ledger.update(&site.id, |state| {
+                (state.via, state.route) = (Via::Agent.into(), format!("agent over {route}"));
+                (state.agent_version, state.machine) =
+                    (self.hello.version.clone(), super::machine(&self.hello.machine_secret));
+                state.read_only = site.why_read_only();
+                if self.hello.read_only {
+                    state.read_only = "the agent on its host is read-only; its owner can allow writes".into();
+                }
+            });
+        }
+        let mut homes: FuturesUnordered<_> = sites.iter().map(|site| self.watch(hub, site)).collect();
+        let heart = async {
+            loop {
+                if let Err(parting) = self.beat(hub, sites).await {
+                    return parting;
+                }
+                sleep(BEAT_EVERY).await;
+            }
+        };
+        tokio::select! {
+            parting = heart => parting,
+            Some(parting) = homes.next() => parting,
+        }
+    }
+
+    async fn beat(&self, hub: &Hub, sites: &[Site]) -> Result<(), Parting> {
+        let sent = Instant::now();
+        let reply = within(BEAT_DEADLINE, self.client.clone().beat(BeatRequest::default())).await;
+        let reply = reply.map_err(|status| Parting::Lost(cause(&status)))?;
+        hub.ledger.heard(sites.iter().map(|site| &site.id));
+        let took = (sent.elapsed().as_millis() as u32).max(1);
+        // Every jitter would otherwise send each home to each viewer again.
+        let differs = |shown: u32| shown == 0 || shown.abs_diff(took) > 25 + shown.min(took);
+        for site in sites
+            .iter()
+            .filter(|site| hub.ledger.state(&site.id).is_some_and(|state| differs(state.round_trip_ms)))
+        {
+            hub.ledger.update(&site.id, |state| state.round_trip_ms = took);
+        }
+        if reply.retired { Err(Parting::Retired) } else { Ok(()) }
+    }
+
+    async fn watch(&self, hub: &Hub, site: &Site) -> Parting {
+        let wanted = hub.home_ref(site);
+        let _route =
+            hub.open_route(&site.id, Route::Agent(self.client.clone(), wanted.clone(), self.hello.clone()));
+        loop {
+            let follow = async {
+                let mut reports = self.client.clone().watch(wanted.clone()).await?.into_inner();
+                while let Some(report) = reports.message().await? {
+                    hub.ledger.report(&site.id, report);
+                }
+                Ok(())
+            };
+            let why = follow.await.map_or_else(|status| cause(&status), |()| "it stopped sending".into());
+            // One home's stream can fail while the link is sound.
+            if let Err(parting) = self.beat(hub, &[]).await {
+                return parting;
+            }
+            let failure = format!("the agent's report cannot be read ({why}); run `deck doctor`");
+            hub.ledger.report(&site.id, Report { failure, ..Report::default() });
+            sleep(Duration::from_secs(5)).await;
+        }
+    }
+}

@@ -1,0 +1,142 @@
+//! One SSH host: its agent if it has one, `fm-on.sh` if not, and the way back after a failure.
+
+use super::{
+    agent::{Agent, Parting},
+    backoff, direct,
+};
+use crate::{
+    discovery::Site,
+    hub::Hub,
+    ssh::{Fault, Host, Remote},
+};
+use firstmate::Queue;
+use fleet_proto::{Link, pipe};
+use std::{sync::Arc, time::Duration};
+use tokio::{
+    io::AsyncWriteExt,
+    time::{Instant, sleep, timeout},
+};
+use tokio_util::task::AbortOnDropHandle;
+
+const NO_AGENT: &str = "FLEET-DECK-NO-AGENT";
+
+/// Becomes the agent if there is one. Until then it looks again for each line that it is sent,
+/// which also shows that the link is alive.
+pub(crate) const PROBE: &str = "while :; do a=\"$HOME/.local/bin/edge-agent\"; [ -x \"$a\" ] || a=$(command -v edge-agent); \
+    [ -z \"$a\" ] || exec \"$a\" --stdio; echo; echo FLEET-DECK-NO-AGENT; read -r line || exit 0; done";
+
+const LOOK_AGAIN: Duration = Duration::from_secs(3);
+const PATIENCE: Duration = Duration::from_secs(15);
+/// A refused login needs a person, and many in a row would get this machine banned.
+const WAIT_FOR_A_PERSON: Duration = Duration::from_secs(60);
+const BROKEN_AGENT_REST: Duration = Duration::from_secs(15);
+
+pub(crate) enum Greeting {
+    Agent,
+    NoAgent,
+    Ended,
+}
+
+/// Skips whatever a login shell prints.
+pub(crate) async fn greeting(host: &Host, remote: &mut Remote) -> Result<Greeting, Fault> {
+    let skip = async {
+        loop {
+            match pipe::read_line(&mut remote.io).await.ok().flatten().as_deref() {
+                Some(pipe::AGENT_MARKER) => return Greeting::Agent,
+                Some(NO_AGENT) => return Greeting::NoAgent,
+                Some(_) => tokio::task::consume_budget().await,
+                None => return Greeting::Ended,
+            }
+        }
+    };
+    timeout(PATIENCE, skip).await.map_err(|_| host.silent())
+}
+
+struct Keeper {
+    hub: Arc<Hub>,
+    host: Host,
+    sites: Vec<Site>,
+    queue: Queue,
+    fallback: Vec<AbortOnDropHandle<()>>,
+}
+
+pub(super) async fn keep(hub: Arc<Hub>, alias: String, sites: Vec<Site>) {
+    let host = Host::new(&hub.settings, &alias);
+    let mut keeper = Keeper { hub: hub.clone(), host, sites, queue: Queue::default(), fallback: Vec::new() };
+    let mut waits = backoff();
+    loop {
+        let started = Instant::now();
+        let result = keeper.connect().await;
+        if started.elapsed() > Duration::from_secs(30) {
+            waits = backoff();
+        }
+        let wait = match result {
+            Ok(wait) => wait,
+            Err(fault) => {
+                tracing::info!(host = alias, link = fault.link.word(), problem = fault.problem, "host lost");
+                keeper.fallback.clear();
+                keeper.mark(fault.link, &fault.problem);
+                let wait = waits.next().unwrap_or_default();
+                if fault.link == Link::Offline { wait } else { (wait * 8).min(WAIT_FOR_A_PERSON) }
+            }
+        };
+        tokio::select! {
+            () = sleep(wait) => {}
+            () = hub.retry.notified() => {}
+        }
+    }
+}
+
+impl Keeper {
+    fn mark(&self, link: Link, problem: &str) {
+        self.sites.iter().for_each(|site| self.hub.ledger.set_link(&site.id, link, problem));
+    }
+
+    /// One connection, from start to end. `Ok` is how long to rest before the next.
+    async fn connect(&mut self) -> Result<Duration, Fault> {
+        let mut remote = self.host.run(PROBE).await?;
+        let broken = loop {
+            match greeting(&self.host, &mut remote).await? {
+                Greeting::NoAgent => {
+                    self.fall_back("no edge-agent is installed");
+                    sleep(LOOK_AGAIN).await;
+                    let _ = remote.io.write_all(b"\n").await.and(remote.io.flush().await);
+                }
+                Greeting::Ended => break self.host.explain(remote.ending).await?,
+                Greeting::Agent => match Agent::greet(remote.io).await {
+                    Ok(agent) => return self.serve(agent, remote.route).await,
+                    Err(why) => break why,
+                },
+            }
+        };
+        self.fall_back(&format!("edge-agent does not start ({broken})"));
+        Ok(BROKEN_AGENT_REST)
+    }
+
+    async fn serve(&mut self, agent: Agent, route: &str) -> Result<Duration, Fault> {
+        tracing::info!(host = self.host.alias, agent = agent.hello.version, route, "host connected");
+        self.fallback.clear();
+        match agent.serve(&self.hub, &self.sites, route).await {
+            Parting::Retired => {
+                self.mark(Link::Connecting, "");
+                Ok(Duration::from_millis(200))
+            }
+            Parting::Lost(why) => Err(self.host.fault(Link::Offline, why)),
+        }
+    }
+
+    fn fall_back(&mut self, why: &str) {
+        self.hub.ledger.heard(self.sites.iter().map(|site| &site.id));
+        if self.fallback.is_empty() {
+            self.mark(Link::Online, "");
+            let start = |site: &Site| {
+                let (hub, site, queue, why) =
+                    (self.hub.clone(), site.clone(), self.queue.clone(), why.to_owned());
+                AbortOnDropHandle::new(tokio::spawn(async move {
+                    direct::fallback(&hub, &site, queue, &why).await
+                }))
+            };
+            self.fallback = self.sites.iter().map(start).collect();
+        }
+    }
+}

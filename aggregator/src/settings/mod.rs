@@ -1,0 +1,217 @@
+//! What can be set, and where Fleet Deck keeps its files.
+
+mod layers;
+#[cfg(test)]
+pub(crate) mod tests;
+
+use fleet_proto::Pace;
+use serde::Deserialize;
+use std::{collections::BTreeMap, path::PathBuf};
+
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct BadSettings(String);
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Settings {
+    version: u32,
+    pub(crate) read_only: bool,
+    pub(crate) controls: bool,
+    pub(crate) homes_only: bool,
+    pub wake_owner: bool,
+    pub hide_answered_calls: bool,
+    pub(crate) answer_match: AnswerMatch,
+    pub show_landed: bool,
+    pub landed_limit: usize,
+    pub all_rows: bool,
+    pub wheel_rows: usize,
+    tick_secs: f64,
+    agent_stats_secs: Option<f64>,
+    bearings_secs: f64,
+    bearings_timeout: f64,
+    pub debug_log: Option<PathBuf>,
+    pub(crate) ssh_config: Option<PathBuf>,
+    pub(crate) ssh_client: SshClient,
+    /// The team server to use in place of collecting here.
+    pub server: Option<String>,
+    pub(crate) home: Vec<HomeSettings>,
+    pub(crate) notify: NotifySettings,
+    pub(crate) serve: ServeSettings,
+    #[serde(skip)]
+    pub(crate) surroundings: Surroundings,
+    /// What was wrong with a setting that was then left at its default.
+    #[serde(skip)]
+    pub(crate) notices: Vec<String>,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            version: 1,
+            read_only: false,
+            controls: false,
+            homes_only: false,
+            wake_owner: true,
+            hide_answered_calls: true,
+            answer_match: AnswerMatch::Generated,
+            show_landed: true,
+            landed_limit: 10,
+            all_rows: false,
+            wheel_rows: 3,
+            tick_secs: 2.0,
+            agent_stats_secs: None,
+            bearings_secs: 20.0,
+            bearings_timeout: 180.0,
+            debug_log: None,
+            ssh_config: None,
+            ssh_client: SshClient::Auto,
+            server: None,
+            home: Vec::new(),
+            notify: NotifySettings::default(),
+            serve: ServeSettings::default(),
+            surroundings: Surroundings::default(),
+            notices: Vec::new(),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, PartialEq)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum AnswerMatch {
+    Generated,
+    Content,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, PartialEq)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum SshClient {
+    Auto,
+    Builtin,
+    System,
+}
+
+/// With a path it adds a home. Without one it sets options for the home that has this label.
+#[derive(Clone, Debug, Default, Deserialize, PartialEq)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct HomeSettings {
+    pub(crate) label: String,
+    pub(crate) path: String,
+    pub(crate) root: String,
+    pub(crate) host: String,
+    pub(crate) read_only: bool,
+    pub(crate) controls: Option<bool>,
+    pub(crate) may_sleep: bool,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, PartialEq, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Happening {
+    Call,
+    Failed,
+    Lost,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct NotifySettings {
+    pub(crate) on: Vec<Happening>,
+    pub(crate) herdr: bool,
+    pub(crate) bell: bool,
+    pub(crate) command: String,
+}
+
+impl Default for NotifySettings {
+    fn default() -> Self {
+        Self { on: vec![Happening::Call], herdr: true, bell: true, command: String::new() }
+    }
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct ServeSettings {
+    pub(crate) listen: Option<String>,
+    pub(crate) certificate: Option<PathBuf>,
+    pub(crate) key: Option<PathBuf>,
+}
+
+/// The environment, read once.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Surroundings {
+    pub(crate) account: PathBuf,
+    pub(crate) config: PathBuf,
+    pub(crate) state: PathBuf,
+    pub(crate) cache: PathBuf,
+    pub(crate) variables: BTreeMap<String, String>,
+}
+
+impl Surroundings {
+    fn find() -> Result<Self, BadSettings> {
+        use etcetera::BaseStrategy;
+        let base =
+            etcetera::base_strategy::Xdg::new().map_err(|error| BadSettings(format!("{error}; set HOME")))?;
+        let text = |text: std::ffi::OsString| text.to_string_lossy().trim().to_owned();
+        Ok(Self {
+            account: base.home_dir().into(),
+            config: base.config_dir().join("fleet-deck"),
+            state: base.state_dir().unwrap_or_else(|| base.data_dir()).join("fleet-deck"),
+            cache: base.cache_dir().join("fleet-deck"),
+            variables: std::env::vars_os()
+                .map(|(name, value)| (text(name), text(value)))
+                .filter(|(_, value)| !value.is_empty())
+                .collect(),
+        })
+    }
+
+    /// A file of Captain's Deck's config folder, or of the one that Herdr gives this plugin.
+    pub(crate) fn old_file(&self, name: &str) -> Option<PathBuf> {
+        let given = |name: &str| self.variables.get(name).map(PathBuf::from);
+        let herdr = [
+            given("HERDR_CONFIG_DIR"),
+            Some(self.config.with_file_name("herdr")),
+            Some(self.account.join(".config/herdr")),
+        ];
+        let old = herdr.into_iter().flatten().map(|dir| dir.join("plugins/config/herdr-firstmate-flow"));
+        given("HERDR_PLUGIN_CONFIG_DIR")
+            .into_iter()
+            .chain(old)
+            .map(|dir| dir.join(name))
+            .find(|file| file.exists())
+    }
+
+    /// A path as a user types it.
+    pub(crate) fn expand(&self, path: &str) -> PathBuf {
+        let path = path.trim();
+        let inside = ["~/", "$HOME/"].iter().find_map(|start| path.strip_prefix(start));
+        let path = inside.map_or_else(|| PathBuf::from(path), |inside| self.account.join(inside));
+        std::path::absolute(&path).unwrap_or(path).components().collect()
+    }
+}
+
+impl Settings {
+    /// Reads the variables, `config.toml` and Captain's Deck's files.
+    pub fn load() -> Result<Self, BadSettings> {
+        layers::merge(Surroundings::find()?)
+    }
+
+    pub fn config_file(&self) -> PathBuf {
+        self.surroundings.config.join("config.toml")
+    }
+
+    /// Where receipts, drafts and logins are kept.
+    pub fn state_dir(&self) -> PathBuf {
+        self.surroundings.state.clone()
+    }
+
+    pub(crate) fn pace(&self) -> Pace {
+        let tick = self.tick_secs.clamp(0.25, 60.0);
+        Pace {
+            rest_secs: self.bearings_secs.clamp(2.0, 3600.0) as u32,
+            timeout_secs: self.bearings_timeout.max(5.0) as u32,
+            tick_ms: (tick * 1000.0) as u32,
+            stats_ms: (self.agent_stats_secs.unwrap_or(tick).clamp(1.0, 30.0) * 1000.0) as u32,
+            all_rows: self.all_rows,
+        }
+    }
+}

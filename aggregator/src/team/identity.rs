@@ -1,0 +1,68 @@
+//! The server's certificate: the team's own, or one that is made at first use.
+
+use crate::{Settings, store};
+use anyhow::{Context, Result, bail};
+use fleet_proto::tls;
+use rustls::pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject};
+use serde::{Deserialize, Serialize};
+use std::sync::Arc;
+
+pub(super) struct Identity {
+    chain: Vec<CertificateDer<'static>>,
+    key: PrivateKeyDer<'static>,
+}
+
+/// Both in one file, so that neither can exist without the other.
+#[derive(Deserialize, Serialize)]
+struct Pem {
+    certificate: String,
+    key: String,
+}
+
+impl Identity {
+    pub(super) async fn load(settings: &Settings) -> Result<Self> {
+        let read =
+            |path: &std::path::Path| firstmate::files::read(path).with_context(|| path.display().to_string());
+        let pem = match (&settings.serve.certificate, &settings.serve.key) {
+            (Some(certificate), Some(key)) => Pem { certificate: read(certificate)?, key: read(key)? },
+            (None, None) => own(settings).await?,
+            _ => bail!("[serve] in config.toml needs both certificate and key, or neither"),
+        };
+        let chain: Vec<_> =
+            CertificateDer::pem_slice_iter(pem.certificate.as_bytes()).map_while(Result::ok).collect();
+        anyhow::ensure!(!chain.is_empty(), "the certificate's file holds no certificate in PEM form");
+        let key = PrivateKeyDer::from_pem_slice(pem.key.as_bytes())
+            .ok()
+            .context("the key's file holds no unencrypted key in PEM form")?;
+        Ok(Self { chain, key })
+    }
+
+    pub(super) fn fingerprint(&self) -> String {
+        fleet_proto::sha256(&self.chain[0])
+    }
+
+    pub(super) fn acceptor(self) -> Result<tokio_rustls::TlsAcceptor> {
+        let builder = rustls::ServerConfig::builder_with_provider(tls::provider())
+            .with_safe_default_protocol_versions()?;
+        let mut config = builder
+            .with_no_client_auth()
+            .with_single_cert(self.chain, self.key)
+            .context("the key does not suit the certificate")?;
+        config.alpn_protocols = vec![tls::ALPN_CLIENT.into(), tls::ALPN_HOST.into()];
+        Ok(Arc::new(config).into())
+    }
+}
+
+async fn own(settings: &Settings) -> Result<Pem> {
+    let file = super::server_dir(settings).join("identity.json");
+    let _lock = store::lock(&file).await?;
+    if let Some(pem) = store::read(&file)? {
+        return Ok(pem);
+    }
+    // Decks check the fingerprint alone. The names are for other gRPC clients.
+    let made =
+        rcgen::generate_simple_self_signed(["fleet-deck", "localhost", "127.0.0.1"].map(String::from))?;
+    let pem = Pem { certificate: made.cert.pem(), key: made.signing_key.serialize_pem() };
+    store::write(&file, &pem)?;
+    Ok(pem)
+}

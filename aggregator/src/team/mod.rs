@@ -1,0 +1,20 @@
+//! The team board: the server that shares one, and the client that follows it.
+
+mod cli;
+mod client;
+mod gate;
+mod guests;
+mod identity;
+mod scope;
+mod server;
+mod service;
+mod tokens;
+
+pub use cli::main;
+pub(crate) use client::Client;
+pub use client::{forget_server, who_am_i};
+
+/// Where a server keeps its certificate, tokens, receipts and audit log.
+fn server_dir(settings: &crate::Settings) -> std::path::PathBuf {
+    settings.state_dir().join("server")
+}

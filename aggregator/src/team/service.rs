@@ -1,0 +1,239 @@
+//! The `Team` gRPC service. Every route starts by checking the caller's role.
+
+use super::{
+    server::Server,
+    tokens::{Role, Token},
+};
+use crate::Board;
+use fleet_proto::{team_server::Team, *};
+use futures_util::{StreamExt, stream, stream::BoxStream};
+use std::{
+    collections::{HashMap, VecDeque},
+    net::IpAddr,
+    sync::Arc,
+};
+use tokio::sync::watch;
+use tokio_util::sync::CancellationToken;
+use tonic::{Code, Request, Response, Status};
+
+/// The service of one connection.
+pub(super) struct Session {
+    pub(super) server: Arc<Server>,
+    pub(super) peer: IpAddr,
+    /// The connection is over the limit, and is served only to be told so.
+    pub(super) surplus: bool,
+    /// The first valid token that was shown. The connection ends with it.
+    pub(super) member: watch::Sender<Option<Token>>,
+    /// Ends the connection.
+    pub(super) dismiss: CancellationToken,
+}
+
+fn no_such_home() -> Status {
+    Status::not_found("there is no such home or task on your board")
+}
+
+impl Session {
+    fn admit<T>(&self, request: &Request<T>, roles: &[Role]) -> Result<Token, Status> {
+        if self.surplus {
+            return Err(Status::resource_exhausted(super::server::FULL));
+        }
+        let header = request.metadata().get("authorization").and_then(|value| value.to_str().ok());
+        let secret = header.and_then(|header| header.strip_prefix("Bearer ")).unwrap_or_default();
+        let token = self.server.gate.admit(secret, self.peer).inspect_err(|status| {
+            if status.code() == Code::ResourceExhausted {
+                self.dismiss.cancel();
+            }
+        })?;
+        self.member.send_if_modified(|member| member.is_none() && member.replace(token.clone()).is_none());
+        match roles.contains(&token.role) {
+            true => Ok(token),
+            false => Err(Status::permission_denied(format!(
+                "a {}'s token may not do that; ask for another role",
+                token.member().role
+            ))),
+        }
+    }
+
+    fn board(&self) -> Arc<Board> {
+        self.server.office.hub.ledger.board()
+    }
+}
+
+const ANYONE: [Role; 3] = [Role::Viewer, Role::Captain, Role::Host];
+
+#[tonic::async_trait]
+impl Team for Session {
+    async fn who_am_i(&self, request: Request<WhoAmIRequest>) -> Result<Response<Member>, Status> {
+        Ok(Response::new(self.admit(&request, &ANYONE)?.member()))
+    }
+
+    type WatchStream = BoxStream<'static, Result<Update, Status>>;
+
+    async fn watch(&self, request: Request<WatchRequest>) -> Result<Response<Self::WatchStream>, Status> {
+        let token = self.admit(&request, &[Role::Viewer, Role::Captain])?;
+        tracing::info!(who = token.name, peer = %self.peer, "watching");
+        let mut boards = self.server.office.hub.ledger.subscribe();
+        boards.mark_changed();
+        let feed = Feed {
+            token: token.clone(),
+            boards,
+            board: Arc::default(),
+            due: VecDeque::new(),
+            homes: HashMap::new(),
+            receipts: Arc::default(),
+            roster: None,
+        };
+        let updates = stream::unfold(feed, async |mut feed| {
+            Some((Ok(Update { what: Some(feed.next().await?), sent_at: now() }), feed))
+        });
+        let server = self.server.clone();
+        let until_revoked = updates.take_until(async move { server.gate.tokens.revoked(&token).await });
+        Ok(Response::new(
+            until_revoked
+                .chain(stream::iter([Err(Status::unauthenticated(
+                    "the token was revoked; ask for a new invitation",
+                ))]))
+                .boxed(),
+        ))
+    }
+
+    async fn look(&self, request: Request<TeamLook>) -> Result<Response<Sight>, Status> {
+        use look::What::*;
+        let token = self.admit(&request, &[Role::Captain])?;
+        let TeamLook { home, look } = request.into_inner();
+        let look = look.unwrap_or_default();
+        let task = match &look.what {
+            Some(Question(task) | Brief(task) | Report(task) | Peek(task)) => task,
+            // A checkup names files of the home's mates.
+            Some(Checkup(_)) if token.is_limited() => {
+                return Err(Status::permission_denied("a checkup needs a token for every home"));
+            }
+            _ => "",
+        };
+        if !token.reaches(&self.board(), &home, task) {
+            return Err(no_such_home());
+        }
+        self.server.office.hub.look(&home, look).await.map(Response::new).map_err(Status::failed_precondition)
+    }
+
+    async fn submit(&self, request: Request<Order>) -> Result<Response<Receipt>, Status> {
+        let (token, board) = (self.admit(&request, &ANYONE)?, self.board());
+        let mut attempt = Receipt {
+            order: Some(request.get_ref().clone()),
+            created_at: now(),
+            updated_at: now(),
+            ..Receipt::default()
+        };
+        attempt.scrub();
+        let allowed = self.admit(&request, &[Role::Captain]).and_then(|token| {
+            token
+                .reaches(&board, attempt.home(), &attempt.action().task)
+                .then_some(())
+                .ok_or_else(no_such_home)
+        });
+        if let Err(status) = allowed {
+            (attempt.stage, attempt.text) = (Stage::Refused.into(), status.message().into());
+            let _ = self.server.office.receipts.audit(&attempt, &token.name);
+            return Err(status);
+        }
+        let receipt = self
+            .server
+            .office
+            .submit(request.into_inner(), &token.name)
+            .await
+            .map_err(Status::failed_precondition)?;
+        match receipt.who == token.name {
+            true => Ok(Response::new(receipt)),
+            false => Err(Status::already_exists("another's order has that id; pick a new one")),
+        }
+    }
+
+    async fn cancel(&self, request: Request<CancelRequest>) -> Result<Response<Receipt>, Status> {
+        let (token, board) = (self.admit(&request, &[Role::Captain])?, self.board());
+        let id = &request.get_ref().id;
+        if token.is_limited()
+            && !board.receipts.iter().any(|receipt| receipt.id() == id && token.sees_receipt(receipt, &board))
+        {
+            return Err(Status::not_found("there is no such receipt on your board"));
+        }
+        self.server
+            .office
+            .cancel(id, &token.name)
+            .await
+            .map(Response::new)
+            .map_err(Status::failed_precondition)
+    }
+}
+
+enum Due {
+    Home(usize),
+    Receipt(usize),
+    Roster(Roster),
+}
+
+/// What one viewer has been sent. It is asked for more only when the viewer has room, so a stalled
+/// one holds a single board and delays nobody.
+struct Feed {
+    token: Token,
+    boards: watch::Receiver<Arc<Board>>,
+    board: Arc<Board>,
+    due: VecDeque<Due>,
+    /// Each home's revision.
+    homes: HashMap<String, u64>,
+    receipts: Arc<Vec<Receipt>>,
+    roster: Option<Roster>,
+}
+
+impl Feed {
+    async fn next(&mut self) -> Option<update::What> {
+        loop {
+            return Some(match self.due.pop_front() {
+                Some(Due::Home(index)) => {
+                    update::What::Home(self.token.view(&self.board.homes[index].state, &self.board))
+                }
+                Some(Due::Receipt(index)) => update::What::Receipt(self.board.receipts[index].clone()),
+                Some(Due::Roster(roster)) => update::What::Roster(roster),
+                None => {
+                    self.boards.changed().await.ok()?;
+                    self.compare();
+                    continue;
+                }
+            });
+        }
+    }
+
+    fn compare(&mut self) {
+        let board = self.boards.borrow_and_update().clone();
+        let visible = || board.homes.iter().enumerate().filter(|(_, home)| self.token.sees(&home.state));
+        for (index, home) in visible() {
+            if self.homes.get(&home.state.id) != Some(&home.revision) {
+                self.homes.insert(home.state.id.clone(), home.revision);
+                self.due.push_back(Due::Home(index));
+            }
+        }
+        if !Arc::ptr_eq(&self.receipts, &board.receipts) {
+            let sent: HashMap<&str, &Receipt> =
+                self.receipts.iter().map(|receipt| (receipt.id(), receipt)).collect();
+            let news = |(_, receipt): &(usize, &Receipt)| {
+                sent.get(receipt.id()) != Some(receipt) && self.token.sees_receipt(receipt, &board)
+            };
+            self.due
+                .extend(board.receipts.iter().enumerate().filter(news).map(|(index, _)| Due::Receipt(index)));
+            self.receipts = board.receipts.clone();
+        }
+        let notices = if self.token.is_limited() { &[][..] } else { &board.notices };
+        let ids = || visible().map(|(_, home)| &home.state.id);
+        if !self
+            .roster
+            .as_ref()
+            .is_some_and(|roster| roster.ids.iter().eq(ids()) && roster.notices == notices)
+        {
+            let roster = Roster { ids: ids().cloned().collect(), notices: notices.into() };
+            let listed: std::collections::HashSet<&String> = roster.ids.iter().collect();
+            self.homes.retain(|id, _| listed.contains(id));
+            self.roster = Some(roster.clone());
+            self.due.push_back(Due::Roster(roster));
+        }
+        self.board = board;
+    }
+}
