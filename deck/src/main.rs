@@ -1,1 +1,31 @@
-fn main() {}
+//! `deck`: the board, the command line and the Herdr launchers.
+
+mod cli;
+mod commands;
+mod demo;
+mod exit;
+mod launch;
+mod logins;
+mod panes;
+mod session;
+mod tui;
+mod words;
+
+use clap::Parser;
+use exit::Exit;
+use std::{env, path::Path, process::ExitCode};
+
+fn main() -> ExitCode {
+    // The demo installs this very program as its agent, so that it needs no other.
+    if env::args_os().next().is_some_and(|name| Path::new(&name).ends_with("edge-agent")) {
+        return edge_agent::main(env::args_os());
+    }
+    let arguments = cli::Arguments::parse();
+    let run = || {
+        let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build()?;
+        let result = runtime.block_on(commands::run(arguments));
+        runtime.shutdown_timeout(std::time::Duration::from_millis(500));
+        result
+    };
+    ExitCode::from(run().unwrap_or_else(Exit::report) as u8)
+}

@@ -1,0 +1,234 @@
+//! The command line. Scripts rely on it, so nothing here is renamed or removed.
+
+use clap::{ArgGroup, Args, Parser, Subcommand, ValueEnum};
+use std::{ffi::OsString, path::PathBuf, time::Duration};
+
+const EXIT_CODES: &str = "Exit codes: 0 done; 1 failed or refused; 2 bad usage or settings; \
+    3 printed, but some home is not current; 4 timed out, or the outcome is unknown.";
+
+/// One live board for every Firstmate home on every machine.
+#[derive(Parser)]
+#[command(name = "deck", version, after_help = EXIT_CODES)]
+pub(crate) struct Arguments {
+    #[command(subcommand)]
+    pub(crate) command: Option<Command>,
+    /// Use a team server's board (see `deck login`)
+    #[arg(long, global = true, value_name = "ADDR")]
+    pub(crate) server: Option<String>,
+    /// Print JSON
+    #[arg(long, global = true)]
+    pub(crate) json: bool,
+    /// List the homes
+    #[arg(long, conflicts_with = "once")]
+    pub(crate) homes: bool,
+    /// Print the board once, as plain text. This is the default without a terminal
+    #[arg(long)]
+    pub(crate) once: bool,
+    /// Open, or print, the home with this label
+    #[arg(long, value_name = "LABEL")]
+    pub(crate) home: Option<String>,
+    /// With --once, print the merged board first
+    #[arg(long)]
+    pub(crate) all: bool,
+    /// Open the demo, without asking, if there is no home
+    #[arg(long)]
+    pub(crate) or_demo: bool,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Command {
+    /// Open the board on a sample fleet
+    Demo {
+        /// A command to run on the sample fleet, in place of the board
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true, value_name = "COMMAND")]
+        arguments: Vec<OsString>,
+    },
+    /// Wait for each home's first result, and print the fleet
+    Status {
+        /// Only the home with this label
+        #[arg(long, value_name = "LABEL")]
+        home: Option<String>,
+        /// Print the offline cache, and ask no one
+        #[arg(long)]
+        cached: bool,
+    },
+    /// Print each home at the start, and again whenever it changes
+    Watch,
+    /// List the open Captain's Calls, oldest first
+    Calls,
+    /// Answer a call in the home that owns it
+    #[command(group(ArgGroup::new("close").required(true)))]
+    Answer {
+        #[arg(value_name = "HOME/KEY")]
+        call: String,
+        /// The answer, of at most 512 bytes
+        #[arg(long, allow_hyphen_values = true)]
+        text: String,
+        /// The answer completes the task
+        #[arg(long, group = "close")]
+        done: bool,
+        /// The answer lifts the hold, and the work goes on
+        #[arg(long, group = "close")]
+        release: bool,
+        /// If the home is offline, keep the answer for a day and deliver it when the home returns
+        #[arg(long)]
+        hold: bool,
+    },
+    /// Ask a call's owner to check whether it still stands
+    Reconcile {
+        #[arg(value_name = "HOME/KEY")]
+        call: String,
+        /// A note for the owner
+        #[arg(long, default_value = "", hide_default_value = true, allow_hyphen_values = true)]
+        note: String,
+    },
+    /// List what was sent, and what came of it
+    Receipts {
+        /// Withdraw the held answer that has this receipt
+        #[arg(long, value_name = "ID")]
+        cancel: Option<String>,
+    },
+    /// Send a message to a home's first mate
+    Message {
+        /// The home [default: the captain's]
+        #[arg(long, value_name = "LABEL")]
+        home: Option<String>,
+        #[arg(required = true)]
+        text: Vec<String>,
+    },
+    /// Print an agent's screen
+    Peek {
+        #[arg(value_name = "HOME/TASK")]
+        task: String,
+    },
+    /// Bring an agent's Herdr pane into view
+    Focus {
+        #[arg(value_name = "HOME/TASK")]
+        task: String,
+    },
+    /// Block until a task is done, failed, blocked or needs a decision
+    Wait {
+        #[arg(value_name = "HOME/TASK", required_unless_present = "call", conflicts_with = "call")]
+        task: Option<String>,
+        /// Wait for these states only, separated by commas
+        #[arg(
+            long,
+            value_name = "STATE",
+            value_delimiter = ',',
+            ignore_case = true,
+            conflicts_with = "call"
+        )]
+        until: Vec<State>,
+        /// Wait until any home has an open call
+        #[arg(long)]
+        call: bool,
+        /// Give up after this many seconds, with exit code 4
+        #[arg(long, value_name = "S", value_parser = seconds)]
+        timeout: Option<Duration>,
+    },
+    /// Type a line to a task's agent
+    Steer {
+        #[command(flatten)]
+        target: Target,
+        #[arg(required = true)]
+        text: Vec<String>,
+    },
+    /// Interrupt a task's agent
+    Interrupt(Target),
+    /// Replace a task's agent with a new one, in the same worktree
+    Relaunch {
+        #[command(flatten)]
+        target: Target,
+        /// What the new agent should know
+        #[arg(long, allow_hyphen_values = true)]
+        note: String,
+        /// Another model for it
+        #[arg(long)]
+        model: Option<String>,
+        /// Another effort for it
+        #[arg(long)]
+        effort: Option<String>,
+    },
+    /// Stop a task's agent. Its worktree stays
+    End(Target),
+    /// Check every home's route, tools and contract
+    Doctor {
+        /// Only the home with this label
+        #[arg(long, value_name = "LABEL")]
+        home: Option<String>,
+    },
+    /// Install or remove the agent on a mate's host
+    #[command(subcommand)]
+    Agent(Agent),
+    /// Join a team server, with the invitation on stdin
+    Login {
+        #[arg(value_name = "ADDR")]
+        address: String,
+    },
+    /// Forget a team server's invitation and its cached board
+    Logout {
+        #[arg(value_name = "ADDR")]
+        address: String,
+    },
+    /// Print the completions for a shell
+    Completions { shell: clap_complete::Shell },
+    /// What the Herdr plugin runs
+    #[command(hide = true)]
+    Herdr { entry: crate::launch::Entry },
+}
+
+#[derive(Args)]
+pub(crate) struct Target {
+    #[arg(value_name = "HOME/TASK")]
+    pub(crate) task: String,
+    /// Do not ask first. Nothing is asked when stdin is not a terminal
+    #[arg(long, short)]
+    pub(crate) yes: bool,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Agent {
+    /// Install or upgrade the agent, as ~/.local/bin/edge-agent
+    Install {
+        #[command(flatten)]
+        mates: Mates,
+        /// The agent to upload [default: the one that came with this deck]
+        #[arg(long, value_name = "PATH")]
+        binary: Option<PathBuf>,
+    },
+    /// Remove the agent
+    Uninstall(Mates),
+}
+
+#[derive(Args)]
+#[group(required = true, multiple = false)]
+pub(crate) struct Mates {
+    /// The label of a remote home
+    pub(crate) mate: Option<String>,
+    /// Every SSH host on the board
+    #[arg(long)]
+    all: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
+pub(crate) enum State {
+    Queued,
+    Working,
+    Validating,
+    Paused,
+    Parked,
+    Blocked,
+    #[value(alias = "needs-decision")]
+    Decision,
+    Failed,
+    Done,
+    Landed,
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    text.trim()
+        .parse()
+        .ok()
+        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())
+        .ok_or("give a number of seconds")
+}

@@ -1,0 +1,148 @@
+//! The commands that decide a call, or look at or act on one agent.
+
+use super::names::{self, Kind, Name};
+use crate::{
+    cli::Target,
+    exit::{Exit, say, warn},
+    panes,
+    session::Session,
+    words,
+};
+use aggregator::{Duty, Settings, json};
+use anyhow::{Error, Result, bail};
+use fleet_proto::{Action, Answer, Receipt, Reconcile, Stage, action::What, look};
+use serde_json::json;
+use std::io::IsTerminal;
+
+async fn submit(session: &Session, home: &str, action: Action, hold: bool, json: bool) -> Result<Exit> {
+    // A mate is woken, and may be written to, through its parent.
+    let parent = session.board().home(home).map(|home| home.state.parent.clone()).unwrap_or_default();
+    session
+        .until(|board| board.home(&parent).is_none_or(|parent| parent.state.live || parent.is_settled()))
+        .await;
+    let receipt = session.fleet.submit(home, action, hold).await.map_err(Error::msg)?;
+    let exit = match receipt.stage() {
+        Stage::Refused => Exit::Failed,
+        Stage::Unknown | Stage::Sending => Exit::Unsure,
+        _ => Exit::Done,
+    };
+    show(&receipt, exit, json)
+}
+
+fn show(receipt: &Receipt, exit: Exit, json: bool) -> Result<Exit> {
+    let line = format!("{}: {} (receipt {})", words::subject(receipt), words::outcome(receipt), receipt.id());
+    if json {
+        say(json!({"schema": json::SCHEMA, "receipt": json::receipt(receipt)}))?;
+    }
+    match exit {
+        Exit::Done if json => {}
+        Exit::Done => say(line)?,
+        _ => warn(line),
+    }
+    Ok(exit)
+}
+
+pub(super) async fn answer(
+    settings: Settings,
+    call: &str,
+    text: String,
+    release: bool,
+    hold: bool,
+    json: bool,
+) -> Result<Exit> {
+    let name = Name::parse(call);
+    let session = name.open(settings).await?;
+    let call = name.resolve(&session, Kind::Call).await?;
+    let sight = session.fleet.look(&call.home_id, look::What::Question(call.id().into())).await;
+    let card = sight.ok().and_then(|sight| sight.card).unwrap_or_default();
+    if !card.close.is_empty() && (card.close == "release") != release {
+        bail!(
+            "nothing was sent: the decision card of {} says that its answer needs --{}",
+            call.id(),
+            card.close
+        );
+    }
+    let answer = Answer {
+        text: text.trim().into(),
+        release,
+        digest: call.row().digest.clone(),
+        card_digest: card.digest,
+    };
+    submit(&session, &call.home_id, Action::new(call.id(), What::Answer(answer)), hold, json).await
+}
+
+pub(super) async fn reconcile(settings: Settings, call: &str, note: String, json: bool) -> Result<Exit> {
+    let name = Name::parse(call);
+    let session = name.open(settings).await?;
+    let call = name.resolve(&session, Kind::Call).await?;
+    let request = What::Reconcile(Reconcile { note, digest: call.row().digest.clone() });
+    submit(&session, &call.home_id, Action::new(call.id(), request), false, json).await
+}
+
+pub(super) async fn cancel(settings: Settings, id: &str, json: bool) -> Result<Exit> {
+    let team = settings.server.is_some();
+    let session = Session::open(settings, if team { Duty::Visit(None) } else { Duty::Cached }).await?;
+    session.until(|_| true).await;
+    show(&session.fleet.cancel(&id.to_lowercase()).await.map_err(Error::msg)?, Exit::Done, json)
+}
+
+pub(super) async fn message(
+    settings: Settings,
+    label: Option<String>,
+    text: String,
+    json: bool,
+) -> Result<Exit> {
+    let session = Session::open(settings, Duty::Visit(label.clone())).await?;
+    let first = session.roster().await?.homes[0].state.label.clone();
+    let (_, homes) = names::settled(&session, Some(&label.unwrap_or(first))).await?;
+    submit(&session, &homes[0].state.id, Action::new("", What::Message(text)), false, json).await
+}
+
+pub(super) async fn control(settings: Settings, target: Target, what: What, json: bool) -> Result<Exit> {
+    let name = Name::parse(&target.task);
+    let session = name.open(settings).await?;
+    let card = name.resolve(&session, Kind::Task).await?;
+    let action = Action::new(card.id(), what);
+    if !target.yes && card.source.controls && std::io::stdin().is_terminal() {
+        let question = format!(
+            "Really {} {}/{} on {}? [y/N]",
+            action.verb(),
+            card.home,
+            card.id(),
+            words::host(&card.source)
+        );
+        if !super::ask(&question).is_some_and(|reply| reply.starts_with('y')) {
+            bail!("nothing was sent");
+        }
+    }
+    submit(&session, &card.home_id, action, false, json).await
+}
+
+pub(super) async fn peek(settings: Settings, task: &str, json: bool) -> Result<Exit> {
+    let name = Name::parse(task);
+    let session = name.open(settings).await?;
+    let card = name.resolve(&session, Kind::Task).await?;
+    let screen =
+        session.fleet.look(&card.home_id, look::What::Peek(card.id().into())).await.map_err(Error::msg)?.text;
+    say(if json {
+        json!({"schema": json::SCHEMA, "home": card.home, "id": card.id(), "screen": screen}).to_string()
+    } else {
+        screen
+    })?;
+    Ok(Exit::Done)
+}
+
+pub(super) async fn focus(settings: Settings, task: &str, json: bool) -> Result<Exit> {
+    let name = Name::parse(task);
+    let session = name.open(settings).await?;
+    names::settled(&session, name.home).await?;
+    let card = name.resolve(&session, Kind::Task).await?;
+    let target = panes::Target::of(&card).map_err(Error::msg)?;
+    let done = target.focus(&session.settings).await.map_err(Error::msg)?;
+    say(if json {
+        json!({"schema": json::SCHEMA, "card": json::card(&card), "result": done}).to_string()
+    } else {
+        done
+    })?;
+    Ok(Exit::Done)
+}

@@ -1,0 +1,110 @@
+//! `deck doctor`: every home's link, and then its own checkup.
+
+use super::names;
+use crate::{
+    exit::{Exit, say},
+    session::Session,
+    words,
+};
+use aggregator::{Duty, HomeView, Settings, json};
+use anyhow::Result;
+use fleet_proto::{Check, Link, Via, look};
+use futures_util::{StreamExt, stream};
+use serde_json::json;
+
+pub(super) async fn doctor(settings: Settings, label: Option<String>, json: bool) -> Result<Exit> {
+    let session = Session::open(settings, Duty::Visit(label.clone())).await?;
+    let (board, homes) = names::settled(&session, label.as_deref()).await?;
+    let settings_checks: Vec<Check> =
+        board.notices.iter().map(|notice| failed("settings", notice, "mend what it names")).collect();
+    let mut healthy = settings_checks.is_empty();
+    if !json {
+        say(format!("Fleet Deck {}", edge_agent::VERSION))?;
+        settings_checks.iter().try_for_each(print)?;
+    }
+    let mut results =
+        stream::iter(&homes).map(async |home| (home.clone(), checks(&session, home).await)).buffered(8);
+    let mut reports = Vec::new();
+    while let Some((home, checks)) = results.next().await {
+        healthy &= checks.iter().all(|check| check.ok);
+        if json {
+            reports.push(json!({"label": home.state.label, "ok": checks.iter().all(|check| check.ok), "checks": checks}));
+        } else {
+            say(format!("\n{} ({} on {})", home.state.label, home.state.path, words::host(&home.state)))?;
+            checks.iter().try_for_each(print)?;
+        }
+    }
+    if json {
+        say(
+            json!({"schema": json::SCHEMA, "version": edge_agent::VERSION, "ok": healthy, "settings": settings_checks, "homes": reports}),
+        )?;
+    }
+    anyhow::ensure!(healthy, "some checks failed");
+    Ok(Exit::Done)
+}
+
+fn print(check: &Check) -> std::io::Result<()> {
+    say(format!("  {:<4} {:<10} {}", if check.ok { "ok" } else { "FAIL" }, check.name, check.detail))?;
+    if check.ok { Ok(()) } else { say(format!("       {:<10} {}", "fix:", check.fix)) }
+}
+
+/// A problem ends in its next step, after a semicolon.
+fn failed(name: &str, problem: &str, otherwise: &str) -> Check {
+    let (cause, fix) = problem.rsplit_once("; ").unwrap_or((problem, otherwise));
+    Check::fail(name, cause, fix)
+}
+
+async fn checks(session: &Session, home: &HomeView) -> Vec<Check> {
+    let (state, report) = (&home.state, home.report());
+    let install = format!("deck agent install {}", state.label);
+    let mut checks = match state.link() {
+        Link::Online => vec![Check::pass("route", &state.route)],
+        Link::Untrusted => return vec![failed("host key", &state.problem, "check the host's key")],
+        Link::NeedsLogin => return vec![failed("login", &state.problem, "log in once by hand")],
+        _ => return vec![failed("route", &state.problem, &format!("ssh {}", state.host))],
+    };
+    if state.route.contains("ssh") || state.route.contains("SSH") || state.via() == Via::FmOn {
+        checks.extend([Check::pass("host key", "known"), Check::pass("login", "without a prompt")]);
+    }
+    checks.extend(match state.via() {
+        Via::Local => None,
+        _ if state.route.contains("does not start") => {
+            Some(Check::fail("agent", "it is there, but does not start", &install))
+        }
+        Via::FmOn => Some(Check::pass(
+            "agent",
+            format!("none, so changes show late, and tools and Herdr go unchecked; `{install}` adds it"),
+        )),
+        Via::Agent if state.agent_version.is_empty() => {
+            return [checks, vec![Check::fail("agent", "none is installed", install)]].concat();
+        }
+        Via::Agent if state.agent_version == edge_agent::VERSION => {
+            Some(Check::pass("agent", &state.agent_version))
+        }
+        Via::Agent => Some(Check::pass(
+            "agent",
+            format!("{}, not this deck's version; `{install}` replaces it", state.agent_version),
+        )),
+    });
+    if !report.revision.is_empty() {
+        checks.push(Check::pass("firstmate", format!("revision {}", report.revision)));
+    }
+    if !report.failure.is_empty() {
+        checks.push(failed("board", &report.failure, "mend the checks that fail below"));
+    }
+    checks.extend(match (&report.supervisor, report.lapsed) {
+        (_, true) => Some(Check::fail(
+            "supervisor",
+            "tasks are in flight, and its watcher has not beaten for 300 s",
+            format!("cd {} && bin/fm-watch-arm.sh, from its first mate's session", state.path),
+        )),
+        (Some(pane), _) => Some(Check::pass("supervisor", format!("{} in pane {}", pane.agent, pane.id))),
+        (None, _) if state.via() == Via::FmOn => None,
+        (None, _) => Some(Check::pass("supervisor", "not lapsed, and in no Herdr pane")),
+    });
+    match session.fleet.look(&state.id, look::What::Checkup(true)).await {
+        Ok(sight) => checks.extend(sight.checks),
+        Err(why) => checks.push(failed("checkup", &why, "run `deck doctor` again")),
+    }
+    checks
+}

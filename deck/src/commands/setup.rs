@@ -1,0 +1,115 @@
+//! The commands that set things up: `agent install`, `agent uninstall`, `login` and `logout`.
+
+use super::names;
+use crate::{
+    cli::Agent,
+    exit::{Exit, say, warn},
+    logins,
+    session::Session,
+};
+use aggregator::{Duty, Installer, Settings, json::SCHEMA};
+use anyhow::{Error, Result, bail};
+use fleet_proto::tls::Invitation;
+use indicatif::{ProgressBar, ProgressStyle};
+use serde_json::json;
+use std::{
+    collections::BTreeSet,
+    io::{self, IsTerminal, Read},
+};
+
+pub(super) async fn agent(settings: Settings, request: Agent, json: bool) -> Result<Exit> {
+    if settings.server.is_some() {
+        return Err(Exit::Usage.because(
+            "agents are installed over your own SSH; run this on the team server, or with --server ''",
+        ));
+    }
+    let session = Session::open(settings, Duty::Cached).await?;
+    let board = session.roster().await?;
+    let (Agent::Install { mates, .. } | Agent::Uninstall(mates)) = &request;
+    let homes = mates
+        .mate
+        .as_ref()
+        .map_or_else(|| Ok(board.homes.clone()), |label| names::home(&board, label).map(|home| vec![home]))?;
+    let hosts: BTreeSet<&str> =
+        homes.iter().map(|home| home.state.host.as_str()).filter(|host| !host.is_empty()).collect();
+    if hosts.is_empty() {
+        bail!("only a home on another host needs an agent; `deck --homes` lists the homes");
+    }
+    let (mut results, mut exit) = (Vec::new(), Exit::Done);
+    for host in hosts {
+        let installer = Installer::new(&session.settings, host);
+        let result = match &request {
+            Agent::Install { binary, .. } => {
+                let bar = ProgressBar::no_length()
+                    .with_style(ProgressStyle::with_template("{msg} {wide_bar} {bytes}/{total_bytes}")?)
+                    .with_message(host.to_owned());
+                let installed = installer
+                    .install(binary.as_deref(), |sent, total| {
+                        bar.update(|state| (state.set_len(total), state.set_pos(sent)).0)
+                    })
+                    .await;
+                bar.finish_and_clear();
+                installed.map(|version| format!("edge-agent {version} is installed and answers"))
+            }
+            Agent::Uninstall(_) => installer.uninstall().await.map(|other| match other {
+                None => "the agent is removed".into(),
+                Some(other) => format!(
+                    "~/.local/bin/edge-agent is removed, but {other} is still on the PATH and will be used"
+                ),
+            }),
+        };
+        let result = result.map_err(|error| format!("{error:#}"));
+        match &result {
+            Ok(_) if json => {}
+            Ok(done) => say(format!("{host}: {done}"))?,
+            Err(why) => {
+                warn(if why.starts_with(host) { why.clone() } else { format!("{host}: {why}") });
+                exit = Exit::Failed;
+            }
+        }
+        results.push(json!({"host": host, "ok": result.is_ok(), "result": result.unwrap_or_else(|why| why)}));
+    }
+    if json {
+        say(json!({"schema": SCHEMA, "hosts": results}))?;
+    }
+    Ok(exit)
+}
+
+pub(super) async fn login(settings: Settings, address: &str, json: bool) -> Result<Exit> {
+    if address.parse::<Invitation>().is_ok() {
+        return Err(Exit::Usage.because("give the server's address here, and the invitation on stdin"));
+    }
+    let address = logins::address(address);
+    let mut text = String::new();
+    if io::stdin().is_terminal() {
+        text = super::ask("Paste the invitation:").unwrap_or_default();
+    } else {
+        io::stdin().take(4096).read_to_string(&mut text)?;
+    }
+    let invitation: Invitation = text.parse().map_err(|why| Exit::Usage.because(why))?;
+    let member = aggregator::who_am_i(&address, &invitation).await.map_err(Error::msg)?;
+    if member.role == "host" {
+        bail!("that is a host's invitation, for `edge-agent --connect`; ask for a viewer's or a captain's");
+    }
+    let place = logins::keep(&settings, &address, &invitation).await?;
+    say(match json {
+        true => json!({"schema": SCHEMA, "server": address, "name": member.name, "role": member.role, "homes": member.homes, "stored_in": place}).to_string(),
+        false => format!("Logged in as {} ({}). The invitation is kept in {place}.\nOpen the board with: deck --server {address}", member.name, member.role),
+    })?;
+    Ok(Exit::Done)
+}
+
+pub(super) async fn logout(settings: Settings, address: &str, json: bool) -> Result<Exit> {
+    let address = logins::address(address);
+    aggregator::forget_server(&settings, &address);
+    anyhow::ensure!(
+        logins::forget(&settings, &address).await?,
+        "there is no login for {address}; give the address as you gave it to `deck login`"
+    );
+    say(if json {
+        json!({"schema": SCHEMA, "server": address}).to_string()
+    } else {
+        format!("Logged out of {address}.")
+    })?;
+    Ok(Exit::Done)
+}

@@ -1,0 +1,120 @@
+//! What the Herdr plugin's actions run. They touch only panes that they can prove are the board's.
+
+use aggregator::{Settings, store};
+use anyhow::{Context, Result};
+use herdr::{Session, Snapshot};
+use serde_json::{Value, json};
+use std::{os::unix::process::CommandExt, path::Path};
+
+const PLUGIN: &str = "fleet-deck";
+/// The title of the board's pane in herdr-plugin.toml.
+const TITLE: &str = "Fleet Deck";
+const WORKSPACE: &str = "captain's deck";
+/// Holds the shell command of an attach pane.
+pub(crate) const ATTACH: &str = "DECK_ATTACH_COMMAND";
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub(crate) enum Entry {
+    OpenCaptainDeck,
+    OpenFlow,
+    Board,
+    Attach,
+}
+
+/// Opens one of the plugin's panes, and returns its id.
+pub(crate) async fn open(session: &Session, mut params: Value) -> Result<String, herdr::Error> {
+    (params["plugin_id"], params["focus"]) = (PLUGIN.into(), true.into());
+    let opened = session.request("plugin.pane.open", params).await?;
+    let pane = opened["plugin_pane"]["pane"]["pane_id"].as_str().unwrap_or_default();
+    // From Herdr 0.9, opening alone does not move the client's view.
+    session.focus(pane).await?;
+    Ok(pane.into())
+}
+
+/// A label or a stored id proves nothing: after a restart of Herdr both belong to a plain shell.
+async fn boards(session: &Session, snapshot: &Snapshot) -> Vec<usize> {
+    let mut boards = Vec::new();
+    for (index, pane) in
+        snapshot.panes.iter().enumerate().filter(|(_, pane)| pane.label.as_deref() == Some(TITLE))
+    {
+        let info =
+            session.request("pane.process_info", json!({"pane_id": pane.pane_id})).await.unwrap_or_default();
+        let is_board = |process: &Value| {
+            let argv = &process["argv"];
+            argv[0].as_str().is_some_and(|name| Path::new(name).ends_with("deck"))
+                && argv[1] == "herdr"
+                && argv[2] == "board"
+        };
+        if info["process_info"]["foreground_processes"]
+            .as_array()
+            .is_some_and(|running| running.iter().any(is_board))
+        {
+            boards.push(index);
+        }
+    }
+    boards
+}
+
+fn is_deck_workspace(label: &str) -> bool {
+    let letters = |text: &str| text.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");
+    letters(label) == letters(WORKSPACE)
+}
+
+/// Shows the board in its own workspace, or toggles it as an overlay.
+pub(crate) async fn launch(settings: &Settings, overlay: bool) -> Result<()> {
+    // A key that is pressed twice must not open two boards.
+    let _turn = store::lock(&settings.state_dir().join("launcher")).await;
+    let session = Session::own();
+    let snapshot = session.snapshot().await?;
+    let workspace = snapshot
+        .workspaces
+        .iter()
+        .find(|workspace| is_deck_workspace(&workspace.label))
+        .map(|found| found.workspace_id.clone());
+    let boards: Vec<_> =
+        boards(&session, &snapshot).await.into_iter().map(|index| &snapshot.panes[index]).collect();
+    let in_workspace = |id: &String| Some(id) == workspace.as_ref();
+    match boards.iter().find(|pane| in_workspace(&pane.workspace_id) != overlay) {
+        Some(pane) if overlay && pane.focused => {
+            drop(session.request("pane.close", json!({"pane_id": pane.pane_id})).await?)
+        }
+        Some(pane) => session.focus(&pane.pane_id).await?,
+        None if overlay => {
+            drop(open(&session, json!({"entrypoint": "board", "placement": "overlay"})).await?)
+        }
+        None => {
+            let workspace = match workspace.clone() {
+                Some(id) => id.into(),
+                None => session
+                    .request("workspace.create", json!({"label": WORKSPACE, "focus": false}))
+                    .await?["workspace"]["workspace_id"]
+                    .take(),
+            };
+            open(&session, json!({"entrypoint": "board", "placement": "tab", "workspace_id": workspace}))
+                .await?;
+        }
+    }
+    Ok(())
+}
+
+/// Becomes the command that `o` asked for. If that fails, the pane stays to show why.
+pub(crate) fn attach() -> Result<()> {
+    let command = std::env::var(ATTACH).context("this pane is opened by pressing o on a card")?;
+    let script = format!(
+        "{command} || {{ echo; echo 'The agent cannot be attached. Press Enter to close.'; read -r _; }}"
+    );
+    Err(std::process::Command::new("/bin/sh").args(["-c", &script]).exec().into())
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_workspace_is_known_despite_case_spacing_and_an_icon() {
+        assert!(
+            ["captain's deck", "⚓ Captain’s  Deck ", "CAPTAINS-DECK"]
+                .into_iter()
+                .all(super::is_deck_workspace)
+        );
+        assert!(!["old captain's deck", "deck", ""].into_iter().any(super::is_deck_workspace));
+    }
+}

@@ -1,0 +1,89 @@
+//! Opens the fleet that the settings name, and waits on it.
+
+use crate::{exit::Exit, logins};
+use aggregator::{Board, Duty, Fleet, Settings};
+use anyhow::{Context, Result};
+use std::{fs, os::unix::fs::OpenOptionsExt, sync::Arc, time::Duration};
+
+/// Past the deadline of a walk, and of a link that is up but says nothing.
+const PATIENCE: Duration = Duration::from_secs(300);
+
+/// The fleet. Its cache is written when this is dropped.
+pub(crate) struct Session {
+    pub(crate) fleet: Fleet,
+    pub(crate) settings: Settings,
+}
+
+pub(crate) fn settings(server: Option<&str>) -> Result<Settings> {
+    let mut settings = Settings::load()?;
+    settings.server =
+        server.or(settings.server.as_deref()).filter(|address| !address.is_empty()).map(logins::address);
+    if let Some(path) = &settings.debug_log {
+        let log = fs::File::options().create(true).append(true).mode(0o600).open(path);
+        let log = log.map_err(|error| {
+            Exit::Usage.because(format!("debug_log {}: {error}; name another file", path.display()))
+        })?;
+        use tracing_subscriber::{filter::Targets, prelude::*};
+        let ours =
+            Targets::new().with_targets(["deck", "aggregator"].map(|name| (name, tracing::Level::DEBUG)));
+        tracing_subscriber::fmt::layer()
+            .with_writer(log)
+            .with_filter(ours)
+            .with_subscriber(tracing_subscriber::registry())
+            .init();
+        tracing::info!(version = edge_agent::VERSION, "fleet-deck started");
+    }
+    Ok(settings)
+}
+
+impl Session {
+    pub(crate) async fn open(settings: Settings, duty: Duty) -> Result<Self> {
+        let fleet = match &settings.server {
+            Some(address) => Fleet::team(&settings, address, logins::find(&settings, address).await?, duty),
+            None => Fleet::embedded(&settings, duty),
+        };
+        Ok(Self { fleet, settings })
+    }
+
+    pub(crate) fn board(&self) -> Arc<Board> {
+        self.fleet.boards().borrow().clone()
+    }
+
+    /// The first board that is `ready`, or else the last one when patience runs out.
+    pub(crate) async fn until(&self, mut ready: impl FnMut(&Board) -> bool) -> Arc<Board> {
+        let mut boards = self.fleet.boards();
+        let _ =
+            tokio::time::timeout(PATIENCE, boards.wait_for(|board| board.has_roster() && ready(board))).await;
+        self.board()
+    }
+
+    /// The board, once it is known which homes it has. `Err` if it has none.
+    pub(crate) async fn roster(&self) -> Result<Arc<Board>> {
+        let board = self.until(|_| true).await;
+        board.homes.first().with_context(|| self.why_empty())?;
+        Ok(board)
+    }
+
+    pub(crate) fn why_empty(&self) -> String {
+        let board = self.board();
+        match &board.server {
+            Some(server) if server.problem.is_empty() => {
+                format!("the team server {} has no home for this token", server.address)
+            }
+            Some(server) => server.problem.clone(),
+            None => format!(
+                "no Firstmate home was found. It looked in:\n  FLEET_DECK_HOMES, FM_FLOW_HOMES and FM_HOME\n  [[home]] in {}\n  \
+                 Captain's Deck's homes.conf and fm_home\n  ~/firstmate and ~/.treehouse/*/*/firstmate\n{}\
+                 Name a home with FM_HOME=/path deck, or try a sample fleet with `deck demo`.",
+                self.settings.config_file().display(),
+                board.notices.iter().map(|notice| format!("{notice}\n")).collect::<String>(),
+            ),
+        }
+    }
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        self.fleet.save();
+    }
+}
