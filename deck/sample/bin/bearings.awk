@@ -29,7 +29,7 @@ function state(id,    file, line, verb) {
   file = STATE "/" id ".status"
   WORD = "unknown"; DOING = "no status yet"
   while ((getline line < file) > 0) {
-    verb = line; sub(/ *[[:].*/, "", verb)
+    verb = line; sub(/ *(\[|:).*/, "", verb)
     if (!(verb in STATES)) continue
     WORD = STATES[verb]; DOING = line
     sub(/^[^:]*: */, "", DOING); sub(/[ \r]+$/, "", DOING)

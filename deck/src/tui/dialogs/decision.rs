@@ -93,7 +93,7 @@ impl Decision {
         }
         let place = |value: &str| self.card.options.iter().position(|option| option.value == value);
         let first = self.picked.as_deref().and_then(place).or(place(&self.card.recommend)).unwrap_or(0);
-        if !self.card.options.is_empty() && !self.touched {
+        if !self.card.options.is_empty() && (!self.touched || self.note.value().trim().is_empty()) {
             self.cursor = Line::Option(first);
         }
     }

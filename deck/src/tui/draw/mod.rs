@@ -16,7 +16,7 @@ use super::{app::App, dialogs::Dialog};
 use ratatui::{
     Frame,
     layout::{Constraint, Layout},
-    style::Color,
+    style::{Color, Style},
 };
 
 pub(super) fn draw(app: &mut App, frame: &mut Frame) {
@@ -41,6 +41,7 @@ pub(super) fn draw(app: &mut App, frame: &mut Frame) {
     if let Some(mut dialog) = app.dialog.take() {
         app.hits.clear();
         let area = status.union(body);
+        frame.buffer_mut().set_style(body, Style::new().dim().not_bold());
         match &mut dialog {
             Dialog::Reader(reader) => readers::draw(app, reader, frame, area),
             Dialog::List(list) => lists::draw(app, list, frame, area),
