@@ -152,7 +152,18 @@ impl Ledger {
         report.shift(clock_offset(report.sent_at));
         report.sent_at = 0;
         self.update(id, |state| {
-            carry_over(state.report.take().unwrap_or_default(), &mut report);
+            let old = state.report.take().unwrap_or_default();
+            if !state.live || (&old.revision, &old.failure) != (&report.revision, &report.failure) {
+                let (deck, firstmate) = (edge_agent::VERSION, &report.revision);
+                tracing::info!(
+                    home = state.label,
+                    deck,
+                    firstmate,
+                    failure = report.failure,
+                    "home reported"
+                );
+            }
+            carry_over(old, &mut report);
             (state.link, state.live, state.report) = (Link::Online.into(), true, Some(report));
             state.problem.clear();
         });

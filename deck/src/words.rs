@@ -70,7 +70,7 @@ pub(crate) fn host(home: &HomeState) -> &str {
 /// A word for what is amiss with a home, if anything is.
 pub(crate) fn trouble(home: &HomeView) -> Option<&'static str> {
     Some(match (home.state.link(), home.data()) {
-        (Link::Online, _) if !home.is_settled() => "loading",
+        (link, _) if !home.is_settled() && (link == Link::Online || home.state.host.is_empty()) => "loading",
         (Link::Online, Data::Fresh) if home.report().lapsed => "unsupervised",
         (Link::Online, Data::Fresh) => return None,
         (Link::Online, Data::None) => "no data",

@@ -70,14 +70,7 @@ async fn run(command: Command) -> Result<()> {
     let tokens = Tokens::new(&super::server_dir(&settings));
     match command {
         Command::Serve { listen } => {
-            let level =
-                if settings.debug_log.is_some() { tracing::Level::DEBUG } else { tracing::Level::INFO };
-            tracing_subscriber::fmt()
-                .json()
-                .flatten_event(true)
-                .with_max_level(level)
-                .with_writer(std::io::stderr)
-                .init();
+            tracing_subscriber::fmt().json().flatten_event(true).with_writer(std::io::stderr).init();
             let listen = listen.or(settings.serve.listen.clone()).unwrap_or_else(|| "127.0.0.1:7447".into());
             server::serve(settings, tokens, &listen).await?;
         }

@@ -52,7 +52,15 @@ pub(super) async fn answer(
 ) -> Result<Exit> {
     let name = Name::parse(call);
     let session = name.open(settings).await?;
+    let last_shown = session.board();
     let call = name.resolve(&session, Kind::Call).await?;
+    let shown = last_shown.home(&call.home_id).and_then(|home| home.report().call(call.id()));
+    if shown.is_some_and(|shown| shown.digest != call.row().digest) {
+        bail!(
+            "nothing was sent: the question has changed since a deck last showed it. It is now: {}",
+            words::join([call.title(), &call.detail], " · ")
+        );
+    }
     let sight = session.fleet.look(&call.home_id, look::What::Question(call.id().into())).await;
     let card = sight.ok().and_then(|sight| sight.card).unwrap_or_default();
     if !card.close.is_empty() && (card.close == "release") != release {

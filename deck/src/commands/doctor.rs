@@ -43,9 +43,21 @@ pub(super) async fn doctor(settings: Settings, label: Option<String>, json: bool
     Ok(Exit::Done)
 }
 
+/// What works, but could be better. It fails nothing.
+fn warning(name: &str, detail: impl ToString, fix: impl ToString) -> Check {
+    Check { ok: true, ..Check::fail(name, detail, fix) }
+}
+
 fn print(check: &Check) -> std::io::Result<()> {
-    say(format!("  {:<4} {:<10} {}", if check.ok { "ok" } else { "FAIL" }, check.name, check.detail))?;
-    if check.ok { Ok(()) } else { say(format!("       {:<10} {}", "fix:", check.fix)) }
+    let level = if !check.ok {
+        "FAIL"
+    } else if check.fix.is_empty() {
+        "ok"
+    } else {
+        "warn"
+    };
+    say(format!("  {:<4} {:<10} {}", level, check.name, check.detail))?;
+    if check.fix.is_empty() { Ok(()) } else { say(format!("       {:<10} {}", "fix:", check.fix)) }
 }
 
 /// A problem ends in its next step, after a semicolon.
@@ -71,19 +83,19 @@ async fn checks(session: &Session, home: &HomeView) -> Vec<Check> {
         _ if state.route.contains("does not start") => {
             Some(Check::fail("agent", "it is there, but does not start", &install))
         }
-        Via::FmOn => Some(Check::pass(
-            "agent",
-            format!("none, so changes show late, and tools and Herdr go unchecked; `{install}` adds it"),
-        )),
+        Via::FmOn => {
+            Some(warning("agent", "none, so changes show late, and tools and Herdr go unchecked", &install))
+        }
         Via::Agent if state.agent_version.is_empty() => {
             return [checks, vec![Check::fail("agent", "none is installed", install)]].concat();
         }
         Via::Agent if state.agent_version == edge_agent::VERSION => {
             Some(Check::pass("agent", &state.agent_version))
         }
-        Via::Agent => Some(Check::pass(
+        Via::Agent => Some(warning(
             "agent",
-            format!("{}, not this deck's version; `{install}` replaces it", state.agent_version),
+            format!("{}, which is not this deck's version", state.agent_version),
+            &install,
         )),
     });
     if !report.revision.is_empty() {
@@ -93,7 +105,7 @@ async fn checks(session: &Session, home: &HomeView) -> Vec<Check> {
         checks.push(failed("board", &report.failure, "mend the checks that fail below"));
     }
     checks.extend(match (&report.supervisor, report.lapsed) {
-        (_, true) => Some(Check::fail(
+        (_, true) => Some(warning(
             "supervisor",
             "tasks are in flight, and its watcher has not beaten for 300 s",
             format!("cd {} && bin/fm-watch-arm.sh, from its first mate's session", state.path),

@@ -114,8 +114,9 @@ impl App {
             .filter(|card| card.column == aggregator::Column::CaptainsCall && !card.answered)
             .count();
         self.memory.notice(&board);
-        self.board = board;
+        let before = std::mem::replace(&mut self.board, board);
         self.refill();
+        self.close_if_recorded(&before);
     }
 
     pub(super) fn refill(&mut self) {

@@ -42,6 +42,7 @@ pub(crate) struct Decision {
     /// The next call opens when this one is answered.
     pub(super) stepping: bool,
     pub(crate) progress: Progress,
+    pub(super) sent: Option<Action>,
     pub(crate) scroll: usize,
     pub(crate) follow: bool,
 }
@@ -68,6 +69,7 @@ impl App {
             touched: false,
             stepping,
             progress: Progress::Editing,
+            sent: None,
             scroll: 0,
             follow: false,
         })));
@@ -266,6 +268,7 @@ impl Decision {
         let action = self.action(board);
         self.progress =
             action.as_ref().map_or_else(|why| Progress::Refused(why.clone()), |_| Progress::Sending);
-        Some((action.ok()?, self.hold))
+        self.sent = action.ok();
+        Some((self.sent.clone()?, self.hold))
     }
 }

@@ -15,6 +15,7 @@ use super::{
     effects::Effect,
     keys::{Command, Scope},
 };
+use aggregator::Board;
 use fleet_proto::{Action, Sight};
 use std::time::Duration;
 use tui_input::Input;
@@ -179,6 +180,24 @@ impl App {
             Some(Dialog::Decision(decision)) => decision.load(sight),
             Some(Dialog::Reader(reader)) => self.effects.extend(reader.load(sight, took, self.ticket)),
             _ => {}
+        }
+    }
+
+    /// Waking the owner can take many seconds more, and the captain need not wait for that.
+    pub(super) fn close_if_recorded(&mut self, before: &Board) {
+        let Some(Dialog::Decision(decision)) = &self.dialog else { return };
+        let recorded = self.board.receipts.iter().find(|receipt| {
+            let action = receipt.action();
+            (receipt.home(), action.task.as_str()) == (&decision.call.home_id, decision.call.id())
+                && decision.sent.as_ref() == Some(action)
+                && receipt.stage().is_done()
+                && !before.receipts.iter().any(|old| old.id() == receipt.id() && old.stage().is_done())
+        });
+        if let Some(subject) =
+            recorded.filter(|_| decision.progress == Progress::Sending).map(crate::words::subject)
+        {
+            self.say(format!("{subject}: recorded"));
+            self.take_outcome(String::new(), true, false);
         }
     }
 

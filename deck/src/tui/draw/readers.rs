@@ -73,8 +73,7 @@ fn screen(app: &mut App, reader: &mut Reader, card: Arc<Card>, frame: &mut Frame
     ])
     .areas(area);
     frame.render_widget(Clear, area);
-    let title =
-        format!("Watching {}/{} on {} · no input is sent", card.home, card.id(), words::host(&card.source));
+    let title = format!("Watching {}/{} on {}", card.home, card.id(), words::host(&card.source));
     let inner = frame_box(app, frame, main, &title, "");
     frame.render_widget(
         Paragraph::new(face(app, &Item::Card(card)).boxed(side.width.saturating_sub(1).into(), true)),
