@@ -2,12 +2,12 @@
 
 use aggregator::{Settings, store};
 use anyhow::{Context, Result};
-use herdr::{Session, Snapshot};
+use herdr::Session;
 use serde_json::{Value, json};
 use std::{os::unix::process::CommandExt, path::Path};
 
 const PLUGIN: &str = "fleet-deck";
-/// The title of the board's pane in herdr-plugin.toml.
+/// The title of the board's panes in herdr-plugin.toml.
 const TITLE: &str = "Fleet Deck";
 const WORKSPACE: &str = "captain's deck";
 /// Holds the shell command of an attach pane.
@@ -18,6 +18,7 @@ pub(crate) enum Entry {
     OpenCaptainDeck,
     OpenFlow,
     Board,
+    Overlay,
     Attach,
 }
 
@@ -31,28 +32,16 @@ pub(crate) async fn open(session: &Session, mut params: Value) -> Result<String,
     Ok(pane.into())
 }
 
-/// A label or a stored id proves nothing: after a restart of Herdr both belong to a plain shell.
-async fn boards(session: &Session, snapshot: &Snapshot) -> Vec<usize> {
-    let mut boards = Vec::new();
-    for (index, pane) in
-        snapshot.panes.iter().enumerate().filter(|(_, pane)| pane.label.as_deref() == Some(TITLE))
-    {
-        let info =
-            session.request("pane.process_info", json!({"pane_id": pane.pane_id})).await.unwrap_or_default();
-        let is_board = |process: &Value| {
-            let argv = &process["argv"];
-            argv[0].as_str().is_some_and(|name| Path::new(name).ends_with("deck"))
-                && argv[1] == "herdr"
-                && argv[2] == "board"
-        };
-        if info["process_info"]["foreground_processes"]
-            .as_array()
-            .is_some_and(|running| running.iter().any(is_board))
-        {
-            boards.push(index);
-        }
-    }
-    boards
+/// Whether the pane runs this entry. A label or a stored id proves nothing: after a restart of
+/// Herdr both belong to a plain shell.
+async fn runs(session: &Session, pane: &str, entry: &str) -> bool {
+    let info = session.request("pane.process_info", json!({"pane_id": pane})).await.unwrap_or_default();
+    info["process_info"]["foreground_processes"].as_array().into_iter().flatten().any(|process| {
+        let argv = &process["argv"];
+        argv[0].as_str().is_some_and(|name| Path::new(name).ends_with("deck"))
+            && argv[1] == "herdr"
+            && argv[2] == entry
+    })
 }
 
 fn is_deck_workspace(label: &str) -> bool {
@@ -66,35 +55,25 @@ pub(crate) async fn launch(settings: &Settings, overlay: bool) -> Result<()> {
     let _turn = store::lock(&settings.state_dir().join("launcher")).await;
     let session = Session::own();
     let snapshot = session.snapshot().await?;
-    let workspace = snapshot
-        .workspaces
-        .iter()
-        .find(|workspace| is_deck_workspace(&workspace.label))
-        .map(|found| found.workspace_id.clone());
-    let boards: Vec<_> =
-        boards(&session, &snapshot).await.into_iter().map(|index| &snapshot.panes[index]).collect();
-    let in_workspace = |id: &String| Some(id) == workspace.as_ref();
-    match boards.iter().find(|pane| in_workspace(&pane.workspace_id) != overlay) {
-        Some(pane) if overlay && pane.focused => {
-            drop(session.request("pane.close", json!({"pane_id": pane.pane_id})).await?)
+    let entry = if overlay { "overlay" } else { "board" };
+    for pane in snapshot.panes.iter().filter(|pane| pane.label.as_deref() == Some(TITLE)) {
+        if runs(&session, &pane.pane_id, entry).await {
+            let method = if overlay && pane.focused { "pane.close" } else { "pane.focus" };
+            return Ok(session.request(method, json!({"pane_id": pane.pane_id})).await.map(drop)?);
         }
-        Some(pane) => session.focus(&pane.pane_id).await?,
-        None if overlay => {
-            drop(open(&session, json!({"entrypoint": "board", "placement": "overlay"})).await?)
-        }
-        None => {
-            let workspace = match workspace.clone() {
-                Some(id) => id.into(),
+    }
+    let mut params = json!({"entrypoint": entry, "placement": if overlay { "overlay" } else { "tab" }});
+    if !overlay {
+        params["workspace_id"] =
+            match snapshot.workspaces.iter().find(|workspace| is_deck_workspace(&workspace.label)) {
+                Some(workspace) => workspace.workspace_id.clone().into(),
                 None => session
                     .request("workspace.create", json!({"label": WORKSPACE, "focus": false}))
                     .await?["workspace"]["workspace_id"]
                     .take(),
             };
-            open(&session, json!({"entrypoint": "board", "placement": "tab", "workspace_id": workspace}))
-                .await?;
-        }
     }
-    Ok(())
+    Ok(open(&session, params).await.map(drop)?)
 }
 
 /// Becomes the command that `o` asked for. If that fails, the pane stays to show why.

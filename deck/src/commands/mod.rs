@@ -78,7 +78,7 @@ pub(crate) async fn run(mut arguments: Arguments) -> Result<Exit> {
             launch::launch(&settings()?, true).await.map(|()| Exit::Done)
         }
         Command::Herdr { entry: Entry::Attach } => launch::attach().map(|()| Exit::Done),
-        Command::Herdr { entry: Entry::Board } => {
+        Command::Herdr { entry: Entry::Board | Entry::Overlay } => {
             match async { board(settings()?, &arguments).await }.await {
                 // The pane closes with this program, and would take the reason with it.
                 Err(error) => Ok((Exit::report(error), ask("Press Enter to close.")).0),
