@@ -73,7 +73,14 @@ pub(super) async fn keep(hub: Arc<Hub>, alias: String, sites: Vec<Site>) {
         let wait = match result {
             Ok(wait) => wait,
             Err(fault) => {
-                tracing::info!(host = alias, link = fault.link.word(), problem = fault.problem, "host lost");
+                if hub.ledger.state(&keeper.sites[0].id).is_some_and(|state| state.problem != fault.problem) {
+                    tracing::info!(
+                        host = alias,
+                        link = fault.link.word(),
+                        problem = fault.problem,
+                        "host lost"
+                    );
+                }
                 keeper.fallback.clear();
                 keeper.mark(fault.link, &fault.problem);
                 let wait = waits.next().unwrap_or_default();

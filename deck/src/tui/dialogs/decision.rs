@@ -84,7 +84,7 @@ fn draft_key(call: &Card) -> String {
 
 impl Decision {
     pub(super) fn load(&mut self, sight: Result<Sight, String>) {
-        self.loading = false;
+        (self.loading, self.progress) = (false, Progress::Editing);
         match sight {
             Ok(sight) => {
                 self.card = sight.card.unwrap_or_default();

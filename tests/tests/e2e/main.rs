@@ -1,0 +1,33 @@
+//! The built programs, driven as their users drive them.
+
+#![allow(clippy::unwrap_used, clippy::panic)]
+
+mod answers;
+mod board;
+mod crew;
+mod herdr;
+mod input;
+mod promises;
+mod screen;
+mod setup;
+mod ssh;
+mod team;
+mod team_routes;
+
+use fleet_tests::World;
+use sample::Home;
+
+/// A local mate, one with an agent and one without, each named for its route.
+fn every_route(world: &World) -> [(&'static str, Home); 3] {
+    [
+        ("local", world.local_mate("local")),
+        ("agent", world.agent_mate("agent")),
+        ("fm-on", world.remote_mate("fm-on")),
+    ]
+}
+
+/// Makes a script of the home run `before` first.
+fn prepend(home: &Home, script: &str, before: &str) {
+    let body = home.read(&format!("bin/{script}")).replacen('\n', &format!("\n{before}\n"), 1);
+    sample::write_program(&home.dir.join("bin").join(script), &body).unwrap();
+}

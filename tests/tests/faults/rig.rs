@@ -1,0 +1,140 @@
+//! One fleet with every kind of route, watched by a deck of its own and by a teammate's.
+
+use crate::faults::Fault;
+use fleet_tests::*;
+use sample::Home;
+use std::time::{Duration, Instant};
+
+pub(crate) const LABELS: [&str; 4] = ["captain", "reef", "lagoon", "captain@skiff"];
+
+pub(crate) struct Rig {
+    pub(crate) random: fastrand::Rng,
+    /// Says where a failure happened.
+    pub(crate) context: String,
+    /// A deck that collects, and one that follows the server.
+    pub(crate) decks: [Watch; 2],
+    pub(crate) dialler: Running,
+    pub(crate) server: Server,
+    /// The SSH hosts of reef, which has an agent, and lagoon, which has none.
+    pub(crate) hosts: [SshHost; 2],
+    /// In the order of [`LABELS`].
+    pub(crate) homes: [Home; 4],
+    pub(crate) invitations: [String; 2],
+    /// For each home, the key of each call that was answered, and the command's exit code.
+    pub(crate) answered: Vec<(usize, String, Option<i32>)>,
+    /// The descriptors and child processes of the long-lived processes, on a sound fleet.
+    pub(crate) footprint: Vec<usize>,
+    pub(crate) laptop: World,
+    pub(crate) world: World,
+}
+
+impl Rig {
+    pub(crate) fn start(random: fastrand::Rng) -> Self {
+        let (mut world, laptop) = (World::default(), World::default());
+        world.config("bearings_timeout = 10\nbearings_secs = 2");
+        let homes = [
+            world.captain.clone(),
+            world.agent_mate("reef"),
+            world.remote_mate("lagoon"),
+            laptop.captain.clone(),
+        ];
+        for home in &homes {
+            home.chart("anchor", "Always here").unwrap();
+            home.start("work", "Work", "working: on").unwrap();
+            home.call("q0", "Which?", "why").unwrap();
+        }
+        let hosts = [("reef-host", Kind::available().pop().unwrap()), ("lagoon-host", Kind::Russh)]
+            .map(|(alias, kind)| SshHost::start(&mut world, alias, kind, ""));
+        let server = Server::start(&world);
+        world.log_in(&server, &world.invite("decider", "captain", &[]));
+        let invitations = ["skiff", "rogue"].map(|name| world.invite(name, "host", &[]));
+        let dialler = server.dial_in(&laptop, &invitations[0], &[&homes[3]], &["--allow-writes"]);
+        let decks = [world.watch(&[]), world.watch(&["--server", &server.address])];
+        let mut rig = Self {
+            random,
+            context: "the start".into(),
+            decks,
+            dialler,
+            server,
+            hosts,
+            homes,
+            invitations,
+            answered: Vec::new(),
+            footprint: Vec::new(),
+            laptop,
+            world,
+        };
+        rig.check_recovered();
+        rig.footprint = rig.measure();
+        rig
+    }
+
+    /// Starts whichever of the long-lived processes have ended.
+    pub(crate) fn revive(&mut self) {
+        if self.server.running.has_ended() {
+            self.server.start_again(&self.world);
+        }
+        if self.dialler.has_ended() {
+            self.dialler = self.server.dial_in(
+                &self.laptop,
+                &self.invitations[0],
+                &[&self.homes[3]],
+                &["--allow-writes"],
+            );
+        }
+        for (deck, flags) in self.decks.iter_mut().zip([&[][..], &["--server", &self.server.address]]) {
+            if deck.running.has_ended() {
+                *deck = self.world.watch(flags);
+            }
+        }
+    }
+
+    /// Returns how long the board took to be whole again once the fault was lifted.
+    pub(crate) fn suffer(&mut self, fault: Fault, round: usize) -> Duration {
+        let (target, key) = (self.random.usize(..4), format!("q{round}"));
+        let through_server = target == 3 || self.random.bool();
+        let name = format!("{}/{key}", LABELS[target]);
+        let server = ["--server", &self.server.address];
+        let answer = ["answer", &name, "--text", "yes", "--done", "--hold"];
+        let mut sender =
+            self.world.start("deck", &[&server[..if through_server { 2 } else { 0 }], &answer].concat());
+        // The fault lands before, during or after the send.
+        std::thread::sleep(Duration::from_millis(self.random.u64(..400)));
+        let injury = self.inject(fault, sender.process());
+        for home in self.homes.iter().filter(|home| home.dir.exists()) {
+            home.beat().unwrap();
+            home.status("work", ["done: green", "working: again"][round % 2]).unwrap();
+        }
+        self.check_honest(&injury.blind);
+        (injury.heal)(self);
+        let lifted = Instant::now();
+        self.check_recovered();
+        let took = lifted.elapsed();
+        self.answered.push((target, key.clone(), sender.exit_code()));
+        self.check_answers();
+        self.check_no_card_was_lost(fault);
+        // The intake is idle now, so the backlog can be rewritten safely.
+        for home in &self.homes {
+            home.remove(&key).unwrap();
+            home.call(&format!("q{}", round + 1), "Which?", "why").unwrap();
+        }
+        self.check_recovered();
+        self.check_nothing_is_left();
+        took
+    }
+
+    pub(crate) fn stop(self) {
+        let dirs = [self.world.dir(), self.laptop.dir()].map(|dir| dir.to_str().unwrap().to_owned());
+        let Self { decks, dialler, server, world: _world, laptop: _laptop, hosts: _hosts, .. } = self;
+        drop((decks, dialler, server));
+        let strays = || {
+            Process::table()
+                .into_iter()
+                .filter(|(.., command)| {
+                    dirs.iter().any(|dir| command.contains(dir)) && !command.contains("sshd")
+                })
+                .collect::<Vec<_>>()
+        };
+        assert!(within(PATIENCE, || strays().is_empty()), "processes were left: {:?}", strays());
+    }
+}
