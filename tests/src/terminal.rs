@@ -63,7 +63,9 @@ impl Terminal {
 
     /// `button` is as the SGR protocol has it: 0 left, 2 right, 65 the wheel down.
     pub fn mouse(&mut self, button: u8, on: &str) -> &mut Self {
-        let screen = self.see(on).screen();
+        // A frame may arrive in pieces.
+        let mut screen = String::new();
+        within(PATIENCE, || std::mem::replace(&mut screen, self.see(on).screen()) == screen);
         let (row, line) = screen.lines().enumerate().find(|(_, line)| line.contains(on)).unwrap();
         let column = line[..line.find(on).unwrap()].chars().count();
         self.press(&format!("\x1b[<{button};{};{}M", column + 1, row + 1))

@@ -105,13 +105,11 @@ impl World {
 
     /// The process that the stand-in ssh last started on the mate's host.
     pub fn remote_process(&self, id: &str) -> crate::Process {
-        crate::Process(
-            fs::read_to_string(self.fleet.host(&format!("{id}-host")).join("pid"))
-                .unwrap()
-                .trim()
-                .parse()
-                .unwrap(),
-        )
+        self.remote_process_on(&format!("{id}-host"))
+    }
+
+    pub fn remote_process_on(&self, host: &str) -> crate::Process {
+        crate::Process(fs::read_to_string(self.fleet.host(host).join("pid")).unwrap().trim().parse().unwrap())
     }
 
     pub fn command(&self, name: &str, arguments: &[&str]) -> Command {

@@ -26,7 +26,11 @@ fn the_plugin_opens_by_both_actions_and_a_card_leads_to_its_pane() {
             .contains("⛔ blocked")
     };
     let invoke = |action: &str| {
-        herdr.ask("plugin.action.invoke", json!({"plugin_id": "fleet-deck", "action_id": action}))
+        herdr.ask("plugin.action.invoke", json!({"plugin_id": "fleet-deck", "action_id": action}));
+        let logs = || herdr.ask("plugin.log.list", json!({}))["logs"].take();
+        eventually("the action has ended", || {
+            logs().as_array().unwrap().iter().all(|log| log["status"] == "succeeded")
+        });
     };
     invoke("open-captain-deck");
     eventually("the board shows the live badge", shows_the_card);

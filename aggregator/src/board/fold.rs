@@ -1,7 +1,7 @@
 //! Folds the homes into one board, so that each home is one tab and each task is one card.
 
 use super::{Board, Card, Column, HomeView, OtherAgent, cards, health};
-use fleet_proto::HomeState;
+use fleet_proto::{HomeState, Link};
 use std::{
     collections::{BTreeSet, HashMap, HashSet},
     sync::Arc,
@@ -170,8 +170,12 @@ fn other_agents(states: &[Arc<HomeState>]) -> Vec<OtherAgent> {
         let own = report.tasks.iter().filter_map(|task| task.pane.as_ref()).chain(&report.supervisor);
         taken.extend(own.map(|pane| (&state.machine, &pane.session, &pane.id)));
     }
+    // A home that is still loading has not claimed its agents yet.
+    let loading =
+        |state: &&Arc<HomeState>| !state.live && matches!(state.link(), Link::Online | Link::Connecting);
+    let unsure: HashSet<&String> = states.iter().filter(loading).map(|state| &state.machine).collect();
     let mut others = Vec::new();
-    for (state, report) in watching() {
+    for (state, report) in watching().filter(|(state, _)| !unsure.contains(&state.machine)) {
         let unclaimed =
             report.others.iter().filter(|pane| taken.insert((&state.machine, &pane.session, &pane.id)));
         others.extend(unclaimed.map(|pane| OtherAgent { pane: pane.clone(), seen_from: state.clone() }));

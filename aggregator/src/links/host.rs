@@ -56,13 +56,12 @@ struct Keeper {
     hub: Arc<Hub>,
     host: Host,
     sites: Vec<Site>,
-    queue: Queue,
     fallback: Vec<AbortOnDropHandle<()>>,
 }
 
 pub(super) async fn keep(hub: Arc<Hub>, alias: String, sites: Vec<Site>) {
     let host = Host::new(&hub.settings, &alias);
-    let mut keeper = Keeper { hub: hub.clone(), host, sites, queue: Queue::default(), fallback: Vec::new() };
+    let mut keeper = Keeper { hub: hub.clone(), host, sites, fallback: Vec::new() };
     let mut waits = backoff();
     loop {
         let started = Instant::now();
@@ -136,9 +135,10 @@ impl Keeper {
         self.hub.ledger.heard(self.sites.iter().map(|site| &site.id));
         if self.fallback.is_empty() {
             self.mark(Link::Online, "");
+            // A new one, as a run that waited on a dead link has earned the host no rest.
+            let queue = Queue::default();
             let start = |site: &Site| {
-                let (hub, site, queue, why) =
-                    (self.hub.clone(), site.clone(), self.queue.clone(), why.to_owned());
+                let (hub, site, queue, why) = (self.hub.clone(), site.clone(), queue.clone(), why.to_owned());
                 AbortOnDropHandle::new(tokio::spawn(async move {
                     direct::fallback(&hub, &site, queue, &why).await
                 }))

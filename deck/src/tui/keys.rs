@@ -128,9 +128,9 @@ pub(super) const BINDINGS: &[Binding] = bindings! {
     "↑" Up [Search Compose] "" "Up"
     "↓" Down [Search Compose] "" "Down"
     "space" Pick [Decision] "pick" "Pick or clear the option"
-    "tab shift+tab" NextField [Decision] "note" "Move between the options and the note"
     "tab" NextField [Compose] "" "Next field"
     "enter" Send [Decision Compose] "send" "Send it"
+    "tab shift+tab" NextField [Decision] "note" "Move between the options and the note"
     "y" Send [Confirm] "yes, do it" "Do it"
     "ctrl+n" NextCall [Decision] "skip" "Go to the next call, and keep the draft"
     "ctrl+t" Ask [Decision] "ask back" "Message the first mate about this call"
@@ -194,3 +194,6 @@ pub(super) const SECTIONS: [(&str, Scope); 3] = [
     ("Deciding a call", Scope::Decision),
     ("In the receipts", Scope::Receipts),
 ];
+
+pub(super) const MOUSE: &str = "Click a tab, a card, or a hint in the footer. The wheel scrolls a column, and with \
+    shift every column. A click outside a dialog closes it.";

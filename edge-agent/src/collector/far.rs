@@ -4,12 +4,16 @@
 use super::{Outbox, Timing};
 use firstmate::{Error, Home, Priority, backlog::Backlog};
 use fleet_proto::{HomeRef, Report};
+use std::time::Duration;
 use tokio::{sync::Notify, time::Instant};
+
+/// A walk that takes this long, and three times as long as the last, makes the home stale.
+const LEAST_PATIENCE: Duration = Duration::from_secs(10);
 
 pub(super) async fn run(home: &Home, wanted: &HomeRef, timing: Timing, outbox: &Outbox, refresh: &Notify) {
     let mut report = Report::default();
     let mut walked_backlog = None;
-    let mut walk_due = Instant::now();
+    let (mut walk_due, mut patience) = (Instant::now(), LEAST_PATIENCE);
     loop {
         let backlog = home.read("data/backlog.md", Priority::Background).await;
         let changed = walked_backlog.as_ref() != Some(&backlog);
@@ -22,7 +26,21 @@ pub(super) async fn run(home: &Home, wanted: &HomeRef, timing: Timing, outbox: &
                     outbox.publish(report.clone());
                 }
                 let started = Instant::now();
-                let walked = home.walk(wanted).await;
+                let overdue = async {
+                    tokio::time::sleep(patience).await;
+                    if report.bearings.is_some() {
+                        let behind = "a walk through fm-on.sh is taking far longer than usual".into();
+                        outbox.publish(Report { behind, ..report.clone() });
+                    }
+                    std::future::pending().await
+                };
+                let walked = tokio::select! {
+                    walked = home.walk(wanted) => walked,
+                    never = overdue => never,
+                };
+                if walked.is_ok() {
+                    patience = LEAST_PATIENCE.max(3 * started.elapsed());
+                }
                 let rest =
                     if walked.is_ok() { (3 * timing.rest).max(5 * started.elapsed()) } else { timing.tick };
                 walk_due = Instant::now() + rest;

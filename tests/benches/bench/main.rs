@@ -1,1 +1,70 @@
-fn main() {}
+//! Measures the release programs: `cargo bench -p fleet-tests [-- SCENARIO…]`. It needs Linux.
+//!
+//! docs/performance.md describes each scenario. `FIRSTMATE_ROOT` and `HERDR_BIN_PATH` bring in the
+//! real programs.
+
+#![allow(clippy::unwrap_used, clippy::panic)]
+
+mod footprint;
+mod one_home;
+mod scale;
+
+use std::{env, process::Command, time::Duration};
+
+fn main() {
+    if env::var_os("DECK_BIN_DIR").is_none() {
+        let workspace = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
+        assert!(
+            Command::new(env!("CARGO"))
+                .args(["build", "--release", "--locked"])
+                .current_dir(workspace)
+                .status()
+                .unwrap()
+                .success()
+        );
+    }
+    let scenarios: [(&str, fn()); 8] = [
+        ("generated", || one_home::run(false)),
+        ("real", || one_home::run(true)),
+        ("cache", scale::cached_start),
+        ("scale", scale::deck),
+        ("team", scale::team),
+        ("agent", footprint::agent),
+        ("growth", footprint::growth),
+        ("soak", footprint::soak),
+    ];
+    let named: Vec<String> = env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
+    assert!(
+        named.iter().all(|name| scenarios.iter().any(|(known, _)| known == name)),
+        "the scenarios are {:?}",
+        scenarios.map(|(name, _)| name)
+    );
+    let usual = |name: &str| name != "soak" && (name != "real" || env::var_os("FIRSTMATE_ROOT").is_some());
+    for (name, run) in scenarios {
+        if named.iter().any(|named| named == name) || (named.is_empty() && usual(name)) {
+            println!("\n== {name}");
+            run();
+        }
+    }
+}
+
+fn report(measure: &str, figure: impl std::fmt::Display) {
+    println!("{measure:<58} {figure}");
+}
+
+fn millis(time: Duration) -> String {
+    format!("{:.1} ms", time.as_secs_f64() * 1000.0)
+}
+
+fn spread(mut times: Vec<Duration>) -> String {
+    times.sort();
+    let at = |percent: usize| millis(times[(times.len() * percent).div_ceil(100) - 1]);
+    format!("p50 {}, p95 {}, p99 {} (n = {})", at(50), at(95), at(99), times.len())
+}
+
+/// A world in which the programs run at their default pace.
+fn world() -> fleet_tests::World {
+    let mut world = fleet_tests::World::default();
+    world.env.retain(|(name, _)| *name != "FLEET_DECK_TICK_SECS");
+    world
+}

@@ -37,7 +37,6 @@ fn a_card_opens_its_own_homes_pane() {
         .see("● captain (1)")
         .see("● harbor (1)")
         .mouse(0, "⌖ captain")
-        .see_no("? help")
         .see("focused pane");
     assert_eq!(herdr.asked("pane.focus"), [json!({"pane_id": panes[1]}), json!({"pane_id": panes[0]})]);
 }

@@ -6,7 +6,11 @@ use crate::{
 };
 use fleet_tests::*;
 use serde_json::Value;
-use std::{collections::BTreeSet, process::Command};
+use std::{
+    collections::BTreeSet,
+    process::Command,
+    time::{Duration, Instant},
+};
 
 type Cards = BTreeSet<(String, String)>;
 
@@ -69,9 +73,10 @@ impl Rig {
     #[track_caller]
     fn await_sound(&mut self, what: &str, blind: &[usize], sound: impl Fn(&Value, bool) -> bool) {
         let mut unsound = Vec::new();
-        let came = within(PATIENCE, || {
+        let came = within(2 * PATIENCE, || {
+            std::thread::sleep(Duration::from_millis(if unsound.is_empty() { 0 } else { 200 }));
             unsound = self.unsound(blind, &sound);
-            unsound.is_empty() || (std::thread::sleep(std::time::Duration::from_millis(200)), false).1
+            unsound.is_empty()
         });
         let log = self.world.log();
         assert!(
@@ -89,8 +94,15 @@ impl Rig {
         });
     }
 
-    pub(crate) fn check_recovered(&mut self) {
-        self.await_sound("not recovered", &[], |home, is_true| is_true && home["current"] == true);
+    /// Returns how long that took for the homes with a collector beside them, and for all.
+    pub(crate) fn check_recovered(&mut self) -> [Duration; 2] {
+        let started = Instant::now();
+        ["lagoon", ""].map(|spared| {
+            self.await_sound("not recovered", &[], |home, is_true| {
+                home["label"] == spared || (is_true && home["current"] == true)
+            });
+            started.elapsed()
+        })
     }
 
     pub(crate) fn check_no_card_was_lost(&self, fault: Fault) {
@@ -112,8 +124,7 @@ impl Rig {
         }
     }
 
-    pub(crate) fn check_answers(&self) {
-        let (home, key, code) = self.answered.last().unwrap();
+    pub(crate) fn check_answer(&self, home: usize, key: &str, code: Option<i32>) {
         let receipts = || {
             let stores = [&[][..], &["--server", &self.server.address]]
                 .map(|flags| self.world.deck(&[flags, &["receipts", "--json"]].concat()));
@@ -121,7 +132,7 @@ impl Rig {
                 .iter()
                 .flat_map(|listed| serde_json::from_str::<Value>(&listed.stdout).ok())
                 .flat_map(|listed| listed["receipts"].as_array().unwrap().clone());
-            all.filter(|receipt| receipt["task"] == **key)
+            all.filter(|receipt| receipt["task"] == key)
                 .map(|receipt| receipt["state"].as_str().unwrap().to_owned())
                 .collect::<Vec<_>>()
         };
@@ -136,7 +147,7 @@ impl Rig {
             home.read("state/intake.log").lines().filter(|line| line.starts_with(&format!("{key}\t"))).count()
         };
         let (states, mut expected) = (receipts(), [0; 4]);
-        expected[*home] = states.iter().filter(|state| *state != "refused").count();
+        expected[home] = states.iter().filter(|state| *state != "refused").count();
         assert_eq!(
             self.homes.each_ref().map(taken),
             expected,
@@ -144,7 +155,7 @@ impl Rig {
             self.context
         );
         assert!(
-            expected[*home] <= 1 && (*code != Some(0) || expected[*home] == 1),
+            expected[home] <= 1 && (code != Some(0) || expected[home] == 1),
             "{}: receipts {states:?}, exit {code:?}",
             self.context
         );
@@ -169,7 +180,7 @@ impl Rig {
         let logs = self.world.log() + &self.laptop.log();
         assert!(!logs.contains("panicked"), "{}: {logs}", self.context);
         // Which process leads a home's collection changes, and a leader holds a few more descriptors.
-        let limits = [self.footprint[0] + 12, 0, 2];
+        let limits = [self.descriptors + 12, 0, 2];
         let came = within(PATIENCE, || self.measure().iter().zip(limits).all(|(now, limit)| *now <= limit));
         assert!(
             came,

@@ -33,7 +33,7 @@ pub(crate) enum Fault {
 }
 
 const SCRIPTS: [&str; 6] = [
-    "sleep 600",
+    r#"while grep -q "grep -q" "$0"; do sleep 0.2; done"#,
     "echo broken >&2; exit 1",
     "yes",
     r#"printf '{"schema":"fm-bearings.v1","in_fl'"#,

@@ -3,7 +3,7 @@
 use crate::faults::Fault;
 use fleet_tests::*;
 use sample::Home;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 pub(crate) const LABELS: [&str; 4] = ["captain", "reef", "lagoon", "captain@skiff"];
 
@@ -20,10 +20,8 @@ pub(crate) struct Rig {
     /// In the order of [`LABELS`].
     pub(crate) homes: [Home; 4],
     pub(crate) invitations: [String; 2],
-    /// For each home, the key of each call that was answered, and the command's exit code.
-    pub(crate) answered: Vec<(usize, String, Option<i32>)>,
-    /// The descriptors and child processes of the long-lived processes, on a sound fleet.
-    pub(crate) footprint: Vec<usize>,
+    /// How many the long-lived processes hold on a sound fleet.
+    pub(crate) descriptors: usize,
     pub(crate) laptop: World,
     pub(crate) world: World,
 }
@@ -59,13 +57,13 @@ impl Rig {
             hosts,
             homes,
             invitations,
-            answered: Vec::new(),
-            footprint: Vec::new(),
+
+            descriptors: 0,
             laptop,
             world,
         };
         rig.check_recovered();
-        rig.footprint = rig.measure();
+        rig.descriptors = rig.measure()[0];
         rig
     }
 
@@ -90,7 +88,7 @@ impl Rig {
     }
 
     /// Returns how long the board took to be whole again once the fault was lifted.
-    pub(crate) fn suffer(&mut self, fault: Fault, round: usize) -> Duration {
+    pub(crate) fn suffer(&mut self, fault: Fault, round: usize) -> [Duration; 2] {
         let (target, key) = (self.random.usize(..4), format!("q{round}"));
         let through_server = target == 3 || self.random.bool();
         let name = format!("{}/{key}", LABELS[target]);
@@ -107,11 +105,8 @@ impl Rig {
         }
         self.check_honest(&injury.blind);
         (injury.heal)(self);
-        let lifted = Instant::now();
-        self.check_recovered();
-        let took = lifted.elapsed();
-        self.answered.push((target, key.clone(), sender.exit_code()));
-        self.check_answers();
+        let took = self.check_recovered();
+        self.check_answer(target, &key, sender.exit_code());
         self.check_no_card_was_lost(fault);
         // The intake is idle now, so the backlog can be rewritten safely.
         for home in &self.homes {

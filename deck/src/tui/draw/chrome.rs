@@ -163,7 +163,12 @@ pub(super) fn status(app: &mut App, buffer: &mut Buffer, area: Rect) {
             board.others.iter().filter(|other| other.pane.status == "blocked").count(),
         );
         parts.push((
-            if blocked > 0 { format!("{others} ⛔ {blocked} blocked").red() } else { others.dim() },
+            match (blocked, area.width) {
+                (0, ..70) => format!("{} other", board.others.len()).dim(),
+                (0, _) => others.dim(),
+                (_, ..70) => format!("⛔ {blocked} other").red(),
+                _ => format!("{others} ⛔ {blocked} blocked").red(),
+            },
             Command::Tabs,
         ));
     }

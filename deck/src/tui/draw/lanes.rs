@@ -69,13 +69,14 @@ pub(super) fn draw(app: &mut App, buffer: &mut Buffer, mut area: Rect) {
 
 fn breadcrumb(app: &mut App, buffer: &mut Buffer, area: Rect, shown: &[(usize, usize)]) {
     let mut pen = Pen { buffer, rest: area };
-    let crumb = |lane: &Lane, letters: usize| {
-        format!(" {} {} ", lane.short.chars().take(letters).collect::<String>(), lane.items.len())
+    let crumb = |lane: &Lane, roomy: bool| match (lane.short, roomy) {
+        (name, true) => format!(" {name} {} ", lane.items.len()),
+        (name, false) => {
+            format!(" {} {}", name.replace("Charted", "Next").replace("Underway", "Work"), lane.items.len())
+        }
     };
-    let fits = |letters: &usize| {
-        app.grid.lanes.iter().map(|lane| width(&crumb(lane, *letters))).sum::<usize>() <= area.width.into()
-    };
-    let letters = [8, 5, 4, 3].into_iter().find(fits).unwrap_or(2);
+    let roomy =
+        app.grid.lanes.iter().map(|lane| width(&crumb(lane, true))).sum::<usize>() <= area.width.into();
     for (index, lane) in app.grid.lanes.iter().enumerate() {
         let in_sight = shown.iter().any(|(shown, _)| *shown == index);
         let style = if in_sight {
@@ -85,10 +86,8 @@ fn breadcrumb(app: &mut App, buffer: &mut Buffer, area: Rect, shown: &[(usize, u
         } else {
             Style::new()
         };
-        app.hits.push((
-            pen.write(Span::styled(crumb(lane, letters), style.fg(COLOURS[index]))),
-            Hit::Crumb(index),
-        ));
+        app.hits
+            .push((pen.write(Span::styled(crumb(lane, roomy), style.fg(COLOURS[index]))), Hit::Crumb(index)));
     }
 }
 

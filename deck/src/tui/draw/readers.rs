@@ -102,7 +102,7 @@ fn help(area: Rect) -> Sheet {
     }
     sheet.gap();
     sheet.line("With the mouse".yellow().bold());
-    sheet.text("", "Click a tab, a card, or a hint in the footer. The wheel scrolls a column, and with shift every column. A click outside a dialog closes it.", PLAIN);
+    sheet.text("", keys::MOUSE, PLAIN);
     sheet
 }
 

@@ -1,0 +1,151 @@
+//! A fixed fleet and some keys go in, and a screen comes out.
+
+mod docs;
+mod fleet;
+
+use super::{app::App, draw, effects::Reply, keys, memory::Memory};
+use aggregator::{Board, Settings};
+use crossterm::event::{Event, KeyCode, KeyEvent, MouseButton, MouseEvent, MouseEventKind};
+use fleet_proto::HomeState;
+use proptest::prelude::*;
+use ratatui::{Terminal, backend::TestBackend, buffer::Buffer, style::Color};
+use std::sync::Arc;
+use unicode_width::UnicodeWidthStr;
+
+fn app(homes: Vec<HomeState>) -> App {
+    let mut app = App::new(&Settings::default(), Memory::default(), fleet::NOW);
+    app.set_board(Arc::new(Board::of(homes)));
+    app
+}
+
+fn paint(app: &mut App, width: u16, height: u16) -> Buffer {
+    let mut terminal = Terminal::new(TestBackend::new(width, height)).unwrap();
+    terminal.draw(|frame| draw::draw(app, frame)).unwrap().buffer.clone()
+}
+
+/// Each row's cells, without those that a wide character covers.
+fn rows(buffer: &Buffer) -> Vec<Vec<(u16, &ratatui::buffer::Cell)>> {
+    let row = |y| {
+        let next = move |x: &u16| {
+            Some(x + (buffer[(*x, y)].symbol().width() as u16).max(1)).filter(|x| *x < buffer.area.width)
+        };
+        std::iter::successors(Some(0), next).map(|x| (x, &buffer[(x, y)])).collect()
+    };
+    (0..buffer.area.height).map(row).collect()
+}
+
+fn screen(app: &mut App, keys: &str, width: u16, height: u16) -> String {
+    for key in keys.chars() {
+        paint(app, width, height);
+        let code = match key {
+            '\n' => KeyCode::Enter,
+            '\x1b' => KeyCode::Esc,
+            key => KeyCode::Char(key),
+        };
+        app.handle(Event::Key(KeyEvent::from(code)));
+        app.take_reply(Reply::Sight(app.ticket, Ok(fleet::question()), Default::default()));
+    }
+    let buffer = paint(app, width, height);
+    rows(&buffer)
+        .iter()
+        .map(|row| row.iter().map(|(_, cell)| cell.symbol()).collect::<String>().trim_end().to_owned() + "\n")
+        .collect()
+}
+
+#[test]
+fn screens() {
+    for (name, keys, width, height) in [
+        ("all_40", "", 40, 16),
+        ("all_80", "", 80, 24),
+        ("all_300", "", 300, 18),
+        ("offline_tab", "4", 100, 14),
+        ("wide_text", "3", 100, 18),
+        ("rows", "v", 150, 20),
+        ("filter", "/rf vldt", 80, 12),
+        ("decision_80", "\n ", 80, 24),
+        ("decision_40", "\n", 40, 20),
+        ("detail", "2hjd", 80, 26),
+        ("inbox", "c", 80, 10),
+        ("hosts", "H", 120, 16),
+    ] {
+        insta::assert_snapshot!(name, screen(&mut app(fleet::homes()), keys, width, height));
+    }
+}
+
+#[test]
+fn a_hundred_tabs_scroll_and_can_be_picked() {
+    let mut app =
+        app((0..100).map(|number| fleet::home(&format!("mate-{number}"), "", Default::default())).collect());
+    assert!(
+        screen(&mut app, "[", 80, 10).starts_with(" ‹96 mate-95 (0)"),
+        "{}",
+        screen(&mut app, "", 80, 10)
+    );
+    let picked = screen(&mut app, "te-57\n", 80, 10);
+    assert!(picked.contains("mate-57") && picked.contains('›') && app.tab_index() == 58, "{picked}");
+}
+
+#[test]
+fn the_selection_follows_its_card_through_a_refresh() {
+    let mut app = app(fleet::homes());
+    assert!(screen(&mut app, "hj", 200, 40).contains("┏━ tide-retry"));
+    let mut homes = fleet::homes();
+    let rows = homes[0].report.as_mut().unwrap().bearings.as_mut().unwrap();
+    rows.in_flight.iter_mut().for_each(|row| row.state = "done".into());
+    app.set_board(Arc::new(Board::of(homes)));
+    assert!(screen(&mut app, "", 200, 40).contains("┏━ tide-retry"));
+    assert_eq!(app.grid.lanes[app.grid.lane].heading, "Awaiting Merge");
+}
+
+#[test]
+fn it_never_says_that_nothing_waits_while_a_home_is_not_current() {
+    let quiet = fleet::home("captain", "", Default::default());
+    assert!(screen(&mut app(vec![quiet.clone()]), "", 80, 10).contains("Nothing is planned"));
+    let unsure = screen(&mut app(vec![HomeState { live: false, ..quiet }]), "", 80, 10);
+    assert!(unsure.contains("no calls known") && !unsure.contains("Nothing"), "{unsure}");
+}
+
+#[test]
+fn no_color_leaves_the_words_and_takes_the_colours() {
+    let (mut coloured, mut plain) = (app(fleet::homes()), app(fleet::homes()));
+    plain.colour = false;
+    assert_eq!(screen(&mut plain, "", 120, 30), screen(&mut coloured, "", 120, 30));
+    assert!(
+        paint(&mut plain, 120, 30)
+            .content
+            .iter()
+            .all(|cell| (cell.fg, cell.bg) == (Color::Reset, Color::Reset))
+    );
+    assert!(
+        paint(&mut coloured, 120, 30)
+            .content
+            .iter()
+            .all(|cell| !matches!(cell.fg, Color::Rgb(..) | Color::Indexed(_)))
+    );
+}
+
+#[test]
+fn no_key_has_two_meanings_in_one_place() {
+    for scope in keys::BINDINGS.iter().flat_map(|binding| binding.scopes) {
+        let all: Vec<&str> = keys::in_scope(*scope).flat_map(|binding| binding.keys.split(' ')).collect();
+        assert_eq!(all.iter().collect::<std::collections::HashSet<_>>().len(), all.len(), "{scope:?}");
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 64, rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+    #[test]
+    fn no_input_at_any_size_panics_or_sends_without_a_choice(
+        steps in prop::collection::vec(("[hjklgGvLAtcHRdwbnmasie?/1-5\\[\n\x1b浮]", 0..160u16, 0..40u16), 0..30),
+        (width, height) in prop_oneof![(1..12u16, 1..6u16), (12..160u16, 6..40u16)],
+    ) {
+        let mut app = app(fleet::homes());
+        for (key, column, row) in steps {
+            screen(&mut app, &key, width, height);
+            let kind = if app.dialog.is_some() || row % 2 == 0 { MouseEventKind::ScrollDown } else { MouseEventKind::Down(MouseButton::Left) };
+            app.handle(Event::Mouse(MouseEvent { kind, column, row, modifiers: crossterm::event::KeyModifiers::NONE }));
+        }
+        let answers = |effect: &super::effects::Effect| matches!(effect, super::effects::Effect::Submit { action, .. } if action.call_digest().is_some());
+        prop_assert!(!app.effects.iter().any(answers));
+    }
+}

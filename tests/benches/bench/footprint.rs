@@ -1,0 +1,118 @@
+//! Size and memory: of the agent, against the size of the input, and over time.
+
+use crate::{millis, report, scale};
+use fleet_tests::*;
+use std::{
+    thread::sleep,
+    time::{Duration, Instant},
+};
+
+pub(crate) fn agent() {
+    report(
+        "edge-agent, stripped",
+        format!("{:.2} MB", program("edge-agent").metadata().unwrap().len() as f64 / 1e6),
+    );
+    let (office, laptop) = (crate::world(), crate::world());
+    for home in [&office.agent_mate("reef"), &laptop.captain] {
+        (0..50).for_each(|task| home.start(&format!("task-{task}"), "Work", "working: on").unwrap());
+    }
+    let server = Server::start(&office);
+    let dialler = server.dial_in(&laptop, &office.invite("laptop", "host", &[]), &[&laptop.captain], &[]);
+    sleep(Duration::from_secs(30));
+    report(
+        "idle RSS with 50 tasks, on stdio",
+        format!("{:.1} MB", office.remote_process("reef").megabytes("VmRSS")),
+    );
+    report(
+        "idle RSS with 50 tasks, dialled in over TLS",
+        format!("{:.1} MB", dialler.process().megabytes("VmRSS")),
+    );
+}
+
+pub(crate) fn growth() {
+    for rows in [800, 8000] {
+        let world = crate::world();
+        world.captain.start("work", "Work", "working: on").unwrap();
+        let lines = |line: &dyn Fn(usize) -> String| (0..rows).map(line).collect::<String>();
+        let gates = lines(&|row| {
+            format!(
+                "- [ ] gate-{row} - Search the berths by their draught (repo: harbour-app) (kind: ship)\n"
+            )
+        });
+        world.captain.write("data/backlog.md", &format!("## Queued\n{gates}")).unwrap();
+        world
+            .captain
+            .write(
+                "state/work.status",
+                &lines(&|row| format!("needs-decision [key=k{row}]: keep the first route, or remove it?\n")),
+            )
+            .unwrap();
+        world
+            .captain
+            .write(
+                "data/secondmates.md",
+                &lines(&|row| format!("Some prose about mate {row}, which registers nothing.\n")),
+            )
+            .unwrap();
+        let started = Instant::now();
+        let watch = world.watch(&[]);
+        watch.until_fresh("captain");
+        let (took, process) = (started.elapsed(), watch.running.process());
+        report(
+            &format!("{rows} lines in backlog, status and registry"),
+            format!(
+                "{}, {:.2} s of our CPU, peak {:.0} MB",
+                millis(took),
+                process.cpu_seconds().0,
+                process.megabytes("VmHWM")
+            ),
+        );
+    }
+}
+
+/// Half an hour of changes, answers and reconnections.
+pub(crate) fn soak() {
+    let (world, homes) = scale::fleet(20);
+    let (server, laptop) = (Server::start(&world), crate::world());
+    world.log_in(&server, &world.invite("decider", "captain", &[]));
+    let dialler = server.dial_in(&laptop, &world.invite("laptop", "host", &[]), &[&laptop.captain], &[]);
+    let decks = [&[][..], &["--server", &server.address]].map(|flags| Terminal::open(&world, flags, 160, 48));
+    scale::churn(&homes, 5, || {
+        for round in 0..=180 {
+            homes.iter().for_each(|home| home.beat().unwrap());
+            let key = format!("call-{round}");
+            homes[0].call(&key, "Which?", "why").unwrap();
+            laptop.captain.start("work", "Work", &format!("working: round {round}")).unwrap();
+            sleep(Duration::from_secs(7));
+            world
+                .deck(&[
+                    "--server",
+                    &server.address,
+                    "answer",
+                    &format!("home-0/{key}"),
+                    "--text",
+                    "yes",
+                    "--done",
+                ])
+                .ends(0, "closed");
+            world.remote_process_on("host-1").signal(Signal::KILL);
+            sleep(Duration::from_secs(3));
+            decks.iter().for_each(|deck| drop(deck.take_bytes()));
+            if round % 30 == 0 {
+                let processes = [
+                    decks[0].process(),
+                    decks[1].process(),
+                    server.running.process(),
+                    world.remote_process_on("host-0"),
+                    dialler.process(),
+                ];
+                let figures = processes
+                    .map(|process| format!("{:.1} MB/{}", process.megabytes("VmRSS"), process.descriptors()));
+                report(
+                    &format!("minute {}: deck, team deck, server, agent, dial-out", round / 6),
+                    figures.join(", ") + " descriptors",
+                );
+            }
+        }
+    });
+}

@@ -1,0 +1,240 @@
+//! One home of 50 tasks, through an agent over sshd, against the old method.
+
+use crate::{millis, report, spread};
+use fleet_tests::*;
+use sample::Home;
+use std::{
+    env,
+    path::{Path, PathBuf},
+    process::Command,
+    thread::{self, sleep},
+    time::{Duration, Instant},
+};
+
+const OLD_REST: Duration = Duration::from_secs(20);
+const SAMPLES: usize = 40;
+/// Four rounds of asking again about working tasks.
+const IDLE: Duration = Duration::from_secs(104);
+const STATUSES: [&str; 5] =
+    ["working: on", "working: on", "paused: waiting", "blocked: stuck", "done: green"];
+
+struct Bench {
+    home: Home,
+    root: PathBuf,
+    account: PathBuf,
+}
+
+pub(crate) fn run(real: bool) {
+    let mut world = crate::world();
+    let account = world.fleet.host("reef-host");
+    let firstmate = real.then(|| RealHome::create(&account, &["jq"]));
+    let home = firstmate
+        .as_ref()
+        .map_or_else(|| Home::create(&account.join("home")).unwrap(), |real| real.home.clone());
+    for (number, status) in (0..50).zip(STATUSES.iter().cycle()) {
+        let id = format!("task-{number:02}");
+        firstmate
+            .as_ref()
+            .map_or_else(|| home.start(&id, "Work", status).unwrap(), |real| real.start(&id, "Work", status));
+    }
+    home.call("first-call", "Which?", "why").unwrap();
+    let bench =
+        Bench { root: firstmate.as_ref().map_or(&home.dir, |real| &real.root).clone(), home, account };
+    let (walk, walk_cpu, old_share) = bench.baseline();
+
+    world.fleet.install_agent("reef-host", &program("edge-agent")).unwrap();
+    let host = SshHost::start(&mut world, "reef-host", Kind::OpenSsh, "");
+    world.config(&format!(
+        "homes_only = true\n[[home]]\nlabel = 'reef'\nhost = 'reef-host'\npath = '{}'\nroot = '{}'",
+        bench.home.dir.display(),
+        bench.root.display()
+    ));
+    world.write(".local/state/fleet-deck/board.json", r#"{"version":1,"data":{"view":{"rows":true}}}"#);
+    let started = Instant::now();
+    let mut screen = Terminal::open(&world, &[], 130, 70);
+    let of_a_walk = |at: Instant| {
+        format!(
+            "{} (1/{:.0} of a walk)",
+            millis(at - started),
+            walk.as_secs_f64() / (at - started).as_secs_f64()
+        )
+    };
+    report(
+        "no cache: start to calls shown",
+        of_a_walk(screen.until("the call", |screen| screen.contains("first-call"))),
+    );
+    report(
+        "no cache: start to all states shown",
+        of_a_walk(screen.until("the states", |screen| !screen.contains("checking"))),
+    );
+
+    let agent = host.agents()[0];
+    let is_walking = || agent.descendants().iter().any(|(_, command)| command.contains("snapshot"));
+    let settle = || {
+        while within(Duration::from_secs(3), is_walking) {
+            sleep(Duration::from_secs(1))
+        }
+    };
+    settle();
+    let cpu = || {
+        [agent, screen.process()]
+            .iter()
+            .map(|process| process.cpu_seconds())
+            .map(|(own, children)| own + children)
+            .sum::<f64>()
+    };
+    let (before, bytes) = (cpu(), host.relay.bytes());
+    bench.home.beat().unwrap();
+    sleep(IDLE);
+    let between_walks = (cpu() - before) / IDLE.as_secs_f64();
+    let share = between_walks
+        + walk_cpu
+            / (walk + (40 * walk).clamp(Duration::from_secs(300), Duration::from_secs(1800))).as_secs_f64();
+    report("idle: CPU between walks, children included", format!("{:.2}% of a core", 100.0 * between_walks));
+    report(
+        "idle: with a walk's share added",
+        format!("{:.2}% (1/{:.1} of the old method's)", 100.0 * share, old_share / share),
+    );
+    report(
+        "idle: link",
+        format!("{:.0} bytes a second", (host.relay.bytes() - bytes) as f64 / IDLE.as_secs_f64()),
+    );
+    report("idle: agent RSS", format!("{:.1} MB", agent.megabytes("VmRSS")));
+
+    bench.home.beat().unwrap();
+    report(
+        "backlog written to call shown",
+        spread((0..SAMPLES).map(|number| bench.new_call(&screen, number)).collect()),
+    );
+    report(
+        "status line appended to card changed",
+        spread((0..SAMPLES).map(|number| bench.new_status(&screen, number)).collect()),
+    );
+    let during_a_walk = (0..SAMPLES).map(|number| {
+        if !is_walking() {
+            screen.press("r");
+            // A refresh starts with a backlog pass of its own.
+            sleep(walk / 20);
+        }
+        bench.new_call(&screen, number)
+    });
+    report("backlog written to call shown, during a full walk", spread(during_a_walk.collect()));
+    settle();
+    bench.herdr(&screen);
+}
+
+impl Bench {
+    fn script(&self, name: &str, arguments: &[&str], env: &[(&str, &Path)]) -> (String, Duration) {
+        let (mut command, started) = (Command::new(self.root.join("bin").join(name)), Instant::now());
+        command
+            .args(arguments)
+            .env_clear()
+            .env("HOME", &self.account)
+            .env("FM_HOME", &self.home.dir)
+            .envs(env.iter().copied());
+        let output = command
+            .env("PATH", format!("{}/.local/bin:/usr/local/bin:/usr/bin:/bin", self.account.display()))
+            .output()
+            .unwrap();
+        assert!(output.status.success(), "{output:?}");
+        (String::from_utf8(output.stdout).unwrap(), started.elapsed())
+    }
+
+    /// Returns a walk's length and CPU, and the old method's share of a core.
+    fn baseline(&self) -> (Duration, f64, f64) {
+        let snapshot = |env: &[(&str, &Path)]| {
+            self.script("fm-bearings-snapshot.sh", &["--json", "--fields", "paths"], env)
+        };
+        let scratch = Home::without_scripts(&self.account.join("scratch")).unwrap();
+        scratch.write("data/backlog.md", &self.home.read("data/backlog.md")).unwrap();
+        let narrow = [
+            ("FM_STATE_OVERRIDE", &*scratch.dir.join("state")),
+            ("FM_DATA_OVERRIDE", &*scratch.dir.join("data")),
+        ];
+        report("bare backlog pass", spread((0..20).map(|_| snapshot(&narrow).1).collect()));
+        report(
+            "bare fm-crew-state.sh",
+            spread((0..20).map(|_| self.script("fm-crew-state.sh", &["task-02"], &[]).1).collect()),
+        );
+
+        let children = || Process(std::process::id()).cpu_seconds().1;
+        let (before, (_, walk)) = (children(), snapshot(&[]));
+        let (walk_cpu, cycle) = (children() - before, walk + OLD_REST);
+        // Ten calls, spread over one cycle of rest and walk. Each is shown by the first walk that lists it.
+        let waits = thread::scope(|scope| {
+            let writer = scope.spawn(|| {
+                let write = |number| {
+                    (
+                        self.home.call(&format!("old-{number}"), "Which?", "why").unwrap(),
+                        Instant::now(),
+                        sleep(cycle / 10),
+                    )
+                        .1
+                };
+                (0..10).map(write).collect::<Vec<_>>()
+            });
+            let walks = [(); 2].map(|()| (sleep(OLD_REST), snapshot(&[]).0, Instant::now()));
+            let shown = |number: usize| {
+                walks.iter().find(|(_, listing, _)| listing.contains(&format!("old-{number}"))).unwrap().2
+            };
+            writer
+                .join()
+                .unwrap()
+                .into_iter()
+                .enumerate()
+                .map(|(number, written)| shown(number) - written)
+                .collect()
+        });
+        (0..10).for_each(|number| self.home.remove(&format!("old-{number}")).unwrap());
+        report("old method: a full walk", format!("{}, {walk_cpu:.2} s of CPU", millis(walk)));
+        report("old method: backlog written to call shown", spread(waits));
+        report("old method: CPU", format!("{:.2}% of a core", 100.0 * walk_cpu / cycle.as_secs_f64()));
+        (walk, walk_cpu, walk_cpu / cycle.as_secs_f64())
+    }
+
+    fn new_call(&self, screen: &Terminal, number: usize) -> Duration {
+        let (key, started) = (format!("call-{number:02}"), Instant::now());
+        self.home.call(&key, "Which?", "why").unwrap();
+        let took = screen.until(&key, |screen| screen.contains(&key)) - started;
+        self.home.remove(&key).unwrap();
+        screen.until("no call", |screen| !screen.contains(&key));
+        sleep(Duration::from_millis(50));
+        took
+    }
+
+    fn new_status(&self, screen: &Terminal, number: usize) -> Duration {
+        let (verb, started) = (["blocked", "paused"][number % 2], Instant::now());
+        self.home.status("task-02", &format!("{verb}: again")).unwrap();
+        let took = badge_shown(screen, verb) - started;
+        sleep(Duration::from_millis(100));
+        took
+    }
+
+    fn herdr(&self, screen: &Terminal) {
+        let worktree = self.home.dir.join("work/task-02");
+        let measure = |name: &str, set: &dyn Fn(&str)| {
+            badge_shown(screen, "shipping");
+            let times = (0..SAMPLES).map(|number| {
+                sleep(Duration::from_millis(200 + 7 * number as u64));
+                let ((status, badge), started) =
+                    ([("blocked", "blocked"), ("working", "shipping")][number % 2], Instant::now());
+                set(status);
+                badge_shown(screen, badge) - started
+            });
+            report(&format!("{name} status change to badge"), spread(times.collect()));
+        };
+        if env::var_os("HERDR_BIN_PATH").is_some() {
+            let herdr = RealHerdr::start(&self.account, &[]);
+            let pane = herdr.add_agent("task", &worktree, "working");
+            measure("real Herdr", &|status| herdr.set_status(&pane, status));
+        } else {
+            let herdr = MockHerdr::start(&self.account);
+            let pane = herdr.add_agent("task", &worktree, "working");
+            measure("mock Herdr", &|status| herdr.set_status(&pane, status));
+        }
+    }
+}
+
+fn badge_shown(screen: &Terminal, badge: &str) -> Instant {
+    screen.until(badge, |screen| screen.lines().any(|line| line.contains("task-02 ") && line.contains(badge)))
+}
