@@ -81,7 +81,7 @@ impl Notifier {
                 _ => continue,
             };
             events.push((
-                format!("{} {happening:?} {}", card.home_id, card.id()),
+                format!("{} {happening:?} {} {}", card.home_id, card.id(), card.row().digest),
                 happening,
                 Subject::Card(card.clone()),
             ));

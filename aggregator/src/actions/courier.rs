@@ -13,8 +13,9 @@ use tokio::task::JoinSet;
 /// The most receipts that a board carries, besides those that are still open.
 const SHOWN: usize = 500;
 /// An answer closes its call at once. One that is listed after this long has been asked again.
-const ANSWER_SHOWS_SECS: i64 = 120;
-const RECONCILE_SHOWS_SECS: i64 = 7 * 86_400;
+const ANSWER_HIDES_SECS: i64 = 120;
+/// A reconcile request leaves its call open. One that is listed after this long still stands.
+const RECONCILE_HIDES_SECS: i64 = 15 * 60;
 
 fn is_open(receipt: &Receipt) -> bool {
     match receipt.stage() {
@@ -36,7 +37,10 @@ impl Office {
     }
 
     fn mark_answered(&self, receipts: &[Receipt]) {
-        let mut decided: HashMap<&str, Vec<&Receipt>> = HashMap::new();
+        let board = self.hub.ledger.board();
+        let marked = board.homes.iter().filter(|home| !home.state.answered.is_empty());
+        let mut decided: HashMap<&str, Vec<&Receipt>> =
+            marked.map(|home| (home.state.id.as_str(), Vec::new())).collect();
         for receipt in receipts
             .iter()
             .filter(|receipt| receipt.stage().is_done() && receipt.action().call_digest().is_some())
@@ -59,10 +63,13 @@ impl Office {
     /// Whether the home still lists the very call that this receipt decided.
     fn covers(&self, receipt: &Receipt, home: &HomeState) -> bool {
         let (action, age) = (receipt.action(), now() - receipt.updated_at);
-        let recent = match action.what {
-            Some(What::Answer(_)) if home.live => age < ANSWER_SHOWS_SECS,
-            _ => age < RECONCILE_SHOWS_SECS,
+        let hides = if matches!(action.what, Some(What::Answer(_))) {
+            ANSWER_HIDES_SECS
+        } else {
+            RECONCILE_HIDES_SECS
         };
+        // The old cards of an offline home go on listing an answered call.
+        let recent = age < hides || (!home.live && hides == ANSWER_HIDES_SECS);
         let call = home.report.as_ref().and_then(|report| report.call(&action.task));
         call.is_some_and(|call| {
             let same_card = self.hub.settings.answer_match == AnswerMatch::Content
@@ -108,7 +115,14 @@ impl Office {
 
     fn is_due(&self, receipt: &Receipt) -> bool {
         let (age, rested) = (now() - receipt.created_at, now() - receipt.updated_at);
-        let live = || self.hub.ledger.board().home(receipt.home()).is_some_and(|home| home.state.live);
+        // A host may be back before its home is, and a refusal would be final.
+        let live = || {
+            self.hub
+                .ledger
+                .board()
+                .home(receipt.home())
+                .is_some_and(|home| home.state.live && home.report().failure.is_empty())
+        };
         super::is_receipt_id(receipt.id())
             && match receipt.stage() {
                 Stage::Held if age >= LAPSE_SECS => true,

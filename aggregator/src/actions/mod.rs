@@ -60,7 +60,11 @@ impl Office {
             created_at: now(),
             ..Receipt::default()
         };
-        match self.permit(&receipt).map(|()| self.hub.route(receipt.home())) {
+        match self
+            .permit(&receipt)
+            .and_then(|()| self.has_no_rival(&receipt))
+            .map(|()| self.hub.route(receipt.home()))
+        {
             Ok(Ok(route)) => return self.send(&mut receipt, &route).await.map(|()| receipt),
             Ok(Err(why)) => self.put_off(&mut receipt, &why),
             Err(why) => set(&mut receipt, Stage::Refused, why),
@@ -99,6 +103,27 @@ impl Office {
         }
     }
 
+    /// Of two answers that wait for one call, chance would pick the one that is delivered.
+    fn has_no_rival(&self, receipt: &Receipt) -> Result<(), String> {
+        let is_rival = |held: &Receipt| {
+            held.stage() == Stage::Held
+                && (held.home(), &held.action().task) == (receipt.home(), &receipt.action().task)
+        };
+        let rival = self
+            .receipts
+            .all()
+            .0
+            .into_iter()
+            .find(is_rival)
+            .filter(|_| receipt.action().call_digest().is_some());
+        rival.map_or(Ok(()), |held| {
+            Err(format!(
+                "an answer to it is being held; withdraw that with `deck receipts --cancel {}`",
+                held.id()
+            ))
+        })
+    }
+
     /// Nothing was sent, because the home could not be reached.
     fn put_off(&self, receipt: &mut Receipt, why: &str) {
         match (
@@ -122,7 +147,7 @@ impl Office {
     /// Sends for the first time or again. `Err` means that nothing was sent this time.
     async fn send(&self, receipt: &mut Receipt, route: &Route) -> Result<(), crate::store::Error> {
         let first = receipt.updated_at == 0 || receipt.stage() == Stage::Held;
-        let action = match checked(receipt.action(), route).await {
+        let action = match self.checked(receipt, route).await {
             Ok(action) => action,
             Err(why) => {
                 if first {
@@ -157,6 +182,34 @@ impl Office {
             let _ = route.look(Look::at(look::What::Refresh(true))).await;
         }
         Ok(())
+    }
+
+    /// The action to send. If the decision card has changed, or says otherwise than an answer that
+    /// was written without it, its digest is made to match no question. The home then refuses it,
+    /// unless it finds this very answer already recorded.
+    async fn checked(&self, receipt: &Receipt, route: &Route) -> Result<Action, String> {
+        let mut action = receipt.action().clone();
+        if let Some(What::Answer(answer)) = &mut action.what {
+            let card = route
+                .look(Look::at(look::What::Question(action.task.clone())))
+                .await?
+                .card
+                .unwrap_or_default();
+            let board = self.hub.ledger.board();
+            let stamp = board
+                .home(receipt.home())
+                .and_then(|home| home.report().call(&action.task))
+                .map_or("", |call| &call.card_stamp);
+            // Only a collector beside the home knows the stamp.
+            let differs = |then: &str, now: &str| !then.is_empty() && !now.is_empty() && then != now;
+            if (!answer.card_digest.is_empty() && answer.card_digest != card.digest)
+                || differs(if answer.release { "release" } else { "done" }, &card.close)
+                || differs(&receipt.card_stamp, stamp)
+            {
+                answer.digest = "changed".into();
+            }
+        }
+        Ok(action)
     }
 
     /// A mate whose supervisor is in no Herdr pane that we can see gets a message through its parent.
@@ -228,19 +281,4 @@ impl Office {
         self.publish();
         Ok(receipt)
     }
-}
-
-/// The action to send. If the card that was read has changed, its digest matches no question: the
-/// home then refuses it, unless it finds this very answer already recorded.
-async fn checked(action: &Action, route: &Route) -> Result<Action, String> {
-    let mut action = action.clone();
-    if let Some(What::Answer(answer)) = &mut action.what
-        && !answer.card_digest.is_empty()
-    {
-        let sight = route.look(Look::at(look::What::Question(action.task.clone()))).await?;
-        if sight.card.is_none_or(|card| card.digest != answer.card_digest) {
-            answer.digest = "changed".into();
-        }
-    }
-    Ok(action)
 }

@@ -7,7 +7,7 @@ use std::{
     sync::Arc,
 };
 
-/// A mate whose rows a home mirrors.
+/// A mate of a home, whose rows that home may mirror.
 #[derive(PartialEq)]
 pub(crate) struct Mirror {
     pub(super) mate: String,
@@ -15,6 +15,7 @@ pub(crate) struct Mirror {
     pub(super) id: String,
     /// The mate speaks for itself, so the mirror is not shown.
     pub(super) reported: bool,
+    pub(super) on_board: bool,
 }
 
 struct Known {
@@ -104,8 +105,14 @@ impl Folder {
                 .bearings
                 .iter()
                 .flat_map(|rows| [&rows.in_flight, &rows.calls, &rows.gates, &rows.landed]);
-            let owners =
-                rows.flatten().filter(|row| !row.owner.is_empty()).map(|row| row.owner.clone()).collect();
+            let mates = health::report(state).bearings.iter().flat_map(|rows| &rows.mates);
+            let owners = rows
+                .flatten()
+                .map(|row| &row.owner)
+                .chain(mates)
+                .filter(|mate| !mate.is_empty())
+                .cloned()
+                .collect();
             let mirrors = mirrors(&owners);
             let cards = cards::cards(state, &mirrors);
             let mut sorted: Vec<_> =
@@ -135,6 +142,7 @@ fn mirror(parent: &HomeState, mate: &str, states: &[Arc<HomeState>]) -> Mirror {
         mate: mate.into(),
         label: owner.map_or(mate, |owner| &owner.label).into(),
         id: owner.map_or(&parent.id, |owner| &owner.id).clone(),
+        on_board: owner.is_some(),
         reported: owner.is_some_and(|owner| health::report(owner).bearings.is_some()),
     }
 }

@@ -106,6 +106,14 @@ impl HomeView {
             total => format!("only {} of {total} rows of {} are shown", cut.shown, cut.section),
         }));
         problems.extend(report.warnings.iter().cloned());
+        // The mates of a home on this machine are left out only on purpose.
+        let strays = self.mirrors.iter().filter(|mate| !mate.on_board && !self.state.host.is_empty());
+        problems.extend(strays.take(5).map(|stray| {
+            format!(
+                "the calls of its mate {} may be late or missing; put that home on the board too",
+                stray.mate
+            )
+        }));
         if live && report.lapsed {
             problems.push(
                 "its supervisor has not checked on the crew for over 5 minutes; look in on its first mate"

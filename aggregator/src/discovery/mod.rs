@@ -218,6 +218,7 @@ fn guest_sites(name: &str, offers: &[Offer]) -> Vec<Site> {
             .map_or("captain", String::as_str);
         Site {
             mate: offer.mate.clone(),
+            mirror_mates: !offers.iter().any(|other| other.parent == offer.home),
             parent: if offer.parent.is_empty() { String::new() } else { place.id(&offer.parent) },
             // No `@` of its own, so that a host cannot pose as another's home.
             ..Site::new(

@@ -120,7 +120,9 @@ pub(crate) async fn keep(hub: Arc<Hub>, only: Option<String>) {
     let mut running: HashMap<(Place, String), (Vec<Site>, AbortOnDropHandle<()>)> = HashMap::new();
     loop {
         let wanted = groups(&sites.borrow_and_update(), only.as_deref());
-        running.retain(|key, (sites, _)| wanted.get(key) == Some(sites));
+        for (_, (sites, _)) in running.extract_if(|key, (sites, _)| wanted.get(key) != Some(sites)) {
+            disconnect(&hub, &sites);
+        }
         for (key, sites) in wanted {
             running.entry(key).or_insert_with_key(|(place, _)| {
                 let task = match place {
@@ -136,11 +138,15 @@ pub(crate) async fn keep(hub: Arc<Hub>, only: Option<String>) {
                 // Our own sleep says nothing about the hosts, but their connections are dead.
                 tracing::info!("woke from sleep; connecting again");
                 for (_, (sites, _)) in running.extract_if(|(place, _), _| *place != Place::Here) {
-                    sites.iter().for_each(|site| hub.ledger.set_link(&site.id, Link::Connecting, ""));
+                    disconnect(&hub, &sites);
                 }
             }
         }
     }
+}
+
+fn disconnect(hub: &Hub, sites: &[Site]) {
+    sites.iter().for_each(|site| hub.ledger.set_link(&site.id, Link::Connecting, ""));
 }
 
 /// The homes of each task. A label is no reason to start one again, so labels are left out.

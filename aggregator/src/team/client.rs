@@ -17,6 +17,8 @@ use tokio::time::{Instant, sleep};
 use tonic::{Code, Request, Status, transport::Channel};
 
 const CALL: Duration = Duration::from_secs(300);
+/// More than a server sends at once.
+const RECEIPTS: usize = 1000;
 const READ_ONLY: &str = "read_only is set in this deck's settings";
 
 pub(crate) struct Client {
@@ -175,6 +177,7 @@ impl Client {
                             (known.created_at, known.id()) > (receipt.created_at, receipt.id())
                         });
                         receipts.insert(place, receipt);
+                        receipts.truncate(RECEIPTS);
                     });
                 }
                 Some(update::What::Roster(mut roster)) => {
@@ -209,33 +212,34 @@ impl Client {
         if (self.read_only)(&home.label) {
             return Err(format!("{} takes no writes: {READ_ONLY}", home.label));
         }
-        let (mut client, started) = (Ok(self.client()?), Instant::now());
+        let (mut client, started, mut first) = (Some(self.client()?), Instant::now(), true);
         // The server acts once for an id, so asking again only fetches the receipt.
-        loop {
-            if let Ok(client) = &mut client {
+        while started.elapsed() < Duration::from_secs(20) {
+            if let Some(mut client) = client {
                 match within(CALL, client.submit(signed(order.clone(), &self.invitation))).await {
                     Ok(mut receipt) => {
                         receipt.scrub();
                         return Ok(receipt);
                     }
-                    Err(status) if is_refusal(&status) => return Err(cause(&status)),
-                    Err(_) => {}
+                    // A later refusal says nothing of what the first try did.
+                    Err(status) if first && is_refusal(&status) => return Err(cause(&status)),
+                    Err(_) => first = false,
                 }
             }
-            if started.elapsed() > Duration::from_secs(20) {
-                let text = "the team server was lost while sending; `deck receipts` tells the outcome when it is back".into();
-                return Ok(Receipt {
-                    order: Some(order),
-                    label: home.label.clone(),
-                    text,
-                    created_at: now(),
-                    updated_at: now(),
-                    ..Receipt::default()
-                });
-            }
             sleep(Duration::from_millis(500)).await;
-            client = self.client();
+            client = self.client().ok();
         }
+        let text =
+            "the team server was lost while sending; `deck receipts` tells the outcome when it is back"
+                .into();
+        Ok(Receipt {
+            order: Some(order),
+            label: home.label.clone(),
+            text,
+            created_at: now(),
+            updated_at: now(),
+            ..Receipt::default()
+        })
     }
 
     pub(crate) async fn cancel(&self, id: &str) -> Result<Receipt, String> {

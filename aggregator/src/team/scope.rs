@@ -1,7 +1,7 @@
 //! What one token may see of a board.
 
 use super::tokens::{Role, Token};
-use crate::Board;
+use crate::{Board, HomeView};
 use fleet_proto::{HomeState, Receipt, Report};
 
 impl Token {
@@ -18,21 +18,16 @@ impl Token {
             && (!self.is_limited() || board.home(receipt.home()).is_some_and(|home| self.sees(&home.state)))
     }
 
-    /// Whether it may name this task of this home. A mate is a task of its parent.
+    /// Whether it may name this task of this home. Firstmate knows a home's mates as tasks too, and
+    /// by more than one name, so a limited token may name only what is on the home's own cards.
     pub(super) fn reaches(&self, board: &Board, home: &str, task: &str) -> bool {
-        let is_mate = |report: &Report| {
-            report.tasks.iter().any(|known| known.id.eq_ignore_ascii_case(task) && known.kind == "secondmate")
+        let is_own = |home: &HomeView| {
+            let is_mate =
+                home.report().tasks.iter().any(|known| known.id == task && known.kind == "secondmate");
+            task.is_empty()
+                || (!is_mate && home.cards.iter().any(|card| card.id() == task && !card.is_mirror()))
         };
-        let registered = || {
-            board
-                .homes
-                .iter()
-                .any(|mate| mate.state.parent == home && mate.state.mate.eq_ignore_ascii_case(task))
-        };
-        !self.is_limited()
-            || board
-                .home(home)
-                .is_some_and(|home| self.sees(&home.state) && !is_mate(home.report()) && !registered())
+        !self.is_limited() || board.home(home).is_some_and(|home| self.sees(&home.state) && is_own(home))
     }
 
     /// The home, with nothing in it that tells of the homes that the token may not see.

@@ -29,7 +29,7 @@ pub(super) struct Session {
 }
 
 fn no_such_home() -> Status {
-    Status::not_found("there is no such home or task on your board")
+    Status::not_found("there is no such home, task or receipt on your board")
 }
 
 impl Session {
@@ -52,6 +52,32 @@ impl Session {
                 token.member().role
             ))),
         }
+    }
+
+    /// A member's write that is forbidden here leaves no receipt, but is audited.
+    fn admit_write<T>(
+        &self,
+        request: &Request<T>,
+        order: &Order,
+        in_reach: impl Fn(&Token, &Board) -> bool,
+    ) -> Result<Token, Status> {
+        let member = self.admit(request, &ANYONE)?;
+        let allowed = self
+            .admit(request, &[Role::Captain])
+            .and_then(|token| in_reach(&token, &self.board()).then_some(token).ok_or_else(no_such_home));
+        allowed.inspect_err(|status| {
+            let (stage, text) = (Stage::Refused.into(), status.message().into());
+            let mut attempt = Receipt {
+                order: Some(order.clone()),
+                stage,
+                text,
+                created_at: now(),
+                updated_at: now(),
+                ..Receipt::default()
+            };
+            attempt.scrub();
+            let _ = self.server.office.receipts.audit(&attempt, &member.name);
+        })
     }
 
     fn board(&self) -> Arc<Board> {
@@ -117,25 +143,10 @@ impl Team for Session {
     }
 
     async fn submit(&self, request: Request<Order>) -> Result<Response<Receipt>, Status> {
-        let (token, board) = (self.admit(&request, &ANYONE)?, self.board());
-        let mut attempt = Receipt {
-            order: Some(request.get_ref().clone()),
-            created_at: now(),
-            updated_at: now(),
-            ..Receipt::default()
-        };
-        attempt.scrub();
-        let allowed = self.admit(&request, &[Role::Captain]).and_then(|token| {
-            token
-                .reaches(&board, attempt.home(), &attempt.action().task)
-                .then_some(())
-                .ok_or_else(no_such_home)
-        });
-        if let Err(status) = allowed {
-            (attempt.stage, attempt.text) = (Stage::Refused.into(), status.message().into());
-            let _ = self.server.office.receipts.audit(&attempt, &token.name);
-            return Err(status);
-        }
+        let order = request.get_ref();
+        let task = order.action.as_ref().map_or("", |action| &action.task);
+        let token =
+            self.admit_write(&request, order, |token, board| token.reaches(board, &order.home, task))?;
         let receipt = self
             .server
             .office
@@ -149,13 +160,15 @@ impl Team for Session {
     }
 
     async fn cancel(&self, request: Request<CancelRequest>) -> Result<Response<Receipt>, Status> {
-        let (token, board) = (self.admit(&request, &[Role::Captain])?, self.board());
         let id = &request.get_ref().id;
-        if token.is_limited()
-            && !board.receipts.iter().any(|receipt| receipt.id() == id && token.sees_receipt(receipt, &board))
-        {
-            return Err(Status::not_found("there is no such receipt on your board"));
-        }
+        let token =
+            self.admit_write(&request, &Order { id: id.clone(), ..Order::default() }, |token, board| {
+                !token.is_limited()
+                    || board
+                        .receipts
+                        .iter()
+                        .any(|receipt| receipt.id() == id && token.sees_receipt(receipt, board))
+            })?;
         self.server
             .office
             .cancel(id, &token.name)

@@ -38,7 +38,7 @@ function state(id,    file, line, verb) {
 }
 
 function add(section, row) {
-  if (++TOTAL[section] <= BOUND[section]) ROWS[section] = ROWS[section] (TOTAL[section] > 1 ? "," : "") "{" row "}"
+  ROWS[section, ++TOTAL[section]] = "{" row "}"
 }
 
 function bound(section, variable, usual) { BOUND[section] = ENVIRON[variable] == "" ? usual : ENVIRON[variable] + 0 }
@@ -84,7 +84,9 @@ BEGIN {
   printf "{\"schema\":\"fm-bearings.v1\""
   split("in_flight decisions_open gates landed paths", names, " ")
   for (i = 1; i <= 5; i++) {
-    printf ",\"%s\":[%s]", names[i], ROWS[names[i]]
+    printf ",\"%s\":[", names[i]
+    for (n = 1; n <= TOTAL[names[i]] && n <= BOUND[names[i]]; n++) printf "%s%s", (n > 1 ? "," : ""), ROWS[names[i], n]
+    printf "]"
     if (TOTAL[names[i]] > BOUND[names[i]]) cut = cut ",{" pair("surface", names[i] " showing " BOUND[names[i]] " of " TOTAL[names[i]]) "}"
   }
   print ",\"omitted\":[" substr(cut, 2) "]}"

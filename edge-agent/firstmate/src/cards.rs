@@ -13,7 +13,11 @@ impl Home {
         {
             return Ok(Some(card));
         }
-        let page = self.read(".lavish/bearings-board.html", Priority::Prompt).await?.unwrap_or_default();
+        // A board that is too large to read must not keep every call from being answered.
+        let page = match self.read(".lavish/bearings-board.html", Priority::Prompt).await {
+            Err(Error::Failed(_)) => String::new(),
+            page => page?.unwrap_or_default(),
+        };
         let script =
             pattern!(r#"(?s)<script[^>]*id=["']bearings-data["'][^>]*>(.*?)</script>"#).captures(&page);
         // fm-on.sh cannot list a folder, so payloads are found only where the home is in sight.

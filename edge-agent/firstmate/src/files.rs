@@ -8,7 +8,7 @@ use std::{
 };
 
 /// The most that is read of a backlog, a registry, a card, a brief, a report or a settings file.
-pub const FILE_LIMIT: u64 = 1 << 20;
+pub(crate) const FILE_LIMIT: u64 = 1 << 20;
 
 /// Opens a regular file. Opening a named pipe instead would wait for ever.
 pub(crate) fn open(path: &Path) -> io::Result<fs::File> {
@@ -28,7 +28,7 @@ pub(crate) fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// A text file of at most [`FILE_LIMIT`] bytes.
+/// A text file of at most 1 MiB.
 pub fn read(path: &Path) -> io::Result<String> {
     Ok(fleet_proto::text::decode(&read_bytes(path)?))
 }

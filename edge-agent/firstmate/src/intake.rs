@@ -15,7 +15,7 @@ const SOURCE_ID: &str = "fleet-deck";
 
 /// The intake cuts longer fields without a word, even inside a character.
 pub const ANSWER_BYTES: usize = 512;
-pub const MESSAGE_CHARS: usize = 2000;
+const MESSAGE_CHARS: usize = 2000;
 
 /// On some revisions this answer closes the call, and on others it is refused.
 pub(crate) fn is_reserved(answer: &str) -> bool {

@@ -135,7 +135,10 @@ fn a_wake_can_be_turned_off_left_to_the_intake_or_fail() {
 #[test]
 fn a_held_answer_is_delivered_once_and_only_if_unchanged_and_not_cancelled() {
     let (world, mate) = reef();
-    ["changed", "cancelled", "lapsed"].iter().for_each(|key| mate.call(key, "Which?", "why").unwrap());
+    ["changed", "gated", "cancelled", "lapsed"]
+        .iter()
+        .for_each(|key| mate.call(key, "Which?", "why").unwrap());
+    mate.card("gated", r#""title":"t","options":[],"close":"release""#).unwrap();
     world.home("reef");
     world.fleet.set_reachable("reef-host", false).unwrap();
     world.deck(&YES).ends(1, "--hold");
@@ -148,7 +151,8 @@ fn a_held_answer_is_delivered_once_and_only_if_unchanged_and_not_cancelled() {
             .unwrap()
             .to_owned()
     };
-    let [.., cancelled, lapsed] = ["ask", "changed", "cancelled", "lapsed"].map(hold);
+    let [.., cancelled, lapsed] = ["ask", "changed", "gated", "cancelled", "lapsed"].map(hold);
+    world.deck(&["answer", "ask", "--text", "no", "--done", "--hold"]).ends(1, "is being held");
     world.deck(&["receipts", "--cancel", &cancelled]).ends(0, "cancelled by");
     let file = world.path(&format!(".local/state/fleet-deck/receipts/{lapsed}.json"));
     let mut stored: Value = serde_json::from_slice(&std::fs::read(&file).unwrap()).unwrap();
@@ -156,12 +160,15 @@ fn a_held_answer_is_delivered_once_and_only_if_unchanged_and_not_cancelled() {
     std::fs::write(file, stored.to_string()).unwrap();
     mate.call("changed", "Something else?", "why").unwrap();
 
-    let _decks = [world.watch(&[]), world.watch(&[])];
+    let (decks, unmounted) = ([world.watch(&[]), world.watch(&[])], mate.dir.with_extension("unmounted"));
+    std::fs::rename(&mate.dir, &unmounted).unwrap();
     world.fleet.set_reachable("reef-host", true).unwrap();
+    decks.iter().for_each(|deck| drop(deck.until("reef", |home| home["data"] == "failing")));
+    std::fs::rename(unmounted, &mate.dir).unwrap();
     eventually("each is settled", || {
-        ["owner notified", "has changed", "it lapsed"]
-            .iter()
-            .all(|words| world.deck(&["receipts"]).stdout.contains(words))
+        let receipts = world.deck(&["receipts"]).stdout;
+        ["owner notified", "has changed", "it lapsed"].map(|words| receipts.matches(words).count())
+            == [1, 2, 1]
     });
     assert_eq!((mate.read("state/intake.log"), wakes(&world, "reef")), ("ask\tyes\tdone\n".into(), 1));
 }

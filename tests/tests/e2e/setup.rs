@@ -24,8 +24,8 @@ fn a_failed_install_leaves_the_old_agent_working() {
     install("foreign").ends(1, "is for macos-x86_64");
     install("absent").ends(1, "--binary");
     let ssh = fs::read_to_string(world.dir().join("bin/ssh")).unwrap();
-    let cut_short =
-        ssh.replace(r#"sh -c "$3""#, r#"sh -c "$(printf %s "$3" | sed 's/head -c [0-9]*/head -c 999/')""#);
+    let cut_short = ssh
+        .replace(r#"sh -c "exec $3""#, r#"sh -c "$(printf %s "$3" | sed 's/head -c [0-9]*/head -c 999/')""#);
     sample::write_program(&world.dir().join("bin/ssh"), &cut_short).unwrap();
     world.deck(&["agent", "install", "reef"]).ends(1, "the upload is damaged");
 

@@ -105,7 +105,9 @@ fn a_limited_token_learns_nothing_of_the_other_homes() {
             walk(&server, &limited, &limited, &mate, "work").await,
             [Ok, Ok, NotFound, NotFound, NotFound]
         );
-        assert_eq!(walk(&server, &limited, &limited, &captain, "secret-mate").await[2..4], [NotFound; 2]);
+        for name in ["secret-mate", "fm-secret-mate"] {
+            assert_eq!(walk(&server, &limited, &limited, &captain, name).await[2..4], [NotFound; 2]);
+        }
         assert_eq!(walk(&server, &limited, &limited, &captain, "work").await[2..4], [Ok; 2]);
     });
 }
