@@ -54,9 +54,8 @@ impl Cache {
         loop {
             let _ =
                 tokio::time::timeout(Duration::from_secs(REWRITE_SECS as u64 / 2), boards.changed()).await;
-            let (cache, board, started) =
-                (self.clone(), boards.borrow_and_update().clone(), tokio::time::Instant::now());
-            let problem = tokio::task::spawn_blocking(move || cache.save(&board, REWRITE_SECS).err())
+            let (cache, source, started) = (self.clone(), ledger.clone(), tokio::time::Instant::now());
+            let problem = tokio::task::spawn_blocking(move || cache.save(&source, REWRITE_SECS).err())
                 .await
                 .ok()
                 .flatten();
@@ -69,9 +68,10 @@ impl Cache {
     }
 
     /// Writes the homes that have changed, and the live ones last written `older_than` seconds ago.
-    pub(crate) fn save(&self, board: &Board, older_than: i64) -> Result<(), store::Error> {
+    pub(crate) fn save(&self, ledger: &Ledger, older_than: i64) -> Result<(), store::Error> {
         let (mut written, mut result) = (locked(&self.written), Ok(()));
-        for home in &board.homes {
+        // Each comes from the latest board, so that a slow disk keeps no old one alive.
+        for home in (0..).map_while(|index| ledger.board().homes.get(index).cloned()) {
             // A home that this process never heard from may be newer on disk, thanks to another.
             let due = match written.get(&home.state.id) {
                 None => home.state.live,
@@ -92,6 +92,11 @@ impl Cache {
                 }
             }
         }
+        self.save_order(&ledger.board()).and(result)
+    }
+
+    /// Only a team server's homes need this. The others are found again by discovery.
+    fn save_order(&self, board: &Board) -> Result<(), store::Error> {
         let (mut order, ids) = (locked(&self.order), board.homes.iter().map(|home| &home.state.id));
         if board.server.as_ref().is_some_and(|server| server.link == Link::Online)
             && !order.iter().eq(ids.clone())
@@ -100,6 +105,6 @@ impl Cache {
             store::write_lazily(&self.dir.join("order.json"), &ids)?;
             *order = ids;
         }
-        result
+        Ok(())
     }
 }

@@ -137,7 +137,7 @@ impl Fleet {
     /// Writes the cache now. A process calls this before it exits.
     pub fn save(&self) {
         self.ledger.publish();
-        if let Err(error) = self.cache.save(&self.ledger.board(), 1) {
+        if let Err(error) = self.cache.save(&self.ledger, 1) {
             tracing::warn!(%error, "cache not written");
         }
     }

@@ -164,7 +164,8 @@ impl Ledger {
                 );
             }
             carry_over(old, &mut report);
-            (state.link, state.live, state.report) = (Link::Online.into(), true, Some(report));
+            // Decoding leaves spare room in every list, and a copy has none.
+            (state.link, state.live, state.report) = (Link::Online.into(), true, Some(report.clone()));
             state.problem.clear();
         });
     }

@@ -66,6 +66,8 @@ pub(crate) async fn keep(settings: Settings, dir: PathBuf, ledger: Arc<Ledger>, 
     while !channels.is_empty() {
         let board = boards.borrow_and_update().clone();
         notifier.round(&board, &channels).await;
+        // Held through the wait, it would keep an old copy of every changed home alive.
+        drop(board);
         tokio::time::sleep(Duration::from_millis(250)).await;
         let _ = tokio::time::timeout(Duration::from_secs(5), boards.changed()).await;
     }

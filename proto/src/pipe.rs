@@ -43,7 +43,7 @@ pub async fn connect(io: impl Io) -> Result<Channel, tonic::transport::Error> {
         .keep_alive_while_idle(true)
         // One large home must not stall the others behind a shared window.
         .initial_connection_window_size(4 << 20)
-        .initial_stream_window_size(128 << 10)
+        .initial_stream_window_size(64 << 10)
         .connect_with_connector(tower::service_fn(move |_: http::Uri| {
             std::future::ready(io.take().ok_or_else(|| io::Error::other("the connection closed")))
         }))

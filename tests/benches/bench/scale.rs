@@ -149,7 +149,7 @@ pub(crate) fn team() {
                 }
             });
             runtime().spawn(async move {
-                let mut newest = clock();
+                let mut seen = std::collections::HashSet::new();
                 while let Ok(Some(update)) = updates.message().await {
                     let Some(update::What::Home(home)) = update.what else { continue };
                     let rows = home.report.unwrap().bearings.unwrap().in_flight;
@@ -159,10 +159,7 @@ pub(crate) fn team() {
                         .map(Duration::from_micros)
                         .max();
                     // A home may be sent again with no new line, such as when its supervisor lapses.
-                    if let Some(written) =
-                        written.filter(|written| *written + Duration::from_secs(2) > newest)
-                    {
-                        newest = newest.max(written);
+                    if let Some(written) = written.filter(|written| seen.insert(*written)) {
                         times.lock().unwrap().push(clock() - written);
                     }
                 }
