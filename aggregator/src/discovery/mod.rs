@@ -98,8 +98,9 @@ pub(crate) fn discover(
     let mut found = Found { notices: settings.notices.clone(), ..Found::default() };
     let mut named = sources::explicit(settings, &mut found.notices);
     let closed = settings.homes_only && !named.is_empty();
+    let usual = sources::usual(&settings.surroundings);
     if !closed {
-        named.extend(sources::scanned(&settings.surroundings, agent_dirs));
+        named.extend(usual.iter().cloned().chain(sources::treehouse(&settings.surroundings, agent_dirs)));
     }
     let mut ids = HashSet::new();
     // A captain's home that has gone missing is a problem to show, not a mate that was retired.
@@ -120,7 +121,7 @@ pub(crate) fn discover(
         }
         index += 1;
     }
-    label_and_order(&mut found.sites);
+    label_and_order(&mut found.sites, &usual);
     found.sites.extend(guests.iter().flat_map(|(name, offers)| guest_sites(name, offers)));
     make_labels_unique(&mut found);
     apply_options(settings, &mut found);
@@ -184,11 +185,16 @@ fn mates(parent: &Site, previous: &[Site], notices: &mut Vec<String>) -> Vec<Sit
     mates.into_iter().map(site).collect()
 }
 
-fn label_and_order(sites: &mut [Site]) {
+fn label_and_order(sites: &mut [Site], usual: &[Site]) {
     let is_captain = |site: &Site| {
         site.place == Place::Here && site.mate.is_empty() && registry::marker(Path::new(&site.path)).is_none()
     };
-    let captain = sites.iter().find(|site| is_captain(site)).map(|site| site.id.clone());
+    // An extra home in the settings does not take the captain's place, unless it is given that label.
+    let rank = |site: &&Site| {
+        let place = usual.iter().position(|usual| usual.id == site.id);
+        (!site.label.eq_ignore_ascii_case("captain"), place.unwrap_or(usual.len()))
+    };
+    let captain = sites.iter().filter(|site| is_captain(site)).min_by_key(rank).map(|site| site.id.clone());
     for site in sites.iter_mut().filter(|site| site.label.is_empty()) {
         let dir = Path::new(&site.path);
         let name = |dir: &Path| Some(dir.file_name()?.to_string_lossy().into_owned());

@@ -6,7 +6,7 @@ use crate::{
     settings::{HomeSettings, Surroundings},
 };
 use firstmate::{files, registry};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 fn local(around: &Surroundings, label: &str, path: &str) -> Site {
     Site::new(Place::Here, &around.expand(path).to_string_lossy(), "", label.trim())
@@ -63,8 +63,8 @@ pub(super) fn has_snapshot(root: &Path) -> bool {
     root.join("bin/fm-bearings-snapshot.sh").is_file()
 }
 
-/// `FM_HOME`, and the homes in the usual places.
-pub(super) fn scanned(around: &Surroundings, agent_dirs: &[String]) -> Vec<Site> {
+/// `FM_HOME` and `~/firstmate`, where a captain's own home usually is.
+pub(super) fn usual(around: &Surroundings) -> Vec<Site> {
     let old = || {
         Some(files::read(&around.old_file("fm_home")?).ok()?.trim().to_owned())
             .filter(|path| !path.is_empty())
@@ -80,6 +80,12 @@ pub(super) fn scanned(around: &Surroundings, agent_dirs: &[String]) -> Vec<Site>
     if let (Some(home), Some(root)) = (named.first_mut(), around.variables.get("FM_ROOT_OVERRIDE")) {
         home.root.clone_from(root);
     }
+    named.extend(checkouts(around, [around.account.join("firstmate")]));
+    named
+}
+
+/// The treehouse slots that have a crew.
+pub(super) fn treehouse(around: &Surroundings, agent_dirs: &[String]) -> Vec<Site> {
     let pattern =
         format!("{}/.treehouse/*/*/firstmate", glob::Pattern::escape(&around.account.to_string_lossy()));
     let crewed = glob::glob(&pattern).into_iter().flatten().flatten().filter(|dir| {
@@ -87,7 +93,10 @@ pub(super) fn scanned(around: &Surroundings, agent_dirs: &[String]) -> Vec<Site>
             || registry::lease_holder(dir).or_else(|| registry::presented_label(dir)).is_some()
             || agent_dirs.iter().any(|cwd| Path::new(cwd) == dir)
     });
-    let usual = [around.account.join("firstmate")].into_iter().chain(crewed).filter(|dir| has_snapshot(dir));
-    named.extend(usual.map(|dir| local(around, "", &dir.to_string_lossy())));
-    named
+    checkouts(around, crewed)
+}
+
+fn checkouts(around: &Surroundings, dirs: impl IntoIterator<Item = PathBuf>) -> Vec<Site> {
+    let found = dirs.into_iter().filter(|dir| has_snapshot(dir));
+    found.map(|dir| local(around, "", &dir.to_string_lossy())).collect()
 }

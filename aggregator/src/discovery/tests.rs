@@ -40,6 +40,17 @@ fn named_homes_always_show_and_the_variable_beats_the_file() {
 }
 
 #[test]
+fn an_extra_home_is_the_captains_only_if_it_is_so_labelled() {
+    let (_dir, fleet, _) = fleet();
+    assert_eq!(
+        labels(&find(&fleet, &[], &[("FM_FLOW_HOMES", "~/docs side=~/side")])),
+        ["captain", "docs", "harbor", "side", "reef"]
+    );
+    let found = find(&fleet, &[], &[("FM_FLOW_HOMES", "old=~/firstmate captain=~/side")]);
+    assert_eq!(labels(&found), ["captain", "harbor", "old", "reef"]);
+}
+
+#[test]
 fn homes_only_closes_the_list_unless_it_is_empty() {
     let (_dir, fleet, _) = fleet();
     assert_eq!(find(&fleet, &[], &[("FM_FLOW_HOMES_ONLY", "1")]).sites.len(), 3);

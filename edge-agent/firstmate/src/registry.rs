@@ -16,10 +16,11 @@ pub struct Mate {
 pub fn parse(registry: &str) -> (Vec<Mate>, Vec<String>) {
     let (mut mates, mut problems) = (Vec::<Mate>::new(), Vec::new());
     let mut ids = std::collections::HashSet::new();
-    for (number, line) in (1..).zip(registry.lines()).filter(|(_, line)| line.starts_with("- ")) {
-        match mate(line) {
+    for (number, line) in (1..).zip(registry.replace('\u{a0}', " ").lines()) {
+        match mate(line.trim_start()) {
             Some(mate) if ids.insert(mate.id.clone()) => mates.push(mate),
             Some(mate) => problems.push(format!("line {number} registers {} again; remove one of the two", mate.id)),
+            None if !line.starts_with("- ") => {}
             None => problems.push(format!(
                 "line {number} is not `- ID - SUMMARY (home: /PATH; scope: …; projects: …; added DATE)` or its remote form; \
                  mend it, as it also breaks fm-on.sh"
@@ -115,6 +116,14 @@ mod tests {
             problems.iter().map(|problem| &problem[..6]).collect::<Vec<_>>(),
             ["line 2", "line 4", "line 5"]
         );
+    }
+
+    #[test]
+    fn stray_spaces_lose_no_mate_and_an_indented_note_is_no_fault() {
+        let clean = "- a - x (home: /a; scope: s; projects: ; added 2026-01-01)";
+        for saved in [format!(" {clean}\n  - a note"), clean.replace(' ', "\u{a0}")] {
+            assert_eq!(parse(&saved), parse(clean));
+        }
     }
 
     proptest! {
