@@ -2,7 +2,14 @@
 
 use crate::{locked, store};
 use fleet_proto::{Receipt, Scrub, Stage, now};
-use std::{collections::HashMap, fs, io::Write, os::unix::fs::OpenOptionsExt, path::PathBuf, sync::Mutex};
+use std::{
+    collections::HashMap,
+    fs,
+    io::{ErrorKind, Write},
+    os::unix::fs::OpenOptionsExt,
+    path::PathBuf,
+    sync::Mutex,
+};
 
 pub(crate) struct Receipts {
     dir: PathBuf,
@@ -73,7 +80,12 @@ impl Receipts {
     /// Every receipt, newest first, and a complaint for each that cannot be read.
     pub(super) fn all(&self) -> (Vec<Receipt>, Vec<String>) {
         let mut read = locked(&self.read);
-        let files = fs::read_dir(&self.dir).into_iter().flatten().flatten().map(|entry| entry.path());
+        let files = match fs::read_dir(&self.dir) {
+            Err(error) if error.kind() != ErrorKind::NotFound => {
+                return (Vec::new(), vec![store::Error::Io(self.dir.clone(), error).to_string()]);
+            }
+            entries => entries.into_iter().flatten().flatten().map(|entry| entry.path()),
+        };
         let fresh =
             files.filter(|file| file.extension().is_some_and(|ending| ending == "json")).filter_map(|file| {
                 let stamp = firstmate::scan::stamp(&file);

@@ -94,6 +94,7 @@ fn nothing_is_sent_without_a_receipt() {
     world.write(".local/state/fleet-deck/receipts", "not a folder");
     world.deck(&YES).ends(1, "no receipt can be written");
     assert_eq!(mate.read("state/intake.log"), "");
+    assert!(world.deck(&["receipts"]).stderr.contains("receipts: Not a directory"));
 }
 
 #[test]

@@ -137,27 +137,21 @@ impl Rig {
                 .collect::<Vec<_>>()
         };
         let is_final = |state: &String| ["recorded", "owner notified", "refused"].contains(&state.as_str());
-        assert!(
-            within(PATIENCE, || receipts().iter().all(is_final)),
-            "{}: an answer was never settled: {:?}",
-            self.context,
-            receipts()
-        );
         let taken = |home: &sample::Home| {
             home.read("state/intake.log").lines().filter(|line| line.starts_with(&format!("{key}\t"))).count()
         };
-        let (states, mut expected) = (receipts(), [0; 4]);
-        expected[home] = states.iter().filter(|state| *state != "refused").count();
-        assert_eq!(
-            self.homes.each_ref().map(taken),
-            expected,
-            "{}: receipts {states:?}, exit {code:?}",
-            self.context
-        );
+        // The server lists its receipts again a moment after their folder has come back.
+        let settled = within(PATIENCE, || {
+            let (states, mut expected) = (receipts(), [0; 4]);
+            expected[home] = states.iter().filter(|state| *state != "refused").count();
+            states.iter().all(is_final) && self.homes.each_ref().map(taken) == expected
+        });
+        let times = self.homes.each_ref().map(taken);
         assert!(
-            expected[home] <= 1 && (code != Some(0) || expected[home] == 1),
-            "{}: receipts {states:?}, exit {code:?}",
-            self.context
+            settled && times[home] <= 1 && (code != Some(0) || times[home] == 1),
+            "{}: receipts {:?}, exit {code:?}, taken by the homes {times:?}",
+            self.context,
+            receipts()
         );
     }
 

@@ -39,7 +39,8 @@ fn docs_picture_is_a_real_render() {
          font-size=\"15\">\n<rect width=\"{width}\" height=\"{height}\" rx=\"6\" fill=\"#1d1f21\"/>\n"
     );
     for (y, row) in (0..).zip(rows(&buffer)) {
-        for run in row.chunk_by(|one, other| one.1.style() == other.1.style()) {
+        let kind = |cell: &ratatui::buffer::Cell| (cell.style(), cell.symbol() == " ");
+        for run in row.chunk_by(|one, other| kind(one.1) == kind(other.1)) {
             let (style, top) = (run[0].1, 8 + y * 18);
             let mut fill = match style.fg {
                 Color::Red => "#e06c75",
