@@ -55,10 +55,15 @@ pub(crate) enum Command {
     /// Print each home at the start, and again whenever it changes
     Watch,
     /// List the open Captain's Calls, oldest first
-    Calls,
+    Calls {
+        /// Print only this call, with its decision card
+        #[arg(value_name = "HOME/KEY")]
+        call: Option<String>,
+    },
     /// Answer a call in the home that owns it
     #[command(group(ArgGroup::new("close").required(true)))]
     Answer {
+        /// The call, as `deck calls` names it
         #[arg(value_name = "HOME/KEY")]
         call: String,
         /// The answer, of at most 512 bytes
@@ -76,6 +81,7 @@ pub(crate) enum Command {
     },
     /// Ask a call's owner to check whether it still stands
     Reconcile {
+        /// The call, as `deck calls` names it
         #[arg(value_name = "HOME/KEY")]
         call: String,
         /// A note for the owner
@@ -213,6 +219,7 @@ pub(crate) struct Mates {
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
 pub(crate) enum State {
     Queued,
+    #[value(alias = "shipping")]
     Working,
     Validating,
     Paused,

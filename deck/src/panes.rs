@@ -2,9 +2,19 @@
 
 use crate::{launch, words};
 use aggregator::{Card, Settings};
-use fleet_proto::{HomeState, Pane};
+use fleet_proto::{HomeState, Pane, Via};
 use serde_json::json;
 use std::sync::Arc;
+
+/// Refuses a task that is known to have no agent. Through `fm-on.sh` that cannot be known.
+pub(crate) fn needs_agent(card: &Card) -> Result<(), String> {
+    let absent = card.source.live && card.source.via() != Via::FmOn && card.task().is_none();
+    if absent {
+        Err(format!("{} has no agent; message the first mate to have one started", card.id()))
+    } else {
+        Ok(())
+    }
+}
 
 /// A pane, and a home on its machine.
 #[derive(Clone)]
@@ -20,11 +30,11 @@ impl Target {
                 return Ok(Self { pane: pane.clone(), home: card.source.clone() });
             }
             _ if !card.source.live => format!("{} is {}", card.home, card.source.link().word()),
-            _ if card.source.via() == fleet_proto::Via::FmOn => {
+            _ if card.source.via() == Via::FmOn => {
                 format!("panes need the agent: deck agent install {}", card.home)
             }
             _ if card.worktree().is_empty() => "no worktree yet".into(),
-            _ => "it is not in Herdr; w shows its screen".into(),
+            _ => "it is not in Herdr; `deck peek`, or w on the board, shows its screen".into(),
         };
         Err(format!("{}: no live pane · {why}", card.id()))
     }

@@ -93,14 +93,21 @@ pub(crate) fn health(home: &HomeView, now: i64) -> String {
     }
 }
 
+/// Such as `reef is offline, last seen 3m ago`.
+pub(crate) fn sentence(home: &HomeView, now: i64) -> String {
+    let verb = match trouble(home) {
+        Some("no data") => " has",
+        Some("needs-login") => ":",
+        _ => " is",
+    };
+    format!("{}{verb} {}", home.state.label, health(home, now))
+}
+
 pub(crate) fn subject(receipt: &Receipt) -> String {
     format!("{} {}", receipt.action().verb(), join([&receipt.label, &receipt.action().task], "/"))
 }
 
 /// Such as `recorded: closed: pick-region; the owner was not woken: …`.
 pub(crate) fn outcome(receipt: &Receipt) -> String {
-    let wake = Some(&receipt.wake_problem)
-        .filter(|why| !why.is_empty())
-        .map(|why| format!("the owner was not woken: {why}"));
-    join([join([receipt.stage().word(), &receipt.text], ": "), wake.unwrap_or_default()], "; ")
+    join([&join([receipt.stage().word(), &receipt.text], ": "), &receipt.wake_problem], "; ")
 }

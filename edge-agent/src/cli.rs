@@ -3,7 +3,7 @@
 use crate::{dial, service::Service};
 use clap::{ArgGroup, Parser};
 use fleet_proto::{Offer, pipe, tls::Invitation};
-use std::{ffi::OsString, io::Read, path::PathBuf, process::ExitCode};
+use std::{ffi::OsString, io::Read, os::unix::fs::MetadataExt, path::PathBuf, process::ExitCode};
 use tokio::io::AsyncWriteExt;
 
 /// Serves this host's Firstmate homes to Fleet Deck.
@@ -85,7 +85,13 @@ fn invitation(file: Option<PathBuf>) -> Result<Invitation, String> {
     let mut text = String::new();
     match file {
         Some(file) => {
-            text = firstmate::files::read(&file).map_err(|error| format!("{}: {error}", file.display()))?
+            text = firstmate::files::read(&file).map_err(|error| format!("{}: {error}", file.display()))?;
+            if file.metadata().is_ok_and(|file| file.mode() & 0o044 != 0) {
+                eprintln!(
+                    "edge-agent: other accounts can read the invitation; run `chmod 600 {}`",
+                    file.display()
+                );
+            }
         }
         None => drop(std::io::stdin().take(4096).read_to_string(&mut text)),
     }
@@ -96,7 +102,14 @@ fn offer(argument: &str) -> Result<Offer, String> {
     let (home, root) =
         argument.split_once(",root=").map_or((argument, None), |(home, root)| (home, Some(root)));
     let (label, home) = home.split_once('=').filter(|(label, _)| !label.contains('/')).unwrap_or(("", home));
-    let real = |path: &str| std::fs::canonicalize(path).map_err(|error| format!("--home {path}: {error}"));
+    // A shell expands no `~` after the `=`.
+    let account = std::env::home_dir().unwrap_or_default();
+    let real = |path: &str| {
+        std::fs::canonicalize(
+            path.strip_prefix("~/").map_or_else(|| path.into(), |inside| account.join(inside)),
+        )
+        .map_err(|error| format!("{path}: {error}; check `--home {argument}`"))
+    };
     let (dir, root) = (real(home)?, real(root.unwrap_or(home))?);
     firstmate::Home::new(&root, &dir, Default::default()).check().map_err(|error| error.to_string())?;
     let marker = firstmate::registry::marker(&dir);

@@ -238,7 +238,7 @@ impl Office {
         let Some(home) = home.filter(|home| self.hub.settings.wake_owner && !home.parent.is_empty()) else {
             return;
         };
-        receipt.wake_problem = "the wake was not confirmed".into();
+        receipt.wake_problem = "the owner's wake is not confirmed yet".into();
         if self.save(receipt).is_err() {
             return;
         }
@@ -255,7 +255,10 @@ impl Office {
             Verdict::Done => {
                 (receipt.stage, receipt.wake_problem) = (Stage::OwnerNotified.into(), String::new())
             }
-            _ => receipt.wake_problem = outcome.text,
+            Verdict::Refused => receipt.wake_problem = format!("the owner was not woken: {}", outcome.text),
+            Verdict::Unknown => {
+                receipt.wake_problem = format!("the owner may not have been woken: {}", outcome.text)
+            }
         }
     }
 

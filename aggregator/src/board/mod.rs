@@ -12,7 +12,7 @@ pub(crate) use fold::{Folder, Mirror};
 pub use health::Data;
 pub(crate) use health::is_current;
 
-use fleet_proto::{HomeState, Pane, Receipt};
+use fleet_proto::{HomeState, Pane, Receipt, Stage};
 use std::{collections::HashMap, sync::Arc};
 
 #[derive(Clone, Default)]
@@ -78,8 +78,18 @@ impl Board {
     pub fn calls(&self) -> Vec<&Arc<Card>> {
         let mut calls: Vec<_> =
             self.all.iter().filter(|card| card.column == Column::CaptainsCall && !card.answered).collect();
-        calls.sort_by_key(|card| card.row().opened_at);
+        calls.sort_by_key(|card| (card.row().opened_at, &card.home, card.id()));
         calls
+    }
+
+    /// Whether an answer to this call waits for its home to return.
+    pub fn holds_answer_to(&self, call: &Card) -> bool {
+        call.column == Column::CaptainsCall
+            && self.receipts.iter().any(|receipt| {
+                receipt.stage() == Stage::Held
+                    && receipt.home() == call.home_id
+                    && receipt.action().task == call.id()
+            })
     }
 
     /// Whether the list of homes is known: a team server may not have answered yet.

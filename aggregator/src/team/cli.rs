@@ -5,7 +5,7 @@ use super::{
     server,
     tokens::{Role, Tokens},
 };
-use crate::{BadSettings, Settings};
+use crate::{BadSettings, Duty, Fleet, Settings};
 use anyhow::Result;
 use clap::{Parser, Subcommand};
 use fleet_proto::tls::Invitation;
@@ -79,6 +79,19 @@ async fn run(command: Command) -> Result<()> {
                 role != Role::Host || home.is_empty(),
                 "a host token speaks only for its own homes, so it takes no --home"
             );
+            let board = Fleet::embedded(&settings, Duty::Cached).boards().borrow().clone();
+            let labels: Vec<&str> = board.homes.iter().map(|home| home.state.label.as_str()).collect();
+            let is_known = |name: &str| {
+                board.home(name).is_some()
+                    || labels.iter().any(|label| label.to_lowercase() == name.to_lowercase())
+            };
+            // A host that dials in is known only to the running server.
+            for name in home.iter().filter(|name| !name.contains('@') && !is_known(name)) {
+                eprintln!(
+                    "aggregator: no home here has the label {name:?} yet; there are: {}",
+                    labels.join(", ")
+                );
+            }
             let fingerprint = Identity::load(&settings).await?.fingerprint();
             let secret = tokens.add(&name, role, home).await?;
             writeln!(std::io::stdout(), "{}", Invitation { secret, fingerprint }.reveal())?;
@@ -91,6 +104,9 @@ async fn run(command: Command) -> Result<()> {
                     "{}",
                     serde_json::json!({"tokens": tokens.iter().map(|token| token.member()).collect::<Vec<_>>()})
                 )?;
+            }
+            if !json && tokens.is_empty() {
+                eprintln!("aggregator: there are no tokens; `aggregator token add` makes one");
             }
             for member in tokens.iter().map(|token| token.member()).filter(|_| !json) {
                 writeln!(

@@ -197,7 +197,7 @@ impl Client {
     fn client(&self) -> Result<TeamClient<Channel>, String> {
         locked(&self.connected)
             .clone()
-            .ok_or_else(|| format!("the team server {} cannot be reached; nothing was sent", self.address))
+            .ok_or_else(|| format!("the team server {} cannot be reached", self.address))
     }
 
     pub(crate) async fn look(&self, home: &str, look: Look) -> Result<Sight, String> {
@@ -212,7 +212,8 @@ impl Client {
         if (self.read_only)(&home.label) {
             return Err(format!("{} takes no writes: {READ_ONLY}", home.label));
         }
-        let (mut client, started, mut first) = (Some(self.client()?), Instant::now(), true);
+        let client = self.client().map_err(|why| format!("{why}; nothing was sent"))?;
+        let (mut client, started, mut first) = (Some(client), Instant::now(), true);
         // The server acts once for an id, so asking again only fetches the receipt.
         while started.elapsed() < Duration::from_secs(20) {
             if let Some(mut client) = client {

@@ -1,6 +1,9 @@
 //! The commands that decide a call, or look at or act on one agent.
 
-use super::names::{self, Kind, Name};
+use super::{
+    listing,
+    names::{self, Kind, Name},
+};
 use crate::{
     cli::Target,
     exit::{Exit, say, warn},
@@ -10,7 +13,7 @@ use crate::{
 };
 use aggregator::{Duty, Settings, json};
 use anyhow::{Error, Result, bail};
-use fleet_proto::{Action, Answer, Receipt, Reconcile, Stage, action::What, look};
+use fleet_proto::{Action, Answer, DecisionCard, Receipt, Reconcile, Stage, action::What, look};
 use serde_json::json;
 use std::io::IsTerminal;
 
@@ -42,6 +45,43 @@ fn show(receipt: &Receipt, exit: Exit, json: bool) -> Result<Exit> {
     Ok(exit)
 }
 
+/// Prints one call with its decision card.
+pub(super) async fn question(settings: Settings, call: &str, json: bool) -> Result<Exit> {
+    let name = Name::parse(call);
+    let session = name.open(settings).await?;
+    let call = name.resolve(&session, Kind::Call).await?;
+    let sight = session.fleet.look(&call.home_id, look::What::Question(call.id().into())).await;
+    let card = sight.as_ref().ok().and_then(|sight| sight.card.as_ref());
+    say(if json {
+        json!({"schema": json::SCHEMA, "call": json::card(&call), "decision": card}).to_string()
+    } else {
+        words::join([listing::call_line(&call, 0).trim(), &card.map(describe).unwrap_or_default()], "\n")
+    })?;
+    sight
+        .map(|_| Exit::Done)
+        .map_err(|why| Exit::NotCurrent.because(format!("its decision card cannot be read: {why}")))
+}
+
+fn describe(card: &DecisionCard) -> String {
+    let options = card.options.iter().map(|option| {
+        let label = if option.label == option.value { "" } else { &option.label };
+        let mark = if option.value == card.recommend { "REC" } else { "" };
+        ("option", words::join([&option.value, label, &option.hint, mark], " · "))
+    });
+    let text = if card.allow_freeform || card.options.is_empty() { "TEXT" } else { "OPTION" };
+    let close =
+        if card.close.is_empty() { "(--done or --release)".into() } else { format!("--{}", card.close) };
+    let lines =
+        [("about", card.about.clone()), ("decide", card.decide.clone()), ("detail", card.detail.clone())]
+            .into_iter()
+            .chain(options)
+            .chain([("answer", format!("--text {text} {close}"))]);
+    words::join(
+        lines.filter(|(_, text)| !text.is_empty()).map(|(name, text)| format!("  {name}  {text}")),
+        "\n",
+    )
+}
+
 pub(super) async fn answer(
     settings: Settings,
     call: &str,
@@ -68,6 +108,17 @@ pub(super) async fn answer(
             "nothing was sent: the decision card of {} says that its answer needs --{}",
             call.id(),
             card.close
+        );
+    }
+    let picks = |value: &str| {
+        text.trim().strip_prefix(value).is_some_and(|note| note.is_empty() || note.starts_with(" - "))
+    };
+    let options: Vec<&str> = card.options.iter().map(|option| option.value.as_str()).collect();
+    if !card.allow_freeform && !options.is_empty() && !options.iter().any(|value| picks(value)) {
+        bail!(
+            "nothing was sent: the decision card of {} takes only one of {}, with an optional \" - note\"",
+            call.id(),
+            options.join(", ")
         );
     }
     let answer = Answer {
@@ -110,6 +161,7 @@ pub(super) async fn control(settings: Settings, target: Target, what: What, json
     let name = Name::parse(&target.task);
     let session = name.open(settings).await?;
     let card = name.resolve(&session, Kind::Task).await?;
+    panes::needs_agent(&card).map_err(Error::msg)?;
     let action = Action::new(card.id(), what);
     if !target.yes && card.source.controls && std::io::stdin().is_terminal() {
         let question = format!(
@@ -130,12 +182,13 @@ pub(super) async fn peek(settings: Settings, task: &str, json: bool) -> Result<E
     let name = Name::parse(task);
     let session = name.open(settings).await?;
     let card = name.resolve(&session, Kind::Task).await?;
+    panes::needs_agent(&card).map_err(Error::msg)?;
     let screen =
         session.fleet.look(&card.home_id, look::What::Peek(card.id().into())).await.map_err(Error::msg)?.text;
     say(if json {
         json!({"schema": json::SCHEMA, "home": card.home, "id": card.id(), "screen": screen}).to_string()
     } else {
-        screen
+        screen.trim_end().into()
     })?;
     Ok(Exit::Done)
 }

@@ -10,7 +10,7 @@ use aggregator::{Duty, HomeView, Settings, json};
 use anyhow::Result;
 use fleet_proto::{Check, Link, Via, look};
 use futures_util::{StreamExt, stream};
-use serde_json::json;
+use serde_json::{Value, json};
 
 pub(super) async fn doctor(settings: Settings, label: Option<String>, json: bool) -> Result<Exit> {
     let session = Session::open(settings, Duty::Visit(label.clone())).await?;
@@ -28,7 +28,7 @@ pub(super) async fn doctor(settings: Settings, label: Option<String>, json: bool
     while let Some((home, checks)) = results.next().await {
         healthy &= checks.iter().all(|check| check.ok);
         if json {
-            reports.push(json!({"label": home.state.label, "ok": checks.iter().all(|check| check.ok), "checks": checks}));
+            reports.push(json!({"label": home.state.label, "ok": checks.iter().all(|check| check.ok), "checks": checks_json(&checks)}));
         } else {
             say(format!("\n{} ({} on {})", home.state.label, home.state.path, words::host(&home.state)))?;
             checks.iter().try_for_each(print)?;
@@ -36,7 +36,7 @@ pub(super) async fn doctor(settings: Settings, label: Option<String>, json: bool
     }
     if json {
         say(
-            json!({"schema": json::SCHEMA, "version": edge_agent::VERSION, "ok": healthy, "settings": settings_checks, "homes": reports}),
+            json!({"schema": json::SCHEMA, "version": edge_agent::VERSION, "ok": healthy, "settings": checks_json(&settings_checks), "homes": reports}),
         )?;
     }
     anyhow::ensure!(healthy, "some checks failed");
@@ -48,14 +48,21 @@ fn warning(name: &str, detail: impl ToString, fix: impl ToString) -> Check {
     Check { ok: true, ..Check::fail(name, detail, fix) }
 }
 
+fn level(check: &Check) -> &'static str {
+    match (check.ok, check.fix.is_empty()) {
+        (false, _) => "fail",
+        (true, false) => "warn",
+        (true, true) => "ok",
+    }
+}
+
+fn checks_json(checks: &[Check]) -> Vec<Value> {
+    let one = |check: &Check| json!({"name": check.name, "ok": check.ok, "level": level(check), "detail": check.detail, "fix": check.fix});
+    checks.iter().map(one).collect()
+}
+
 fn print(check: &Check) -> std::io::Result<()> {
-    let level = if !check.ok {
-        "FAIL"
-    } else if check.fix.is_empty() {
-        "ok"
-    } else {
-        "warn"
-    };
+    let level = if check.ok { level(check) } else { "FAIL" };
     say(format!("  {:<4} {:<10} {}", level, check.name, check.detail))?;
     if check.fix.is_empty() { Ok(()) } else { say(format!("       {:<10} {}", "fix:", check.fix)) }
 }

@@ -15,12 +15,14 @@ use std::{collections::HashMap, sync::Arc};
 /// Says on stderr what keeps these homes from being current.
 pub(super) fn verdict(board: &Board, homes: &[Arc<HomeView>]) -> Exit {
     board.notices.iter().for_each(warn);
+    if let Some(server) = board.server.as_ref().filter(|server| !server.problem.is_empty()) {
+        warn(&server.problem);
+        return Exit::NotCurrent;
+    }
     let doubtful: Vec<_> = homes.iter().filter(|home| !home.is_current()).collect();
     for home in doubtful.iter().take(10) {
         warn(words::join(
-            [format!("{} is {}", home.state.label, words::health(home, now()))]
-                .into_iter()
-                .chain(home.problems().into_iter().take(1)),
+            [words::sentence(home, now())].into_iter().chain(home.problems().into_iter().take(1)),
             ": ",
         ));
     }
@@ -57,19 +59,28 @@ pub(super) async fn status(
             "notices": board.notices,
         }))?;
     } else {
-        homes.iter().try_for_each(|home| say(describe(home)))?;
+        homes.iter().try_for_each(|home| say(describe(home, cached)))?;
     }
     anyhow::ensure!(!homes.is_empty(), session.why_empty());
+    if cached {
+        board.notices.iter().for_each(warn);
+        return Err(Exit::NotCurrent.because("this is the offline cache; no home was asked"));
+    }
     Ok(verdict(&board, &homes))
 }
 
-fn describe(home: &HomeView) -> String {
+fn describe(home: &HomeView, cached: bool) -> String {
     let state = &home.state;
+    let health = match state.last_seen {
+        _ if !cached => words::health(home, now()),
+        0 => "never seen".into(),
+        time => format!("last seen {} ago", words::since(time, now())),
+    };
     let mut lines = vec![format!(
         "{} · {} · {}",
         state.label,
         words::join([state.via().word(), &state.host], " on "),
-        words::health(home, now())
+        health
     )];
     lines.extend(home.problems().iter().map(|problem| format!("  ! {problem}")));
     let width = home.cards.iter().map(|card| card.id().len()).max().unwrap_or(0).min(32);
@@ -111,7 +122,7 @@ pub(super) async fn watch(settings: Settings, json: bool) -> Result<Exit> {
                 let digest = fleet_proto::sha256(value.to_string());
                 if last.is_none_or(|(_, said, _)| *said != digest) {
                     value["last_seen"] = last_seen;
-                    say(if json { format!("{{\"home\":{value}}}") } else { describe(home) })?;
+                    say(if json { format!("{{\"home\":{value}}}") } else { describe(home, false) })?;
                 }
                 said.insert(home.state.id.clone(), (home.revision, digest, home.state.label.clone()));
             }
@@ -127,12 +138,12 @@ pub(super) async fn watch(settings: Settings, json: bool) -> Result<Exit> {
     }
 }
 
-pub(super) fn call_line(card: &Card) -> String {
+/// The call's name is padded to `width`.
+pub(super) fn call_line(card: &Card, width: usize) -> String {
     format!(
-        "{:>4}  {}/{}  {}",
+        "{:>4}  {:<width$}  {}",
         words::since(card.row().opened_at, now()),
-        card.home,
-        card.id(),
+        [&card.home, card.id()].join("/"),
         words::join([card.title(), &card.detail], " · ")
     )
 }
@@ -145,7 +156,13 @@ pub(super) async fn calls(settings: Settings, json: bool) -> Result<Exit> {
             json!({"schema": json::SCHEMA, "calls": cards_json(calls.iter().copied()), "current": board.is_current()}),
         )?,
         (false, []) if board.is_current() => say("No open calls.")?,
-        (false, calls) => calls.iter().try_for_each(|card| say(call_line(card)))?,
+        (false, calls) => {
+            let width = calls.iter().map(|card| card.home.len() + 1 + card.id().len()).max().unwrap_or(0);
+            for card in calls {
+                let held = if board.holds_answer_to(card) { "answer held" } else { "" };
+                say(words::join([&call_line(card, width.min(40)), held], " · "))?;
+            }
+        }
     }
     Ok(verdict(&board, &homes))
 }
@@ -162,6 +179,9 @@ pub(super) async fn receipts(settings: Settings, json: bool) -> Result<Exit> {
         say(
             json!({"schema": json::SCHEMA, "receipts": board.receipts.iter().map(json::receipt).collect::<Vec<_>>()}),
         )?;
+    }
+    if !json && board.receipts.is_empty() {
+        say("No receipts.")?;
     }
     for receipt in board.receipts.iter().filter(|_| !json) {
         let (age, typed) =

@@ -44,7 +44,8 @@ pub(crate) async fn run(mut arguments: Arguments) -> Result<Exit> {
         }
         Command::Status { home, cached } => listing::status(settings()?, home, cached, json).await,
         Command::Watch => listing::watch(settings()?, json).await,
-        Command::Calls => listing::calls(settings()?, json).await,
+        Command::Calls { call: None } => listing::calls(settings()?, json).await,
+        Command::Calls { call: Some(call) } => act::question(settings()?, &call, json).await,
         Command::Receipts { cancel: None } => listing::receipts(settings()?, json).await,
         Command::Receipts { cancel: Some(id) } => act::cancel(settings()?, &id, json).await,
         Command::Answer { call, text, release, hold, .. } => {
@@ -107,8 +108,9 @@ async fn board(settings: Settings, arguments: &Arguments) -> Result<Exit> {
         if !arguments.or_demo {
             warn(session.why_empty());
         }
-        let wanted =
-            arguments.or_demo || ask("Open the demo now? [Y/n]").is_some_and(|reply| !reply.starts_with('n'));
+        let wanted = arguments.or_demo
+            || ask("Open the demo now? [Y/n]")
+                .is_some_and(|reply| reply.is_empty() || reply.starts_with('y'));
         drop(session);
         return if wanted {
             demo::run(arguments.once.then(|| "--once".into()).into_iter().collect()).await

@@ -79,7 +79,7 @@ impl<'a> Name<'a> {
         // A task may be listed as work and as a call. The work comes first.
         found.sort_by_key(|card| (&card.home, card.id(), card.task().is_none(), card.column));
         found.dedup_by_key(|card| (&card.home, card.id()));
-        let noun = if kind == Kind::Call { "open call" } else { "task" };
+        let (noun, listing) = if kind == Kind::Call { ("open call", "calls") } else { ("task", "status") };
         match found[..] {
             [card] if card.is_mirror() => Err(anyhow!(
                 "{} has not reported, so only its parent's copy of {} is known; see `deck doctor`",
@@ -90,11 +90,10 @@ impl<'a> Name<'a> {
             [] => {
                 let doubts =
                     homes.iter().filter(|home| home.is_outdated() || home.report().bearings.is_none());
-                let doubts = doubts.take(5).map(|home| {
-                    format!("; {} is {}", home.state.label, words::health(home, fleet_proto::now()))
-                });
+                let doubts =
+                    doubts.take(5).map(|home| format!("; {}", words::sentence(home, fleet_proto::now())));
                 Err(anyhow!(
-                    "there is no {noun} {:?}{}; `deck status` lists them",
+                    "there is no {noun} {:?}{}; `deck {listing}` lists them",
                     self.id,
                     doubts.collect::<String>()
                 ))

@@ -94,7 +94,7 @@ pub(super) async fn login(settings: Settings, address: &str, json: bool) -> Resu
     let place = logins::keep(&settings, &address, &invitation).await?;
     say(match json {
         true => json!({"schema": SCHEMA, "server": address, "name": member.name, "role": member.role, "homes": member.homes, "stored_in": place}).to_string(),
-        false => format!("Logged in as {} ({}). The invitation is kept in {place}.\nOpen the board with: deck --server {address}", member.name, member.role),
+        false => format!("Logged in as {} ({}). The invitation is kept in {place}.\nOpen the board with: deck --server {address}\nTo make it the usual one, put server = \"{address}\" in {}", member.name, member.role, settings.config_file().display()),
     })?;
     Ok(Exit::Done)
 }

@@ -67,7 +67,7 @@ pub(super) async fn wait(
             [format!("{}/{}: {}", card.home, card.id(), card.badge.word()), card.detail.clone()],
             " · ",
         ),
-        None => listing::call_line(&card).trim().into(),
+        None => listing::call_line(&card, 0).trim().into(),
     })?;
     Ok(Exit::Done)
 }

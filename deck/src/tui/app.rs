@@ -8,7 +8,7 @@ use super::{
     memory::{Draft, Memory, chosen},
 };
 use crate::words;
-use aggregator::{Board, HomeView, Settings};
+use aggregator::{Board, Card, HomeView, Settings};
 use fleet_proto::Stage;
 use ratatui::layout::Rect;
 use std::{collections::HashMap, sync::Arc};
@@ -51,6 +51,8 @@ pub(super) struct App {
     /// How many rows the last frame had for cards or a dialog's text.
     pub(super) page: usize,
     pub(super) open_calls: usize,
+    /// Where stepping through the calls has got to.
+    pub(super) last_call: Option<Arc<Card>>,
     pub(super) now: i64,
     pub(super) sample: bool,
     pub(super) colour: bool,
@@ -74,6 +76,7 @@ impl App {
             hits: Vec::new(),
             page: 1,
             open_calls: 0,
+            last_call: None,
             now,
             sample: false,
             colour: true,

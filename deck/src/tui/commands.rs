@@ -8,7 +8,7 @@ use super::{
     grid::Item,
     keys::Command,
 };
-use crate::panes::Target;
+use crate::panes::{self, Target};
 use aggregator::{Card, Column};
 use fleet_proto::look;
 use std::sync::Arc;
@@ -99,7 +99,7 @@ impl App {
             Command::Inbox => self.open(Dialog::List(List::new(ListKind::Inbox))),
             Command::Hosts => self.open(Dialog::List(List::new(ListKind::Hosts))),
             Command::Receipts => self.open(Dialog::List(List::new(ListKind::Receipts))),
-            Command::NextCall => self.next_call(None)?,
+            Command::NextCall => self.next_call()?,
             Command::Message => {
                 let home = self.home().or(self.board.homes.first()).ok_or("there is no home to message")?;
                 self.compose(home.state.clone(), Errand::Message, None)?;
@@ -144,6 +144,11 @@ impl App {
             }
             Command::Open if card.column == Column::CaptainsCall => self.decide(card, false)?,
             Command::Open | Command::Pane => self.effects.push(Effect::Focus(Box::new(Target::of(&card)?))),
+            Command::Peek | Command::Steer | Command::Interrupt | Command::Relaunch | Command::End
+                if let Err(why) = panes::needs_agent(&card) =>
+            {
+                return Err(why);
+            }
             Command::Peek => self.read(Topic::Screen(card), look::What::Peek(id)),
             Command::Brief => self.read(Topic::Document(card, "Brief"), look::What::Brief(id)),
             Command::Report => self.read(Topic::Document(card, "Report"), look::What::Report(id)),
@@ -157,22 +162,19 @@ impl App {
         Ok(())
     }
 
-    /// Opens the call that has waited longest, or the one that follows `after`.
-    pub(super) fn next_call(&mut self, after: Option<&Card>) -> Result<(), String> {
-        let board = self.board.clone();
-        let order = |card: &Card| (card.row().opened_at, card.home_id.clone(), card.id().to_owned());
-        let mut calls: Vec<_> = board
-            .calls()
-            .into_iter()
-            .filter(|card| !card.is_mirror() && after.is_none_or(|after| order(card) != order(after)))
-            .collect();
-        calls.sort_by_cached_key(|card| (after.is_some_and(|after| order(card) < order(after)), order(card)));
-        match calls.first() {
+    /// Opens the call after the one that was last stepped to, or else the one that has waited longest.
+    pub(super) fn next_call(&mut self) -> Result<(), String> {
+        let (board, in_dialog) = (self.board.clone(), self.dialog.is_some());
+        let order = |card: &Card| (card.row().opened_at, card.home.clone(), card.id().to_owned());
+        let last = self.last_call.as_deref().map(order);
+        let mut calls = board.calls();
+        calls.retain(|card| !card.is_mirror() && (!in_dialog || Some(order(card)) != last));
+        match calls.iter().find(|card| Some(order(card)) > last).or(calls.first()) {
             Some(card) => self.decide(Arc::clone(card), true),
             None if !board.is_current() => {
                 Err("no other call is known, but some home is not current; H shows which".into())
             }
-            None => Err(format!("there is no {} call", if after.is_some() { "other" } else { "open" })),
+            None => Err(format!("there is no {} call", if in_dialog { "other" } else { "open" })),
         }
     }
 }

@@ -60,7 +60,7 @@ async fn run(effect: Effect, session: Arc<Session>) -> Reply {
         Effect::Focus(target) => target.focus(&session.settings).await,
         Effect::OpenLink(link) => match open::that_detached(&link) {
             Ok(()) => Ok(format!("opened {link}")),
-            Err(error) => Err(format!("no browser opens here ({error}); y copies the link")),
+            Err(_) => Err(format!("no browser opens here; y copies {link}")),
         },
         Effect::Bell | Effect::Copy(_) => Ok(String::new()),
     };

@@ -63,7 +63,7 @@ pub(super) struct Grid {
     pub(super) index: usize,
     /// The view should bring the selection into sight.
     pub(super) follow: bool,
-    /// The captain has moved the selection, so it is no longer ours to choose.
+    /// The captain has moved the selection, or the tab has loaded, so it is no longer ours to choose.
     touched: bool,
     /// The leftmost lane in sight.
     pub(super) first_lane: usize,
@@ -166,6 +166,7 @@ impl Grid {
         }
         self.lanes = lanes;
         self.reselect(selected.filter(|_| self.touched));
+        self.touched |= self.selected().is_some() && homes().all(HomeView::is_settled);
     }
 
     fn reselect(&mut self, selected: Option<Item>) {

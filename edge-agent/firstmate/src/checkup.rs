@@ -128,10 +128,12 @@ impl Home {
             .collect();
         if checks.is_empty() {
             let names: Vec<&str> = needed.iter().map(|(tool, _)| *tool).collect();
-            checks.push(Check::pass(
-                "tools",
-                format!("found all that its scripts name ({})", names.join(", ")),
-            ));
+            let found = if names.is_empty() {
+                "its scripts need none".into()
+            } else {
+                format!("found {}", names.join(", "))
+            };
+            checks.push(Check::pass("tools", found));
         }
         checks
     }

@@ -61,6 +61,8 @@ impl Home {
                 Some(0) => Outcome::done(text::last_line(&output.stdout)),
                 // fm-send.sh exits 3 when it typed the text and could not see it being submitted.
                 Some(3 | 70 | 124 | 255) | None => Outcome::unknown(output.cause()),
+                // The agent was told to stop, and may yet do so.
+                Some(_) if output.stderr.contains("exit=unconfirmed") => Outcome::unknown(output.cause()),
                 Some(_) => Outcome::refused(output.cause()),
             }
         })

@@ -80,6 +80,12 @@ fn what_would_go_wrong_is_refused_before_the_intake() {
     answer(&world, "yes").ends(1, "has changed");
     mate.card("ask", r#""title":"t","options":[],"close":"release""#).unwrap();
     answer(&world, "yes").ends(1, "needs --release");
+    mate.card("ask", r#""title":"t","options":[{"value":"eu","label":"Europe"}],"allow_freeform":false"#)
+        .unwrap();
+    world.deck(&["calls", "ask"]).ends(0, "eu · Europe\n  answer  --text OPTION (--done or --release)");
+    assert_eq!(world.deck(&["calls", "ask", "--json"]).json()["decision"]["options"][0]["value"], "eu");
+    answer(&world, "europe").ends(1, "takes only one of eu");
+    mate.card("ask", r#""title":"t","options":[]"#).unwrap();
     world.config("[[home]]\nlabel = 'Reef'\nread_only = true");
     world.deck(&["answer", "reef/ask", "--text", "yes", "--release"]).ends(1, "read_only");
     world.config("");

@@ -28,7 +28,11 @@ fn the_controls_are_off_until_allowed_and_then_work_on_every_route() {
         );
         prepend(&home, "fm-control.sh", "echo 'error: uncommitted work' >&2; exit 1");
         assert_eq!(world.deck(&["end", &name]).ends(1, "uncommitted work").stdout, "");
+        prepend(&home, "fm-control.sh", "echo 'error: exit-delivered work exit=unconfirmed' >&2; exit 1");
+        world.deck(&["end", &name]).ends(4, "outcome unknown");
     }
+    world.captain.chart("next", "Next").unwrap();
+    world.deck(&["steer", "captain/next", "go"]).ends(1, "next has no agent");
     world.deck(&["peek", "local/nothing"]).ends(1, "there is no task");
     world.deck(&["focus", "local/work"]).ends(1, "no live pane");
 }

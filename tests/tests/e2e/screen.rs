@@ -62,7 +62,7 @@ fn stepping_goes_through_the_calls_and_held_work_needs_a_choice() {
         .press("go\r")
         .see("Say what the answer does");
     terminal
-        .mouse(0, "Release the hold")
+        .mouse(0, "Release the task")
         .mouse(0, "Queue answer · releases hold")
         .see("Call · captain/second");
     assert_eq!(world.captain.read("state/intake.log"), "first\tgo\trelease\n");
@@ -80,14 +80,15 @@ fn an_offline_call_can_be_held_and_cancelled_on_the_board() {
         .see("last seen")
         .press("\r")
         .see("cannot be read")
-        .see("Hold it until")
+        .see("Hold this answer until")
         .press("yes\x1b[B \r")
         .see("Pick Hold");
     terminal
         .press("jj \r")
         .see("held: reef is offline")
+        .see_no("enter send")
         .press("\x1b")
-        .see_no("Hold it")
+        .see_no("Hold this answer")
         .see("1 held")
         .press("R")
         .see("answer reef/ask")

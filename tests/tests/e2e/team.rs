@@ -39,7 +39,7 @@ fn a_teammate_gets_the_same_board_and_a_captains_answer_is_audited() {
     captain.deck(&["receipts"]).ends(0, "by decider");
     assert_eq!(
         (viewer.deck(&["receipts"]).stdout, mate.read("state/intake.log")),
-        (String::new(), "ask\tyes\tdone\n".into())
+        ("No receipts.\n".into(), "ask\tyes\tdone\n".into())
     );
     let audit = fs::read_to_string(office.path(".local/state/fleet-deck/server/audit.jsonl")).unwrap();
     let steps: Vec<Value> = audit

@@ -53,6 +53,7 @@ impl App {
             return Err(format!("{} has been answered; R shows the receipt", call.id()));
         }
         self.memory.see(&call);
+        self.last_call = stepping.then(|| call.clone());
         let (home, what) = (call.home_id.clone(), look::What::Question(call.id().into()));
         let Draft { text, option, release } = self.memory.draft(&draft_key(&call));
         self.open(Dialog::Decision(Box::new(Decision {
@@ -80,6 +81,10 @@ impl App {
 
 fn draft_key(call: &Card) -> String {
     format!("answer {}/{}", call.home_id, call.id())
+}
+
+fn has_lost_server(board: &Board) -> bool {
+    board.server.as_ref().is_some_and(|server| server.link != Link::Online)
 }
 
 impl Decision {
@@ -119,7 +124,7 @@ impl Decision {
         if self.card.close.is_empty() && !self.is_picked(Line::Reconcile) && !self.loading {
             lines.extend([Line::Close(false), Line::Close(true)]);
         }
-        lines.extend(self.is_offline(board).then_some(Line::Hold));
+        lines.extend((self.is_offline(board) && !has_lost_server(board)).then_some(Line::Hold));
         lines
     }
 
@@ -196,10 +201,6 @@ impl Decision {
     /// Why nothing can be sent, whatever the captain picks.
     pub(crate) fn obstacle(&self, board: &Board) -> Option<String> {
         let home = board.home(&self.call.home_id);
-        let waiting = board.receipts.iter().find(|receipt| {
-            (receipt.home(), receipt.action().task.as_str(), receipt.stage())
-                == (&self.call.home_id, self.call.id(), fleet_proto::Stage::Held)
-        });
         Some(match home.and_then(|home| home.report().call(self.call.id())) {
             None => "This call has closed. Your draft is kept.".into(),
             Some(now)
@@ -208,7 +209,10 @@ impl Decision {
             {
                 "The question has changed. Close this and open it again: your draft is kept.".into()
             }
-            _ if waiting.is_some() => {
+            _ if has_lost_server(board) => {
+                "No answer can be sent or held without the team server. Your draft is kept.".into()
+            }
+            _ if board.holds_answer_to(&self.call) => {
                 "An answer to this call is being held. R lists it, and x there cancels it.".into()
             }
             _ => format!(

@@ -61,6 +61,15 @@ impl Dialog {
         }
     }
 
+    /// It has been sent, so it can no longer be edited or sent.
+    pub(super) fn is_spent(&self) -> bool {
+        match self {
+            Self::Decision(decision) => !decision.progress.is_open(),
+            Self::Compose(compose) => !compose.progress.is_open(),
+            _ => false,
+        }
+    }
+
     /// Letters are text here, not commands.
     pub(super) fn is_typing(&self) -> bool {
         match self {
@@ -116,8 +125,8 @@ impl App {
                 self.run_in_list(command, kind, chosen.ok_or("there is nothing here")?)?;
             }
             (Command::NextCall, Dialog::Decision(decision)) => {
-                let call = decision.call.clone();
-                self.next_call(Some(&call))?;
+                self.last_call = Some(decision.call.clone());
+                self.next_call()?;
             }
             (Command::Ask, Dialog::Decision(decision)) => {
                 let call = decision.call.clone();
@@ -203,16 +212,13 @@ impl App {
 
     pub(super) fn take_outcome(&mut self, outcome: String, flawless: bool, refused: bool) {
         let (progress, stepping) = match &mut self.dialog {
-            Some(Dialog::Decision(decision)) => {
-                (&mut decision.progress, Some(decision.call.clone()).filter(|_| decision.stepping))
-            }
-            Some(Dialog::Compose(compose)) => (&mut compose.progress, None),
+            Some(Dialog::Decision(decision)) => (&mut decision.progress, decision.stepping),
+            Some(Dialog::Compose(compose)) => (&mut compose.progress, false),
             _ => return,
         };
         *progress = if refused { Progress::Refused(outcome) } else { Progress::Ended(outcome) };
-        if flawless {
+        if flawless && !(stepping && self.next_call().is_ok()) {
             self.close();
-            let _ = stepping.map(|call| self.next_call(Some(&call)));
         }
     }
 }

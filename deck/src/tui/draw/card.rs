@@ -47,6 +47,7 @@ fn card_face(app: &App, card: &Card) -> Face {
     let (task, row) = (card.task().cloned().unwrap_or_default(), card.row());
     let stale = app.board.home(&card.source.id).is_some_and(|home| home.is_outdated());
     let flag = match card.silence(app.now) {
+        _ if app.board.holds_answer_to(card) => "answer held".into(),
         _ if stale && card.source.current_at > 0 => {
             format!("{} old", words::since(card.source.current_at, app.now))
         }

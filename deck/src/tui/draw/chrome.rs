@@ -7,6 +7,7 @@ use super::{
 use crate::{
     tui::{
         app::{App, Hit},
+        dialogs::Dialog,
         keys::{self, Command},
     },
     words,
@@ -116,13 +117,19 @@ fn health(app: &App) -> Option<String> {
         } else {
             format!("last seen {} ago", words::since(server.last_seen, now))
         };
-        let state = if server.link == Link::Offline { "unreachable" } else { server.link.word() };
-        return Some(words::join([&format!("team server {state}, {since}"), &server.problem], ": "));
+        let cause = server.problem.trim_start_matches(&format!("the team server {}: ", server.address));
+        return Some(match server.link {
+            Link::Offline => format!("team server unreachable, {since}: {cause}"),
+            Link::Connecting => format!("team server connecting, {since}"),
+            _ => format!("team server: {cause}"),
+        });
     }
     let describe = |home: &HomeView| {
         let health = words::trouble(home).map(|_| words::health(home, now)).unwrap_or_default();
         words::join(
-            [home.state.label.clone(), health].into_iter().chain(home.problems().into_iter().take(1)),
+            [home.state.label.clone(), health]
+                .into_iter()
+                .chain(home.problems().into_iter().take(home.is_settled().into())),
             ": ",
         )
     };
@@ -228,6 +235,10 @@ pub(super) fn footer(app: &mut App, frame: &mut Frame, area: Rect) {
         cursor = Some(((field.x + 2 + app.filter.visual_cursor() as u16).min(field.right()), field.y));
     }
     let mut hints: Vec<_> = keys::in_scope(app.scope()).filter(|binding| !binding.hint.is_empty()).collect();
+    if app.dialog.as_ref().is_some_and(Dialog::is_spent) {
+        hints
+            .retain(|binding| ![Command::Pick, Command::Send, Command::NextField].contains(&binding.command));
+    }
     // The last hint is the way out, so it is the others that give way.
     while hints.len() > 1
         && hints.iter().map(|binding| width(binding.key()) + binding.hint.len() + 3).sum::<usize>()

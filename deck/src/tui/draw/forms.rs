@@ -58,7 +58,9 @@ pub(super) fn decision(app: &mut App, decision: &mut Decision, frame: &mut Frame
     if decision.loading {
         sheet.line("Fetching its decision card…".dim());
     }
-    sheet.text("Its decision card cannot be read: ".dim(), &decision.unread, DIM);
+    if !decision.unread.is_empty() {
+        sheet.text("", &format!("Its decision card cannot be read: {}", decision.unread), DIM);
+    }
     sheet.gap();
     for (index, line) in decision.lines(&app.board).into_iter().enumerate() {
         if matches!(line, Line::Close(false) | Line::Hold) {
@@ -106,9 +108,9 @@ fn choice(sheet: &mut Sheet, decision: &Decision, line: Line) {
         }
         Line::Reconcile => ("Reconcile".into(), "ask the owner whether this call still stands"),
         Line::Close(false) => ("Complete the task".into(), ""),
-        Line::Close(true) => ("Release the hold, so that the work goes on".into(), ""),
+        Line::Close(true) => ("Release the task, so that its work goes on".into(), ""),
         Line::Hold => (
-            format!("Hold it until {} returns", decision.call.home),
+            format!("Hold this answer until {} returns", decision.call.home),
             "for up to a day; a deck or team server must be running then",
         ),
         Line::Note => {

@@ -35,7 +35,8 @@ pub(super) fn draw(app: &mut App, list: &mut List, frame: &mut Frame, area: Rect
     let (title, widest, headings, entries): (_, _, &[&str], _) = match list.kind {
         ListKind::Tabs => ("Go to a tab", 60, &[], tabs(app, list.search.value())),
         ListKind::Inbox => {
-            ("Captain's Calls, oldest first", 120, &["waited", "call", "question"], inbox(app))
+            let headings = &["waited", "call", "question"][..if area.width < 70 { 2 } else { 3 }];
+            ("Captain's Calls, oldest first", 120, headings, inbox(app, headings.len()))
         }
         ListKind::Hosts => (
             "Hosts",
@@ -121,21 +122,23 @@ fn tabs(app: &App, search: &str) -> Vec<Entry> {
     found.map(entry).collect()
 }
 
-fn inbox(app: &App) -> Vec<Entry> {
+/// With only two columns, the question goes under its row.
+fn inbox(app: &App, columns: usize) -> Vec<Entry> {
     let entry = |card: &std::sync::Arc<aggregator::Card>| {
-        let link = if card.source.live { String::new() } else { format!("({})", card.source.link().word()) };
+        let link = match () {
+            () if app.board.holds_answer_to(card) => "(answer held)".into(),
+            () if card.source.live => String::new(),
+            () => format!("({})", card.source.link().word()),
+        };
         let question =
             words::join([if app.memory.is_new(card) { NEW } else { "" }, &link, card.title()], " ");
-        Entry {
-            key: format!("{}/{}", card.home_id, card.id()),
-            cells: vec![
-                words::since(card.row().opened_at, app.now),
-                format!("{}/{}", card.home, card.id()),
-                question,
-            ],
-            style: Style::new(),
-            notes: Vec::new(),
-        }
+        let mut cells = vec![
+            words::since(card.row().opened_at, app.now),
+            format!("{}/{}", card.home, card.id()),
+            question,
+        ];
+        let notes = cells.split_off(columns);
+        Entry { key: format!("{}/{}", card.home_id, card.id()), cells, style: Style::new(), notes }
     };
     app.board.calls().into_iter().map(entry).collect()
 }
@@ -175,7 +178,7 @@ fn hosts(app: &App) -> Vec<Entry> {
         if !state.live {
             notes.push(words::health(home, app.now));
         }
-        notes.push(words::join([&state.route, &state.path], " · "));
+        notes.push(words::join([&state.route, &words::join([&state.host, &state.path], ":")], " · "));
         Entry {
             key: state.id.clone(),
             cells: cells.map(|cell| if cell.is_empty() { "-".into() } else { cell.to_owned() }).into(),

@@ -168,12 +168,14 @@ fn detail(app: &App, card: &Card, area: Rect) -> Sheet {
         }
     }
     sheet.gap();
+    let has_agent = crate::panes::needs_agent(card).is_ok();
     let offered = |command: Command| match command {
         Command::OpenLink | Command::CopyLink => card.link().is_some(),
         Command::Steer | Command::Interrupt | Command::Relaunch | Command::End => {
-            card.source.controls && card.column != aggregator::Column::Landed
+            card.source.controls && has_agent
         }
-        _ => matches!(command, Command::Pane | Command::Peek | Command::Brief | Command::Report),
+        Command::Pane | Command::Peek => has_agent,
+        _ => matches!(command, Command::Brief | Command::Report),
     };
     for binding in keys::in_scope(Scope::Detail).filter(|binding| offered(binding.command)) {
         let start = sheet.len();

@@ -42,13 +42,13 @@ pub(super) fn draw(app: &mut App, buffer: &mut Buffer, area: Rect) {
     app.hits.extend(hits);
 }
 
-/// Narrowing drops the place, then the detail, then the agent.
+/// Narrowing drops the place, then the detail, then the agent, then the id.
 fn line(pen: &mut Pen, face: &Face, selected: bool) {
     let cells = pen.room();
     let if_wider = |than: usize, width: usize| if cells >= than { width } else { 0 };
     let (id, badge, flag) = (
-        (cells / 5).clamp(10, 28),
-        16,
+        if_wider(56, (cells / 5).min(28)),
+        if cells >= 56 { 16 } else { 13 },
         if face.flag.is_empty() { 0 } else { super::text::width(&face.flag) + 1 },
     );
     let (agent, detail, place) = (if_wider(80, 18), if_wider(110, cells / 5), if_wider(140, cells / 6));

@@ -98,6 +98,28 @@ fn the_selection_follows_its_card_through_a_refresh() {
 }
 
 #[test]
+fn a_new_call_does_not_take_the_selection_on_a_loaded_tab() {
+    let mut quiet = fleet::homes()[..1].to_vec();
+    quiet[0].report.as_mut().unwrap().bearings.as_mut().unwrap().calls.clear();
+    let mut app = app(quiet);
+    let selected = |app: &App| app.grid.selected().unwrap().card().unwrap().id().to_owned();
+    let before = selected(&app);
+    app.set_board(Arc::new(Board::of(fleet::homes())));
+    assert_eq!(selected(&app), before);
+}
+
+#[test]
+fn stepping_goes_through_the_calls_in_the_inbox_order_and_round_again() {
+    let mut app = app(fleet::homes());
+    let titles: Vec<_> =
+        app.board.calls().iter().map(|call| format!("Call · {}/{}", call.home, call.id())).collect();
+    assert!(titles.len() > 1);
+    for title in titles.iter().chain(&titles[..1]) {
+        assert!(screen(&mut app, "\x1bn", 100, 30).contains(title), "{title}");
+    }
+}
+
+#[test]
 fn it_never_says_that_nothing_waits_while_a_home_is_not_current() {
     let quiet = fleet::home("captain", "", Default::default());
     assert!(screen(&mut app(vec![quiet.clone()]), "", 80, 10).contains("Nothing is planned"));
