@@ -1,6 +1,10 @@
 //! What this process knows about the machine that it runs on.
 
-use std::{env, fs, io::Write, path::Path};
+use std::{
+    env, fs,
+    io::{self, IsTerminal, Write},
+    path::Path,
+};
 use tokio::signal::unix::{SignalKind, signal};
 
 /// A secret that names this account on this machine, or nothing if it cannot be stored.
@@ -25,10 +29,12 @@ fn create(path: &Path) -> std::io::Result<()> {
     Ok(())
 }
 
-/// Listens from now on for SIGTERM, SIGINT and SIGHUP, and ends at the first.
+/// Listens from now on for SIGTERM, SIGINT and, on a terminal, SIGHUP, and ends at the first.
 pub fn stop_signal() -> impl Future<Output = ()> {
-    let kinds = [SignalKind::terminate(), SignalKind::interrupt(), SignalKind::hangup()];
-    let mut signals: Vec<_> = kinds.into_iter().filter_map(|kind| signal(kind).ok()).collect();
+    // Listening would undo `nohup`, which leaves neither stream on a terminal.
+    let hangup = (io::stdout().is_terminal() || io::stderr().is_terminal()).then(SignalKind::hangup);
+    let kinds = [SignalKind::terminate(), SignalKind::interrupt()].into_iter().chain(hangup);
+    let mut signals: Vec<_> = kinds.filter_map(|kind| signal(kind).ok()).collect();
     std::future::poll_fn(move |cx| match signals.iter_mut().any(|signal| signal.poll_recv(cx).is_ready()) {
         true => std::task::Poll::Ready(()),
         false => std::task::Poll::Pending,
