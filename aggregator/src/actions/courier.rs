@@ -83,9 +83,9 @@ impl Office {
 
     /// Follows other decks' receipts. With `deliver` it also moves the open ones on.
     pub(crate) async fn keep_receipts(self: Arc<Self>, deliver: bool) {
-        let (mut stamp, mut busy, mut jobs) = (None, HashSet::new(), JoinSet::new());
+        let (mut stamps, mut busy, mut jobs) = (Vec::new(), HashSet::new(), JoinSet::new());
         loop {
-            if std::mem::replace(&mut stamp, self.receipts.stamp()) != stamp {
+            if std::mem::replace(&mut stamps, self.receipts.stamps()) != stamps {
                 self.publish();
             }
             tokio::time::sleep(Duration::from_millis(500)).await;

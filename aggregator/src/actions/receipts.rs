@@ -72,9 +72,11 @@ impl Receipts {
         append().map_err(|error| store::Error::Io(path.clone(), error))
     }
 
-    /// Changes whenever a receipt does, as each is replaced by renaming.
-    pub(super) fn stamp(&self) -> Option<u64> {
-        firstmate::scan::stamp(&self.dir)
+    /// Changes whenever a receipt does. We replace each by renaming, but a damaged one may be mended in place.
+    pub(super) fn stamps(&self) -> Vec<Option<u64>> {
+        let read = locked(&self.read);
+        let damaged = read.iter().filter(|(_, (_, receipt))| receipt.is_err()).map(|(file, _)| file);
+        damaged.chain([&self.dir]).map(|path| firstmate::scan::stamp(path)).collect()
     }
 
     /// Every receipt, newest first, and a complaint for each that cannot be read.

@@ -2,7 +2,7 @@
 
 use fleet_tests::{rogue::Trick, *};
 use serde_json::{Value, json};
-use std::{fs, os::unix::fs::PermissionsExt};
+use std::{fs, os::unix::fs::PermissionsExt, process::Command};
 
 fn teammate(office: &World, server: &Server, name: &str, role: &str, flags: &[&str]) -> World {
     let mut laptop = World::default();
@@ -127,6 +127,55 @@ fn the_server_delivers_a_held_answer_with_nobody_watching() {
         .ends(0, "held");
     office.fleet.set_reachable("reef-host", true).unwrap();
     eventually("it is delivered", || mate.read("state/intake.log") == "ask\tyes\tdone\n");
+}
+
+#[test]
+fn a_host_that_dials_in_under_nohup_outlives_its_terminal() {
+    let (office, laptop) = (World::default(), World::default());
+    let server = Server::start(&office);
+    let deck = teammate(&office, &server, "watcher", "viewer", &[]);
+    let watch = deck.watch(&[]);
+    laptop.write("invitation", &office.invite("skiff", "host", &[]));
+    std::os::unix::fs::symlink(&laptop.captain.dir, laptop.path("shared")).unwrap();
+    let mut command = Command::new("nohup");
+    command.env_clear().envs(laptop.env.clone()).arg(program("edge-agent"));
+    command
+        .args(["--connect", &server.address, "--home=deck=~/shared", "--invitation-file"])
+        .arg(laptop.path("invitation"));
+    let mut agent = Running::start(command, &laptop.path("agent.log"));
+    watch.until_fresh("deck@skiff");
+
+    agent.process().signal(Signal::HUP);
+    laptop.captain.call("ask", "Which?", "why").unwrap();
+    watch.until("deck@skiff", |home| !card(home, "ask").is_null());
+    assert!(!agent.has_ended());
+}
+
+#[test]
+fn a_damaged_receipt_is_listed_again_once_it_is_mended() {
+    let office = World::default();
+    office.captain.call("ask", "Which?", "why").unwrap();
+    let mut server = Server::start(&office);
+    let deck = teammate(&office, &server, "decider", "captain", &[]);
+    deck.deck(&["answer", "captain/ask", "--text", "yes", "--done"]).ends(0, "closed: ask");
+    server.stop(Signal::TERM);
+    let files = fs::read_dir(office.path(".local/state/fleet-deck/server/receipts")).unwrap();
+    let file =
+        files.map(|entry| entry.unwrap().path()).find(|file| file.extension().unwrap() == "json").unwrap();
+    let whole = fs::read(&file).unwrap();
+    fs::write(&file, &whole[..20]).unwrap();
+
+    server.start_again(&office);
+    eventually("the damage is reported", || deck.deck(&["receipts"]).stderr.contains("is damaged"));
+    fs::write(&file, whole).unwrap();
+    eventually("it is listed", || deck.deck(&["receipts"]).stdout.contains("captain/ask"));
+}
+
+#[test]
+fn a_token_for_a_misspelt_home_is_made_with_a_warning() {
+    let add = ["token", "add", "watcher", "--role", "viewer", "--home", "CAPTAIN", "--home", "raef"];
+    let made = World::default().run("aggregator", &add, "").ends(0, "fleetdeck1.");
+    assert!(made.stderr.contains(r#"label "raef""#) && !made.stderr.contains("CAPTAIN\" yet"), "{made:?}");
 }
 
 #[test]
