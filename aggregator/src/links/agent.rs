@@ -4,13 +4,16 @@ use super::{Route, cause, within};
 use crate::{discovery::Site, hub::Hub};
 use fleet_proto::{agent_client::AgentClient, *};
 use futures_util::{StreamExt, stream::FuturesUnordered};
-use std::{sync::Arc, time::Duration};
+use std::{collections::VecDeque, sync::Arc, time::Duration};
 use tokio::time::{Instant, sleep};
 use tonic::transport::Channel;
 
 /// Together these mark a silent link within 20 s.
 const BEAT_EVERY: Duration = Duration::from_secs(8);
 const BEAT_DEADLINE: Duration = Duration::from_secs(10);
+/// The round trip is the least of this many beats. A busy server lengthens some, and to tell every
+/// viewer of each would make it busier.
+const TRIPS: usize = 4;
 
 pub(crate) struct Agent {
     client: AgentClient<Channel>,
@@ -50,10 +53,14 @@ impl Agent {
         }
         let mut homes: FuturesUnordered<_> = sites.iter().map(|site| self.watch(hub, site)).collect();
         let heart = async {
+            let mut trips = VecDeque::new();
             loop {
-                if let Err(parting) = self.beat(hub, sites).await {
-                    return parting;
+                match self.beat(hub, sites).await {
+                    Ok(took) => trips.push_front(took),
+                    Err(parting) => return parting,
                 }
+                trips.truncate(TRIPS);
+                trips.iter().min().into_iter().for_each(|took| show_round_trip(hub, sites, *took));
                 sleep(BEAT_EVERY).await;
             }
         };
@@ -63,21 +70,12 @@ impl Agent {
         }
     }
 
-    async fn beat(&self, hub: &Hub, sites: &[Site]) -> Result<(), Parting> {
+    async fn beat(&self, hub: &Hub, sites: &[Site]) -> Result<Duration, Parting> {
         let sent = Instant::now();
         let reply = within(BEAT_DEADLINE, self.client.clone().beat(BeatRequest::default())).await;
         let reply = reply.map_err(|status| Parting::Lost(cause(&status)))?;
         hub.ledger.heard(sites.iter().map(|site| &site.id));
-        let took = (sent.elapsed().as_millis() as u32).max(1);
-        // Every jitter would otherwise send each home to each viewer again.
-        let differs = |shown: u32| shown == 0 || shown.abs_diff(took) > 25 + shown.min(took);
-        for site in sites
-            .iter()
-            .filter(|site| hub.ledger.state(&site.id).is_some_and(|state| differs(state.round_trip_ms)))
-        {
-            hub.ledger.update(&site.id, |state| state.round_trip_ms = took);
-        }
-        if reply.retired { Err(Parting::Retired) } else { Ok(()) }
+        if reply.retired { Err(Parting::Retired) } else { Ok(sent.elapsed()) }
     }
 
     async fn watch(&self, hub: &Hub, site: &Site) -> Parting {
@@ -101,5 +99,17 @@ impl Agent {
             hub.ledger.report(&site.id, Report { failure, ..Report::default() });
             sleep(Duration::from_secs(5)).await;
         }
+    }
+}
+
+fn show_round_trip(hub: &Hub, sites: &[Site], took: Duration) {
+    let took = (took.as_millis() as u32).max(1);
+    // Every jitter would otherwise send each home to each viewer again.
+    let differs = |shown: u32| shown == 0 || shown.abs_diff(took) > 25 + shown.min(took);
+    for site in sites
+        .iter()
+        .filter(|site| hub.ledger.state(&site.id).is_some_and(|state| differs(state.round_trip_ms)))
+    {
+        hub.ledger.update(&site.id, |state| state.round_trip_ms = took);
     }
 }

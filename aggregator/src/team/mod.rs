@@ -2,6 +2,7 @@
 
 mod cli;
 mod client;
+mod feed;
 mod gate;
 mod guests;
 mod identity;

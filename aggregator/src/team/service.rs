@@ -1,17 +1,14 @@
 //! The `Team` gRPC service. Every route starts by checking the caller's role.
 
 use super::{
+    feed::Feed,
     server::Server,
     tokens::{Role, Token},
 };
 use crate::Board;
 use fleet_proto::{team_server::Team, *};
 use futures_util::{StreamExt, stream, stream::BoxStream};
-use std::{
-    collections::{HashMap, VecDeque},
-    net::IpAddr,
-    sync::Arc,
-};
+use std::{net::IpAddr, sync::Arc};
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 use tonic::{Code, Request, Response, Status};
@@ -98,17 +95,7 @@ impl Team for Session {
     async fn watch(&self, request: Request<WatchRequest>) -> Result<Response<Self::WatchStream>, Status> {
         let token = self.admit(&request, &[Role::Viewer, Role::Captain])?;
         tracing::info!(who = token.name, peer = %self.peer, "watching");
-        let mut boards = self.server.office.hub.ledger.subscribe();
-        boards.mark_changed();
-        let feed = Feed {
-            token: token.clone(),
-            boards,
-            board: Arc::default(),
-            due: VecDeque::new(),
-            homes: HashMap::new(),
-            receipts: Arc::default(),
-            roster: None,
-        };
+        let feed = Feed::new(token.clone(), self.server.office.hub.ledger.subscribe());
         let updates = stream::unfold(feed, async |mut feed| {
             Some((Ok(Update { what: Some(feed.next().await?), sent_at: now() }), feed))
         });
@@ -175,78 +162,5 @@ impl Team for Session {
             .await
             .map(Response::new)
             .map_err(Status::failed_precondition)
-    }
-}
-
-enum Due {
-    Home(usize),
-    Receipt(usize),
-    Roster(Roster),
-}
-
-/// What one viewer has been sent. It is asked for more only when the viewer has room, so a stalled
-/// one holds a single board and delays nobody.
-struct Feed {
-    token: Token,
-    boards: watch::Receiver<Arc<Board>>,
-    board: Arc<Board>,
-    due: VecDeque<Due>,
-    /// Each home's revision.
-    homes: HashMap<String, u64>,
-    receipts: Arc<Vec<Receipt>>,
-    roster: Option<Roster>,
-}
-
-impl Feed {
-    async fn next(&mut self) -> Option<update::What> {
-        loop {
-            return Some(match self.due.pop_front() {
-                Some(Due::Home(index)) => {
-                    update::What::Home(self.token.view(&self.board.homes[index].state, &self.board))
-                }
-                Some(Due::Receipt(index)) => update::What::Receipt(self.board.receipts[index].clone()),
-                Some(Due::Roster(roster)) => update::What::Roster(roster),
-                None => {
-                    self.boards.changed().await.ok()?;
-                    self.compare();
-                    continue;
-                }
-            });
-        }
-    }
-
-    fn compare(&mut self) {
-        let board = self.boards.borrow_and_update().clone();
-        let visible = || board.homes.iter().enumerate().filter(|(_, home)| self.token.sees(&home.state));
-        for (index, home) in visible() {
-            if self.homes.get(&home.state.id) != Some(&home.revision) {
-                self.homes.insert(home.state.id.clone(), home.revision);
-                self.due.push_back(Due::Home(index));
-            }
-        }
-        if !Arc::ptr_eq(&self.receipts, &board.receipts) {
-            let sent: HashMap<&str, &Receipt> =
-                self.receipts.iter().map(|receipt| (receipt.id(), receipt)).collect();
-            let news = |(_, receipt): &(usize, &Receipt)| {
-                sent.get(receipt.id()) != Some(receipt) && self.token.sees_receipt(receipt, &board)
-            };
-            self.due
-                .extend(board.receipts.iter().enumerate().filter(news).map(|(index, _)| Due::Receipt(index)));
-            self.receipts = board.receipts.clone();
-        }
-        let notices = if self.token.is_limited() { &[][..] } else { &board.notices };
-        let ids = || visible().map(|(_, home)| &home.state.id);
-        if !self
-            .roster
-            .as_ref()
-            .is_some_and(|roster| roster.ids.iter().eq(ids()) && roster.notices == notices)
-        {
-            let roster = Roster { ids: ids().cloned().collect(), notices: notices.into() };
-            let listed: std::collections::HashSet<&String> = roster.ids.iter().collect();
-            self.homes.retain(|id, _| listed.contains(id));
-            self.roster = Some(roster.clone());
-            self.due.push_back(Due::Roster(roster));
-        }
-        self.board = board;
     }
 }

@@ -1,0 +1,152 @@
+//! Turns the stream of boards into the updates that one viewer is owed.
+
+use super::tokens::Token;
+use crate::Board;
+use fleet_proto::{Receipt, Roster, update};
+use std::{
+    collections::{HashMap, HashSet, VecDeque},
+    sync::Arc,
+};
+use tokio::sync::watch;
+
+enum Due {
+    Home(usize),
+    Receipt(usize),
+    Roster(Roster),
+}
+
+/// What one viewer has been sent. It is asked for more only when the viewer has room, so a stalled
+/// one holds a single board and delays nobody.
+pub(super) struct Feed {
+    token: Token,
+    boards: watch::Receiver<Arc<Board>>,
+    board: Arc<Board>,
+    due: VecDeque<Due>,
+    roster: Option<Roster>,
+}
+
+impl Feed {
+    pub(super) fn new(token: Token, mut boards: watch::Receiver<Arc<Board>>) -> Self {
+        boards.mark_changed();
+        Self { token, boards, board: Arc::default(), due: VecDeque::new(), roster: None }
+    }
+
+    pub(super) async fn next(&mut self) -> Option<update::What> {
+        loop {
+            return Some(match self.due.pop_front() {
+                Some(Due::Home(index)) => {
+                    update::What::Home(self.token.view(&self.board.homes[index].state, &self.board))
+                }
+                Some(Due::Receipt(index)) => update::What::Receipt(self.board.receipts[index].clone()),
+                Some(Due::Roster(roster)) => update::What::Roster(roster),
+                None => {
+                    self.boards.changed().await.ok()?;
+                    self.compare();
+                    continue;
+                }
+            });
+        }
+    }
+
+    fn compare(&mut self) {
+        let board = self.boards.borrow_and_update().clone();
+        let sent = std::mem::replace(&mut self.board, board.clone());
+        let sees = |index: &usize| self.token.sees(&board.homes[*index].state);
+        let visible = || (0..board.homes.len()).filter(sees);
+        let changed = changed_in_place(&sent, &board);
+        if let Some(changed) = &changed {
+            self.due.extend(changed.iter().copied().filter(sees).map(Due::Home));
+        } else {
+            let known: HashSet<u64> = sent.homes.iter().map(|home| home.revision).collect();
+            let news = visible().filter(|index| !known.contains(&board.homes[*index].revision));
+            self.due.extend(news.map(Due::Home));
+        }
+        if !Arc::ptr_eq(&sent.receipts, &board.receipts) {
+            let known: HashMap<&str, &Receipt> =
+                sent.receipts.iter().map(|receipt| (receipt.id(), receipt)).collect();
+            let news = |(_, receipt): &(usize, &Receipt)| {
+                known.get(receipt.id()) != Some(receipt) && self.token.sees_receipt(receipt, &board)
+            };
+            self.due
+                .extend(board.receipts.iter().enumerate().filter(news).map(|(index, _)| Due::Receipt(index)));
+        }
+        if self.roster.is_none() || changed.is_none() || sent.notices != board.notices {
+            let roster = Roster {
+                ids: visible().map(|index| board.homes[index].state.id.clone()).collect(),
+                notices: if self.token.is_limited() { Vec::new() } else { board.notices.clone() },
+            };
+            if self.roster.replace(roster.clone()).as_ref() != Some(&roster) {
+                self.due.push_back(Due::Roster(roster));
+            }
+        }
+    }
+}
+
+/// The places of the homes that differ, or `None` if the tabs themselves do.
+///
+/// This runs for every viewer at every change, so it does not look into a home that is the same.
+fn changed_in_place(old: &Board, new: &Board) -> Option<Vec<usize>> {
+    let pairs = old.homes.iter().zip(&new.homes).enumerate();
+    pairs
+        .filter(|(_, (old, new))| !Arc::ptr_eq(old, new))
+        .map(|(index, (old, new))| {
+            (old.state.id == new.state.id && old.state.label == new.state.label).then_some(index)
+        })
+        .collect::<Option<_>>()
+        .filter(|_| old.homes.len() == new.homes.len())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ledger::Ledger;
+    use fleet_proto::HomeState;
+    use futures_util::FutureExt;
+    use proptest::prelude::*;
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+        #[test]
+        fn a_viewer_gets_the_homes_that_it_may_see_and_nothing_when_none_changed(
+            allowed in prop::collection::vec("[xy]", 0..2),
+            steps in prop::collection::vec((prop::collection::btree_map("[abc]", ("[xy]", 0..2u32), 0..4), any::<bool>()), 1..12),
+        ) {
+            let token = serde_json::json!({"name": "n", "role": "captain", "homes": allowed, "hash": "", "created_at": 0});
+            let (token, ledger): (Token, _) = (serde_json::from_value(token).unwrap(), Ledger::default());
+            let mut feed = Feed::new(token.clone(), ledger.subscribe());
+            let (mut shown, mut order) = (HashMap::new(), None);
+            for (homes, viewer_has_room) in steps {
+                for (id, (label, trip)) in homes.clone() {
+                    if ledger.state(&id).is_none() {
+                        ledger.put(HomeState { id: id.clone(), ..HomeState::default() });
+                    }
+                    ledger.update(&id, |home| (home.label, home.round_trip_ms) = (label, trip));
+                }
+                ledger.set_order(homes.into_keys().collect());
+                ledger.publish();
+                if !viewer_has_room {
+                    continue;
+                }
+                while let Some(Some(update)) = feed.next().now_or_never() {
+                    match update {
+                        update::What::Home(home) => {
+                            prop_assert!(token.sees(&home));
+                            shown.insert(home.id.clone(), home);
+                        }
+                        update::What::Roster(roster) => {
+                            prop_assert_ne!(order.as_ref(), Some(&roster.ids));
+                            shown.retain(|id, _| roster.ids.contains(id));
+                            order = Some(roster.ids);
+                        }
+                        update::What::Receipt(_) => prop_assert!(false),
+                    }
+                }
+                let board = ledger.board();
+                let owed = board.homes.iter().map(|home| &*home.state).filter(|home| token.sees(home));
+                prop_assert!(order.as_ref().unwrap().iter().map(|id| &shown[id]).eq(owed));
+                ledger.publish();
+                prop_assert!(feed.next().now_or_never().is_none());
+            }
+        }
+    }
+}
