@@ -52,13 +52,9 @@ pub(crate) fn run(real: bool) {
     world.write(".local/state/fleet-deck/board.json", r#"{"version":1,"data":{"view":{"rows":true}}}"#);
     let started = Instant::now();
     let mut screen = Terminal::open(&world, &[], 130, 70);
-    let of_a_walk = |at: Instant| {
-        format!(
-            "{} (1/{:.0} of a walk)",
-            millis(at - started),
-            walk.as_secs_f64() / (at - started).as_secs_f64()
-        )
-    };
+    // A stand-in's walk costs next to nothing, so there is no sense in comparing with it.
+    let part = |times: f64, of: &str| if real { format!(" (1/{times:.1} of {of})") } else { String::new() };
+    let of_a_walk = |at: Instant| millis(at - started) + &part(walk.div_duration_f64(at - started), "a walk");
     report(
         "no cache: start to calls shown",
         of_a_walk(screen.until("the call", |screen| screen.contains("first-call"))),
@@ -93,7 +89,7 @@ pub(crate) fn run(real: bool) {
     report("idle: CPU between walks, children included", format!("{:.2}% of a core", 100.0 * between_walks));
     report(
         "idle: with a walk's share added",
-        format!("{:.2}% (1/{:.1} of the old method's)", 100.0 * share, old_share / share),
+        format!("{:.2}%{}", 100.0 * share, part(old_share / share, "the old method's")),
     );
     report(
         "idle: link",
