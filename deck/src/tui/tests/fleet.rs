@@ -33,7 +33,7 @@ pub(super) fn home(label: &str, host: &str, rows: Bearings) -> HomeState {
         harness: "claude".into(),
         model: "opus".into(),
         effort: "high".into(),
-        worktree: format!("/work/2/{}", row.id),
+        worktree: format!("/trees/2/{}", row.id),
         started_at: NOW - 599,
         event_at: NOW - 40,
         events: vec![Event {
