@@ -130,7 +130,6 @@ mod tests {
         #![proptest_config(crate::seeded())]
         #[test]
         fn prose_never_changes_the_route(summary in "x([a-z;() ]|home: ){0,12}", scope in "([a-z;) ]|home: /x){0,12}", home in "/[a-zé浮 ]{0,8}x") {
-            prop_assume!(!summary.contains("(home"));
             let line = format!("- reef - {summary} (host: box; root: /fm; home: {home}; scope: {scope}; projects: a,b; added 2026-01-01) \r\n");
             let expected = Mate { id: "reef".into(), host: Some("box".into()), root: "/fm".into(), home };
             prop_assert_eq!(parse(&line), (vec![expected], vec![]));
