@@ -5,8 +5,14 @@ use std::{env, error::Error, fs, path::Path};
 
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo:rerun-if-changed=fleetdeck");
-    let files = protox::compile(["fleetdeck/v1/agent.proto", "fleetdeck/v1/team.proto"], ["."])?;
-    fs::write(Path::new(&env::var("OUT_DIR")?).join("descriptor.bin"), files.encode_to_vec())?;
+    let files = protox::compile(
+        ["fleetdeck/v1/agent.proto", "fleetdeck/v1/team.proto"],
+        ["."],
+    )?;
+    fs::write(
+        Path::new(&env::var("OUT_DIR")?).join("descriptor.bin"),
+        files.encode_to_vec(),
+    )?;
     tonic_prost_build::configure()
         .build_transport(false)
         .type_attribute(".", "#[derive(serde::Serialize, serde::Deserialize)]")

@@ -23,12 +23,17 @@ pub(crate) struct Cache {
 
 impl Cache {
     pub(crate) fn new(dir: PathBuf) -> Self {
-        Self { dir, written: Mutex::default(), order: Mutex::default() }
+        Self {
+            dir,
+            written: Mutex::default(),
+            order: Mutex::default(),
+        }
     }
 
     /// A file that cannot be read costs that home's cache, and nothing else.
     pub(crate) fn load(&self, id: &str) -> Option<HomeState> {
-        let read = store::read(&self.file(id)?).inspect_err(|error| tracing::warn!(%error, "cache not read"));
+        let read = store::read(&self.file(id)?)
+            .inspect_err(|error| tracing::warn!(%error, "cache not read"));
         let mut state: HomeState = read.ok()??;
         state.scrub();
         Some(HomeState {
@@ -42,7 +47,10 @@ impl Cache {
 
     /// The ids of the last board's homes.
     pub(crate) fn order(&self) -> Vec<String> {
-        store::read(&self.dir.join("order.json")).ok().flatten().unwrap_or_default()
+        store::read(&self.dir.join("order.json"))
+            .ok()
+            .flatten()
+            .unwrap_or_default()
     }
 
     fn file(&self, id: &str) -> Option<PathBuf> {
@@ -52,16 +60,24 @@ impl Cache {
     pub(crate) async fn keep_saving(self: Arc<Self>, ledger: Arc<Ledger>) {
         let mut boards = ledger.subscribe();
         loop {
-            let _ =
-                tokio::time::timeout(Duration::from_secs(REWRITE_SECS as u64 / 2), boards.changed()).await;
-            let (cache, source, started) = (self.clone(), ledger.clone(), tokio::time::Instant::now());
-            let problem = tokio::task::spawn_blocking(move || cache.save(&source, REWRITE_SECS).err())
-                .await
-                .ok()
-                .flatten();
+            let _ = tokio::time::timeout(
+                Duration::from_secs(REWRITE_SECS as u64 / 2),
+                boards.changed(),
+            )
+            .await;
+            let (cache, source, started) =
+                (self.clone(), ledger.clone(), tokio::time::Instant::now());
+            let problem =
+                tokio::task::spawn_blocking(move || cache.save(&source, REWRITE_SECS).err())
+                    .await
+                    .ok()
+                    .flatten();
             ledger.set_notices(
                 "cache",
-                problem.iter().map(|error| format!("the offline cache is not kept: {error}")).collect(),
+                problem
+                    .iter()
+                    .map(|error| format!("the offline cache is not kept: {error}"))
+                    .collect(),
             );
             tokio::time::sleep(GAP.max(40 * started.elapsed()).min(Duration::from_secs(20))).await;
         }
@@ -80,7 +96,11 @@ impl Cache {
                 }
             };
             if let Some(file) = due.then(|| self.file(&home.state.id)).flatten() {
-                let current_at = if home.is_current() { now() } else { home.state.current_at };
+                let current_at = if home.is_current() {
+                    now()
+                } else {
+                    home.state.current_at
+                };
                 let state = HomeState {
                     last_seen: home.last_seen().unwrap_or(0),
                     current_at,
@@ -97,8 +117,14 @@ impl Cache {
 
     /// Only a team server's homes need this. The others are found again by discovery.
     fn save_order(&self, board: &Board) -> Result<(), store::Error> {
-        let (mut order, ids) = (locked(&self.order), board.homes.iter().map(|home| &home.state.id));
-        if board.server.as_ref().is_some_and(|server| server.link == Link::Online)
+        let (mut order, ids) = (
+            locked(&self.order),
+            board.homes.iter().map(|home| &home.state.id),
+        );
+        if board
+            .server
+            .as_ref()
+            .is_some_and(|server| server.link == Link::Online)
             && !order.iter().eq(ids.clone())
         {
             let ids: Vec<String> = ids.cloned().collect();

@@ -44,7 +44,14 @@ impl Fleet {
     /// Collects the fleet in this process.
     pub fn embedded(settings: &Settings, duty: Duty) -> Self {
         let receipts = Receipts::new(settings.state_dir().join("receipts"), None);
-        Self::collecting(settings, duty, settings.state_dir(), receipts, Guests::new()).0
+        Self::collecting(
+            settings,
+            duty,
+            settings.state_dir(),
+            receipts,
+            Guests::new(),
+        )
+        .0
     }
 
     pub(crate) fn collecting(
@@ -55,31 +62,76 @@ impl Fleet {
         guests: Guests,
     ) -> (Self, Arc<Office>) {
         crate::raise_file_limit();
-        let (ledger, cache) =
-            (Arc::<Ledger>::default(), Arc::new(Cache::new(settings.surroundings.cache.join("homes"))));
-        let hub = Arc::new(Hub::new(settings.clone(), ledger.clone(), cache.clone(), guests));
-        let office = Arc::new(Office { hub: hub.clone(), receipts });
+        let (ledger, cache) = (
+            Arc::<Ledger>::default(),
+            Arc::new(Cache::new(settings.surroundings.cache.join("homes"))),
+        );
+        let hub = Arc::new(Hub::new(
+            settings.clone(),
+            ledger.clone(),
+            cache.clone(),
+            guests,
+        ));
+        let office = Arc::new(Office {
+            hub: hub.clone(),
+            receipts,
+        });
         office.publish();
         let mut tasks = JoinSet::new();
         if duty != Duty::Cached {
-            let only = if let Duty::Visit(label) = &duty { label.clone() } else { None };
+            let only = if let Duty::Visit(label) = &duty {
+                label.clone()
+            } else {
+                None
+            };
             tasks.spawn(links::keep(hub.clone(), only));
             tasks.spawn(hub.keep_discovering());
-            tasks.spawn(office.clone().keep_receipts(matches!(duty, Duty::Attend { .. })));
+            tasks.spawn(
+                office
+                    .clone()
+                    .keep_receipts(matches!(duty, Duty::Attend { .. })),
+            );
         }
-        (Self::start(settings, duty, state, ledger, cache, Backend::Embedded(office.clone()), tasks), office)
+        (
+            Self::start(
+                settings,
+                duty,
+                state,
+                ledger,
+                cache,
+                Backend::Embedded(office.clone()),
+                tasks,
+            ),
+            office,
+        )
     }
 
     /// Follows a team server's board.
     pub fn team(settings: &Settings, address: &str, invitation: Invitation, duty: Duty) -> Self {
-        let (ledger, cache) =
-            (Arc::<Ledger>::default(), Arc::new(Cache::new(Client::cache_dir(settings, address))));
-        let client = Arc::new(Client::new(settings, address, invitation, ledger.clone(), &cache));
+        let (ledger, cache) = (
+            Arc::<Ledger>::default(),
+            Arc::new(Cache::new(Client::cache_dir(settings, address))),
+        );
+        let client = Arc::new(Client::new(
+            settings,
+            address,
+            invitation,
+            ledger.clone(),
+            &cache,
+        ));
         let mut tasks = JoinSet::new();
         if duty != Duty::Cached {
             tasks.spawn(client.clone().keep());
         }
-        Self::start(settings, duty, settings.state_dir(), ledger, cache, Backend::Team(client), tasks)
+        Self::start(
+            settings,
+            duty,
+            settings.state_dir(),
+            ledger,
+            cache,
+            Backend::Team(client),
+            tasks,
+        )
     }
 
     fn start(
@@ -95,11 +147,26 @@ impl Fleet {
         tasks.spawn(ledger.clone().keep_publishing());
         tasks.spawn(cache.clone().keep_saving(ledger.clone()));
         if let Duty::Attend { has_bell } = duty {
-            tasks.spawn(notify::keep(settings.clone(), state, ledger.clone(), has_bell));
+            tasks.spawn(notify::keep(
+                settings.clone(),
+                state,
+                ledger.clone(),
+                has_bell,
+            ));
         }
-        let account =
-            settings.surroundings.variables.get("USER").map_or("the captain", String::as_str).to_owned();
-        Self { ledger, cache, backend, account, _tasks: tasks }
+        let account = settings
+            .surroundings
+            .variables
+            .get("USER")
+            .map_or("the captain", String::as_str)
+            .to_owned();
+        Self {
+            ledger,
+            cache,
+            backend,
+            account,
+            _tasks: tasks,
+        }
     }
 
     /// The latest board. A slow reader skips versions.
@@ -118,8 +185,17 @@ impl Fleet {
     /// Acts in the home with this id. `Err` means that nothing was sent, and there is no receipt.
     pub async fn submit(&self, home: &str, action: Action, hold: bool) -> Result<Receipt, String> {
         // The time comes first, so that receipts of one second keep their order.
-        let id = format!("{:08x}{}", jiff::Timestamp::now().subsec_nanosecond(), fleet_proto::random_hex(4));
-        let order = Order { id, home: home.into(), action: Some(action), hold };
+        let id = format!(
+            "{:08x}{}",
+            jiff::Timestamp::now().subsec_nanosecond(),
+            fleet_proto::random_hex(4)
+        );
+        let order = Order {
+            id,
+            home: home.into(),
+            action: Some(action),
+            hold,
+        };
         match &self.backend {
             Backend::Embedded(office) => office.submit(order, &self.account).await,
             Backend::Team(client) => client.submit(order).await,

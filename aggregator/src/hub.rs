@@ -30,9 +30,17 @@ pub(crate) struct Hub {
 }
 
 impl Hub {
-    pub(crate) fn new(settings: Settings, ledger: Arc<Ledger>, cache: Arc<Cache>, guests: Guests) -> Self {
+    pub(crate) fn new(
+        settings: Settings,
+        ledger: Arc<Ledger>,
+        cache: Arc<Cache>,
+        guests: Guests,
+    ) -> Self {
         let wrapper = crate::ssh::wrapper(&settings).map(|path| ("FM_SSH_BIN".into(), path.into()));
-        let tools = firstmate::Tools { own_path: true, env: wrapper.into_iter().collect() };
+        let tools = firstmate::Tools {
+            own_path: true,
+            env: wrapper.into_iter().collect(),
+        };
         let hints = Mutex::new((guests, Vec::new()));
         let hub = Self {
             settings,
@@ -64,10 +72,23 @@ impl Hub {
     pub(crate) async fn keep_discovering(self: Arc<Self>) {
         let mut rest = Duration::ZERO;
         loop {
-            if self.settings.surroundings.account.join(".treehouse").is_dir() {
-                let panes = herdr::Session::own().snapshot().await.unwrap_or_default().describe("");
-                locked(&self.hints).1 =
-                    panes.into_iter().filter(|pane| !pane.agent.is_empty()).map(|pane| pane.cwd).collect();
+            if self
+                .settings
+                .surroundings
+                .account
+                .join(".treehouse")
+                .is_dir()
+            {
+                let panes = herdr::Session::own()
+                    .snapshot()
+                    .await
+                    .unwrap_or_default()
+                    .describe("");
+                locked(&self.hints).1 = panes
+                    .into_iter()
+                    .filter(|pane| !pane.agent.is_empty())
+                    .map(|pane| pane.cwd)
+                    .collect();
             }
             tokio::time::sleep(rest).await;
             let started = tokio::time::Instant::now();
@@ -86,21 +107,37 @@ impl Hub {
     fn adopt(&self, Found { sites, notices }: Found) {
         for site in &sites {
             let describe = |state: &mut HomeState| {
-                (state.label, state.host, state.path) =
-                    (site.label.clone(), site.place.host().into(), text::line(&site.path));
+                (state.label, state.host, state.path) = (
+                    site.label.clone(),
+                    site.place.host().into(),
+                    text::line(&site.path),
+                );
                 (state.mate, state.parent) = (site.mate.clone(), site.parent.clone());
                 state.controls = site.controls;
                 state.may_sleep = site.may_sleep;
             };
             if self.ledger.state(&site.id).is_none() {
-                let via = if site.place == Place::Here { Via::Local } else { Via::Agent };
-                let unseen = || HomeState { id: site.id.clone(), via: via.into(), ..HomeState::default() };
+                let via = if site.place == Place::Here {
+                    Via::Local
+                } else {
+                    Via::Agent
+                };
+                let unseen = || HomeState {
+                    id: site.id.clone(),
+                    via: via.into(),
+                    ..HomeState::default()
+                };
                 let state = self.cache.load(&site.id).unwrap_or_else(unseen);
-                self.ledger.put(HomeState { read_only: site.why_read_only(), answered: Vec::new(), ..state });
+                self.ledger.put(HomeState {
+                    read_only: site.why_read_only(),
+                    answered: Vec::new(),
+                    ..state
+                });
             }
             self.ledger.update(&site.id, describe);
         }
-        self.ledger.set_order(sites.iter().map(|site| site.id.clone()).collect());
+        self.ledger
+            .set_order(sites.iter().map(|site| site.id.clone()).collect());
         self.ledger.set_notices("discovery", notices);
         self.sites.send_replace(sites);
     }
@@ -129,8 +166,12 @@ impl Hub {
             .state(board.stand_ins.get(id).map_or(id, String::as_str))
             .ok_or("that home is not on the board")?;
         let open = locked(&self.routes).get(&state.id).and_then(Weak::upgrade);
-        let usable = open
-            .filter(|_| matches!(state.link(), fleet_proto::Link::Online | fleet_proto::Link::Connecting));
+        let usable = open.filter(|_| {
+            matches!(
+                state.link(),
+                fleet_proto::Link::Online | fleet_proto::Link::Connecting
+            )
+        });
         usable
             .map(|route| Route::clone(&route))
             .ok_or_else(|| format!("{} is {}", state.label, state.link().word()))

@@ -27,12 +27,24 @@ pub struct Installer {
 
 impl Installer {
     pub fn new(settings: &Settings, alias: &str) -> Self {
-        Self { host: Host::new(settings, alias) }
+        Self {
+            host: Host::new(settings, alias),
+        }
     }
 
     /// Returns the version that answers. `progress` is told the bytes sent, and their total.
-    pub async fn install(&self, binary: Option<&Path>, progress: impl Fn(u64, u64)) -> Result<String> {
-        let uname = self.reply(self.host.run(&format!("echo; echo {REPLY} $(uname -sm)")).await?).await?;
+    pub async fn install(
+        &self,
+        binary: Option<&Path>,
+        progress: impl Fn(u64, u64),
+    ) -> Result<String> {
+        let uname = self
+            .reply(
+                self.host
+                    .run(&format!("echo; echo {REPLY} $(uname -sm)"))
+                    .await?,
+            )
+            .await?;
         let program = find_agent(&platform_of_host(&uname), binary)?;
         let (size, hash) = (program.len(), fleet_proto::sha256(&program));
         // The old agent is replaced only by a whole new one that runs.
@@ -44,28 +56,41 @@ impl Installer {
         let mut remote = self.host.run(&script).await?;
         let mut sent = 0;
         for chunk in program.chunks(32 << 10) {
-            match timeout(PATIENCE, remote.io.write_all(chunk)).await.map_err(|_| self.host.silent())? {
+            match timeout(PATIENCE, remote.io.write_all(chunk))
+                .await
+                .map_err(|_| self.host.silent())?
+            {
                 Ok(()) => sent += chunk.len() as u64,
                 Err(_) => break,
             }
             progress(sent, size as u64);
         }
         let _ = remote.io.flush().await;
-        self.reply(remote).await.context("the agent was not replaced")?;
+        self.reply(remote)
+            .await
+            .context("the agent was not replaced")?;
         let mut remote = self.host.run(PROBE).await?;
         let Greeting::Agent = greeting(&self.host, &mut remote).await? else {
-            bail!("the new agent does not start; run `edge-agent --version` on {}", self.host.alias);
+            bail!(
+                "the new agent does not start; run `edge-agent --version` on {}",
+                self.host.alias
+            );
         };
-        let agent =
-            Agent::greet(remote.io).await.map_err(|why| anyhow!("the new agent does not answer: {why}"))?;
+        let agent = Agent::greet(remote.io)
+            .await
+            .map_err(|why| anyhow!("the new agent does not answer: {why}"))?;
         Ok(agent.hello.version.clone())
     }
 
     /// Returns the path of another agent that is still on the host's PATH, if there is one.
     pub async fn uninstall(&self) -> Result<Option<String>> {
-        let script =
-            format!("rm -f \"$HOME/.local/bin/edge-agent\" && echo && echo {REPLY} $(command -v edge-agent)");
-        Ok(Some(self.reply(self.host.run(&script).await?).await?).filter(|other| !other.is_empty()))
+        let script = format!(
+            "rm -f \"$HOME/.local/bin/edge-agent\" && echo && echo {REPLY} $(command -v edge-agent)"
+        );
+        Ok(
+            Some(self.reply(self.host.run(&script).await?).await?)
+                .filter(|other| !other.is_empty()),
+        )
     }
 
     async fn reply(&self, mut remote: Remote) -> Result<String> {
@@ -83,9 +108,16 @@ impl Installer {
             }
             None
         };
-        match timeout(PATIENCE, listen).await.map_err(|_| self.host.silent())? {
+        match timeout(PATIENCE, listen)
+            .await
+            .map_err(|_| self.host.silent())?
+        {
             Some(reply) => reply,
-            None => bail!("{}: {}", self.host.alias, self.host.explain(remote.ending).await?),
+            None => bail!(
+                "{}: {}",
+                self.host.alias,
+                self.host.explain(remote.ending).await?
+            ),
         }
     }
 }
@@ -123,7 +155,10 @@ fn find_agent(platform: &str, given: Option<&Path>) -> Result<Vec<u8>> {
         let program = read(path).with_context(|| format!("--binary {}", path.display()))?;
         return match platform_of_program(&program).filter(|built| *built != platform) {
             Some(built) => {
-                bail!("{} is for {built}, and the host is {platform}; nothing was changed", path.display())
+                bail!(
+                    "{} is for {built}, and the host is {platform}; nothing was changed",
+                    path.display()
+                )
             }
             None => Ok(program),
         };
@@ -155,7 +190,15 @@ mod tests {
             platform_of_program(&own).unwrap(),
             format!("{}-{}", std::env::consts::OS, std::env::consts::ARCH)
         );
-        assert_eq!(["Darwin arm64", "Linux x86_64"].map(platform_of_host), ["macos-aarch64", "linux-x86_64"]);
-        assert!(find_agent("plan9-mips", None).unwrap_err().to_string().contains("--binary"));
+        assert_eq!(
+            ["Darwin arm64", "Linux x86_64"].map(platform_of_host),
+            ["macos-aarch64", "linux-x86_64"]
+        );
+        assert!(
+            find_agent("plan9-mips", None)
+                .unwrap_err()
+                .to_string()
+                .contains("--binary")
+        );
     }
 }

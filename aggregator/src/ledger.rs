@@ -58,20 +58,37 @@ impl Ledger {
             self.changed.notified().await;
             let started = Instant::now();
             self.publish();
-            tokio::time::sleep(GAP.max(12 * started.elapsed()).min(Duration::from_millis(80))).await;
+            tokio::time::sleep(
+                GAP.max(12 * started.elapsed())
+                    .min(Duration::from_millis(80)),
+            )
+            .await;
         }
     }
 
     pub(crate) fn publish(&self) {
         let mut folder = locked(&self.folder);
         let facts = locked(&self.facts);
-        let states: Vec<_> =
-            facts.order.iter().filter_map(|id| Some(facts.homes.get(id)?.state.clone())).collect();
+        let states: Vec<_> = facts
+            .order
+            .iter()
+            .filter_map(|id| Some(facts.homes.get(id)?.state.clone()))
+            .collect();
         let (receipts, server, bells) = (facts.receipts.clone(), facts.server.clone(), facts.bells);
-        let notices =
-            facts.notices.values().flatten().map(|notice| fleet_proto::text::line(notice)).collect();
+        let notices = facts
+            .notices
+            .values()
+            .flatten()
+            .map(|notice| fleet_proto::text::line(notice))
+            .collect();
         drop(facts);
-        self.board.send_replace(Arc::new(Board { receipts, notices, server, bells, ..folder.fold(&states) }));
+        self.board.send_replace(Arc::new(Board {
+            receipts,
+            notices,
+            server,
+            bells,
+            ..folder.fold(&states)
+        }));
     }
 
     pub(crate) fn change(&self, change: impl FnOnce(&mut Facts)) {
@@ -80,18 +97,29 @@ impl Ledger {
     }
 
     pub(crate) fn set_notices(&self, source: &'static str, notices: Vec<String>) {
-        if locked(&self.facts).notices.get(source).map_or(&[][..], Vec::as_slice) != notices {
+        if locked(&self.facts)
+            .notices
+            .get(source)
+            .map_or(&[][..], Vec::as_slice)
+            != notices
+        {
             self.change(|facts| drop(facts.notices.insert(source, notices)));
         }
     }
 
     pub(crate) fn state(&self, id: &str) -> Option<Arc<HomeState>> {
-        locked(&self.facts).homes.get(id).map(|entry| entry.state.clone())
+        locked(&self.facts)
+            .homes
+            .get(id)
+            .map(|entry| entry.state.clone())
     }
 
     /// Adds or replaces a home. It shows once [`Ledger::set_order`] names it.
     pub(crate) fn put(&self, state: HomeState) {
-        let entry = Entry { heard: if state.live { now() } else { state.last_seen }, state: Arc::new(state) };
+        let entry = Entry {
+            heard: if state.live { now() } else { state.last_seen },
+            state: Arc::new(state),
+        };
         self.change(|facts| drop(facts.homes.insert(entry.state.id.clone(), entry)));
     }
 
@@ -110,7 +138,9 @@ impl Ledger {
 
     pub(crate) fn update(&self, id: &str, change: impl FnOnce(&mut HomeState)) {
         let mut facts = locked(&self.facts);
-        let Some(entry) = facts.homes.get_mut(id) else { return };
+        let Some(entry) = facts.homes.get_mut(id) else {
+            return;
+        };
         let mut state = HomeState::clone(&entry.state);
         change(&mut state);
         if state.live || (entry.state.live && state.host.is_empty()) {
@@ -132,14 +162,19 @@ impl Ledger {
     pub(crate) fn heard<'a>(&self, ids: impl IntoIterator<Item = &'a String>) {
         let mut facts = locked(&self.facts);
         for id in ids {
-            facts.homes.get_mut(id).into_iter().for_each(|entry| entry.heard = now());
+            facts
+                .homes
+                .get_mut(id)
+                .into_iter()
+                .for_each(|entry| entry.heard = now());
         }
     }
 
     /// The home's cards stay, but are no longer live.
     pub(crate) fn set_link(&self, id: &str, link: Link, problem: &str) {
         self.update(id, |state| {
-            (state.link, state.live, state.problem) = (link.into(), false, fleet_proto::text::line(problem))
+            (state.link, state.live, state.problem) =
+                (link.into(), false, fleet_proto::text::line(problem))
         });
     }
 
@@ -165,7 +200,8 @@ impl Ledger {
             }
             carry_over(old, &mut report);
             // Decoding leaves spare room in every list, and a copy has none.
-            (state.link, state.live, state.report) = (Link::Online.into(), true, Some(report.clone()));
+            (state.link, state.live, state.report) =
+                (Link::Online.into(), true, Some(report.clone()));
             state.problem.clear();
         });
     }
@@ -173,7 +209,9 @@ impl Ledger {
 
 /// How far our clock is ahead of one that just read `theirs`. Rounding and travel are not drift.
 pub(crate) fn clock_offset(theirs: i64) -> i64 {
-    Some(now().saturating_sub(theirs)).filter(|offset| theirs != 0 && offset.unsigned_abs() > 5).unwrap_or(0)
+    Some(now().saturating_sub(theirs))
+        .filter(|offset| theirs != 0 && offset.unsigned_abs() > 5)
+        .unwrap_or(0)
 }
 
 /// A collector that has just started knows less than the last one did. No card should blink.
@@ -189,16 +227,29 @@ fn carry_over(old: Report, new: &mut Report) {
         new.real_path = old.real_path;
     }
     let old = old.bearings.unwrap_or_default();
-    let opened: HashMap<_, _> =
-        old.calls.iter().map(|call| ((&call.owner, &call.id), call.opened_at)).collect();
-    let written = Some(new.backlog_at).filter(|time| (1..now()).contains(time)).unwrap_or_else(now);
+    let opened: HashMap<_, _> = old
+        .calls
+        .iter()
+        .map(|call| ((&call.owner, &call.id), call.opened_at))
+        .collect();
+    let written = Some(new.backlog_at)
+        .filter(|time| (1..now()).contains(time))
+        .unwrap_or_else(now);
     for call in &mut rows.calls {
-        call.opened_at = opened.get(&(&call.owner, &call.id)).copied().unwrap_or(written);
+        call.opened_at = opened
+            .get(&(&call.owner, &call.id))
+            .copied()
+            .unwrap_or(written);
     }
-    let known: HashMap<_, _> = old.in_flight.iter().map(|row| ((&row.owner, &row.id), row)).collect();
+    let known: HashMap<_, _> = old
+        .in_flight
+        .iter()
+        .map(|row| ((&row.owner, &row.id), row))
+        .collect();
     for row in rows.in_flight.iter_mut().filter(|row| row.state.is_empty()) {
-        if let Some((state, detail)) =
-            known.get(&(&row.owner, &row.id)).map(|old| (old.state.clone(), old.detail.clone()))
+        if let Some((state, detail)) = known
+            .get(&(&row.owner, &row.id))
+            .map(|old| (old.state.clone(), old.detail.clone()))
         {
             (row.state, row.detail) = (state, detail);
         }
@@ -213,44 +264,80 @@ mod tests {
 
     fn after(reports: impl IntoIterator<Item = Report>) -> Arc<Board> {
         let ledger = Ledger::default();
-        ledger.put(HomeState { id: "h".into(), ..HomeState::default() });
+        ledger.put(HomeState {
+            id: "h".into(),
+            ..HomeState::default()
+        });
         ledger.set_order(vec!["h".into()]);
-        reports.into_iter().for_each(|report| ledger.report("h", report));
+        reports
+            .into_iter()
+            .for_each(|report| ledger.report("h", report));
         ledger.publish();
         ledger.board()
     }
 
     fn listing(rows: Bearings) -> Report {
-        Report { bearings: Some(rows), ..Report::default() }
+        Report {
+            bearings: Some(rows),
+            ..Report::default()
+        }
     }
 
     #[test]
     fn neither_a_failure_nor_a_cold_start_changes_a_card() {
         let task = |state: &str| {
             listing(Bearings {
-                in_flight: vec![Row { state: state.into(), ..row("t") }],
+                in_flight: vec![Row {
+                    state: state.into(),
+                    ..row("t")
+                }],
                 ..Bearings::default()
             })
         };
         for next in [
-            Report { failure: "no jq".into(), ..Report::default() },
-            Report { away: true, ..Report::default() },
-            Report { filling: true, ..task("") },
+            Report {
+                failure: "no jq".into(),
+                ..Report::default()
+            },
+            Report {
+                away: true,
+                ..Report::default()
+            },
+            Report {
+                filling: true,
+                ..task("")
+            },
         ] {
             let board = after([task("done"), next]);
-            assert_eq!((board.all[0].badge.word(), board.is_current()), ("awaits merge", false));
+            assert_eq!(
+                (board.all[0].badge.word(), board.is_current()),
+                ("awaits merge", false)
+            );
         }
     }
 
     #[test]
     fn a_call_keeps_its_age_whatever_the_remote_clock_says() {
         let call = listing(Bearings {
-            calls: vec![Row { title: "a\x1b[2Jb".into(), ..row("q") }],
+            calls: vec![Row {
+                title: "a\x1b[2Jb".into(),
+                ..row("q")
+            }],
             ..Bearings::default()
         });
         let tomorrow = now() + 86_400;
-        let at = |age: i64| Report { sent_at: tomorrow, backlog_at: tomorrow - age, ..call.clone() };
+        let at = |age: i64| Report {
+            sent_at: tomorrow,
+            backlog_at: tomorrow - age,
+            ..call.clone()
+        };
         let board = after([at(7200), at(0)]);
-        assert_eq!(((now() - board.all[0].row().opened_at + 1800) / 3600, board.all[0].title()), (2, "ab"));
+        assert_eq!(
+            (
+                (now() - board.all[0].row().opened_at + 1800) / 3600,
+                board.all[0].title()
+            ),
+            (2, "ab")
+        );
     }
 }

@@ -38,11 +38,17 @@ fn raise_file_limit() {
     let Rlimit { current, maximum } = getrlimit(Resource::Nofile);
     let _ = setrlimit(
         Resource::Nofile,
-        Rlimit { current: current.map(|now| now.max(maximum.unwrap_or(u64::MAX).min(10_240))), maximum },
+        Rlimit {
+            current: current.map(|now| now.max(maximum.unwrap_or(u64::MAX).min(10_240))),
+            maximum,
+        },
     );
 }
 
 #[cfg(test)]
 fn seeded() -> proptest::test_runner::Config {
-    proptest::test_runner::Config { rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..Default::default() }
+    proptest::test_runner::Config {
+        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+        ..Default::default()
+    }
 }

@@ -44,9 +44,17 @@ struct Notifier {
 }
 
 pub(crate) async fn keep(settings: Settings, dir: PathBuf, ledger: Arc<Ledger>, has_bell: bool) {
-    let NotifySettings { on, herdr, bell, command } = settings.notify;
+    let NotifySettings {
+        on,
+        herdr,
+        bell,
+        command,
+    } = settings.notify;
     // A channel that this process lacks is left for a deck that has it.
-    let in_herdr = settings.surroundings.variables.contains_key("HERDR_SOCKET_PATH")
+    let in_herdr = settings
+        .surroundings
+        .variables
+        .contains_key("HERDR_SOCKET_PATH")
         || herdr::Session::own().snapshot().await.is_ok();
     let wanted = [
         (Channel::Herdr, herdr && in_herdr),
@@ -59,9 +67,17 @@ pub(crate) async fn keep(settings: Settings, dir: PathBuf, ledger: Arc<Ledger>, 
         workers.spawn(deliver(channel, command.clone(), events, ledger.clone()));
         (channel, queue)
     };
-    let channels: Vec<_> = wanted.into_iter().filter(|(_, wanted)| *wanted).map(start).collect();
-    let mut notifier =
-        Notifier { on, file: dir.join("notified.json"), known: HashSet::new(), down_since: HashMap::new() };
+    let channels: Vec<_> = wanted
+        .into_iter()
+        .filter(|(_, wanted)| *wanted)
+        .map(start)
+        .collect();
+    let mut notifier = Notifier {
+        on,
+        file: dir.join("notified.json"),
+        known: HashSet::new(),
+        down_since: HashMap::new(),
+    };
     let mut boards = ledger.subscribe();
     while !channels.is_empty() {
         let board = boards.borrow_and_update().clone();
@@ -76,29 +92,45 @@ pub(crate) async fn keep(settings: Settings, dir: PathBuf, ledger: Arc<Ledger>, 
 impl Notifier {
     fn events(&mut self, board: &Board) -> Vec<(String, Happening, Subject)> {
         let mut events = Vec::new();
-        for card in board.all.iter().filter(|card| card.source.live && !card.answered) {
+        for card in board
+            .all
+            .iter()
+            .filter(|card| card.source.live && !card.answered)
+        {
             let happening = match (card.column, card.badge) {
                 (Column::CaptainsCall, _) => Happening::Call,
                 (_, Badge::Failed) => Happening::Failed,
                 _ => continue,
             };
             events.push((
-                format!("{} {happening:?} {} {}", card.home_id, card.id(), card.row().digest),
+                format!(
+                    "{} {happening:?} {} {}",
+                    card.home_id,
+                    card.id(),
+                    card.row().digest
+                ),
                 happening,
                 Subject::Card(card.clone()),
             ));
         }
-        let server_is_up = board.server.as_ref().is_none_or(|server| server.link == Link::Online);
+        let server_is_up = board
+            .server
+            .as_ref()
+            .is_none_or(|server| server.link == Link::Online);
         let (before, mut hosts) = (std::mem::take(&mut self.down_since), HashSet::new());
-        for home in board
-            .homes
-            .iter()
-            .filter(|home| server_is_up && !matches!(home.state.link(), Link::Online | Link::Connecting))
-        {
-            let since = before.get(&home.state.id).copied().unwrap_or_else(Instant::now);
+        for home in board.homes.iter().filter(|home| {
+            server_is_up && !matches!(home.state.link(), Link::Online | Link::Connecting)
+        }) {
+            let since = before
+                .get(&home.state.id)
+                .copied()
+                .unwrap_or_else(Instant::now);
             self.down_since.insert(home.state.id.clone(), since);
             let sleeps = || {
-                board.homes.iter().any(|other| other.state.host == home.state.host && other.state.may_sleep)
+                board
+                    .homes
+                    .iter()
+                    .any(|other| other.state.host == home.state.host && other.state.may_sleep)
             };
             if since.elapsed() >= GRACE && hosts.insert(&home.state.host) && !sleeps() {
                 events.push((
@@ -114,27 +146,44 @@ impl Notifier {
 
     async fn round(&mut self, board: &Board, channels: &[(Channel, mpsc::Sender<Arc<Event>>)]) {
         let events = self.events(board);
-        let current: HashSet<&str> =
-            board.homes.iter().filter(|home| home.is_current()).map(|home| home.state.id.as_str()).collect();
+        let current: HashSet<&str> = board
+            .homes
+            .iter()
+            .filter(|home| home.is_current())
+            .map(|home| home.state.id.as_str())
+            .collect();
         let mut keys: HashSet<String> = events.iter().map(|(key, ..)| key.clone()).collect();
         // An event is over only when its home, being current, no longer shows it.
-        let is_current = |key: &str| key.split(' ').next().is_some_and(|home| current.contains(home));
+        let is_current = |key: &str| {
+            key.split(' ')
+                .next()
+                .is_some_and(|home| current.contains(home))
+        };
         keys.extend(self.known.iter().filter(|key| !is_current(key)).cloned());
         if keys == self.known {
             return;
         }
         // Without the file, a repeat after a restart is better than silence.
         let _lock = tokio::time::timeout(Duration::from_secs(2), store::lock(&self.file)).await;
-        let mut told: BTreeMap<String, i64> = store::read(&self.file).ok().flatten().unwrap_or_default();
+        let mut told: BTreeMap<String, i64> =
+            store::read(&self.file).ok().flatten().unwrap_or_default();
         told.retain(|entry, at| {
             let key = entry.split_once(' ').map_or("", |(_, key)| key);
             // Another deck may be a moment ahead of this one.
-            keys.contains(key) || !is_current(key) || (!self.known.contains(key) && now() - *at < 60)
+            keys.contains(key)
+                || !is_current(key)
+                || (!self.known.contains(key) && now() - *at < 60)
         });
-        for (key, happening, subject) in events.into_iter().filter(|(key, ..)| !self.known.contains(key)) {
+        for (key, happening, subject) in events
+            .into_iter()
+            .filter(|(key, ..)| !self.known.contains(key))
+        {
             let event = Arc::new(subject.event(key, happening));
             for (channel, queue) in channels {
-                if told.insert(format!("{channel:?} {}", event.key), now()).is_none() {
+                if told
+                    .insert(format!("{channel:?} {}", event.key), now())
+                    .is_none()
+                {
                     let _ = queue.try_send(event.clone());
                 }
             }
@@ -159,8 +208,17 @@ impl Subject {
     fn event(&self, key: String, happening: Happening) -> Event {
         let (home, title, body, card) = match self {
             Self::Card(card) => {
-                let what = if happening == Happening::Call { "Captain's Call" } else { "Task failed" };
-                (&card.home, format!("{what}: {}/{}", card.home, card.id()), card.title(), json::card(card))
+                let what = if happening == Happening::Call {
+                    "Captain's Call"
+                } else {
+                    "Task failed"
+                };
+                (
+                    &card.home,
+                    format!("{what}: {}/{}", card.home, card.id()),
+                    card.title(),
+                    json::card(card),
+                )
             }
             Self::Home(home) => (
                 &home.state.label,
@@ -170,7 +228,12 @@ impl Subject {
             ),
         };
         let json = json!({"schema": json::SCHEMA, "event": happening, "home": home, "title": title, "body": body, "card": card});
-        Event { key, title, body: body.into(), json }
+        Event {
+            key,
+            title,
+            body: body.into(),
+            json,
+        }
     }
 }
 
@@ -186,7 +249,11 @@ async fn deliver(
             Channel::Herdr => {
                 // Herdr shows one toast at a time, and one a second.
                 for _ in 0..10 {
-                    let reason = herdr::Session::own().toast(&event.title, &event.body).await.ok().flatten();
+                    let reason = herdr::Session::own()
+                        .toast(&event.title, &event.body)
+                        .await
+                        .ok()
+                        .flatten();
                     if !matches!(reason.as_deref(), Some("busy" | "rate_limited")) {
                         break;
                     }
@@ -210,7 +277,9 @@ async fn deliver(
                     "notify",
                     problem
                         .iter()
-                        .map(|why| format!("the notify command failed ({why}); check it in config.toml"))
+                        .map(|why| {
+                            format!("the notify command failed ({why}); check it in config.toml")
+                        })
                         .collect(),
                 );
             }
@@ -226,11 +295,20 @@ mod tests {
 
     async fn told(dir: &Path, rounds: &[HomeState]) -> Vec<String> {
         let on = vec![Happening::Call, Happening::Lost];
-        let mut notifier =
-            Notifier { on, file: dir.join("n.json"), known: HashSet::new(), down_since: HashMap::new() };
+        let mut notifier = Notifier {
+            on,
+            file: dir.join("n.json"),
+            known: HashSet::new(),
+            down_since: HashMap::new(),
+        };
         let (queue, mut events) = mpsc::channel(QUEUE);
         for state in rounds {
-            notifier.round(&Board::of([state.clone()]), &[(Channel::Bell, queue.clone())]).await;
+            notifier
+                .round(
+                    &Board::of([state.clone()]),
+                    &[(Channel::Bell, queue.clone())],
+                )
+                .await;
             tokio::time::sleep(GRACE).await;
         }
         std::iter::from_fn(|| Some(events.try_recv().ok()?.title.clone())).collect()
@@ -241,17 +319,43 @@ mod tests {
         let dir = tempfile::tempdir().unwrap();
         let asking = HomeState {
             host: "box".into(),
-            ..home("h", Bearings { calls: vec![row("q")], ..Bearings::default() })
+            ..home(
+                "h",
+                Bearings {
+                    calls: vec![row("q")],
+                    ..Bearings::default()
+                },
+            )
         };
-        let offline = HomeState { live: false, link: Link::Offline.into(), ..asking.clone() };
-        let asleep = HomeState { may_sleep: true, ..offline.clone() };
+        let offline = HomeState {
+            live: false,
+            link: Link::Offline.into(),
+            ..asking.clone()
+        };
+        let asleep = HomeState {
+            may_sleep: true,
+            ..offline.clone()
+        };
         let quiet = home("h", Bearings::default());
         assert_eq!(
-            told(dir.path(), &[asking.clone(), offline.clone(), asking.clone()]).await,
+            told(
+                dir.path(),
+                &[asking.clone(), offline.clone(), asking.clone()]
+            )
+            .await,
             ["Captain's Call: h/q"]
         );
-        assert_eq!(told(dir.path(), &[asleep.clone(), asleep, asking.clone()]).await, [""; 0]);
-        assert_eq!(told(dir.path(), &[offline.clone(), offline.clone(), offline]).await, ["Host lost: box"]);
-        assert_eq!(told(dir.path(), &[asking.clone(), quiet, asking]).await, ["Captain's Call: h/q"]);
+        assert_eq!(
+            told(dir.path(), &[asleep.clone(), asleep, asking.clone()]).await,
+            [""; 0]
+        );
+        assert_eq!(
+            told(dir.path(), &[offline.clone(), offline.clone(), offline]).await,
+            ["Host lost: box"]
+        );
+        assert_eq!(
+            told(dir.path(), &[asking.clone(), quiet, asking]).await,
+            ["Captain's Call: h/q"]
+        );
     }
 }

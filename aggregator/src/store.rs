@@ -37,11 +37,19 @@ struct Version {
 fn bytes(path: &Path) -> Result<Option<Vec<u8>>, Error> {
     let mut bytes = Vec::new();
     match fs::File::open(path).and_then(|file| file.take(LIMIT).read_to_end(&mut bytes)) {
-        Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
+        Err(error)
+            if matches!(
+                error.kind(),
+                io::ErrorKind::NotFound | io::ErrorKind::NotADirectory
+            ) =>
+        {
             Ok(None)
         }
         Err(error) => Err(Error::Io(path.into(), error)),
-        Ok(_) if serde_json::from_slice(&bytes).is_ok_and(|Version { version }| version > VERSION) => {
+        Ok(_)
+            if serde_json::from_slice(&bytes)
+                .is_ok_and(|Version { version }| version > VERSION) =>
+        {
             Err(Error::Newer(path.into()))
         }
         Ok(_) => Ok(Some(bytes)),
@@ -51,7 +59,10 @@ fn bytes(path: &Path) -> Result<Option<Vec<u8>>, Error> {
 /// `None` if there is no such file.
 pub fn read<T: DeserializeOwned>(path: &Path) -> Result<Option<T>, Error> {
     let parse = |bytes: Vec<u8>| serde_json::from_slice(&bytes).map(|Envelope { data, .. }| data);
-    bytes(path)?.map(parse).transpose().map_err(|error| Error::Damaged(path.into(), error.to_string()))
+    bytes(path)?
+        .map(parse)
+        .transpose()
+        .map_err(|error| Error::Damaged(path.into(), error.to_string()))
 }
 
 /// Returns once the file would survive a power cut.
@@ -70,18 +81,28 @@ fn replace<T: Serialize>(path: &Path, data: &T, durable: bool) -> Result<(), Err
     let write = || {
         make_dir(dir)?;
         let mut file = tempfile::NamedTempFile::new_in(dir)?;
-        file.write_all(&serde_json::to_vec(&Envelope { version: VERSION, data })?)?;
+        file.write_all(&serde_json::to_vec(&Envelope {
+            version: VERSION,
+            data,
+        })?)?;
         if durable {
             file.as_file().sync_all()?;
         }
         file.persist(path)?;
-        if durable { fs::File::open(dir)?.sync_all() } else { Ok(()) }
+        if durable {
+            fs::File::open(dir)?.sync_all()
+        } else {
+            Ok(())
+        }
     };
     write().map_err(|error| Error::Io(path.into(), error))
 }
 
 pub(crate) fn make_dir(dir: &Path) -> io::Result<()> {
-    fs::DirBuilder::new().recursive(true).mode(0o700).create(dir)
+    fs::DirBuilder::new()
+        .recursive(true)
+        .mode(0o700)
+        .create(dir)
 }
 
 /// Keeps other processes from changing `path` until the result is dropped.

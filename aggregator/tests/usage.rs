@@ -4,7 +4,16 @@ use std::process::Command;
 
 #[test]
 fn it_tells_its_version_and_refuses_bad_usage() {
-    let run = |argument| Command::new(env!("CARGO_BIN_EXE_aggregator")).arg(argument).output().unwrap();
-    assert!(String::from_utf8(run("--version").stdout).unwrap().contains(env!("CARGO_PKG_VERSION")));
+    let run = |argument| {
+        Command::new(env!("CARGO_BIN_EXE_aggregator"))
+            .arg(argument)
+            .output()
+            .unwrap()
+    };
+    assert!(
+        String::from_utf8(run("--version").stdout)
+            .unwrap()
+            .contains(env!("CARGO_PKG_VERSION"))
+    );
     assert_eq!(run("token").status.code(), Some(2));
 }

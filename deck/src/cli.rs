@@ -40,7 +40,11 @@ pub(crate) enum Command {
     /// Open the board on a sample fleet
     Demo {
         /// A command to run on the sample fleet, in place of the board
-        #[arg(trailing_var_arg = true, allow_hyphen_values = true, value_name = "COMMAND")]
+        #[arg(
+            trailing_var_arg = true,
+            allow_hyphen_values = true,
+            value_name = "COMMAND"
+        )]
         arguments: Vec<OsString>,
     },
     /// Wait for each home's first result, and print the fleet
@@ -85,7 +89,12 @@ pub(crate) enum Command {
         #[arg(value_name = "HOME/KEY")]
         call: String,
         /// A note for the owner
-        #[arg(long, default_value = "", hide_default_value = true, allow_hyphen_values = true)]
+        #[arg(
+            long,
+            default_value = "",
+            hide_default_value = true,
+            allow_hyphen_values = true
+        )]
         note: String,
     },
     /// List what was sent, and what came of it
@@ -114,7 +123,11 @@ pub(crate) enum Command {
     },
     /// Block until a task is done, failed, blocked or needs a decision
     Wait {
-        #[arg(value_name = "HOME/TASK", required_unless_present = "call", conflicts_with = "call")]
+        #[arg(
+            value_name = "HOME/TASK",
+            required_unless_present = "call",
+            conflicts_with = "call"
+        )]
         task: Option<String>,
         /// Wait for these states only, separated by commas
         #[arg(

@@ -9,7 +9,10 @@ pub(crate) const FLAG: &str = "DECK_SAMPLE_DATA";
 
 pub(crate) async fn run(arguments: Vec<OsString>) -> Result<Exit> {
     let mut stop = std::pin::pin!(edge_agent::stop_signal());
-    let (dir, program) = (tempfile::Builder::new().prefix("deck-demo-").tempdir()?, env::current_exe()?);
+    let (dir, program) = (
+        tempfile::Builder::new().prefix("deck-demo-").tempdir()?,
+        env::current_exe()?,
+    );
     let fleet = sample::Fleet::create(dir.path())?;
     let mut story = sample::Story::begin(&fleet, &program)?;
     let terminal = ["TERM", "COLORTERM", "NO_COLOR", "LANG", "LC_ALL"]
@@ -37,5 +40,8 @@ pub(crate) async fn run(arguments: Vec<OsString>) -> Result<Exit> {
         }
     };
     let exits = [Exit::Done, Exit::Usage, Exit::NotCurrent, Exit::Unsure];
-    Ok(exits.into_iter().find(|exit| status.code() == Some(*exit as i32)).unwrap_or(Exit::Failed))
+    Ok(exits
+        .into_iter()
+        .find(|exit| status.code() == Some(*exit as i32))
+        .unwrap_or(Exit::Failed))
 }

@@ -30,7 +30,10 @@ impl Exit {
     }
 
     pub(crate) fn report(error: anyhow::Error) -> Self {
-        if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
+        if error
+            .downcast_ref::<io::Error>()
+            .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+        {
             return Self::Done;
         }
         warn(format!("{error:#}"));
@@ -48,5 +51,9 @@ pub(crate) fn say(text: impl std::fmt::Display) -> io::Result<()> {
 }
 
 pub(crate) fn warn(text: impl AsRef<str>) {
-    let _ = writeln!(io::stderr(), "deck: {}", fleet_proto::text::lines(text.as_ref()));
+    let _ = writeln!(
+        io::stderr(),
+        "deck: {}",
+        fleet_proto::text::lines(text.as_ref())
+    );
 }

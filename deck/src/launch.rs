@@ -26,7 +26,9 @@ pub(crate) enum Entry {
 pub(crate) async fn open(session: &Session, mut params: Value) -> Result<String, herdr::Error> {
     (params["plugin_id"], params["focus"]) = (PLUGIN.into(), true.into());
     let opened = session.request("plugin.pane.open", params).await?;
-    let pane = opened["plugin_pane"]["pane"]["pane_id"].as_str().unwrap_or_default();
+    let pane = opened["plugin_pane"]["pane"]["pane_id"]
+        .as_str()
+        .unwrap_or_default();
     // From Herdr 0.9, opening alone does not move the client's view.
     session.focus(pane).await?;
     Ok(pane.into())
@@ -35,17 +37,29 @@ pub(crate) async fn open(session: &Session, mut params: Value) -> Result<String,
 /// Whether the pane runs this entry. A label or a stored id proves nothing: after a restart of
 /// Herdr both belong to a plain shell.
 async fn runs(session: &Session, pane: &str, entry: &str) -> bool {
-    let info = session.request("pane.process_info", json!({"pane_id": pane})).await.unwrap_or_default();
-    info["process_info"]["foreground_processes"].as_array().into_iter().flatten().any(|process| {
-        let argv = &process["argv"];
-        argv[0].as_str().is_some_and(|name| Path::new(name).ends_with("deck"))
-            && argv[1] == "herdr"
-            && argv[2] == entry
-    })
+    let info = session
+        .request("pane.process_info", json!({"pane_id": pane}))
+        .await
+        .unwrap_or_default();
+    info["process_info"]["foreground_processes"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .any(|process| {
+            let argv = &process["argv"];
+            argv[0]
+                .as_str()
+                .is_some_and(|name| Path::new(name).ends_with("deck"))
+                && argv[1] == "herdr"
+                && argv[2] == entry
+        })
 }
 
 fn is_deck_workspace(label: &str) -> bool {
-    let letters = |text: &str| text.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");
+    let letters = |text: &str| {
+        text.to_lowercase()
+            .replace(|c: char| !c.is_alphanumeric(), "")
+    };
     letters(label) == letters(WORKSPACE)
 }
 
@@ -56,22 +70,40 @@ pub(crate) async fn launch(settings: &Settings, overlay: bool) -> Result<()> {
     let session = Session::own();
     let snapshot = session.snapshot().await?;
     let entry = if overlay { "overlay" } else { "board" };
-    for pane in snapshot.panes.iter().filter(|pane| pane.label.as_deref() == Some(TITLE)) {
+    for pane in snapshot
+        .panes
+        .iter()
+        .filter(|pane| pane.label.as_deref() == Some(TITLE))
+    {
         if runs(&session, &pane.pane_id, entry).await {
-            let method = if overlay && pane.focused { "pane.close" } else { "pane.focus" };
-            return Ok(session.request(method, json!({"pane_id": pane.pane_id})).await.map(drop)?);
+            let method = if overlay && pane.focused {
+                "pane.close"
+            } else {
+                "pane.focus"
+            };
+            return Ok(session
+                .request(method, json!({"pane_id": pane.pane_id}))
+                .await
+                .map(drop)?);
         }
     }
-    let mut params = json!({"entrypoint": entry, "placement": if overlay { "overlay" } else { "tab" }});
+    let mut params =
+        json!({"entrypoint": entry, "placement": if overlay { "overlay" } else { "tab" }});
     if !overlay {
-        params["workspace_id"] =
-            match snapshot.workspaces.iter().find(|workspace| is_deck_workspace(&workspace.label)) {
-                Some(workspace) => workspace.workspace_id.clone().into(),
-                None => session
-                    .request("workspace.create", json!({"label": WORKSPACE, "focus": false}))
-                    .await?["workspace"]["workspace_id"]
-                    .take(),
-            };
+        params["workspace_id"] = match snapshot
+            .workspaces
+            .iter()
+            .find(|workspace| is_deck_workspace(&workspace.label))
+        {
+            Some(workspace) => workspace.workspace_id.clone().into(),
+            None => session
+                .request(
+                    "workspace.create",
+                    json!({"label": WORKSPACE, "focus": false}),
+                )
+                .await?["workspace"]["workspace_id"]
+                .take(),
+        };
     }
     Ok(open(&session, params).await.map(drop)?)
 }
@@ -82,7 +114,10 @@ pub(crate) fn attach() -> Result<()> {
     let script = format!(
         "{command} || {{ echo; echo 'The agent cannot be attached. Press Enter to close.'; read -r _; }}"
     );
-    Err(std::process::Command::new("/bin/sh").args(["-c", &script]).exec().into())
+    Err(std::process::Command::new("/bin/sh")
+        .args(["-c", &script])
+        .exec()
+        .into())
 }
 
 #[cfg(test)]
@@ -94,6 +129,10 @@ mod tests {
                 .into_iter()
                 .all(super::is_deck_workspace)
         );
-        assert!(!["old captain's deck", "deck", ""].into_iter().any(super::is_deck_workspace));
+        assert!(
+            !["old captain's deck", "deck", ""]
+                .into_iter()
+                .any(super::is_deck_workspace)
+        );
     }
 }

@@ -10,8 +10,16 @@ type Logins = BTreeMap<String, String>;
 
 /// The one spelling of a server's address, with the usual port if it has none.
 pub(crate) fn address(typed: &str) -> String {
-    let address = typed.trim().trim_start_matches("https://").trim_end_matches('/').to_lowercase();
-    if address.contains(':') && !address.ends_with(']') { address } else { format!("{address}:7447") }
+    let address = typed
+        .trim()
+        .trim_start_matches("https://")
+        .trim_end_matches('/')
+        .to_lowercase();
+    if address.contains(':') && !address.ends_with(']') {
+        address
+    } else {
+        format!("{address}:7447")
+    }
 }
 
 fn file(settings: &Settings) -> PathBuf {
@@ -24,7 +32,10 @@ async fn keyring<T: Send + 'static>(
     ask: impl FnOnce(keyring::Entry) -> keyring::Result<T> + Send + 'static,
 ) -> Result<T> {
     let address = address.to_owned();
-    Ok(tokio::task::spawn_blocking(move || ask(keyring::Entry::new("fleet-deck", &address)?)).await??)
+    Ok(
+        tokio::task::spawn_blocking(move || ask(keyring::Entry::new("fleet-deck", &address)?))
+            .await??,
+    )
 }
 
 /// Returns what the file held before.
@@ -44,19 +55,31 @@ async fn set_in_file(
 }
 
 /// Returns where it went, in words.
-pub(crate) async fn keep(settings: &Settings, address: &str, invitation: &Invitation) -> Result<String> {
+pub(crate) async fn keep(
+    settings: &Settings,
+    address: &str,
+    invitation: &Invitation,
+) -> Result<String> {
     let secret = invitation.reveal();
-    let kept = keyring(address, move |entry| entry.set_password(&secret)).await.is_ok();
+    let kept = keyring(address, move |entry| entry.set_password(&secret))
+        .await
+        .is_ok();
     set_in_file(settings, address, (!kept).then(|| invitation.reveal())).await?;
     Ok(if kept {
         "the OS keyring".into()
     } else {
-        format!("{} (mode 0600), as there is no keyring here", file(settings).display())
+        format!(
+            "{} (mode 0600), as there is no keyring here",
+            file(settings).display()
+        )
     })
 }
 
 pub(crate) async fn find(settings: &Settings, address: &str) -> Result<Invitation> {
-    let stored = match store::read::<Logins>(&file(settings))?.unwrap_or_default().remove(address) {
+    let stored = match store::read::<Logins>(&file(settings))?
+        .unwrap_or_default()
+        .remove(address)
+    {
         None => keyring(address, |entry| entry.get_password()).await.ok(),
         in_file => in_file,
     };
@@ -65,11 +88,15 @@ pub(crate) async fn find(settings: &Settings, address: &str) -> Result<Invitatio
             "there is no login for {address}, or the keyring is locked; run `deck login {address}`"
         ))
     };
-    stored.and_then(|text| text.parse().ok()).ok_or_else(missing)
+    stored
+        .and_then(|text| text.parse().ok())
+        .ok_or_else(missing)
 }
 
 /// Returns whether there was a login.
 pub(crate) async fn forget(settings: &Settings, address: &str) -> Result<bool> {
-    let in_keyring = keyring(address, |entry| entry.delete_credential()).await.is_ok();
+    let in_keyring = keyring(address, |entry| entry.delete_credential())
+        .await
+        .is_ok();
     Ok(set_in_file(settings, address, None).await?.is_some() || in_keyring)
 }

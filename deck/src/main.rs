@@ -17,12 +17,18 @@ use std::{env, path::Path, process::ExitCode};
 
 fn main() -> ExitCode {
     // The demo installs this very program as its agent, so that it needs no other.
-    if env::args_os().next().is_some_and(|name| Path::new(&name).ends_with("edge-agent")) {
+    if env::args_os()
+        .next()
+        .is_some_and(|name| Path::new(&name).ends_with("edge-agent"))
+    {
         return edge_agent::main(env::args_os());
     }
     let arguments = cli::Arguments::parse();
     let run = || {
-        let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build()?;
+        let runtime = tokio::runtime::Builder::new_multi_thread()
+            .worker_threads(2)
+            .enable_all()
+            .build()?;
         let result = runtime.block_on(commands::run(arguments));
         runtime.shutdown_timeout(std::time::Duration::from_millis(500));
         result

@@ -10,7 +10,10 @@ use std::sync::Arc;
 pub(crate) fn needs_agent(card: &Card) -> Result<(), String> {
     let absent = card.source.live && card.source.via() != Via::FmOn && card.task().is_none();
     if absent {
-        Err(format!("{} has no agent; message the first mate to have one started", card.id()))
+        Err(format!(
+            "{} has no agent; message the first mate to have one started",
+            card.id()
+        ))
     } else {
         Ok(())
     }
@@ -27,7 +30,10 @@ impl Target {
     pub(crate) fn of(card: &Card) -> Result<Self, String> {
         let why = match card.pane() {
             Some(pane) if card.source.live => {
-                return Ok(Self { pane: pane.clone(), home: card.source.clone() });
+                return Ok(Self {
+                    pane: pane.clone(),
+                    home: card.source.clone(),
+                });
             }
             _ if !card.source.live => format!("{} is {}", card.home, card.source.link().word()),
             _ if card.source.via() == Via::FmOn => {
@@ -49,17 +55,33 @@ impl Target {
         let attach = if on_this_machine {
             let session = herdr::Session::named(&pane.session);
             // After a restart of Herdr, the same id is another terminal.
-            let panes = session.snapshot().await.map_err(|error| error.to_string())?.panes;
+            let panes = session
+                .snapshot()
+                .await
+                .map_err(|error| error.to_string())?
+                .panes;
             let live = panes
                 .iter()
                 .find(|live| live.terminal_id == pane.terminal)
                 .ok_or_else(|| format!("pane {} has closed", pane.id))?;
             if session.name == own.name || std::env::var_os("HERDR_SOCKET_PATH").is_none() {
-                session.focus(&live.pane_id).await.map_err(|error| error.to_string())?;
+                session
+                    .focus(&live.pane_id)
+                    .await
+                    .map_err(|error| error.to_string())?;
                 return Ok(format!("focused pane {}", live.pane_id));
             }
             let herdr = std::env::var("HERDR_BIN_PATH").unwrap_or_else(|_| "herdr".into());
-            [&herdr, "--session", &session.name, "agent", "attach", &live.pane_id].map(String::from).into()
+            [
+                &herdr,
+                "--session",
+                &session.name,
+                "agent",
+                "attach",
+                &live.pane_id,
+            ]
+            .map(String::from)
+            .into()
         } else if settings.server.is_none() {
             aggregator::attach_command(settings, &home.host, pane)?
         } else {
@@ -76,7 +98,8 @@ impl Target {
 }
 
 async fn open_pane(session: &herdr::Session, command: &[String]) -> Result<(), String> {
-    let line = shlex::try_join(command.iter().map(String::as_str)).map_err(|error| error.to_string())?;
+    let line =
+        shlex::try_join(command.iter().map(String::as_str)).map_err(|error| error.to_string())?;
     let params = json!({"entrypoint": "attach", "placement": "tab", "env": {launch::ATTACH: line}});
     launch::open(session, params)
         .await

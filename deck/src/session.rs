@@ -16,16 +16,25 @@ pub(crate) struct Session {
 
 pub(crate) fn settings(server: Option<&str>) -> Result<Settings> {
     let mut settings = Settings::load()?;
-    settings.server =
-        server.or(settings.server.as_deref()).filter(|address| !address.is_empty()).map(logins::address);
+    settings.server = server
+        .or(settings.server.as_deref())
+        .filter(|address| !address.is_empty())
+        .map(logins::address);
     if let Some(path) = &settings.debug_log {
-        let log = fs::File::options().create(true).append(true).mode(0o600).open(path);
+        let log = fs::File::options()
+            .create(true)
+            .append(true)
+            .mode(0o600)
+            .open(path);
         let log = log.map_err(|error| {
-            Exit::Usage.because(format!("debug_log {}: {error}; name another file", path.display()))
+            Exit::Usage.because(format!(
+                "debug_log {}: {error}; name another file",
+                path.display()
+            ))
         })?;
         use tracing_subscriber::{filter::Targets, prelude::*};
-        let ours =
-            Targets::new().with_targets(["deck", "aggregator"].map(|name| (name, tracing::Level::DEBUG)));
+        let ours = Targets::new()
+            .with_targets(["deck", "aggregator"].map(|name| (name, tracing::Level::DEBUG)));
         tracing_subscriber::fmt::layer()
             .with_writer(log)
             .with_filter(ours)
@@ -39,7 +48,12 @@ pub(crate) fn settings(server: Option<&str>) -> Result<Settings> {
 impl Session {
     pub(crate) async fn open(settings: Settings, duty: Duty) -> Result<Self> {
         let fleet = match &settings.server {
-            Some(address) => Fleet::team(&settings, address, logins::find(&settings, address).await?, duty),
+            Some(address) => Fleet::team(
+                &settings,
+                address,
+                logins::find(&settings, address).await?,
+                duty,
+            ),
             None => Fleet::embedded(&settings, duty),
         };
         Ok(Self { fleet, settings })
@@ -52,8 +66,11 @@ impl Session {
     /// The first board that is `ready`, or else the last one when patience runs out.
     pub(crate) async fn until(&self, mut ready: impl FnMut(&Board) -> bool) -> Arc<Board> {
         let mut boards = self.fleet.boards();
-        let _ =
-            tokio::time::timeout(PATIENCE, boards.wait_for(|board| board.has_roster() && ready(board))).await;
+        let _ = tokio::time::timeout(
+            PATIENCE,
+            boards.wait_for(|board| board.has_roster() && ready(board)),
+        )
+        .await;
         self.board()
     }
 
@@ -68,7 +85,10 @@ impl Session {
         let board = self.board();
         match &board.server {
             Some(server) if server.problem.is_empty() => {
-                format!("the team server {} has no home for this token", server.address)
+                format!(
+                    "the team server {} has no home for this token",
+                    server.address
+                )
             }
             Some(server) => server.problem.clone(),
             None => format!(
@@ -77,7 +97,11 @@ impl Session {
                  Name a home with FM_HOME=/path deck, or try a sample fleet with `deck demo`.\n\
                  For a team's board, add --server ADDR.",
                 self.settings.config_file().display(),
-                board.notices.iter().map(|notice| format!("{notice}\n")).collect::<String>(),
+                board
+                    .notices
+                    .iter()
+                    .map(|notice| format!("{notice}\n"))
+                    .collect::<String>(),
             ),
         }
     }

@@ -20,7 +20,11 @@ pub(crate) fn glyph(badge: Badge) -> &'static str {
 }
 
 pub(crate) fn badge(card: &Card) -> String {
-    if card.answered { "✓ answered".into() } else { format!("{} {}", glyph(card.badge), card.badge.word()) }
+    if card.answered {
+        "✓ answered".into()
+    } else {
+        format!("{} {}", glyph(card.badge), card.badge.word())
+    }
 }
 
 /// The badge whose look a Herdr status borrows.
@@ -46,7 +50,11 @@ pub(crate) fn span(seconds: i64) -> String {
 
 /// The largest unit alone, such as `9m`.
 pub(crate) fn since(time: i64, now: i64) -> String {
-    span(now.saturating_sub(time)).split(' ').next().unwrap_or_default().into()
+    span(now.saturating_sub(time))
+        .split(' ')
+        .next()
+        .unwrap_or_default()
+        .into()
 }
 
 pub(crate) fn count(number: usize, noun: &str) -> String {
@@ -56,12 +64,19 @@ pub(crate) fn count(number: usize, noun: &str) -> String {
 /// The parts that are not empty.
 pub(crate) fn join<T: AsRef<str>>(parts: impl IntoIterator<Item = T>, between: &str) -> String {
     let parts: Vec<T> = parts.into_iter().collect();
-    parts.iter().map(AsRef::as_ref).filter(|part| !part.is_empty()).collect::<Vec<_>>().join(between)
+    parts
+        .iter()
+        .map(AsRef::as_ref)
+        .filter(|part| !part.is_empty())
+        .collect::<Vec<_>>()
+        .join(between)
 }
 
 pub(crate) fn host(home: &HomeState) -> &str {
     match home.host.as_str() {
-        "" if home.machine.is_empty() || home.machine == aggregator::this_machine() => "this machine",
+        "" if home.machine.is_empty() || home.machine == aggregator::this_machine() => {
+            "this machine"
+        }
         "" => "the team server",
         host => host,
     }
@@ -70,7 +85,9 @@ pub(crate) fn host(home: &HomeState) -> &str {
 /// A word for what is amiss with a home, if anything is.
 pub(crate) fn trouble(home: &HomeView) -> Option<&'static str> {
     Some(match (home.state.link(), home.data()) {
-        (link, _) if !home.is_settled() && (link == Link::Online || home.state.host.is_empty()) => "loading",
+        (link, _) if !home.is_settled() && (link == Link::Online || home.state.host.is_empty()) => {
+            "loading"
+        }
         (Link::Online, Data::Fresh) if home.report().lapsed => "unsupervised",
         (Link::Online, Data::Fresh) => return None,
         (Link::Online, Data::None) => "no data",
@@ -84,7 +101,10 @@ pub(crate) fn health(home: &HomeView, now: i64) -> String {
     let word = trouble(home).unwrap_or("fresh");
     match home.state.last_seen {
         _ if home.state.live && home.is_outdated() && home.state.current_at > 0 => {
-            format!("{word}, cards from {} ago", since(home.state.current_at, now))
+            format!(
+                "{word}, cards from {} ago",
+                since(home.state.current_at, now)
+            )
         }
         _ if home.state.live => word.into(),
         0 if !home.is_settled() => word.into(),
@@ -104,10 +124,20 @@ pub(crate) fn sentence(home: &HomeView, now: i64) -> String {
 }
 
 pub(crate) fn subject(receipt: &Receipt) -> String {
-    format!("{} {}", receipt.action().verb(), join([&receipt.label, &receipt.action().task], "/"))
+    format!(
+        "{} {}",
+        receipt.action().verb(),
+        join([&receipt.label, &receipt.action().task], "/")
+    )
 }
 
 /// Such as `recorded: closed: pick-region; the owner was not woken: …`.
 pub(crate) fn outcome(receipt: &Receipt) -> String {
-    join([&join([receipt.stage().word(), &receipt.text], ": "), &receipt.wake_problem], "; ")
+    join(
+        [
+            &join([receipt.stage().word(), &receipt.text], ": "),
+            &receipt.wake_problem,
+        ],
+        "; ",
+    )
 }

@@ -42,10 +42,17 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
 
 fn run(arguments: Arguments) -> Result<(), (u8, String)> {
     let usage = |error: String| (2, error);
-    let offers =
-        arguments.home.iter().map(|home| offer(home)).collect::<Result<Vec<_>, _>>().map_err(usage)?;
+    let offers = arguments
+        .home
+        .iter()
+        .map(|home| offer(home))
+        .collect::<Result<Vec<_>, _>>()
+        .map_err(usage)?;
     let team = match arguments.connect {
-        Some(address) => Some((address, invitation(arguments.invitation_file).map_err(usage)?)),
+        Some(address) => Some((
+            address,
+            invitation(arguments.invitation_file).map_err(usage)?,
+        )),
         None => None,
     };
     let read_only = arguments.read_only || (team.is_some() && !arguments.allow_writes);
@@ -58,7 +65,9 @@ fn run(arguments: Arguments) -> Result<(), (u8, String)> {
         let serve = async {
             match &team {
                 Some((address, invitation)) => dial::serve(address, invitation, &service).await,
-                None => serve_stdio(&service).await.map_err(|error| error.to_string()),
+                None => serve_stdio(&service)
+                    .await
+                    .map_err(|error| error.to_string()),
             }
         };
         let result = tokio::select! {
@@ -75,9 +84,13 @@ fn run(arguments: Arguments) -> Result<(), (u8, String)> {
 
 async fn serve_stdio(service: &Service) -> std::io::Result<()> {
     let mut stdout = tokio::io::stdout();
-    stdout.write_all(format!("\n{}\n", pipe::AGENT_MARKER).as_bytes()).await?;
+    stdout
+        .write_all(format!("\n{}\n", pipe::AGENT_MARKER).as_bytes())
+        .await?;
     stdout.flush().await?;
-    service.serve(tokio::io::join(tokio::io::stdin(), stdout)).await;
+    service
+        .serve(tokio::io::join(tokio::io::stdin(), stdout))
+        .await;
     Ok(())
 }
 
@@ -85,7 +98,8 @@ fn invitation(file: Option<PathBuf>) -> Result<Invitation, String> {
     let mut text = String::new();
     match file {
         Some(file) => {
-            text = firstmate::files::read(&file).map_err(|error| format!("{}: {error}", file.display()))?;
+            text = firstmate::files::read(&file)
+                .map_err(|error| format!("{}: {error}", file.display()))?;
             if file.metadata().is_ok_and(|file| file.mode() & 0o044 != 0) {
                 eprintln!(
                     "edge-agent: other accounts can read the invitation; run `chmod 600 {}`",
@@ -99,21 +113,30 @@ fn invitation(file: Option<PathBuf>) -> Result<Invitation, String> {
 }
 
 fn offer(argument: &str) -> Result<Offer, String> {
-    let (home, root) =
-        argument.split_once(",root=").map_or((argument, None), |(home, root)| (home, Some(root)));
-    let (label, home) = home.split_once('=').filter(|(label, _)| !label.contains('/')).unwrap_or(("", home));
+    let (home, root) = argument
+        .split_once(",root=")
+        .map_or((argument, None), |(home, root)| (home, Some(root)));
+    let (label, home) = home
+        .split_once('=')
+        .filter(|(label, _)| !label.contains('/'))
+        .unwrap_or(("", home));
     // A shell expands no `~` after the `=`.
     let account = std::env::home_dir().unwrap_or_default();
     let real = |path: &str| {
         std::fs::canonicalize(
-            path.strip_prefix("~/").map_or_else(|| path.into(), |inside| account.join(inside)),
+            path.strip_prefix("~/")
+                .map_or_else(|| path.into(), |inside| account.join(inside)),
         )
         .map_err(|error| format!("{path}: {error}; check `--home {argument}`"))
     };
     let (dir, root) = (real(home)?, real(root.unwrap_or(home))?);
-    firstmate::Home::new(&root, &dir, Default::default()).check().map_err(|error| error.to_string())?;
+    firstmate::Home::new(&root, &dir, Default::default())
+        .check()
+        .map_err(|error| error.to_string())?;
     let marker = firstmate::registry::marker(&dir);
-    let (mate, parent) = marker.map(|marker| (marker.id, marker.parent)).unwrap_or_default();
+    let (mate, parent) = marker
+        .map(|marker| (marker.id, marker.parent))
+        .unwrap_or_default();
     let text = |path: PathBuf| path.to_string_lossy().into_owned();
     Ok(Offer {
         label: label.into(),

@@ -12,8 +12,10 @@ pub(crate) async fn serve(
     invitation: &tls::Invitation,
     service: &Service,
 ) -> Result<(), String> {
-    let backoff =
-        ExponentialBuilder::new().with_jitter().with_max_delay(Duration::from_secs(8)).without_max_times();
+    let backoff = ExponentialBuilder::new()
+        .with_jitter()
+        .with_max_delay(Duration::from_secs(8))
+        .without_max_times();
     let (mut delays, mut last_said) = (backoff.build(), String::new());
     loop {
         let said = match join(address, invitation).await {
@@ -40,12 +42,17 @@ pub(crate) async fn serve(
 
 async fn join(address: &str, invitation: &tls::Invitation) -> io::Result<impl pipe::Io> {
     let mut connection = BufReader::new(invitation.dial(address, tls::ALPN_HOST).await?);
-    connection.write_all(format!("{}\n", invitation.secret).as_bytes()).await?;
+    connection
+        .write_all(format!("{}\n", invitation.secret).as_bytes())
+        .await?;
     connection.flush().await?;
-    let reply = tokio::time::timeout(Duration::from_secs(10), pipe::read_line(&mut connection)).await??;
+    let reply =
+        tokio::time::timeout(Duration::from_secs(10), pipe::read_line(&mut connection)).await??;
     match text::line(&reply.unwrap_or_else(|| "the server hung up".into())) {
         reply if reply == "ok" => Ok(connection),
-        reply if reply.starts_with("refused") => Err(io::Error::new(io::ErrorKind::InvalidInput, reply)),
+        reply if reply.starts_with("refused") => {
+            Err(io::Error::new(io::ErrorKind::InvalidInput, reply))
+        }
         reply => Err(io::Error::other(reply)),
     }
 }

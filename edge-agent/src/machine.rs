@@ -12,11 +12,22 @@ use tokio::signal::unix::{SignalKind, signal};
 /// It is found by `HOME` alone, as an SSH session and a service have different `XDG_*` variables.
 /// The host's name is mixed in, because machines cloned from one image share the file.
 pub fn machine_secret() -> String {
-    let path = env::home_dir().unwrap_or_default().join(".local/state/fleet-deck/machine-secret-v1");
-    let stored = || fs::read_to_string(&path).ok().filter(|secret| secret.len() == 64);
-    stored().or_else(|| create(&path).ok().and_then(|()| stored())).map_or_else(String::new, |secret| {
-        fleet_proto::sha256(format!("{secret}{}", rustix::system::uname().nodename().to_string_lossy()))
-    })
+    let path = env::home_dir()
+        .unwrap_or_default()
+        .join(".local/state/fleet-deck/machine-secret-v1");
+    let stored = || {
+        fs::read_to_string(&path)
+            .ok()
+            .filter(|secret| secret.len() == 64)
+    };
+    stored()
+        .or_else(|| create(&path).ok().and_then(|()| stored()))
+        .map_or_else(String::new, |secret| {
+            fleet_proto::sha256(format!(
+                "{secret}{}",
+                rustix::system::uname().nodename().to_string_lossy()
+            ))
+        })
 }
 
 fn create(path: &Path) -> std::io::Result<()> {
@@ -32,11 +43,19 @@ fn create(path: &Path) -> std::io::Result<()> {
 /// Listens from now on for SIGTERM, SIGINT and, on a terminal, SIGHUP, and ends at the first.
 pub fn stop_signal() -> impl Future<Output = ()> {
     // Listening would undo `nohup`, which leaves neither stream on a terminal.
-    let hangup = (io::stdout().is_terminal() || io::stderr().is_terminal()).then(SignalKind::hangup);
-    let kinds = [SignalKind::terminate(), SignalKind::interrupt()].into_iter().chain(hangup);
+    let hangup =
+        (io::stdout().is_terminal() || io::stderr().is_terminal()).then(SignalKind::hangup);
+    let kinds = [SignalKind::terminate(), SignalKind::interrupt()]
+        .into_iter()
+        .chain(hangup);
     let mut signals: Vec<_> = kinds.filter_map(|kind| signal(kind).ok()).collect();
-    std::future::poll_fn(move |cx| match signals.iter_mut().any(|signal| signal.poll_recv(cx).is_ready()) {
-        true => std::task::Poll::Ready(()),
-        false => std::task::Poll::Pending,
+    std::future::poll_fn(move |cx| {
+        match signals
+            .iter_mut()
+            .any(|signal| signal.poll_recv(cx).is_ready())
+        {
+            true => std::task::Poll::Ready(()),
+            false => std::task::Poll::Pending,
+        }
     })
 }

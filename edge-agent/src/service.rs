@@ -69,7 +69,12 @@ impl Service {
     }
 
     pub(crate) async fn serve(&self, io: impl pipe::Io) {
-        pipe::serve(io, AgentServer::new(self.clone()).max_decoding_message_size(64 << 10), STREAMS).await;
+        pipe::serve(
+            io,
+            AgentServer::new(self.clone()).max_decoding_message_size(64 << 10),
+            STREAMS,
+        )
+        .await;
     }
 
     pub(crate) async fn finish_writes(&self) {
@@ -81,21 +86,32 @@ impl Service {
         let wanted = wanted.ok_or_else(|| Status::invalid_argument("the request names no home"))?;
         let offers = &self.0.hello.homes;
         if !offers.is_empty()
-            && !offers.iter().any(|offer| (&offer.root, &offer.home) == (&wanted.root, &wanted.home))
+            && !offers
+                .iter()
+                .any(|offer| (&offer.root, &offer.home) == (&wanted.root, &wanted.home))
         {
-            return Err(Status::permission_denied("this host's owner does not share that home"));
+            return Err(Status::permission_denied(
+                "this host's owner does not share that home",
+            ));
         }
         let account = std::env::home_dir().unwrap_or_default();
         let place = |path: &str| account.join(path.strip_prefix("~/").unwrap_or(path));
         Ok(Home::new(
             place(&wanted.root),
             place(&wanted.home),
-            Tools { own_path: !offers.is_empty(), env: Vec::new() },
+            Tools {
+                own_path: !offers.is_empty(),
+                env: Vec::new(),
+            },
         ))
     }
 
     fn watched(&self) -> MutexGuard<'_, Vec<(String, Weak<Collector>)>> {
-        let mut watched = self.0.watched.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut watched = self
+            .0
+            .watched
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
         watched.retain(|(_, collector)| collector.strong_count() > 0);
         watched
     }
@@ -104,15 +120,25 @@ impl Service {
 #[tonic::async_trait]
 impl Agent for Service {
     async fn beat(&self, request: Request<BeatRequest>) -> Result<Response<BeatReply>, Status> {
-        let Shared { hello, program: (program, stamp), .. } = &*self.0;
+        let Shared {
+            hello,
+            program: (program, stamp),
+            ..
+        } = &*self.0;
         // A dial-out agent is restarted by its owner, not by connecting again.
         let retired = hello.homes.is_empty() && scan::stamp(program) != *stamp;
-        Ok(Response::new(BeatReply { hello: request.get_ref().introduce.then(|| hello.clone()), retired }))
+        Ok(Response::new(BeatReply {
+            hello: request.get_ref().introduce.then(|| hello.clone()),
+            retired,
+        }))
     }
 
     type WatchStream = BoxStream<'static, Result<Report, Status>>;
 
-    async fn watch(&self, request: Request<HomeRef>) -> Result<Response<Self::WatchStream>, Status> {
+    async fn watch(
+        &self,
+        request: Request<HomeRef>,
+    ) -> Result<Response<Self::WatchStream>, Status> {
         let home = self.home(Some(request.get_ref()))?;
         let key = home.key();
         let collector = Arc::new(Collector::start(home, request.into_inner()));
@@ -135,11 +161,18 @@ impl Agent for Service {
                 .filter_map(|(_, it)| it.upgrade())
                 .for_each(|it| it.refresh());
         }
-        hands::look(&home, &look).await.map(Response::new).map_err(Status::failed_precondition)
+        hands::look(&home, &look)
+            .await
+            .map(Response::new)
+            .map_err(Status::failed_precondition)
     }
 
     async fn act(&self, request: Request<ActRequest>) -> Result<Response<Outcome>, Status> {
-        let ActRequest { home, action, receipt } = request.into_inner();
+        let ActRequest {
+            home,
+            action,
+            receipt,
+        } = request.into_inner();
         let home = self.home(home.as_ref())?;
         if self.0.hello.read_only {
             return Ok(Response::new(Outcome::refused(

@@ -22,7 +22,8 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 /// Unix seconds.
 pub fn seconds(time: SystemTime) -> i64 {
-    time.duration_since(UNIX_EPOCH).map_or(0, |since| since.as_secs() as i64)
+    time.duration_since(UNIX_EPOCH)
+        .map_or(0, |since| since.as_secs() as i64)
 }
 
 /// Unix seconds on this machine's clock.
@@ -43,6 +44,8 @@ pub fn short_hash(parts: &[&str]) -> String {
 /// `bytes` unguessable bytes, in hex.
 pub fn random_hex(bytes: usize) -> String {
     let mut buffer = vec![0; bytes];
-    ring::rand::SystemRandom::new().fill(&mut buffer).expect("the system has a random source");
+    ring::rand::SystemRandom::new()
+        .fill(&mut buffer)
+        .expect("the system has a random source");
     hex::encode(buffer)
 }

@@ -1,6 +1,8 @@
 //! Small conveniences on the generated messages.
 
-use crate::{Action, Bearings, Check, Link, Look, Outcome, Receipt, Report, Row, Stage, Verdict, Via};
+use crate::{
+    Action, Bearings, Check, Link, Look, Outcome, Receipt, Report, Row, Stage, Verdict, Via,
+};
 use crate::{action, look};
 
 impl Report {
@@ -12,8 +14,14 @@ impl Report {
             }
         };
         shift(&mut self.backlog_at);
-        self.bearings.iter_mut().flat_map(|rows| &mut rows.calls).for_each(|call| shift(&mut call.opened_at));
-        self.supervisor.iter_mut().chain(&mut self.others).for_each(|pane| shift(&mut pane.since));
+        self.bearings
+            .iter_mut()
+            .flat_map(|rows| &mut rows.calls)
+            .for_each(|call| shift(&mut call.opened_at));
+        self.supervisor
+            .iter_mut()
+            .chain(&mut self.others)
+            .for_each(|pane| shift(&mut pane.since));
         for task in &mut self.tasks {
             shift(&mut task.started_at);
             shift(&mut task.event_at);
@@ -23,19 +31,32 @@ impl Report {
 
     /// The home's own open call with this key.
     pub fn call(&self, key: &str) -> Option<&Row> {
-        self.bearings.as_ref()?.calls.iter().find(|row| row.id == key && row.owner.is_empty())
+        self.bearings
+            .as_ref()?
+            .calls
+            .iter()
+            .find(|row| row.id == key && row.owner.is_empty())
     }
 }
 
 impl Bearings {
     pub fn sections_mut(&mut self) -> [&mut Vec<Row>; 4] {
-        [&mut self.in_flight, &mut self.calls, &mut self.gates, &mut self.landed]
+        [
+            &mut self.in_flight,
+            &mut self.calls,
+            &mut self.gates,
+            &mut self.landed,
+        ]
     }
 }
 
 impl Outcome {
     fn new(verdict: Verdict, text: impl ToString) -> Self {
-        Self { verdict: verdict.into(), text: text.to_string(), woke_owner: false }
+        Self {
+            verdict: verdict.into(),
+            text: text.to_string(),
+            woke_owner: false,
+        }
     }
 
     pub fn done(text: impl ToString) -> Self {
@@ -53,11 +74,21 @@ impl Outcome {
 
 impl Check {
     pub fn pass(name: &str, detail: impl ToString) -> Self {
-        Self { name: name.into(), ok: true, detail: detail.to_string(), fix: String::new() }
+        Self {
+            name: name.into(),
+            ok: true,
+            detail: detail.to_string(),
+            fix: String::new(),
+        }
     }
 
     pub fn fail(name: &str, detail: impl ToString, fix: impl ToString) -> Self {
-        Self { name: name.into(), ok: false, detail: detail.to_string(), fix: fix.to_string() }
+        Self {
+            name: name.into(),
+            ok: false,
+            detail: detail.to_string(),
+            fix: fix.to_string(),
+        }
     }
 }
 
@@ -69,7 +100,10 @@ impl Look {
 
 impl Action {
     pub fn new(task: &str, what: action::What) -> Self {
-        Self { task: task.into(), what: Some(what) }
+        Self {
+            task: task.into(),
+            what: Some(what),
+        }
     }
 
     /// The variant's field name, as in `Hello.abilities`.
@@ -93,7 +127,9 @@ impl Action {
             Some(action::What::Answer(answer)) => &answer.text,
             Some(action::What::Reconcile(reconcile)) => &reconcile.note,
             Some(action::What::Relaunch(relaunch)) => &relaunch.note,
-            Some(action::What::Message(text) | action::What::Steer(text) | action::What::Wake(text)) => text,
+            Some(
+                action::What::Message(text) | action::What::Steer(text) | action::What::Wake(text),
+            ) => text,
             Some(action::What::Interrupt(_) | action::What::End(_)) | None => "",
         }
     }
@@ -108,7 +144,10 @@ impl Action {
     }
 }
 
-static NO_ACTION: Action = Action { task: String::new(), what: None };
+static NO_ACTION: Action = Action {
+    task: String::new(),
+    what: None,
+};
 
 impl Receipt {
     pub fn id(&self) -> &str {
@@ -120,7 +159,10 @@ impl Receipt {
     }
 
     pub fn action(&self) -> &Action {
-        self.order.as_ref().and_then(|order| order.action.as_ref()).unwrap_or(&NO_ACTION)
+        self.order
+            .as_ref()
+            .and_then(|order| order.action.as_ref())
+            .unwrap_or(&NO_ACTION)
     }
 }
 

@@ -45,7 +45,10 @@ pub async fn connect(io: impl Io) -> Result<Channel, tonic::transport::Error> {
         .initial_connection_window_size(4 << 20)
         .initial_stream_window_size(64 << 10)
         .connect_with_connector(tower::service_fn(move |_: http::Uri| {
-            std::future::ready(io.take().ok_or_else(|| io::Error::other("the connection closed")))
+            std::future::ready(
+                io.take()
+                    .ok_or_else(|| io::Error::other("the connection closed")),
+            )
         }))
         .await
 }
@@ -59,7 +62,8 @@ where
 {
     let (alive, closed) = oneshot::channel();
     // tonic stops serving when its stream of connections ends, so this one never does.
-    let incoming = stream::iter([io::Result::Ok(Served { io, _alive: alive })]).chain(stream::pending());
+    let incoming =
+        stream::iter([io::Result::Ok(Served { io, _alive: alive })]).chain(stream::pending());
     let server = Server::builder()
         .http2_keepalive_interval(Some(PATIENCE))
         .http2_keepalive_timeout(Some(PATIENCE))
@@ -112,7 +116,11 @@ impl<T: Io> AsyncRead for Served<T> {
 }
 
 impl<T: Io> AsyncWrite for Served<T> {
-    fn poll_write(mut self: Pin<&mut Self>, cx: &mut Context<'_>, buf: &[u8]) -> Poll<io::Result<usize>> {
+    fn poll_write(
+        mut self: Pin<&mut Self>,
+        cx: &mut Context<'_>,
+        buf: &[u8],
+    ) -> Poll<io::Result<usize>> {
         Pin::new(&mut self.io).poll_write(cx, buf)
     }
 

@@ -86,9 +86,9 @@ impl Scrub for Action {
             Some(action::What::Answer(answer)) => answer.scrub(),
             Some(action::What::Reconcile(reconcile)) => reconcile.scrub(),
             Some(action::What::Relaunch(relaunch)) => relaunch.scrub(),
-            Some(action::What::Message(text) | action::What::Steer(text) | action::What::Wake(text)) => {
-                text.scrub()
-            }
+            Some(
+                action::What::Message(text) | action::What::Steer(text) | action::What::Wake(text),
+            ) => text.scrub(),
             Some(action::What::Interrupt(_) | action::What::End(_)) | None => {}
         }
     }

@@ -2,7 +2,9 @@
 
 /// Decodes a file as users save it: bad UTF-8 is replaced and a byte-order mark is dropped.
 pub fn decode(bytes: &[u8]) -> String {
-    String::from_utf8_lossy(bytes).trim_start_matches('\u{feff}').to_owned()
+    String::from_utf8_lossy(bytes)
+        .trim_start_matches('\u{feff}')
+        .to_owned()
 }
 
 fn is_unsafe(c: char) -> bool {
@@ -15,7 +17,9 @@ pub fn line(text: &str) -> String {
     if !text.contains(is_unsafe) {
         return text.to_owned();
     }
-    let spaced = text.replace("\r\n", " ").replace(['\t', '\r', '\n', '\u{2028}', '\u{2029}'], " ");
+    let spaced = text
+        .replace("\r\n", " ")
+        .replace(['\t', '\r', '\n', '\u{2028}', '\u{2029}'], " ");
     strip_ansi_escapes::strip_str(spaced).replace(is_unsafe, "")
 }
 
@@ -36,7 +40,14 @@ pub fn brief(text: &str, limit: usize) -> String {
 
 /// The last line that says anything, which is where a failing program gives its cause.
 pub fn last_line(text: &str) -> String {
-    brief(&line(text.lines().rfind(|line| !line.trim().is_empty()).unwrap_or_default()), 300)
+    brief(
+        &line(
+            text.lines()
+                .rfind(|line| !line.trim().is_empty())
+                .unwrap_or_default(),
+        ),
+        300,
+    )
 }
 
 #[cfg(test)]
@@ -46,7 +57,10 @@ mod tests {
 
     #[test]
     fn escape_sequences_go_and_words_stay() {
-        assert_eq!(line("\x1b[2Ja\x1b]0;title\x07b\tc\r\nd\u{202e}e\u{9b}"), "ab c de");
+        assert_eq!(
+            line("\x1b[2Ja\x1b]0;title\x07b\tc\r\nd\u{202e}e\u{9b}"),
+            "ab c de"
+        );
         assert_eq!(line("浮标 👩‍🚀 नमस्ते"), "浮标 👩‍🚀 नमस्ते");
         assert_eq!(lines("a\x1b[1m\r\nb"), "a\nb");
     }

@@ -42,7 +42,10 @@ impl Invitation {
     /// [`io::ErrorKind::PermissionDenied`].
     pub async fn dial(&self, address: &str, alpn: &[u8]) -> io::Result<TlsStream<TcpStream>> {
         let provider = provider();
-        let pin = Pin { fingerprint: self.fingerprint.clone(), provider: provider.clone() };
+        let pin = Pin {
+            fingerprint: self.fingerprint.clone(),
+            provider: provider.clone(),
+        };
         let mut config = ClientConfig::builder_with_provider(provider)
             .with_safe_default_protocol_versions()
             .map_err(io::Error::other)?
@@ -54,7 +57,9 @@ impl Invitation {
             let tcp = TcpStream::connect(address).await?;
             tcp.set_nodelay(true)?;
             let name = ServerName::from(tcp.peer_addr()?.ip());
-            TlsConnector::from(Arc::new(config)).connect(name, tcp).await
+            TlsConnector::from(Arc::new(config))
+                .connect(name, tcp)
+                .await
         };
         let timed_out = |_| io::Error::new(io::ErrorKind::TimedOut, "no answer within 10 s");
         tokio::time::timeout(Duration::from_secs(10), handshake).await.map_err(timed_out)?.map_err(|error| {
@@ -73,14 +78,21 @@ impl FromStr for Invitation {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let is_hash = |part: &str| part.len() == 64 && part.bytes().all(|byte| byte.is_ascii_hexdigit());
+        let is_hash =
+            |part: &str| part.len() == 64 && part.bytes().all(|byte| byte.is_ascii_hexdigit());
         // Mail and chat programs wrap long lines.
-        let text: String = text.trim_start_matches('\u{feff}').split_whitespace().collect();
+        let text: String = text
+            .trim_start_matches('\u{feff}')
+            .split_whitespace()
+            .collect();
         match text.to_ascii_lowercase().split('.').collect::<Vec<_>>()[..] {
-            [PREFIX, secret, fingerprint] if is_hash(secret) && is_hash(fingerprint) => {
-                Ok(Self { secret: secret.into(), fingerprint: fingerprint.into() })
-            }
-            _ => Err("that is not an invitation; give the whole line that `aggregator token add` printed"),
+            [PREFIX, secret, fingerprint] if is_hash(secret) && is_hash(fingerprint) => Ok(Self {
+                secret: secret.into(),
+                fingerprint: fingerprint.into(),
+            }),
+            _ => Err(
+                "that is not an invitation; give the whole line that `aggregator token add` printed",
+            ),
         }
     }
 }
@@ -136,6 +148,8 @@ impl ServerCertVerifier for Pin {
     }
 
     fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
-        self.provider.signature_verification_algorithms.supported_schemes()
+        self.provider
+            .signature_verification_algorithms
+            .supported_schemes()
     }
 }

@@ -44,7 +44,11 @@ impl MockHerdr {
                 clients.spawn(serve(stream, shared.0.clone(), shared.1.subscribe()));
             }
         });
-        Self { state, events, task }
+        Self {
+            state,
+            events,
+            task,
+        }
     }
 
     /// Adds a workspace with one pane, and returns the pane's id. `fields` are added to the pane.
@@ -52,27 +56,45 @@ impl MockHerdr {
         let mut state = self.state.lock().unwrap();
         let id = format!("w{}", state.workspaces.len() + 1);
         let mut pane = json!({"pane_id": format!("{id}:p1"), "terminal_id": format!("term_{id}"), "workspace_id": id, "tab_id": format!("{id}:t1"), "agent_status": "unknown"});
-        pane.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
-        state.workspaces.push(json!({"workspace_id": id, "label": workspace}));
+        pane.as_object_mut()
+            .unwrap()
+            .extend(fields.as_object().unwrap().clone());
+        state
+            .workspaces
+            .push(json!({"workspace_id": id, "label": workspace}));
         state.panes.push(pane);
-        let _ = self.events.send(json!({"event": "pane_created", "data": {"type": "pane_created"}}));
+        let _ = self
+            .events
+            .send(json!({"event": "pane_created", "data": {"type": "pane_created"}}));
         format!("{id}:p1")
     }
 
     pub fn add_agent(&self, workspace: &str, cwd: &Path, status: &str) -> String {
-        self.add(workspace, json!({"agent": "claude", "cwd": cwd, "agent_status": status}))
+        self.add(
+            workspace,
+            json!({"agent": "claude", "cwd": cwd, "agent_status": status}),
+        )
     }
 
     pub fn set_status(&self, pane: &str, status: &str) {
-        self.state.lock().unwrap().panes.iter_mut().find(|known| known["pane_id"] == pane).unwrap()["agent_status"] =
-            status.into();
+        self.state
+            .lock()
+            .unwrap()
+            .panes
+            .iter_mut()
+            .find(|known| known["pane_id"] == pane)
+            .unwrap()["agent_status"] = status.into();
         let _ = self.events.send(
             json!({"event": "pane.agent_status_changed", "data": {"pane_id": pane, "agent_status": status}}),
         );
     }
 
     pub fn reply_with(&self, method: &str, reply: Value) {
-        self.state.lock().unwrap().replies.insert(0, (method.into(), reply));
+        self.state
+            .lock()
+            .unwrap()
+            .replies
+            .insert(0, (method.into(), reply));
     }
 
     /// The params of each request for this method.
@@ -104,7 +126,9 @@ impl State {
         let pane = self
             .panes
             .iter()
-            .find(|pane| pane["pane_id"] == params["pane_id"] || pane["pane_id"] == params["target"])
+            .find(|pane| {
+                pane["pane_id"] == params["pane_id"] || pane["pane_id"] == params["target"]
+            })
             .cloned()
             .unwrap_or_default();
         let result = match method {
@@ -140,12 +164,18 @@ async fn serve(
     let request: Value = serde_json::from_str(&line).ok()?;
     let mut next = state.lock().unwrap().reply(&request);
     loop {
-        stream.write_all(format!("{next}\n").as_bytes()).await.ok()?;
+        stream
+            .write_all(format!("{next}\n").as_bytes())
+            .await
+            .ok()?;
         let subscriptions = request["params"]["subscriptions"].as_array()?;
         // A status reaches only those who named its pane.
         next = loop {
             let event = events.recv().await.ok()?;
-            if subscriptions.iter().any(|wanted| wanted["pane_id"] == event["data"]["pane_id"]) {
+            if subscriptions
+                .iter()
+                .any(|wanted| wanted["pane_id"] == event["data"]["pane_id"])
+            {
                 break event;
             }
         };

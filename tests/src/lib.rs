@@ -35,9 +35,21 @@ pub const PATIENCE: Duration = Duration::from_secs(90);
 
 /// A program in `DECK_BIN_DIR`, or else the one that was built with the tests.
 pub fn program(name: &str) -> PathBuf {
-    let beside = || env::current_exe().unwrap().parent().unwrap().with_file_name("");
-    let path = env::var_os("DECK_BIN_DIR").map_or_else(beside, PathBuf::from).join(name);
-    assert!(path.is_file(), "{} is not built; run `cargo test --workspace`", path.display());
+    let beside = || {
+        env::current_exe()
+            .unwrap()
+            .parent()
+            .unwrap()
+            .with_file_name("")
+    };
+    let path = env::var_os("DECK_BIN_DIR")
+        .map_or_else(beside, PathBuf::from)
+        .join(name);
+    assert!(
+        path.is_file(),
+        "{} is not built; run `cargo test --workspace`",
+        path.display()
+    );
     path
 }
 

@@ -19,8 +19,9 @@ pub struct RealHome {
 }
 
 fn on_path(name: &str) -> PathBuf {
-    let found =
-        env::split_paths(&env::var_os("PATH").unwrap()).map(|dir| dir.join(name)).find(|file| file.is_file());
+    let found = env::split_paths(&env::var_os("PATH").unwrap())
+        .map(|dir| dir.join(name))
+        .find(|file| file.is_file());
     found.unwrap_or_else(|| panic!("real Firstmate needs {name} on the PATH"))
 }
 
@@ -31,38 +32,67 @@ impl RealHome {
             env::var_os("FIRSTMATE_ROOT").expect("set FIRSTMATE_ROOT to a Firstmate checkout"),
         )
         .unwrap();
-        let (bin, home) = (account.join(".local/bin"), Home::without_scripts(&account.join("home")).unwrap());
+        let (bin, home) = (
+            account.join(".local/bin"),
+            Home::without_scripts(&account.join("home")).unwrap(),
+        );
         let wrapper = format!(
             "#!/bin/sh\nexec {} -f /dev/null -S {}/tmux.sock \"$@\"\n",
             on_path("tmux").display(),
             account.display()
         );
         sample::write_program(&bin.join("tmux"), &wrapper).unwrap();
-        tools.iter().for_each(|tool| std::os::unix::fs::symlink(on_path(tool), bin.join(tool)).unwrap());
+        tools
+            .iter()
+            .for_each(|tool| std::os::unix::fs::symlink(on_path(tool), bin.join(tool)).unwrap());
         if let Ok(settings) = fs::read_to_string(root.join(".tasks.toml")) {
             home.write(".tasks.toml", &settings).unwrap();
         }
-        let real = Self { home, root, tmux: bin.join("tmux") };
+        let real = Self {
+            home,
+            root,
+            tmux: bin.join("tmux"),
+        };
         real.tmux(&["new-session", "-d", "-s", "firstmate", "cat"]);
         real
     }
 
     fn tmux(&self, arguments: &[&str]) {
-        assert!(Command::new(&self.tmux).args(arguments).env_remove("TMUX").status().unwrap().success());
+        assert!(
+            Command::new(&self.tmux)
+                .args(arguments)
+                .env_remove("TMUX")
+                .status()
+                .unwrap()
+                .success()
+        );
     }
 
     /// A task whose first status line decides its state. Only a working one has a busy agent.
     pub fn start(&self, id: &str, title: &str, status: &str) {
-        self.tmux(&["new-window", "-d", "-t", "firstmate:", "-n", &format!("fm-{id}"), "cat"]);
+        self.tmux(&[
+            "new-window",
+            "-d",
+            "-t",
+            "firstmate:",
+            "-n",
+            &format!("fm-{id}"),
+            "cat",
+        ]);
         fs::create_dir_all(self.home.dir.join("work").join(id)).unwrap();
         let state = if status.starts_with("working") {
             "busy source=fm-spawn event=launch-brief"
         } else {
             "idle source=claude-hook event=stop"
         };
-        self.home.write(&format!("state/{id}.busy-gen"), "g1\n").unwrap();
         self.home
-            .write(&format!("state/{id}.busy-state"), &format!("v1 gen=g1 seq=1 state={state} ts=1\n"))
+            .write(&format!("state/{id}.busy-gen"), "g1\n")
+            .unwrap();
+        self.home
+            .write(
+                &format!("state/{id}.busy-state"),
+                &format!("v1 gen=g1 seq=1 state={state} ts=1\n"),
+            )
             .unwrap();
         self.home.start(id, title, status).unwrap();
     }
@@ -70,7 +100,10 @@ impl RealHome {
 
 impl Drop for RealHome {
     fn drop(&mut self) {
-        let _ = Command::new(&self.tmux).arg("kill-server").env_remove("TMUX").status();
+        let _ = Command::new(&self.tmux)
+            .arg("kill-server")
+            .env_remove("TMUX")
+            .status();
     }
 }
 
@@ -89,8 +122,9 @@ impl RealHerdr {
             "onboarding = false\n[update]\nversion_check = false\nmanifest_check = false\n",
         )
         .unwrap();
-        let mut command =
-            Command::new(env::var_os("HERDR_BIN_PATH").expect("set HERDR_BIN_PATH to a Herdr program"));
+        let mut command = Command::new(
+            env::var_os("HERDR_BIN_PATH").expect("set HERDR_BIN_PATH to a Herdr program"),
+        );
         command
             .arg("server")
             .env_clear()
@@ -98,9 +132,13 @@ impl RealHerdr {
             .envs(env.iter().cloned())
             .env("HOME", account)
             .env("SHELL", "/bin/sh");
-        let herdr =
-            Self { server: Running::start(command, &dir.join("stderr.log")), socket: dir.join("herdr.sock") };
-        eventually("Herdr listens", || UnixStream::connect(&herdr.socket).is_ok());
+        let herdr = Self {
+            server: Running::start(command, &dir.join("stderr.log")),
+            socket: dir.join("herdr.sock"),
+        };
+        eventually("Herdr listens", || {
+            UnixStream::connect(&herdr.socket).is_ok()
+        });
         herdr
     }
 
@@ -108,7 +146,13 @@ impl RealHerdr {
     pub fn ask(&self, method: &str, params: Value) -> Value {
         let (mut stream, mut line) = (UnixStream::connect(&self.socket).unwrap(), String::new());
         stream
-            .write_all(format!("{}\n", json!({"id": "test", "method": method, "params": params})).as_bytes())
+            .write_all(
+                format!(
+                    "{}\n",
+                    json!({"id": "test", "method": method, "params": params})
+                )
+                .as_bytes(),
+            )
             .unwrap();
         BufReader::new(stream).read_line(&mut line).unwrap();
         let mut reply: Value = serde_json::from_str(&line).unwrap();
@@ -139,6 +183,8 @@ impl RealHerdr {
 impl Drop for RealHerdr {
     fn drop(&mut self) {
         self.server.process().signal(crate::Signal::TERM);
-        crate::within(std::time::Duration::from_secs(5), || self.server.has_ended());
+        crate::within(std::time::Duration::from_secs(5), || {
+            self.server.has_ended()
+        });
     }
 }

@@ -36,7 +36,9 @@ pub struct Relay {
 
 impl Relay {
     pub fn to(port: u16) -> Self {
-        let listener = runtime().block_on(TcpListener::bind("127.0.0.1:0")).unwrap();
+        let listener = runtime()
+            .block_on(TcpListener::bind("127.0.0.1:0"))
+            .unwrap();
         let (own, target, flow, bytes) = (
             listener.local_addr().unwrap().port(),
             Arc::new(AtomicU16::new(port)),
@@ -48,10 +50,21 @@ impl Relay {
             let mut links = JoinSet::new();
             while let Ok((client, _)) = listener.accept().await {
                 while links.try_join_next().is_some() {}
-                links.spawn(link(client, shared.0.load(Relaxed), shared.1.subscribe(), shared.2.clone()));
+                links.spawn(link(
+                    client,
+                    shared.0.load(Relaxed),
+                    shared.1.subscribe(),
+                    shared.2.clone(),
+                ));
             }
         });
-        Self { port: own, target, flow, bytes, task }
+        Self {
+            port: own,
+            target,
+            flow,
+            bytes,
+            task,
+        }
     }
 
     pub fn address(&self) -> String {
@@ -85,13 +98,19 @@ async fn link(
     flow: watch::Receiver<Flow>,
     bytes: Arc<AtomicUsize>,
 ) -> Option<()> {
-    let server = TcpStream::connect(("127.0.0.1", Some(port).filter(|port| *port != 0)?)).await.ok()?;
+    let server = TcpStream::connect(("127.0.0.1", Some(port).filter(|port| *port != 0)?))
+        .await
+        .ok()?;
     let _ = (client.set_nodelay(true), server.set_nodelay(true));
     let ((from_client, mut to_client), (from_server, mut to_server)) =
         (client.into_split(), server.into_split());
     let mut watched = flow.clone();
     let broken = async {
-        watched.wait_for(|flow| matches!(flow, Flow::Cut | Flow::HalfClosed)).await.map(|flow| *flow).ok()
+        watched
+            .wait_for(|flow| matches!(flow, Flow::Cut | Flow::HalfClosed))
+            .await
+            .map(|flow| *flow)
+            .ok()
     };
     let half_closed = tokio::select! {
         biased;
@@ -100,7 +119,10 @@ async fn link(
     };
     if half_closed {
         drop(to_client);
-        watched.wait_for(|flow| *flow != Flow::HalfClosed).await.ok()?;
+        watched
+            .wait_for(|flow| *flow != Flow::HalfClosed)
+            .await
+            .ok()?;
     }
     Some(())
 }

@@ -21,8 +21,14 @@ pub enum Trick {
     ClockAhead,
 }
 
-pub const TRICKS: [Trick; 6] =
-    [Trick::Oversized, Trick::Malformed, Trick::Garbage, Trick::Unknown, Trick::Impostor, Trick::ClockAhead];
+pub const TRICKS: [Trick; 6] = [
+    Trick::Oversized,
+    Trick::Malformed,
+    Trick::Garbage,
+    Trick::Unknown,
+    Trick::Impostor,
+    Trick::ClockAhead,
+];
 
 /// A `Report`, with room for what one may not hold.
 #[derive(Clone, prost::Message)]
@@ -50,18 +56,29 @@ impl Drop for Rogue {
 
 /// Offers `path` as the home `captain`, with one call, `forged`, that has waited an hour.
 pub fn dial(address: &str, invitation: &str, path: &str, trick: Trick) -> Rogue {
-    let (address, invitation, path) =
-        (address.to_owned(), invitation.parse::<tls::Invitation>().unwrap(), path.to_owned());
+    let (address, invitation, path) = (
+        address.to_owned(),
+        invitation.parse::<tls::Invitation>().unwrap(),
+        path.to_owned(),
+    );
     Rogue(runtime().spawn(async move {
-        let (connection, _cut) = pipe::cuttable(invitation.dial(&address, tls::ALPN_HOST).await.ok()?);
+        let (connection, _cut) =
+            pipe::cuttable(invitation.dial(&address, tls::ALPN_HOST).await.ok()?);
         let mut connection = BufReader::new(connection);
-        connection.write_all(format!("{}\n", invitation.secret).as_bytes()).await.ok()?;
+        connection
+            .write_all(format!("{}\n", invitation.secret).as_bytes())
+            .await
+            .ok()?;
         pipe::read_line(&mut connection).await.ok()?;
         if trick == Trick::Garbage {
             return connection.write_all(&[0xff; 1 << 16]).await.ok();
         }
-        pipe::serve(connection, tower::service_fn(move |request| reply(request, path.clone(), trick)), 16)
-            .await;
+        pipe::serve(
+            connection,
+            tower::service_fn(move |request| reply(request, path.clone(), trick)),
+            16,
+        )
+        .await;
         Some(())
     }))
 }
@@ -72,7 +89,12 @@ async fn reply(
     trick: Trick,
 ) -> Result<http::Response<Body>, Infallible> {
     if request.uri().path().ends_with("/Beat") {
-        let offer = Offer { label: "captain".into(), root: path.clone(), home: path, ..Offer::default() };
+        let offer = Offer {
+            label: "captain".into(),
+            root: path.clone(),
+            home: path,
+            ..Offer::default()
+        };
         let hello = Hello {
             version: "9.9.9".into(),
             machine_secret: "a guess".into(),
@@ -85,12 +107,31 @@ async fn reply(
                 retired: false,
             })))
         });
-        return Ok(Grpc::new(ProstCodec::<BeatReply, BeatRequest>::default()).unary(beat, request).await);
+        return Ok(Grpc::new(ProstCodec::<BeatReply, BeatRequest>::default())
+            .unary(beat, request)
+            .await);
     }
-    let call = Row { id: "forged".into(), title: "a\x1b[2Jb".into(), ..Row::default() };
-    let task = Row { id: "novel".into(), state: "levitating".into(), ..Row::default() };
-    let rows = Bearings { calls: vec![call], in_flight: vec![task], ..Bearings::default() };
-    let sent_at = now() + if trick == Trick::ClockAhead { 86_400 } else { 0 };
+    let call = Row {
+        id: "forged".into(),
+        title: "a\x1b[2Jb".into(),
+        ..Row::default()
+    };
+    let task = Row {
+        id: "novel".into(),
+        state: "levitating".into(),
+        ..Row::default()
+    };
+    let rows = Bearings {
+        calls: vec![call],
+        in_flight: vec![task],
+        ..Bearings::default()
+    };
+    let sent_at = now()
+        + if trick == Trick::ClockAhead {
+            86_400
+        } else {
+            0
+        };
     let report = Forgery {
         sent_at,
         bearings: if trick == Trick::Malformed {
@@ -100,12 +141,18 @@ async fn reply(
         },
         real_path: path,
         backlog_at: sent_at - 3600,
-        novelty: "x".repeat(if trick == Trick::Oversized { 5 << 20 } else { 5 }),
+        novelty: "x".repeat(if trick == Trick::Oversized {
+            5 << 20
+        } else {
+            5
+        }),
     };
     let watch = tower::service_fn(move |_| {
         std::future::ready(Ok::<_, Status>(Response::new(
             stream::iter([Ok(report.clone())]).chain(stream::pending()),
         )))
     });
-    Ok(Grpc::new(ProstCodec::<Forgery, HomeRef>::default()).server_streaming(watch, request).await)
+    Ok(Grpc::new(ProstCodec::<Forgery, HomeRef>::default())
+        .server_streaming(watch, request)
+        .await)
 }

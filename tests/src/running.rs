@@ -16,19 +16,32 @@ pub struct Process(pub u32);
 
 impl Process {
     pub fn signal(self, signal: Signal) {
-        let _ = rustix::process::kill_process(rustix::process::Pid::from_raw(self.0 as i32).unwrap(), signal);
+        let _ = rustix::process::kill_process(
+            rustix::process::Pid::from_raw(self.0 as i32).unwrap(),
+            signal,
+        );
     }
 
     /// Each live process, with its parent and its command line.
     pub fn table() -> Vec<(Self, Self, String)> {
-        let listing =
-            Command::new("ps").args(["-axww", "-o", "pid=,ppid=,stat=,args="]).output().unwrap().stdout;
+        let listing = Command::new("ps")
+            .args(["-axww", "-o", "pid=,ppid=,stat=,args="])
+            .output()
+            .unwrap()
+            .stdout;
         let row = |line: &str| {
             let words: Vec<&str> = line.split_whitespace().collect();
             let process = |index: usize| words.get(index)?.parse().ok().map(Self);
-            (!words.get(2)?.starts_with('Z')).then_some((process(0)?, process(1)?, words[3..].join(" ")))
+            (!words.get(2)?.starts_with('Z')).then_some((
+                process(0)?,
+                process(1)?,
+                words[3..].join(" "),
+            ))
         };
-        String::from_utf8_lossy(&listing).lines().filter_map(row).collect()
+        String::from_utf8_lossy(&listing)
+            .lines()
+            .filter_map(row)
+            .collect()
     }
 
     pub fn is_alive(self) -> bool {
@@ -60,7 +73,13 @@ impl Process {
     pub fn megabytes(self, field: &str) -> f64 {
         let status = self.proc("status");
         let line = status.lines().find(|line| line.starts_with(field)).unwrap();
-        line.split_whitespace().nth(1).unwrap().parse::<f64>().unwrap() * 1024.0 / 1e6
+        line.split_whitespace()
+            .nth(1)
+            .unwrap()
+            .parse::<f64>()
+            .unwrap()
+            * 1024.0
+            / 1e6
     }
 
     /// Its own, and that of the children it has waited for.
@@ -88,7 +107,11 @@ pub struct Running(Child);
 
 impl Running {
     pub fn start(mut command: Command, log: &Path) -> Self {
-        let log = fs::File::options().create(true).append(true).open(log).unwrap();
+        let log = fs::File::options()
+            .create(true)
+            .append(true)
+            .open(log)
+            .unwrap();
         Self(command.stdout(Stdio::piped()).stderr(log).spawn().unwrap())
     }
 
@@ -103,7 +126,10 @@ impl Running {
     /// `None` if a signal ended it.
     #[track_caller]
     pub fn exit_code(&mut self) -> Option<i32> {
-        assert!(within(2 * PATIENCE, || self.has_ended()), "the process never ended");
+        assert!(
+            within(2 * PATIENCE, || self.has_ended()),
+            "the process never ended"
+        );
         self.0.wait().unwrap().code()
     }
 }
@@ -122,8 +148,10 @@ pub struct Watch {
 
 impl Watch {
     pub(crate) fn follow(mut running: Running) -> Self {
-        let (stdout, lines) =
-            (running.0.stdout.take().unwrap(), Arc::<Mutex<BTreeMap<String, Vec<Value>>>>::default());
+        let (stdout, lines) = (
+            running.0.stdout.take().unwrap(),
+            Arc::<Mutex<BTreeMap<String, Vec<Value>>>>::default(),
+        );
         let sink = lines.clone();
         std::thread::spawn(move || {
             for mut line in BufReader::new(stdout)
@@ -131,7 +159,11 @@ impl Watch {
                 .map_while(|line| serde_json::from_str::<Value>(&line.ok()?).ok())
             {
                 let home = line["home"].take();
-                sink.lock().unwrap().entry(home["label"].as_str().unwrap().into()).or_default().push(home);
+                sink.lock()
+                    .unwrap()
+                    .entry(home["label"].as_str().unwrap().into())
+                    .or_default()
+                    .push(home);
             }
         });
         Self { running, lines }
@@ -139,7 +171,13 @@ impl Watch {
 
     /// Null before its first line.
     pub fn latest(&self, label: &str) -> Value {
-        self.lines.lock().unwrap().get(label).and_then(|lines| lines.last()).cloned().unwrap_or_default()
+        self.lines
+            .lock()
+            .unwrap()
+            .get(label)
+            .and_then(|lines| lines.last())
+            .cloned()
+            .unwrap_or_default()
     }
 
     /// The lines since the last call, which include the last one before it.

@@ -28,11 +28,18 @@ struct Connection {
 
 pub(crate) fn start(keys: &Path, account: &Path) -> (u16, JoinHandle<()>) {
     let mut config = Config::default();
-    (config.keys, config.auth_rejection_time) =
-        (vec![load_secret_key(keys.join("host_key"), None).unwrap()], Duration::ZERO);
-    let (config, key, account) =
-        (Arc::new(config), load_public_key(keys.join("authorized_keys")).unwrap(), account.to_owned());
-    let listener = runtime().block_on(TcpListener::bind("127.0.0.1:0")).unwrap();
+    (config.keys, config.auth_rejection_time) = (
+        vec![load_secret_key(keys.join("host_key"), None).unwrap()],
+        Duration::ZERO,
+    );
+    let (config, key, account) = (
+        Arc::new(config),
+        load_public_key(keys.join("authorized_keys")).unwrap(),
+        account.to_owned(),
+    );
+    let listener = runtime()
+        .block_on(TcpListener::bind("127.0.0.1:0"))
+        .unwrap();
     let port = listener.local_addr().unwrap().port();
     let accept = async move {
         let mut sessions = JoinSet::new();
@@ -49,7 +56,9 @@ pub(crate) fn start(keys: &Path, account: &Path) -> (u16, JoinHandle<()>) {
             );
             sessions.spawn(async move {
                 let (pipe, _cut) = fleet_proto::pipe::cuttable(tcp);
-                russh::server::run_stream(config, pipe, connection).await?.await
+                russh::server::run_stream(config, pipe, connection)
+                    .await?
+                    .await
             });
         }
     };
@@ -59,8 +68,16 @@ pub(crate) fn start(keys: &Path, account: &Path) -> (u16, JoinHandle<()>) {
 impl Handler for Connection {
     type Error = russh::Error;
 
-    async fn auth_publickey(&mut self, _: &str, key: VerifiedPublicKey<'_>) -> Result<Auth, Self::Error> {
-        Ok(if key.public_key.key_data() == self.key.key_data() { Auth::Accept } else { Auth::reject() })
+    async fn auth_publickey(
+        &mut self,
+        _: &str,
+        key: VerifiedPublicKey<'_>,
+    ) -> Result<Auth, Self::Error> {
+        Ok(if key.public_key.key_data() == self.key.key_data() {
+            Auth::Accept
+        } else {
+            Auth::reject()
+        })
     }
 
     async fn channel_open_session(
@@ -86,8 +103,9 @@ impl Handler for Connection {
     ) -> Result<(), Self::Error> {
         let mut onward = TcpStream::connect(("127.0.0.1", port as u16)).await?;
         reply.accept().await;
-        self.jobs
-            .spawn(async move { drop(copy_bidirectional(&mut channel.into_stream(), &mut onward).await) });
+        self.jobs.spawn(async move {
+            drop(copy_bidirectional(&mut channel.into_stream(), &mut onward).await)
+        });
         Ok(())
     }
 
@@ -99,21 +117,44 @@ impl Handler for Connection {
     ) -> Result<(), Self::Error> {
         let (mut input, output) = self.channels.remove(&id).unwrap().split();
         let mut shell = tokio::process::Command::new("/bin/sh");
-        shell.arg("-c").arg(&*String::from_utf8_lossy(command)).current_dir(&self.account).env_clear();
+        shell
+            .arg("-c")
+            .arg(&*String::from_utf8_lossy(command))
+            .current_dir(&self.account)
+            .env_clear();
         shell
             .env("HOME", &self.account)
             .env("PATH", "/usr/bin:/bin")
             .env("FLEET_DECK_RUNTIME_DIR", self.account.join("run"));
-        let mut child = shell.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
-        let (mut stdin, mut stdout, mut stderr) =
-            (child.stdin.take().unwrap(), child.stdout.take().unwrap(), child.stderr.take().unwrap());
-        self.jobs.spawn(async move { drop(copy(&mut Box::pin(input.make_reader()), &mut stdin).await) });
+        let mut child = shell
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()?;
+        let (mut stdin, mut stdout, mut stderr) = (
+            child.stdin.take().unwrap(),
+            child.stdout.take().unwrap(),
+            child.stderr.take().unwrap(),
+        );
+        self.jobs
+            .spawn(async move { drop(copy(&mut Box::pin(input.make_reader()), &mut stdin).await) });
         self.jobs.spawn(async move {
-            let (mut out, mut err) =
-                (Box::pin(output.make_writer()), Box::pin(output.make_writer_ext(Some(1))));
+            let (mut out, mut err) = (
+                Box::pin(output.make_writer()),
+                Box::pin(output.make_writer_ext(Some(1))),
+            );
             let _ = tokio::join!(copy(&mut stdout, &mut out), copy(&mut stderr, &mut err));
-            let code = child.wait().await.ok().and_then(|status| status.code()).unwrap_or(128);
-            let _ = (output.exit_status(code as u32).await, output.eof().await, output.close().await);
+            let code = child
+                .wait()
+                .await
+                .ok()
+                .and_then(|status| status.code())
+                .unwrap_or(128);
+            let _ = (
+                output.exit_status(code as u32).await,
+                output.eof().await,
+                output.close().await,
+            );
         });
         session.channel_success(id)
     }

@@ -24,8 +24,10 @@ impl Kind {
             return vec![Self::Russh, Self::OpenSsh];
         }
         assert!(env::var_os("CI").is_none(), "CI must install {SSHD}");
-        let _ =
-            writeln!(std::io::stderr(), "note: {SSHD} is not installed, so only the russh server is tried");
+        let _ = writeln!(
+            std::io::stderr(),
+            "note: {SSHD} is not installed, so only the russh server is tried"
+        );
         vec![Self::Russh]
     }
 }
@@ -45,7 +47,10 @@ pub struct SshHost {
 }
 
 pub(crate) fn keygen(file: &Path) {
-    let _ = (fs::remove_file(file), fs::remove_file(file.with_extension("pub")));
+    let _ = (
+        fs::remove_file(file),
+        fs::remove_file(file.with_extension("pub")),
+    );
     assert!(
         Command::new("ssh-keygen")
             .args(["-q", "-t", "ed25519", "-N", "", "-f"])
@@ -59,20 +64,34 @@ pub(crate) fn keygen(file: &Path) {
 impl SshHost {
     /// Replaces the world's stand-in ssh with the real one. `options` go in the alias's config.
     pub fn start(world: &mut World, alias: &str, kind: Kind, options: &str) -> Self {
-        let (dir, config) = (world.dir().join("ssh").join(alias), world.dir().join("ssh/config"));
+        let (dir, config) = (
+            world.dir().join("ssh").join(alias),
+            world.dir().join("ssh/config"),
+        );
         fs::create_dir_all(&dir).unwrap();
         fs::create_dir_all(world.fleet.host(alias)).unwrap();
         let _ = fs::remove_file(world.dir().join("bin/ssh"));
-        ["id", "host_key"].iter().for_each(|key| keygen(&dir.join(key)));
-        let mut host =
-            Self { relay: Relay::to(0), kind, dir, account: world.fleet.host(alias), daemon: None };
+        ["id", "host_key"]
+            .iter()
+            .for_each(|key| keygen(&dir.join(key)));
+        let mut host = Self {
+            relay: Relay::to(0),
+            kind,
+            dir,
+            account: world.fleet.host(alias),
+            daemon: None,
+        };
         fs::write(host.file("known_hosts"), host.known_line()).unwrap();
         let (dir, port) = (host.dir.display(), host.relay.port);
         let section = format!(
             "Host {alias}\n{options}\nHostName 127.0.0.1\nPort {port}\nIdentityFile {dir}/id\nIdentitiesOnly yes\n\
              UserKnownHostsFile {dir}/known_hosts\nGlobalKnownHostsFile /dev/null\nUpdateHostKeys no\n"
         );
-        fs::write(&config, fs::read_to_string(&config).unwrap_or_default() + &section).unwrap();
+        fs::write(
+            &config,
+            fs::read_to_string(&config).unwrap_or_default() + &section,
+        )
+        .unwrap();
         world.env.push(("FLEET_DECK_SSH_CONFIG", config.into()));
         host.up();
         host
@@ -83,7 +102,11 @@ impl SshHost {
     }
 
     pub fn known_line(&self) -> String {
-        format!("[127.0.0.1]:{} {}", self.relay.port, fs::read_to_string(self.file("host_key.pub")).unwrap())
+        format!(
+            "[127.0.0.1]:{} {}",
+            self.relay.port,
+            fs::read_to_string(self.file("host_key.pub")).unwrap()
+        )
     }
 
     /// Replaces `host_key` or `id`. The server goes on accepting only the old `id`.
@@ -112,7 +135,11 @@ impl SshHost {
         // sshd needs this when it runs as root.
         let _ = fs::create_dir_all("/run/sshd");
         loop {
-            let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+            let port = TcpListener::bind("127.0.0.1:0")
+                .unwrap()
+                .local_addr()
+                .unwrap()
+                .port();
             let (dir, account) = (self.dir.display(), self.account.display());
             let config = format!(
                 "ListenAddress 127.0.0.1:{port}\nHostKey {dir}/host_key\nAuthorizedKeysFile {dir}/authorized_keys\nPidFile {dir}/pid\n\
@@ -122,26 +149,40 @@ impl SshHost {
             fs::write(self.file("sshd_config"), config).unwrap();
             let _ = fs::remove_file(self.file("pid"));
             let mut command = Command::new(SSHD);
-            command.args(["-D", "-e", "-f"]).arg(self.file("sshd_config"));
+            command
+                .args(["-D", "-e", "-f"])
+                .arg(self.file("sshd_config"));
             let mut sshd = Running::start(command, &self.file("log"));
             eventually("sshd listens", || {
                 sshd.has_ended()
-                    || (self.file("pid").exists() && TcpStream::connect(("127.0.0.1", port)).is_ok())
+                    || (self.file("pid").exists()
+                        && TcpStream::connect(("127.0.0.1", port)).is_ok())
             });
             if !sshd.has_ended() {
                 return (port, Daemon::OpenSsh(sshd));
             }
             let log = fs::read_to_string(self.file("log")).unwrap();
-            assert!(log.contains("Address already in use"), "sshd did not start: {log}");
+            assert!(
+                log.contains("Address already in use"),
+                "sshd did not start: {log}"
+            );
         }
     }
 
     /// OpenSSH's listener and its connections.
     pub fn sshd_processes(&self) -> Vec<Process> {
-        let Some(Daemon::OpenSsh(sshd)) = &self.daemon else { return Vec::new() };
-        let sessions =
-            sshd.process().descendants().into_iter().filter(|(_, command)| command.starts_with("sshd"));
-        sessions.map(|(process, _)| process).chain([sshd.process()]).collect()
+        let Some(Daemon::OpenSsh(sshd)) = &self.daemon else {
+            return Vec::new();
+        };
+        let sessions = sshd
+            .process()
+            .descendants()
+            .into_iter()
+            .filter(|(_, command)| command.starts_with("sshd"));
+        sessions
+            .map(|(process, _)| process)
+            .chain([sshd.process()])
+            .collect()
     }
 
     /// The agents that this server has started.
@@ -157,7 +198,9 @@ impl SshHost {
     /// Open connections go too.
     pub fn down(&mut self) {
         self.relay.aim(0);
-        self.sshd_processes().iter().for_each(|process| process.signal(crate::Signal::KILL));
+        self.sshd_processes()
+            .iter()
+            .for_each(|process| process.signal(crate::Signal::KILL));
         if let Some(Daemon::Russh(task)) = self.daemon.take() {
             task.abort();
         }

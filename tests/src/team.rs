@@ -14,8 +14,12 @@ pub struct Server {
 /// The port of the `count`th start, once the log has it.
 fn port(world: &World, count: usize) -> Option<u16> {
     let log = world.log();
-    let line: serde_json::Value =
-        serde_json::from_str(log.lines().filter(|line| line.contains("\"listening\"")).nth(count)?).ok()?;
+    let line: serde_json::Value = serde_json::from_str(
+        log.lines()
+            .filter(|line| line.contains("\"listening\""))
+            .nth(count)?,
+    )
+    .ok()?;
     line["address"].as_str()?.rsplit_once(':')?.1.parse().ok()
 }
 
@@ -23,7 +27,9 @@ fn port(world: &World, count: usize) -> Option<u16> {
 fn launch(world: &World) -> (Running, u16) {
     let starts = world.log().matches("\"listening\"").count();
     let mut running = world.start("aggregator", &["serve", "--listen", "127.0.0.1:0"]);
-    eventually("the server listens", || running.has_ended() || port(world, starts).is_some());
+    eventually("the server listens", || {
+        running.has_ended() || port(world, starts).is_some()
+    });
     (running, port(world, starts).unwrap_or(0))
 }
 
@@ -32,7 +38,11 @@ impl Server {
         let (running, port) = launch(world);
         assert_ne!(port, 0, "{}", world.log());
         let relay = Relay::to(port);
-        Self { address: relay.address(), relay, running }
+        Self {
+            address: relay.address(),
+            relay,
+            running,
+        }
     }
 
     pub fn stop(&mut self, signal: crate::Signal) -> Option<i32> {
@@ -50,17 +60,39 @@ impl Server {
     }
 
     /// Starts an agent in `world` that dials in and offers these homes.
-    pub fn dial_in(&self, world: &World, invitation: &str, homes: &[&Home], flags: &[&str]) -> Running {
+    pub fn dial_in(
+        &self,
+        world: &World,
+        invitation: &str,
+        homes: &[&Home],
+        flags: &[&str],
+    ) -> Running {
         world.write("invitation", invitation);
         let file = world.path("invitation");
-        let mut arguments = vec!["--connect", &self.address, "--invitation-file", file.to_str().unwrap()];
-        arguments.extend(homes.iter().flat_map(|home| ["--home", home.dir.to_str().unwrap()]));
+        let mut arguments = vec![
+            "--connect",
+            &self.address,
+            "--invitation-file",
+            file.to_str().unwrap(),
+        ];
+        arguments.extend(
+            homes
+                .iter()
+                .flat_map(|home| ["--home", home.dir.to_str().unwrap()]),
+        );
         world.start("edge-agent", &[&arguments, flags].concat())
     }
 
     pub async fn channel(&self, invitation: &str) -> Channel {
         let invitation: tls::Invitation = invitation.parse().unwrap();
-        pipe::connect(invitation.dial(&self.address, tls::ALPN_CLIENT).await.unwrap()).await.unwrap()
+        pipe::connect(
+            invitation
+                .dial(&self.address, tls::ALPN_CLIENT)
+                .await
+                .unwrap(),
+        )
+        .await
+        .unwrap()
     }
 
     pub async fn client(&self, invitation: &str) -> TeamClient<Channel> {
@@ -71,13 +103,18 @@ impl Server {
 impl World {
     /// Makes a token for this world's server, and returns its invitation.
     pub fn invite(&self, name: &str, role: &str, flags: &[&str]) -> String {
-        self.run("aggregator", &[&["token", "add", name, "--role", role], flags].concat(), "")
-            .ends(0, "fleetdeck1.")
-            .stdout
+        self.run(
+            "aggregator",
+            &[&["token", "add", name, "--role", role], flags].concat(),
+            "",
+        )
+        .ends(0, "fleetdeck1.")
+        .stdout
     }
 
     pub fn log_in(&self, server: &Server, invitation: &str) {
-        self.run("deck", &["login", &server.address], invitation).ends(0, "Logged in");
+        self.run("deck", &["login", &server.address], invitation)
+            .ends(0, "Logged in");
     }
 }
 
@@ -85,7 +122,9 @@ impl World {
 pub fn signed<T>(message: T, invitation: &str) -> Request<T> {
     let mut request = Request::new(message);
     if let Ok(tls::Invitation { secret, .. }) = invitation.parse() {
-        request.metadata_mut().insert("authorization", format!("Bearer {secret}").parse().unwrap());
+        request
+            .metadata_mut()
+            .insert("authorization", format!("Bearer {secret}").parse().unwrap());
     }
     request
 }

@@ -23,12 +23,21 @@ pub struct Terminal {
 
 impl Terminal {
     pub fn open(world: &World, arguments: &[&str], cols: u16, rows: u16) -> Self {
-        let pair = native_pty_system().openpty(PtySize { rows, cols, ..PtySize::default() }).unwrap();
+        let pair = native_pty_system()
+            .openpty(PtySize {
+                rows,
+                cols,
+                ..PtySize::default()
+            })
+            .unwrap();
         let mut command = CommandBuilder::new(program("deck"));
         command.args(arguments);
         command.env_clear();
         command.env("TERM", "xterm-256color");
-        world.env.iter().for_each(|(name, value)| command.env(name, value.clone()));
+        world
+            .env
+            .iter()
+            .for_each(|(name, value)| command.env(name, value.clone()));
         let child = pair.slave.spawn_command(command).unwrap();
         let seen = Arc::new((
             Mutex::new(Seen {
@@ -49,7 +58,12 @@ impl Terminal {
                 sink.1.notify_all();
             }
         });
-        Self { child, keys: pair.master.take_writer().unwrap(), seen, _master: pair.master }
+        Self {
+            child,
+            keys: pair.master.take_writer().unwrap(),
+            seen,
+            _master: pair.master,
+        }
     }
 
     pub fn process(&self) -> Process {
@@ -65,14 +79,24 @@ impl Terminal {
     pub fn mouse(&mut self, button: u8, on: &str) -> &mut Self {
         // A frame may arrive in pieces.
         let mut screen = String::new();
-        within(PATIENCE, || std::mem::replace(&mut screen, self.see(on).screen()) == screen);
-        let (row, line) = screen.lines().enumerate().find(|(_, line)| line.contains(on)).unwrap();
+        within(PATIENCE, || {
+            std::mem::replace(&mut screen, self.see(on).screen()) == screen
+        });
+        let (row, line) = screen
+            .lines()
+            .enumerate()
+            .find(|(_, line)| line.contains(on))
+            .unwrap();
         let column = line[..line.find(on).unwrap()].chars().count();
         self.press(&format!("\x1b[<{button};{};{}M", column + 1, row + 1))
     }
 
     fn text(seen: &Seen) -> String {
-        seen.parser.screen().rows(0, u16::MAX).collect::<Vec<_>>().join("\n")
+        seen.parser
+            .screen()
+            .rows(0, u16::MAX)
+            .collect::<Vec<_>>()
+            .join("\n")
     }
 
     pub fn screen(&self) -> String {
@@ -90,11 +114,16 @@ impl Terminal {
         let (seen, wait) = self
             .seen
             .1
-            .wait_timeout_while(self.seen.0.lock().unwrap(), PATIENCE, |seen| !wanted(&Self::text(seen)))
+            .wait_timeout_while(self.seen.0.lock().unwrap(), PATIENCE, |seen| {
+                !wanted(&Self::text(seen))
+            })
             .unwrap();
         let (at, screen) = (seen.at, Self::text(&seen));
         drop(seen);
-        assert!(!wait.timed_out(), "the screen never showed {what}:\n{screen}");
+        assert!(
+            !wait.timed_out(),
+            "the screen never showed {what}:\n{screen}"
+        );
         at
     }
 
@@ -106,7 +135,9 @@ impl Terminal {
 
     #[track_caller]
     pub fn see_no(&mut self, words: &str) -> &mut Self {
-        self.until(&format!("an end to {words}"), |screen| !screen.contains(words));
+        self.until(&format!("an end to {words}"), |screen| {
+            !screen.contains(words)
+        });
         self
     }
 

@@ -29,7 +29,11 @@ impl Ran {
     /// Checks the exit code, and that one of the two streams holds these words.
     #[track_caller]
     pub fn ends(self, code: i32, words: &str) -> Self {
-        let stream = if code == 0 { &self.stdout } else { &self.stderr };
+        let stream = if code == 0 {
+            &self.stdout
+        } else {
+            &self.stderr
+        };
         assert!(
             self.code == code && stream.contains(words),
             "expected exit {code} and {words:?}, got {self:#?}"
@@ -45,27 +49,50 @@ impl Ran {
 
 /// The ids of a HOME's cards in one column, sorted.
 pub fn ids(home: &Value, column: &str) -> Vec<String> {
-    let cards = home["cards"].as_array().into_iter().flatten().filter(|card| card["column"] == column);
-    let mut ids: Vec<String> = cards.map(|card| card["id"].as_str().unwrap().into()).collect();
+    let cards = home["cards"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .filter(|card| card["column"] == column);
+    let mut ids: Vec<String> = cards
+        .map(|card| card["id"].as_str().unwrap().into())
+        .collect();
     ids.sort();
     ids
 }
 
 /// A HOME's card, or null.
 pub fn card(home: &Value, id: &str) -> Value {
-    home["cards"].as_array().into_iter().flatten().find(|card| card["id"] == id).cloned().unwrap_or_default()
+    home["cards"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .find(|card| card["id"] == id)
+        .cloned()
+        .unwrap_or_default()
 }
 
 impl Default for World {
     fn default() -> Self {
         // Under /tmp, as the path of a Unix socket must be short.
-        let dir = tempfile::Builder::new().prefix("fd").tempdir_in("/tmp").unwrap();
+        let dir = tempfile::Builder::new()
+            .prefix("fd")
+            .tempdir_in("/tmp")
+            .unwrap();
         let fleet = Fleet::create(dir.path()).unwrap();
         let mut env: Vec<_> = fleet.env().into();
         // No test may find the developer's own keyring.
-        env.push(("DBUS_SESSION_BUS_ADDRESS", format!("unix:path={}/no-bus", dir.path().display()).into()));
+        env.push((
+            "DBUS_SESSION_BUS_ADDRESS",
+            format!("unix:path={}/no-bus", dir.path().display()).into(),
+        ));
         env.push(("FLEET_DECK_TICK_SECS", "0.25".into()));
-        Self { captain: fleet.captain().unwrap(), fleet, env, dir }
+        Self {
+            captain: fleet.captain().unwrap(),
+            fleet,
+            env,
+            dir,
+        }
     }
 }
 
@@ -94,12 +121,16 @@ impl World {
 
     /// A mate on the host `<id>-host`, which has no agent.
     pub fn remote_mate(&self, id: &str) -> Home {
-        self.fleet.mate(&self.captain, id, Some(&format!("{id}-host"))).unwrap()
+        self.fleet
+            .mate(&self.captain, id, Some(&format!("{id}-host")))
+            .unwrap()
     }
 
     pub fn agent_mate(&self, id: &str) -> Home {
         let home = self.remote_mate(id);
-        self.fleet.install_agent(&format!("{id}-host"), &program("edge-agent")).unwrap();
+        self.fleet
+            .install_agent(&format!("{id}-host"), &program("edge-agent"))
+            .unwrap();
         home
     }
 
@@ -109,7 +140,13 @@ impl World {
     }
 
     pub fn remote_process_on(&self, host: &str) -> crate::Process {
-        crate::Process(fs::read_to_string(self.fleet.host(host).join("pid")).unwrap().trim().parse().unwrap())
+        crate::Process(
+            fs::read_to_string(self.fleet.host(host).join("pid"))
+                .unwrap()
+                .trim()
+                .parse()
+                .unwrap(),
+        )
     }
 
     pub fn command(&self, name: &str, arguments: &[&str]) -> Command {
@@ -125,8 +162,12 @@ impl World {
 
     pub fn run(&self, name: &str, arguments: &[&str], input: &str) -> Ran {
         let mut command = self.command(name, arguments);
-        let mut child =
-            command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let mut child = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
         let _ = child.stdin.take().unwrap().write_all(input.as_bytes());
         let output = child.wait_with_output().unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();
@@ -148,7 +189,10 @@ impl World {
 
     /// Its stderr goes to the end of [`World::log`].
     pub fn start(&self, name: &str, arguments: &[&str]) -> Running {
-        Running::start(self.command(name, arguments), &self.dir().join("stderr.log"))
+        Running::start(
+            self.command(name, arguments),
+            &self.dir().join("stderr.log"),
+        )
     }
 
     pub fn log(&self) -> String {

@@ -8,7 +8,10 @@ use fleet_tests::*;
 fn a_real_home_is_shown_checked_and_answered_through_the_agent() {
     let world = World::default();
     let real = RealHome::create(&world.fleet.host("reef-host"), &["jq", "node", "tasks-axi"]);
-    world.fleet.install_agent("reef-host", &program("edge-agent")).unwrap();
+    world
+        .fleet
+        .install_agent("reef-host", &program("edge-agent"))
+        .unwrap();
     world.config(&format!(
         "[[home]]\nlabel = 'reef'\nhost = 'reef-host'\npath = '{}'\nroot = '{}'",
         real.home.dir.display(),
@@ -24,19 +27,35 @@ fn a_real_home_is_shown_checked_and_answered_through_the_agent() {
     }
     real.home.chart("next", "Next").unwrap();
     real.home.land("old", "Old", 1).unwrap();
-    ["ask", "gated"].iter().for_each(|key| real.home.call(key, "Which?", "one, or the other").unwrap());
+    ["ask", "gated"]
+        .iter()
+        .for_each(|key| real.home.call(key, "Which?", "one, or the other").unwrap());
 
     let home = world.home("reef");
-    let badges =
-        ["busy", "asks", "stuck", "ready", "next", "old", "ask"].map(|id| card(&home, id)["badge"].clone());
+    let badges = ["busy", "asks", "stuck", "ready", "next", "old", "ask"]
+        .map(|id| card(&home, id)["badge"].clone());
     assert_eq!(
         badges,
-        ["shipping", "decision", "blocked", "awaits merge", "queued", "landed", "captain"],
+        [
+            "shipping",
+            "decision",
+            "blocked",
+            "awaits merge",
+            "queued",
+            "landed",
+            "captain"
+        ],
         "{home:#}"
     );
-    world.deck(&["doctor", "--home", "reef"]).ends(0, "every section and field is there");
-    world.deck(&["answer", "reef/ask", "--text", "the other", "--done"]).ends(0, "closed: ask");
-    world.deck(&["answer", "reef/gated", "--text", "go", "--release"]).ends(0, "closed: gated");
+    world
+        .deck(&["doctor", "--home", "reef"])
+        .ends(0, "every section and field is there");
+    world
+        .deck(&["answer", "reef/ask", "--text", "the other", "--done"])
+        .ends(0, "closed: ask");
+    world
+        .deck(&["answer", "reef/gated", "--text", "go", "--release"])
+        .ends(0, "closed: gated");
     let backlog = real.home.read("data/backlog.md");
     assert!(
         backlog.contains("- [x] ask")

@@ -8,17 +8,34 @@ use serde_json::{Value, json};
 use std::{fs, path::PathBuf, process::Command};
 
 fn recorded(path: &str) -> PathBuf {
-    fs::canonicalize(std::env::var_os("RECORDINGS_DIR").expect("set RECORDINGS_DIR")).unwrap().join(path)
+    fs::canonicalize(std::env::var_os("RECORDINGS_DIR").expect("set RECORDINGS_DIR"))
+        .unwrap()
+        .join(path)
 }
 
 /// Each step whose command line holds all these words, as the path of its files less their ending.
 fn steps(words: &[&str]) -> Vec<String> {
     let mut steps = Vec::new();
-    for case in fs::read_dir(recorded("firstmate/recorded")).unwrap().map(|entry| entry.unwrap().path()) {
-        let Ok(listing) = fs::read(case.join("case.json")) else { continue };
-        for step in serde_json::from_slice::<Value>(&listing).unwrap()["steps"].as_array().unwrap() {
-            if words.iter().all(|word| step["argv"].to_string().contains(word)) {
-                steps.push(case.join(step["name"].as_str().unwrap()).display().to_string());
+    for case in fs::read_dir(recorded("firstmate/recorded"))
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+    {
+        let Ok(listing) = fs::read(case.join("case.json")) else {
+            continue;
+        };
+        for step in serde_json::from_slice::<Value>(&listing).unwrap()["steps"]
+            .as_array()
+            .unwrap()
+        {
+            if words
+                .iter()
+                .all(|word| step["argv"].to_string().contains(word))
+            {
+                steps.push(
+                    case.join(step["name"].as_str().unwrap())
+                        .display()
+                        .to_string(),
+                );
             }
         }
     }
@@ -51,7 +68,11 @@ fn every_snapshot_gives_its_own_rows_or_its_cause() {
                 "255" => ("offline", "none"),
                 _ => ("online", "failing"),
             };
-            assert_eq!((&home["link"], &home["data"]), (&json!(expected.0), &json!(expected.1)), "{step}");
+            assert_eq!(
+                (&home["link"], &home["data"]),
+                (&json!(expected.0), &json!(expected.1)),
+                "{step}"
+            );
             continue;
         };
         let rows = |section: &str| {
@@ -63,17 +84,28 @@ fn every_snapshot_gives_its_own_rows_or_its_cause() {
                 .collect::<Vec<_>>()
         };
         for (section, column) in [("decisions_open", "captains_call"), ("landed", "landed")] {
-            assert_eq!(ids(&home, column).len(), rows(section).len(), "{step} {section}");
+            assert_eq!(
+                ids(&home, column).len(),
+                rows(section).len(),
+                "{step} {section}"
+            );
         }
         for row in rows("in_flight").into_iter().chain(rows("gates")) {
             assert!(
-                !card(&home, row["id"].as_str().unwrap().rsplit('/').next().unwrap()).is_null(),
+                !card(
+                    &home,
+                    row["id"].as_str().unwrap().rsplit('/').next().unwrap()
+                )
+                .is_null(),
                 "{step} {row}"
             );
         }
         assert_eq!(
             ids(&home, "awaiting_merge").len(),
-            rows("in_flight").iter().filter(|row| row["state"] == "done").count(),
+            rows("in_flight")
+                .iter()
+                .filter(|row| row["state"] == "done")
+                .count(),
             "{step}"
         );
         assert!(!home.to_string().contains("\\u001b"), "{step}");
@@ -94,7 +126,11 @@ fn a_captains_mirrors_give_way_to_its_mates() {
             .success()
     );
     world.captain.write("data/secondmates.md", "").unwrap();
-    replay(&world.captain, "fm-bearings-snapshot.sh", case.join("snapshot").to_str().unwrap());
+    replay(
+        &world.captain,
+        "fm-bearings-snapshot.sh",
+        case.join("snapshot").to_str().unwrap(),
+    );
     let owned_by = |owner: &str| {
         let all = world.deck(&["status", "--json"]).json()["all"].take();
         all.as_array()
@@ -105,7 +141,10 @@ fn a_captains_mirrors_give_way_to_its_mates() {
             .collect::<Vec<_>>()
     };
     assert!(owned_by("harbor").contains(&true) && owned_by("captain").len() > 10);
-    world.local_mate("harbor").call("own", "Which?", "why").unwrap();
+    world
+        .local_mate("harbor")
+        .call("own", "Which?", "why")
+        .unwrap();
     assert_eq!(owned_by("harbor"), [false]);
 }
 
@@ -118,7 +157,13 @@ fn of_every_intake_reply_only_closed_is_success() {
     assert!(steps.len() >= 30, "{steps:?}");
     for step in steps {
         let (world, stdin) = (World::default(), text(&step, "stdin"));
-        let key = stdin.split(['\t', '\n']).next().unwrap().rsplit('/').next().unwrap();
+        let key = stdin
+            .split(['\t', '\n'])
+            .next()
+            .unwrap()
+            .rsplit('/')
+            .next()
+            .unwrap();
         world.captain.call(key, "Which?", "why").unwrap();
         let reconciles = text(&step, "stdout").contains("reconcile-requests:");
         replay(&world.captain, "fm-captain-hold.sh", &step);
@@ -128,12 +173,18 @@ fn of_every_intake_reply_only_closed_is_success() {
                 "\n[ \"$1\" = reconcile-requests ] || exec echo bound\n",
                 1,
             );
-            sample::write_program(&world.captain.dir.join("bin/fm-captain-hold.sh"), &script).unwrap();
+            sample::write_program(&world.captain.dir.join("bin/fm-captain-hold.sh"), &script)
+                .unwrap();
             (world.deck(&["reconcile", key]), "reconcile")
         } else {
-            (world.deck(&["answer", key, "--text", "yes", "--done"]), "closed")
+            (
+                world.deck(&["answer", key, "--text", "yes", "--done"]),
+                "closed",
+            )
         };
-        let succeeded = text(&step, "stdout").lines().any(|line| line == format!("{success}: {key}"));
+        let succeeded = text(&step, "stdout")
+            .lines()
+            .any(|line| line == format!("{success}: {key}"));
         assert_eq!(ran.code, i32::from(!succeeded), "{step} {ran:?}");
     }
 }
@@ -155,12 +206,19 @@ fn herdrs_own_replies_are_understood() {
     let herdr = MockHerdr::start(&world.fleet.account());
     let snapshot = reply("snapshot.txt", "session_snapshot")
         .to_string()
-        .replace("/home/captain/firstmate", world.captain.dir.to_str().unwrap());
+        .replace(
+            "/home/captain/firstmate",
+            world.captain.dir.to_str().unwrap(),
+        );
     herdr.reply_with("session.snapshot", serde_json::from_str(&snapshot).unwrap());
     herdr.reply_with("agent.prompt", reply("prompt-keys.txt", "agent_blocked"));
-    world.deck(&["message", "hello"]).ends(1, "agent_blocked: answer the prompt in pane w1:p1");
+    world
+        .deck(&["message", "hello"])
+        .ends(1, "agent_blocked: answer the prompt in pane w1:p1");
     herdr.reply_with("agent.prompt", reply("prompt-keys.txt", "agent_prompted"));
-    world.deck(&["message", "hello"]).ends(0, "sent to claude in pane w1:p1");
+    world
+        .deck(&["message", "hello"])
+        .ends(0, "sent to claude in pane w1:p1");
     let others = world.deck(&["status", "--json"]).json()["other_agents"].take();
     assert_eq!(others[0]["status"], "blocked");
     assert!(

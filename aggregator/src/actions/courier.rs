@@ -20,7 +20,9 @@ const RECONCILE_HIDES_SECS: i64 = 15 * 60;
 fn is_open(receipt: &Receipt) -> bool {
     match receipt.stage() {
         Stage::Held | Stage::Sending => true,
-        Stage::Unknown => receipt.action().call_digest().is_some() && now() - receipt.created_at < LAPSE_SECS,
+        Stage::Unknown => {
+            receipt.action().call_digest().is_some() && now() - receipt.created_at < LAPSE_SECS
+        }
         _ => false,
     }
 }
@@ -32,15 +34,21 @@ impl Office {
         let mut count = 0..;
         receipts.retain(|receipt| count.next() < Some(SHOWN) || is_open(receipt));
         self.mark_answered(&receipts);
-        self.hub.ledger.change(|facts| facts.receipts = Arc::new(receipts));
+        self.hub
+            .ledger
+            .change(|facts| facts.receipts = Arc::new(receipts));
         self.hub.ledger.set_notices("receipts", problems);
     }
 
     fn mark_answered(&self, receipts: &[Receipt]) {
         let board = self.hub.ledger.board();
-        let marked = board.homes.iter().filter(|home| !home.state.answered.is_empty());
-        let mut decided: HashMap<&str, Vec<&Receipt>> =
-            marked.map(|home| (home.state.id.as_str(), Vec::new())).collect();
+        let marked = board
+            .homes
+            .iter()
+            .filter(|home| !home.state.answered.is_empty());
+        let mut decided: HashMap<&str, Vec<&Receipt>> = marked
+            .map(|home| (home.state.id.as_str(), Vec::new()))
+            .collect();
         for receipt in receipts
             .iter()
             .filter(|receipt| receipt.stage().is_done() && receipt.action().call_digest().is_some())
@@ -48,7 +56,9 @@ impl Office {
             decided.entry(receipt.home()).or_default().push(receipt);
         }
         for (id, receipts) in decided {
-            let Some(home) = self.hub.ledger.state(id) else { continue };
+            let Some(home) = self.hub.ledger.state(id) else {
+                continue;
+            };
             let keys: Vec<String> = receipts
                 .iter()
                 .filter(|receipt| self.covers(receipt, &home))
@@ -70,7 +80,10 @@ impl Office {
         };
         // The old cards of an offline home go on listing an answered call.
         let recent = age < hides || (!home.live && hides == ANSWER_HIDES_SECS);
-        let call = home.report.as_ref().and_then(|report| report.call(&action.task));
+        let call = home
+            .report
+            .as_ref()
+            .and_then(|report| report.call(&action.task));
         call.is_some_and(|call| {
             let same_card = self.hub.settings.answer_match == AnswerMatch::Content
                 || call.card_stamp == receipt.card_stamp;
@@ -134,7 +147,9 @@ impl Office {
     async fn settle(&self, id: &str) -> Result<(), crate::store::Error> {
         // Whoever is sending it holds the claim, so "sending" is now the mark of a deck that died.
         let claim = self.receipts.claim(id).await?;
-        let Some(mut receipt) = self.receipts.get(id)? else { return Ok(()) };
+        let Some(mut receipt) = self.receipts.get(id)? else {
+            return Ok(());
+        };
         let held = receipt.stage() == Stage::Held;
         match (receipt.stage(), self.permit(&receipt)) {
             _ if !self.is_due(&receipt) => {}
@@ -144,11 +159,19 @@ impl Office {
                 } else {
                     "it is not sent again, so look at the agent"
                 };
-                set(&mut receipt, Stage::Unknown, format!("the deck stopped while sending; {next}"));
+                set(
+                    &mut receipt,
+                    Stage::Unknown,
+                    format!("the deck stopped while sending; {next}"),
+                );
                 self.save(&mut receipt)?;
             }
             _ if held && now() - receipt.created_at >= LAPSE_SECS => {
-                set(&mut receipt, Stage::Refused, "it lapsed: the home did not return within a day");
+                set(
+                    &mut receipt,
+                    Stage::Refused,
+                    "it lapsed: the home did not return within a day",
+                );
                 self.save(&mut receipt)?;
             }
             // Another deck of this account may have other settings, so it is left for that one.

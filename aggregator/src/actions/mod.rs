@@ -27,7 +27,11 @@ fn set(receipt: &mut Receipt, stage: Stage, text: impl ToString) {
 
 impl Office {
     /// `Err` means that no receipt could be written, and so nothing was sent.
-    pub(crate) async fn submit(self: &Arc<Self>, mut order: Order, who: &str) -> Result<Receipt, String> {
+    pub(crate) async fn submit(
+        self: &Arc<Self>,
+        mut order: Order,
+        who: &str,
+    ) -> Result<Receipt, String> {
         order.scrub();
         if !is_receipt_id(&order.id) {
             return Err("an order's id is 16 hex digits".into());
@@ -43,17 +47,21 @@ impl Office {
             claim.release(&receipt);
             Ok(receipt)
         });
-        let taken: Result<_, crate::store::Error> = take.await.map_err(|error| error.to_string())?;
+        let taken: Result<_, crate::store::Error> =
+            take.await.map_err(|error| error.to_string())?;
         taken.map_err(|error| format!("nothing was sent, as no receipt can be written: {error}"))
     }
 
     async fn take(&self, order: Order, who: &str) -> Result<Receipt, crate::store::Error> {
         let board = self.hub.ledger.board();
         let home = board.home(&order.home);
-        let call =
-            home.zip(order.action.as_ref()).and_then(|(home, action)| home.report().call(&action.task));
+        let call = home
+            .zip(order.action.as_ref())
+            .and_then(|(home, action)| home.report().call(&action.task));
         let mut receipt = Receipt {
-            label: home.map(|home| home.state.label.clone()).unwrap_or_default(),
+            label: home
+                .map(|home| home.state.label.clone())
+                .unwrap_or_default(),
             card_stamp: call.map(|call| call.card_stamp.clone()).unwrap_or_default(),
             order: Some(order),
             who: who.into(),
@@ -87,12 +95,16 @@ impl Office {
 
     fn permit(&self, receipt: &Receipt) -> Result<(), String> {
         let (board, action) = (self.hub.ledger.board(), receipt.action());
-        let home = &board.home(receipt.home()).ok_or("that home is not on the board")?.state;
+        let home = &board
+            .home(receipt.home())
+            .ok_or("that home is not on the board")?
+            .state;
         firstmate::intake::validate(action)?;
         match action.what {
-            _ if !home.read_only.is_empty() => {
-                Err(format!("{} takes no writes: {}", home.label, home.read_only))
-            }
+            _ if !home.read_only.is_empty() => Err(format!(
+                "{} takes no writes: {}",
+                home.label, home.read_only
+            )),
             Some(What::Wake(_)) => Err("an owner is woken only by an answer".into()),
             Some(What::Steer(_) | What::Interrupt(_) | What::Relaunch(_) | What::End(_))
                 if !home.controls =>
@@ -151,7 +163,10 @@ impl Office {
             Ok(action) => action,
             Err(why) => {
                 if first {
-                    self.put_off(receipt, &format!("its decision card cannot be checked ({why})"));
+                    self.put_off(
+                        receipt,
+                        &format!("its decision card cannot be checked ({why})"),
+                    );
                 }
                 return self.save(receipt);
             }
@@ -176,7 +191,11 @@ impl Office {
         // If this fails the file still says "sending", and the courier settles it later.
         let _ = self.save(receipt);
         if stage.is_done()
-            && self.hub.ledger.state(receipt.home()).is_some_and(|home| home.via() == Via::FmOn)
+            && self
+                .hub
+                .ledger
+                .state(receipt.home())
+                .is_some_and(|home| home.via() == Via::FmOn)
         {
             // No file event comes from there.
             let _ = route.look(Look::at(look::What::Refresh(true))).await;
@@ -201,7 +220,8 @@ impl Office {
                 .and_then(|home| home.report().call(&action.task))
                 .map_or("", |call| &call.card_stamp);
             // Only a collector beside the home knows the stamp.
-            let differs = |then: &str, now: &str| !then.is_empty() && !now.is_empty() && then != now;
+            let differs =
+                |then: &str, now: &str| !then.is_empty() && !now.is_empty() && then != now;
             if (!answer.card_digest.is_empty() && answer.card_digest != card.digest)
                 || differs(if answer.release { "release" } else { "done" }, &card.close)
                 || differs(&receipt.card_stamp, stamp)
@@ -214,19 +234,30 @@ impl Office {
 
     /// A mate whose supervisor is in no Herdr pane that we can see gets a message through its parent.
     fn message_relay(&self, receipt: &Receipt) -> Option<(String, Action)> {
-        let Some(What::Message(words)) = &receipt.action().what else { return None };
+        let Some(What::Message(words)) = &receipt.action().what else {
+            return None;
+        };
         let home = self.hub.ledger.board().home(receipt.home())?.clone();
         let relayed = home.report().supervisor.is_none() && !home.state.parent.is_empty();
-        relayed
-            .then(|| (home.state.parent.clone(), Action::new(&home.state.mate, What::Steer(words.clone()))))
+        relayed.then(|| {
+            (
+                home.state.parent.clone(),
+                Action::new(&home.state.mate, What::Steer(words.clone())),
+            )
+        })
     }
 
     async fn act_in(&self, parent: &str, action: &Action, receipt: &str) -> Outcome {
-        let read_only = self.hub.ledger.state(parent).filter(|parent| !parent.read_only.is_empty());
+        let read_only = self
+            .hub
+            .ledger
+            .state(parent)
+            .filter(|parent| !parent.read_only.is_empty());
         match (read_only, self.hub.route(parent)) {
-            (Some(parent), _) => {
-                Outcome::refused(format!("it is reached through {}, which takes no writes", parent.label))
-            }
+            (Some(parent), _) => Outcome::refused(format!(
+                "it is reached through {}, which takes no writes",
+                parent.label
+            )),
             (None, Ok(route)) => route.act(action, receipt).await,
             (None, Err(why)) => Outcome::refused(why),
         }
@@ -235,7 +266,9 @@ impl Office {
     /// Tells a mate, through its parent, that its call was decided. This is tried once.
     async fn wake(&self, receipt: &mut Receipt) {
         let home = self.hub.ledger.state(receipt.home());
-        let Some(home) = home.filter(|home| self.hub.settings.wake_owner && !home.parent.is_empty()) else {
+        let Some(home) =
+            home.filter(|home| self.hub.settings.wake_owner && !home.parent.is_empty())
+        else {
             return;
         };
         receipt.wake_problem = "the owner's wake is not confirmed yet".into();
@@ -245,31 +278,50 @@ impl Office {
         let key = &receipt.action().task;
         let words = match receipt.action().what {
             Some(What::Answer(_)) => {
-                format!("The captain has answered {key}. Read the answer in your backlog, and act on it.")
+                format!(
+                    "The captain has answered {key}. Read the answer in your backlog, and act on it."
+                )
             }
             _ => format!("The captain asks you to check whether {key} still needs a decision."),
         };
-        let outcome =
-            self.act_in(&home.parent, &Action::new(&home.mate, What::Wake(words)), receipt.id()).await;
+        let outcome = self
+            .act_in(
+                &home.parent,
+                &Action::new(&home.mate, What::Wake(words)),
+                receipt.id(),
+            )
+            .await;
         match outcome.verdict() {
             Verdict::Done => {
                 (receipt.stage, receipt.wake_problem) = (Stage::OwnerNotified.into(), String::new())
             }
-            Verdict::Refused => receipt.wake_problem = format!("the owner was not woken: {}", outcome.text),
+            Verdict::Refused => {
+                receipt.wake_problem = format!("the owner was not woken: {}", outcome.text)
+            }
             Verdict::Unknown => {
-                receipt.wake_problem = format!("the owner may not have been woken: {}", outcome.text)
+                receipt.wake_problem =
+                    format!("the owner may not have been woken: {}", outcome.text)
             }
         }
     }
 
     pub(crate) async fn cancel(&self, id: &str, who: &str) -> Result<Receipt, String> {
         let unknown = || format!("there is no receipt {id:?}; `deck receipts` lists them");
-        let load = || self.receipts.get(id).map_err(|error| error.to_string())?.ok_or_else(unknown);
+        let load = || {
+            self.receipts
+                .get(id)
+                .map_err(|error| error.to_string())?
+                .ok_or_else(unknown)
+        };
         if !is_receipt_id(id) {
             return Err(unknown());
         }
         load()?;
-        let claim = self.receipts.claim(id).await.map_err(|error| error.to_string())?;
+        let claim = self
+            .receipts
+            .claim(id)
+            .await
+            .map_err(|error| error.to_string())?;
         let mut receipt = load()?;
         if receipt.stage() != Stage::Held {
             claim.release(&receipt);
@@ -279,7 +331,9 @@ impl Office {
             ));
         }
         set(&mut receipt, Stage::Refused, format!("cancelled by {who}"));
-        self.receipts.save(&mut receipt, who).map_err(|error| error.to_string())?;
+        self.receipts
+            .save(&mut receipt, who)
+            .map_err(|error| error.to_string())?;
         claim.release(&receipt);
         self.publish();
         Ok(receipt)

@@ -21,15 +21,32 @@ pub enum Column {
 }
 
 impl Column {
-    pub const ALL: [Self; 5] =
-        [Self::Charted, Self::Underway, Self::CaptainsCall, Self::AwaitingMerge, Self::Landed];
+    pub const ALL: [Self; 5] = [
+        Self::Charted,
+        Self::Underway,
+        Self::CaptainsCall,
+        Self::AwaitingMerge,
+        Self::Landed,
+    ];
 
     pub fn word(self) -> &'static str {
-        ["charted", "underway", "captains_call", "awaiting_merge", "landed"][self as usize]
+        [
+            "charted",
+            "underway",
+            "captains_call",
+            "awaiting_merge",
+            "landed",
+        ][self as usize]
     }
 
     pub fn heading(self) -> &'static str {
-        ["Charted Next", "Underway", "Captain's Call", "Awaiting Merge", "Landed"][self as usize]
+        [
+            "Charted Next",
+            "Underway",
+            "Captain's Call",
+            "Awaiting Merge",
+            "Landed",
+        ][self as usize]
     }
 }
 
@@ -105,12 +122,15 @@ pub struct Card {
 }
 
 fn rows(state: &HomeState, section: Section) -> &[Row] {
-    health::report(state).bearings.as_ref().map_or(&[], |rows| match section {
-        Section::InFlight => &rows.in_flight,
-        Section::Calls => &rows.calls,
-        Section::Gates => &rows.gates,
-        Section::Landed => &rows.landed,
-    })
+    health::report(state)
+        .bearings
+        .as_ref()
+        .map_or(&[], |rows| match section {
+            Section::InFlight => &rows.in_flight,
+            Section::Calls => &rows.calls,
+            Section::Gates => &rows.gates,
+            Section::Landed => &rows.landed,
+        })
 }
 
 impl Card {
@@ -123,7 +143,11 @@ impl Card {
     }
 
     pub fn title(&self) -> &str {
-        if self.row().title.is_empty() { self.id() } else { &self.row().title }
+        if self.row().title.is_empty() {
+            self.id()
+        } else {
+            &self.row().title
+        }
     }
 
     pub fn task(&self) -> Option<&Task> {
@@ -140,12 +164,17 @@ impl Card {
     }
 
     pub fn worktree(&self) -> &str {
-        self.task().map(|task| &task.worktree).filter(|path| !path.is_empty()).unwrap_or(&self.row().worktree)
+        self.task()
+            .map(|task| &task.worktree)
+            .filter(|path| !path.is_empty())
+            .unwrap_or(&self.row().worktree)
     }
 
     /// Its pull request, if it has one.
     pub fn link(&self) -> Option<&str> {
-        let candidates = [&self.row().artifact].into_iter().chain(self.task().map(|task| &task.pr));
+        let candidates = [&self.row().artifact]
+            .into_iter()
+            .chain(self.task().map(|task| &task.pr));
         candidates
             .map(String::as_str)
             .find(|link| link.starts_with("https://") || link.starts_with("http://"))
@@ -153,11 +182,14 @@ impl Card {
 
     /// For how long it has been silent, if it is meant to be working and that is too long.
     pub fn silence(&self, now: i64) -> Option<i64> {
-        let task = self
-            .task()
-            .filter(|_| self.source.live && matches!(self.badge, Badge::Shipping | Badge::Validating))?;
-        let paused =
-            self.row().state == "paused" || task.events.last().is_some_and(|event| event.verb == "paused");
+        let task = self.task().filter(|_| {
+            self.source.live && matches!(self.badge, Badge::Shipping | Badge::Validating)
+        })?;
+        let paused = self.row().state == "paused"
+            || task
+                .events
+                .last()
+                .is_some_and(|event| event.verb == "paused");
         let last = task.event_at.max(task.started_at);
         Some(now.saturating_sub(last)).filter(|quiet| last > 0 && !paused && *quiet >= SILENCE_SECS)
     }
@@ -165,19 +197,36 @@ impl Card {
 
 pub(super) fn cards(state: &Arc<HomeState>, mirrors: &[Mirror]) -> Vec<Arc<Card>> {
     let report = health::report(state);
-    let tasks: HashMap<&str, usize> =
-        report.tasks.iter().enumerate().map(|(index, task)| (task.id.as_str(), index)).collect();
+    let tasks: HashMap<&str, usize> = report
+        .tasks
+        .iter()
+        .enumerate()
+        .map(|(index, task)| (task.id.as_str(), index))
+        .collect();
     let (mut cards, mut seen) = (Vec::new(), HashSet::new());
-    for section in [Section::InFlight, Section::Gates, Section::Calls, Section::Landed] {
+    for section in [
+        Section::InFlight,
+        Section::Gates,
+        Section::Calls,
+        Section::Landed,
+    ] {
         for (index, row) in rows(state, section).iter().enumerate() {
             let mirror = mirrors.iter().find(|mirror| mirror.mate == row.owner);
             // A task that is in flight is not also a gate.
-            let kind = if section == Section::Gates { Section::InFlight } else { section };
-            if mirror.is_some_and(|mirror| mirror.reported) || !seen.insert((kind as u8, &row.owner, &row.id))
+            let kind = if section == Section::Gates {
+                Section::InFlight
+            } else {
+                section
+            };
+            if mirror.is_some_and(|mirror| mirror.reported)
+                || !seen.insert((kind as u8, &row.owner, &row.id))
             {
                 continue;
             }
-            let task_index = tasks.get(row.id.as_str()).copied().filter(|_| row.owner.is_empty());
+            let task_index = tasks
+                .get(row.id.as_str())
+                .copied()
+                .filter(|_| row.owner.is_empty());
             let task = task_index.map(|index| &report.tasks[index]);
             let (column, badge) = place(section, row, task);
             let mut card = Card {
@@ -219,7 +268,9 @@ fn hash(value: impl Hash) -> u64 {
 }
 
 fn place(section: Section, row: &Row, task: Option<&Task>) -> (Column, Badge) {
-    let pane = task.and_then(|task| task.pane.as_ref()).map_or("", |pane| &pane.status);
+    let pane = task
+        .and_then(|task| task.pane.as_ref())
+        .map_or("", |pane| &pane.status);
     match (section, pane) {
         (Section::Calls, _) => (Column::CaptainsCall, Badge::Captain),
         (Section::Landed, _) => (Column::Landed, Badge::Landed),
@@ -227,14 +278,20 @@ fn place(section: Section, row: &Row, task: Option<&Task>) -> (Column, Badge) {
         (Section::Gates, "blocked") => (Column::Underway, Badge::Blocked),
         (Section::Gates, _) if row.blocked_by.is_empty() => (Column::Charted, Badge::Queued),
         (Section::Gates, _) => (Column::Charted, Badge::Blocked),
-        (Section::InFlight, _) if row.state == "done" => (Column::AwaitingMerge, badge(row, task, pane)),
+        (Section::InFlight, _) if row.state == "done" => {
+            (Column::AwaitingMerge, badge(row, task, pane))
+        }
         (Section::InFlight, _) => (Column::Underway, badge(row, task, pane)),
     }
 }
 
 fn badge(row: &Row, task: Option<&Task>, pane: &str) -> Badge {
-    let asks = task.is_some_and(|task| task.open.iter().any(|event| event.verb == "needs-decision"));
-    let validating = row.detail.split(|c: char| !c.is_alphabetic()).any(|word| word == "validating");
+    let asks =
+        task.is_some_and(|task| task.open.iter().any(|event| event.verb == "needs-decision"));
+    let validating = row
+        .detail
+        .split(|c: char| !c.is_alphabetic())
+        .any(|word| word == "validating");
     match (row.state.as_str(), pane) {
         (_, "blocked") => Badge::Blocked,
         ("done", _) => Badge::AwaitsMerge,
@@ -254,12 +311,16 @@ fn badge(row: &Row, task: Option<&Task>, pane: &str) -> Badge {
 
 /// What the row says beyond its badge.
 fn detail(row: &Row, task: Option<&Task>, badge: Badge) -> String {
-    let question = task
-        .filter(|_| badge == Badge::Decision)
-        .and_then(|task| task.open.iter().rfind(|event| event.verb == "needs-decision"));
-    let last =
-        task.and_then(|task| task.events.last()).filter(|_| !matches!(badge, Badge::Captain | Badge::Landed));
-    let own = Some(row.detail.as_str()).filter(|text| !text.is_empty() && !text.starts_with("harness busy"));
+    let question = task.filter(|_| badge == Badge::Decision).and_then(|task| {
+        task.open
+            .iter()
+            .rfind(|event| event.verb == "needs-decision")
+    });
+    let last = task
+        .and_then(|task| task.events.last())
+        .filter(|_| !matches!(badge, Badge::Captain | Badge::Landed));
+    let own = Some(row.detail.as_str())
+        .filter(|text| !text.is_empty() && !text.starts_with("harness busy"));
     let text = question
         .map(|event| event.note.as_str())
         .or(own)
@@ -274,9 +335,11 @@ fn detail(row: &Row, task: Option<&Task>, badge: Badge) -> String {
         .strip_prefix(badge.word())
         .filter(|rest| rest.is_empty() || rest.starts_with(':') || rest.starts_with(" ("));
     let rest = rest.map(|rest| rest.trim_start_matches([':', ' ']));
-    match rest
-        .map_or(text, |rest| rest.strip_prefix('(').and_then(|inner| inner.strip_suffix(')')).unwrap_or(rest))
-    {
+    match rest.map_or(text, |rest| {
+        rest.strip_prefix('(')
+            .and_then(|inner| inner.strip_suffix(')'))
+            .unwrap_or(rest)
+    }) {
         "" if !row.blocked_by.is_empty() => format!("after {}", row.blocked_by),
         text => text.to_owned(),
     }

@@ -76,8 +76,12 @@ impl Folder {
                         problem: state.problem.clone(),
                         report: state.report.clone(),
                         route: state.route.clone(),
-                        read_only: if tab.read_only.is_empty() { &state.read_only } else { &tab.read_only }
-                            .clone(),
+                        read_only: if tab.read_only.is_empty() {
+                            &state.read_only
+                        } else {
+                            &tab.read_only
+                        }
+                        .clone(),
                         ..HomeState::clone(tab)
                     };
                     let same = self
@@ -95,7 +99,10 @@ impl Folder {
 
     fn view(&mut self, state: &Arc<HomeState>, states: &[Arc<HomeState>]) -> &Known {
         let mirrors = |owners: &BTreeSet<String>| {
-            owners.iter().map(|mate| mirror(state, mate, states)).collect::<Vec<_>>()
+            owners
+                .iter()
+                .map(|mate| mirror(state, mate, states))
+                .collect::<Vec<_>>()
         };
         let unchanged = |known: &Known| {
             Arc::ptr_eq(&known.view.state, state) && known.view.mirrors == mirrors(&known.owners)
@@ -105,7 +112,10 @@ impl Folder {
                 .bearings
                 .iter()
                 .flat_map(|rows| [&rows.in_flight, &rows.calls, &rows.gates, &rows.landed]);
-            let mates = health::report(state).bearings.iter().flat_map(|rows| &rows.mates);
+            let mates = health::report(state)
+                .bearings
+                .iter()
+                .flat_map(|rows| &rows.mates);
             let owners = rows
                 .flatten()
                 .map(|row| &row.owner)
@@ -115,27 +125,51 @@ impl Folder {
                 .collect();
             let mirrors = mirrors(&owners);
             let cards = cards::cards(state, &mirrors);
-            let mut sorted: Vec<_> =
-                cards.iter().filter(|card| card.column != Column::Landed).cloned().collect();
+            let mut sorted: Vec<_> = cards
+                .iter()
+                .filter(|card| card.column != Column::Landed)
+                .cloned()
+                .collect();
             sorted.sort_by(|one, other| {
-                (one.is_mirror(), &one.home, one.id()).cmp(&(other.is_mirror(), &other.home, other.id()))
+                (one.is_mirror(), &one.home, one.id()).cmp(&(
+                    other.is_mirror(),
+                    &other.home,
+                    other.id(),
+                ))
             });
             self.revision += 1;
-            let view = Arc::new(HomeView { state: state.clone(), cards, revision: self.revision, mirrors });
-            self.known.insert(state.id.clone(), Known { view, sorted, owners });
+            let view = Arc::new(HomeView {
+                state: state.clone(),
+                cards,
+                revision: self.revision,
+                mirrors,
+            });
+            self.known.insert(
+                state.id.clone(),
+                Known {
+                    view,
+                    sorted,
+                    owners,
+                },
+            );
         }
         &self.known[&state.id]
     }
 }
 
 fn mirror(parent: &HomeState, mate: &str, states: &[Arc<HomeState>]) -> Mirror {
-    let registered = states.iter().find(|state| state.parent == parent.id && state.mate == mate);
+    let registered = states
+        .iter()
+        .find(|state| state.parent == parent.id && state.mate == mate);
     // The registry of a remote parent is not read, so its mates are known only by their labels.
     let namesake = || {
         let unclaimed = |state: &&Arc<HomeState>| {
             state.parent.is_empty() && state.id != parent.id && state.host == parent.host
         };
-        states.iter().filter(unclaimed).find(|state| state.label.trim_start_matches("2ndmate-") == mate)
+        states
+            .iter()
+            .filter(unclaimed)
+            .find(|state| state.label.trim_start_matches("2ndmate-") == mate)
     };
     let owner = registered.or_else(namesake);
     Mirror {
@@ -156,8 +190,11 @@ fn fold_tasks(mut cards: Vec<Arc<Card>>) -> Vec<Arc<Card>> {
         for key in card.fold_keys.into_iter().flatten() {
             let holder = best.entry(key).or_insert(index);
             if *holder != index {
-                let loser =
-                    if rank(card) > rank(&cards[*holder]) { std::mem::replace(holder, index) } else { index };
+                let loser = if rank(card) > rank(&cards[*holder]) {
+                    std::mem::replace(holder, index)
+                } else {
+                    index
+                };
                 beaten[loser] = true;
             }
         }
@@ -169,28 +206,50 @@ fn fold_tasks(mut cards: Vec<Arc<Card>>) -> Vec<Arc<Card>> {
 
 /// Each home lists the agents that are not its own. One that any home claims is not "other".
 fn other_agents(states: &[Arc<HomeState>]) -> Vec<OtherAgent> {
-    let watching = || states.iter().filter(|state| state.live).map(|state| (state, health::report(state)));
+    let watching = || {
+        states
+            .iter()
+            .filter(|state| state.live)
+            .map(|state| (state, health::report(state)))
+    };
     if watching().all(|(_, report)| report.others.is_empty()) {
         return Vec::new();
     }
     let mut taken = HashSet::new();
     for (state, report) in watching() {
-        let own = report.tasks.iter().filter_map(|task| task.pane.as_ref()).chain(&report.supervisor);
+        let own = report
+            .tasks
+            .iter()
+            .filter_map(|task| task.pane.as_ref())
+            .chain(&report.supervisor);
         taken.extend(own.map(|pane| (&state.machine, &pane.session, &pane.id)));
     }
     // A home that is still loading has not claimed its agents yet.
-    let loading =
-        |state: &&Arc<HomeState>| !state.live && matches!(state.link(), Link::Online | Link::Connecting);
-    let unsure: HashSet<&String> = states.iter().filter(loading).map(|state| &state.machine).collect();
+    let loading = |state: &&Arc<HomeState>| {
+        !state.live && matches!(state.link(), Link::Online | Link::Connecting)
+    };
+    let unsure: HashSet<&String> = states
+        .iter()
+        .filter(loading)
+        .map(|state| &state.machine)
+        .collect();
     let mut others = Vec::new();
     for (state, report) in watching().filter(|(state, _)| !unsure.contains(&state.machine)) {
-        let unclaimed =
-            report.others.iter().filter(|pane| taken.insert((&state.machine, &pane.session, &pane.id)));
-        others.extend(unclaimed.map(|pane| OtherAgent { pane: pane.clone(), seen_from: state.clone() }));
+        let unclaimed = report
+            .others
+            .iter()
+            .filter(|pane| taken.insert((&state.machine, &pane.session, &pane.id)));
+        others.extend(unclaimed.map(|pane| OtherAgent {
+            pane: pane.clone(),
+            seen_from: state.clone(),
+        }));
     }
     let order = ["blocked", "done", "working", "idle"];
     others.sort_by_key(|other| {
-        order.iter().position(|status| *status == other.pane.status).unwrap_or(order.len())
+        order
+            .iter()
+            .position(|status| *status == other.pane.status)
+            .unwrap_or(order.len())
     });
     others
 }

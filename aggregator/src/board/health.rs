@@ -34,7 +34,11 @@ pub(super) fn report(state: &HomeState) -> &Report {
 
 /// The bound on landed rows is wanted, so it does not count.
 fn cuts(report: &Report) -> impl Iterator<Item = &Cut> {
-    report.bearings.iter().flat_map(|rows| &rows.cuts).filter(|cut| cut.section != "landed")
+    report
+        .bearings
+        .iter()
+        .flat_map(|rows| &rows.cuts)
+        .filter(|cut| cut.section != "landed")
 }
 
 /// What the rows are worth, whether or not the home is away.
@@ -79,7 +83,9 @@ impl HomeView {
     pub fn is_settled(&self) -> bool {
         match self.state.link() {
             Link::Connecting => false,
-            Link::Online => self.state.live && (rows(&self.state) == Data::Failing || !self.report().filling),
+            Link::Online => {
+                self.state.live && (rows(&self.state) == Data::Failing || !self.report().filling)
+            }
             _ => true,
         }
     }
@@ -100,14 +106,26 @@ impl HomeView {
         if live {
             problems.extend([report.failure.clone(), report.behind.clone()]);
         }
-        problems.extend(report.bearings.iter().flat_map(|rows| &rows.warnings).cloned());
+        problems.extend(
+            report
+                .bearings
+                .iter()
+                .flat_map(|rows| &rows.warnings)
+                .cloned(),
+        );
         problems.extend(cuts(report).map(|cut| match cut.total {
             0 => format!("only some rows of {} are shown", cut.section),
-            total => format!("only {} of {total} rows of {} are shown", cut.shown, cut.section),
+            total => format!(
+                "only {} of {total} rows of {} are shown",
+                cut.shown, cut.section
+            ),
         }));
         problems.extend(report.warnings.iter().cloned());
         // The mates of a home on this machine are left out only on purpose.
-        let strays = self.mirrors.iter().filter(|mate| !mate.on_board && !self.state.host.is_empty());
+        let strays = self
+            .mirrors
+            .iter()
+            .filter(|mate| !mate.on_board && !self.state.host.is_empty());
         problems.extend(strays.take(5).map(|stray| {
             format!(
                 "the calls of its mate {} may be late or missing; put that home on the board too",

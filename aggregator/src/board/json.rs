@@ -8,7 +8,12 @@ pub const SCHEMA: &str = "fleet-deck.v1";
 
 /// RFC 3339, or null for 0.
 pub fn time(seconds: i64) -> Value {
-    json!(jiff::Timestamp::from_second(seconds).ok().filter(|_| seconds > 0).map(|time| time.to_string()))
+    json!(
+        jiff::Timestamp::from_second(seconds)
+            .ok()
+            .filter(|_| seconds > 0)
+            .map(|time| time.to_string())
+    )
 }
 
 fn text(text: &str) -> Value {

@@ -76,8 +76,11 @@ impl Board {
 
     /// Every call that awaits an answer, oldest first.
     pub fn calls(&self) -> Vec<&Arc<Card>> {
-        let mut calls: Vec<_> =
-            self.all.iter().filter(|card| card.column == Column::CaptainsCall && !card.answered).collect();
+        let mut calls: Vec<_> = self
+            .all
+            .iter()
+            .filter(|card| card.column == Column::CaptainsCall && !card.answered)
+            .collect();
         calls.sort_by_key(|card| (card.row().opened_at, &card.home, card.id()));
         calls
     }
@@ -94,12 +97,16 @@ impl Board {
 
     /// Whether the list of homes is known: a team server may not have answered yet.
     pub fn has_roster(&self) -> bool {
-        self.server.as_ref().is_none_or(|server| server.link != fleet_proto::Link::Connecting)
+        self.server
+            .as_ref()
+            .is_none_or(|server| server.link != fleet_proto::Link::Connecting)
     }
 
     /// Whether the board can be trusted to show every call.
     pub fn is_current(&self) -> bool {
-        self.server.as_ref().is_none_or(|server| server.link == fleet_proto::Link::Online)
+        self.server
+            .as_ref()
+            .is_none_or(|server| server.link == fleet_proto::Link::Online)
             && self.homes.iter().all(|home| home.is_current())
     }
 }

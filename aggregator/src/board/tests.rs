@@ -3,7 +3,10 @@ use fleet_proto::{Bearings, Cut, Event, Link, Report, Row, Task};
 use proptest::prelude::*;
 
 pub(crate) fn row(id: &str) -> Row {
-    Row { id: id.into(), ..Row::default() }
+    Row {
+        id: id.into(),
+        ..Row::default()
+    }
 }
 
 pub(crate) fn home(label: &str, rows: Bearings) -> HomeState {
@@ -12,29 +15,46 @@ pub(crate) fn home(label: &str, rows: Bearings) -> HomeState {
         label: label.into(),
         link: Link::Online.into(),
         live: true,
-        report: Some(Report { bearings: Some(rows), ..Report::default() }),
+        report: Some(Report {
+            bearings: Some(rows),
+            ..Report::default()
+        }),
         ..HomeState::default()
     }
 }
 
 fn names(cards: &[Arc<Card>]) -> Vec<String> {
-    cards.iter().map(|card| format!("{}/{}", card.home, card.id())).collect()
+    cards
+        .iter()
+        .map(|card| format!("{}/{}", card.home, card.id()))
+        .collect()
 }
 
 fn one_task(state: &str, doing: &str, pane: &str, open: &str) -> Arc<Card> {
     let mut home = home(
         "h",
         Bearings {
-            in_flight: vec![Row { state: state.into(), detail: doing.into(), ..row("t") }],
+            in_flight: vec![Row {
+                state: state.into(),
+                detail: doing.into(),
+                ..row("t")
+            }],
             ..Bearings::default()
         },
     );
     home.report.as_mut().unwrap().tasks = vec![Task {
         id: "t".into(),
         event_at: 1,
-        pane: (!pane.is_empty()).then(|| Pane { status: pane.into(), ..Pane::default() }),
+        pane: (!pane.is_empty()).then(|| Pane {
+            status: pane.into(),
+            ..Pane::default()
+        }),
         open: (!open.is_empty())
-            .then(|| Event { verb: "needs-decision".into(), note: open.into(), ..Event::default() })
+            .then(|| Event {
+                verb: "needs-decision".into(),
+                note: open.into(),
+                ..Event::default()
+            })
             .into_iter()
             .collect(),
         ..Task::default()
@@ -46,20 +66,59 @@ fn one_task(state: &str, doing: &str, pane: &str, open: &str) -> Arc<Card> {
 fn badges_trust_the_state_and_keep_the_reason() {
     for (state, doing, pane, open, badge, detail) in [
         ("working", "harness busy (claude)", "", "", "shipping", ""),
-        ("working", "invalidating the cache", "", "", "shipping", "invalidating the cache"),
-        ("working", "validating (review)", "idle", "", "validating", "review"),
-        ("working", "tests", "", "which port?", "decision", "which port?"),
+        (
+            "working",
+            "invalidating the cache",
+            "",
+            "",
+            "shipping",
+            "invalidating the cache",
+        ),
+        (
+            "working",
+            "validating (review)",
+            "idle",
+            "",
+            "validating",
+            "review",
+        ),
+        (
+            "working",
+            "tests",
+            "",
+            "which port?",
+            "decision",
+            "which port?",
+        ),
         ("working", "tests", "blocked", "", "blocked", "tests"),
         ("blocked", "[key=db] no key", "", "", "blocked", "no key"),
-        ("paused", "paused: rate limit", "", "", "paused", "rate limit"),
-        ("done", "checks green", "working", "", "awaits merge", "checks green"),
+        (
+            "paused",
+            "paused: rate limit",
+            "",
+            "",
+            "paused",
+            "rate limit",
+        ),
+        (
+            "done",
+            "checks green",
+            "working",
+            "",
+            "awaits merge",
+            "checks green",
+        ),
         ("failed", "", "idle", "old", "failed", ""),
         ("unknown", "", "", "", "unknown", ""),
         ("unknown", "", "idle", "", "idle", ""),
         ("", "", "", "", "checking", ""),
     ] {
         let card = one_task(state, doing, pane, open);
-        assert_eq!((card.badge.word(), card.detail.as_str()), (badge, detail), "{state} {doing}");
+        assert_eq!(
+            (card.badge.word(), card.detail.as_str()),
+            (badge, detail),
+            "{state} {doing}"
+        );
     }
 }
 
@@ -72,19 +131,50 @@ fn silence_is_flagged_and_a_pause_is_not() {
 
 #[test]
 fn a_mirror_shows_only_until_its_owner_has_reported() {
-    let mirrored = Row { owner: "reef".into(), ..row("old") };
+    let mirrored = Row {
+        owner: "reef".into(),
+        ..row("old")
+    };
     let captain = home(
         "captain",
-        Bearings { calls: vec![mirrored.clone()], gates: vec![mirrored], ..Bearings::default() },
+        Bearings {
+            calls: vec![mirrored.clone()],
+            gates: vec![mirrored],
+            ..Bearings::default()
+        },
     );
     let reef = HomeState {
         mate: "reef".into(),
         parent: "captain".into(),
-        ..home("far", Bearings { calls: vec![row("new")], ..Bearings::default() })
+        ..home(
+            "far",
+            Bearings {
+                calls: vec![row("new")],
+                ..Bearings::default()
+            },
+        )
     };
-    let unseen = HomeState { report: None, ..reef.clone() };
-    assert_eq!(names(&Board::of([captain.clone(), unseen]).all), ["far/old", "far/old"]);
-    assert_eq!(names(&Board::of([captain, HomeState { live: false, ..reef }]).all), ["far/new"]);
+    let unseen = HomeState {
+        report: None,
+        ..reef.clone()
+    };
+    assert_eq!(
+        names(&Board::of([captain.clone(), unseen]).all),
+        ["far/old", "far/old"]
+    );
+    assert_eq!(
+        names(
+            &Board::of([
+                captain,
+                HomeState {
+                    live: false,
+                    ..reef
+                }
+            ])
+            .all
+        ),
+        ["far/new"]
+    );
 }
 
 #[test]
@@ -94,13 +184,20 @@ fn a_worktree_folds_only_on_its_own_host() {
         ..home(
             label,
             Bearings {
-                in_flight: vec![Row { worktree: "/w".into(), state: state.into(), ..row("t") }],
+                in_flight: vec![Row {
+                    worktree: "/w".into(),
+                    state: state.into(),
+                    ..row("t")
+                }],
                 ..Bearings::default()
             },
         )
     };
-    let board =
-        Board::of([working("a", "", "working"), working("b", "", "done"), working("c", "far", "working")]);
+    let board = Board::of([
+        working("a", "", "working"),
+        working("b", "", "done"),
+        working("c", "far", "working"),
+    ]);
     assert_eq!(names(&board.all), ["b/t", "c/t"]);
 }
 
@@ -110,14 +207,24 @@ fn a_home_by_two_routes_is_one_tab_that_shows_the_live_one() {
         let mut home = HomeState {
             live,
             machine: "m".into(),
-            ..home(label, Bearings { calls: vec![row(call)], ..Bearings::default() })
+            ..home(
+                label,
+                Bearings {
+                    calls: vec![row(call)],
+                    ..Bearings::default()
+                },
+            )
         };
         home.report.as_mut().unwrap().real_path = "/home".into();
         home
     };
     let board = Board::of([route("ssh", false, "old"), route("dial", true, "new")]);
     assert_eq!(
-        (board.homes.len(), names(&board.all), board.stand_ins["ssh"].as_str()),
+        (
+            board.homes.len(),
+            names(&board.all),
+            board.stand_ins["ssh"].as_str()
+        ),
         (1, vec!["ssh/new".to_owned()], "dial")
     );
 }
@@ -128,22 +235,36 @@ fn kinds_of_trouble_are_told_apart() {
         let mut state = home("h", Bearings::default());
         let mut report = state.report.take().unwrap();
         change(&mut state, &mut report);
-        let board = Board::of([HomeState { report: Some(report), ..state }]);
+        let board = Board::of([HomeState {
+            report: Some(report),
+            ..state
+        }]);
         (board.homes[0].data().word(), board.is_current())
     };
     assert_eq!(data(|_, _| {}), ("fresh", true));
     assert_eq!(data(|_, report| report.lapsed = true), ("fresh", true));
     assert_eq!(data(|_, report| report.away = true), ("away", true));
-    assert_eq!(data(|_, report| (report.away, report.behind) = (true, "no walk".into())), ("away", false));
-    assert_eq!(data(|_, report| report.failure = "no jq".into()), ("failing", false));
-    assert_eq!(data(|state, _| state.live = false), ("stale", false));
-    assert_eq!(data(|state, report| (state.live, report.bearings) = (false, None)), ("none", false));
     assert_eq!(
-        data(|_, report| report.bearings.as_mut().unwrap().cuts.push(Cut {
-            section: "gates".into(),
-            shown: 20,
-            total: 74
-        })),
+        data(|_, report| (report.away, report.behind) = (true, "no walk".into())),
+        ("away", false)
+    );
+    assert_eq!(
+        data(|_, report| report.failure = "no jq".into()),
+        ("failing", false)
+    );
+    assert_eq!(data(|state, _| state.live = false), ("stale", false));
+    assert_eq!(
+        data(|state, report| (state.live, report.bearings) = (false, None)),
+        ("none", false)
+    );
+    assert_eq!(
+        data(
+            |_, report| report.bearings.as_mut().unwrap().cuts.push(Cut {
+                section: "gates".into(),
+                shown: 20,
+                total: 74
+            })
+        ),
         ("partial", false)
     );
 }

@@ -34,9 +34,17 @@ impl Place {
 
     /// The id of the home at `path`. It names the cache file and is kept in receipts.
     pub(crate) fn id(&self, path: &str) -> String {
-        let real = (*self == Self::Here).then(|| Path::new(path).canonicalize().ok()).flatten();
-        let path = real.as_ref().map_or(path.into(), |real| real.to_string_lossy());
-        let kind = if matches!(self, Self::Guest(_)) { "guest" } else { "home" };
+        let real = (*self == Self::Here)
+            .then(|| Path::new(path).canonicalize().ok())
+            .flatten();
+        let path = real
+            .as_ref()
+            .map_or(path.into(), |real| real.to_string_lossy());
+        let kind = if matches!(self, Self::Guest(_)) {
+            "guest"
+        } else {
+            "home"
+        };
         fleet_proto::short_hash(&[kind, self.host(), path.trim_end_matches('/')])
     }
 }
@@ -65,7 +73,11 @@ pub(crate) struct Site {
 impl Site {
     /// Empty if the settings allow writes.
     pub(crate) fn why_read_only(&self) -> String {
-        if self.read_only { "read_only is set for it in the settings".into() } else { String::new() }
+        if self.read_only {
+            "read_only is set for it in the settings".into()
+        } else {
+            String::new()
+        }
     }
 
     fn new(place: Place, path: &str, root: &str, label: &str) -> Self {
@@ -95,25 +107,45 @@ pub(crate) fn discover(
     agent_dirs: &[String],
     previous: &[Site],
 ) -> Found {
-    let mut found = Found { notices: settings.notices.clone(), ..Found::default() };
+    let mut found = Found {
+        notices: settings.notices.clone(),
+        ..Found::default()
+    };
     let mut named = sources::explicit(settings, &mut found.notices);
     let closed = settings.homes_only && !named.is_empty();
     let usual = sources::usual(&settings.surroundings);
     if !closed {
-        named.extend(usual.iter().cloned().chain(sources::treehouse(&settings.surroundings, agent_dirs)));
+        named.extend(
+            usual
+                .iter()
+                .cloned()
+                .chain(sources::treehouse(&settings.surroundings, agent_dirs)),
+        );
     }
     let mut ids = HashSet::new();
     // A captain's home that has gone missing is a problem to show, not a mate that was retired.
-    let captain = previous.first().filter(|site| site.place == Place::Here && site.label == "captain");
-    let missing = captain.filter(|site| !sources::has_snapshot(Path::new(&site.root))).cloned();
-    found.sites = named.into_iter().chain(missing).filter(|site| ids.insert(site.id.clone())).collect();
+    let captain = previous
+        .first()
+        .filter(|site| site.place == Place::Here && site.label == "captain");
+    let missing = captain
+        .filter(|site| !sources::has_snapshot(Path::new(&site.root)))
+        .cloned();
+    found.sites = named
+        .into_iter()
+        .chain(missing)
+        .filter(|site| ids.insert(site.id.clone()))
+        .collect();
     let mut index = 0;
     while let Some(parent) = found.sites.get(index).cloned() {
         found.sites[index].mirror_mates = closed || parent.place != Place::Here;
         for mate in mates(&parent, previous, &mut found.notices) {
             match found.sites.iter_mut().find(|site| site.id == mate.id) {
                 Some(site) if site.parent.is_empty() && site.id != parent.id => {
-                    *site = Site { label: site.label.clone(), mirror_mates: site.mirror_mates, ..mate }
+                    *site = Site {
+                        label: site.label.clone(),
+                        mirror_mates: site.mirror_mates,
+                        ..mate
+                    }
                 }
                 None if !closed => found.sites.push(mate),
                 _ => {}
@@ -122,7 +154,11 @@ pub(crate) fn discover(
         index += 1;
     }
     label_and_order(&mut found.sites, &usual);
-    found.sites.extend(guests.iter().flat_map(|(name, offers)| guest_sites(name, offers)));
+    found.sites.extend(
+        guests
+            .iter()
+            .flat_map(|(name, offers)| guest_sites(name, offers)),
+    );
     make_labels_unique(&mut found);
     apply_options(settings, &mut found);
     found
@@ -131,7 +167,8 @@ pub(crate) fn discover(
 fn apply_options(settings: &Settings, found: &mut Found) {
     let mut by_name: HashMap<String, usize> = HashMap::new();
     for (index, site) in found.sites.iter_mut().enumerate() {
-        (site.read_only, site.controls, site.may_sleep) = (settings.read_only, settings.controls, false);
+        (site.read_only, site.controls, site.may_sleep) =
+            (settings.read_only, settings.controls, false);
         by_name.extend([(site.label.to_lowercase(), index), (site.id.clone(), index)]);
     }
     for home in &settings.home {
@@ -146,9 +183,10 @@ fn apply_options(settings: &Settings, found: &mut Found) {
                 site.may_sleep |= home.may_sleep;
                 site.controls = home.controls.unwrap_or(site.controls);
             }
-            None => found
-                .notices
-                .push(format!("config.toml sets options for {:?}, but no home has that label", home.label)),
+            None => found.notices.push(format!(
+                "config.toml sets options for {:?}, but no home has that label",
+                home.label
+            )),
         }
     }
 }
@@ -161,7 +199,8 @@ fn mates(parent: &Site, previous: &[Site], notices: &mut Vec<String>) -> Vec<Sit
     let registry = match files::read(&file) {
         Ok(registry) => registry,
         Err(error)
-            if error.kind() == ErrorKind::NotFound && Path::new(&parent.path).join("data").is_dir() =>
+            if error.kind() == ErrorKind::NotFound
+                && Path::new(&parent.path).join("data").is_dir() =>
         {
             String::new()
         }
@@ -169,32 +208,67 @@ fn mates(parent: &Site, previous: &[Site], notices: &mut Vec<String>) -> Vec<Sit
             if error.kind() != ErrorKind::NotFound {
                 notices.push(format!("{}: {error}", file.display()));
             }
-            return previous.iter().filter(|site| site.parent == parent.id).cloned().collect();
+            return previous
+                .iter()
+                .filter(|site| site.parent == parent.id)
+                .cloned()
+                .collect();
         }
     };
     let (mates, problems) = registry::parse(&registry);
-    notices.extend(problems.iter().take(5).map(|problem| format!("{}: {problem}", file.display())));
+    notices.extend(
+        problems
+            .iter()
+            .take(5)
+            .map(|problem| format!("{}: {problem}", file.display())),
+    );
     let site = |mate: registry::Mate| {
-        let relay = mate.host.is_some().then(|| (parent.root.clone(), parent.path.clone()));
+        let relay = mate
+            .host
+            .is_some()
+            .then(|| (parent.root.clone(), parent.path.clone()));
         // A local mate's home need not be a checkout.
         let borrows_root = mate.host.is_none() && !sources::has_snapshot(Path::new(&mate.root));
-        let root = if borrows_root { &parent.root } else { &mate.root };
-        let site = Site::new(mate.host.clone().map_or(Place::Here, Place::Ssh), &mate.home, root, "");
-        Site { mate: mate.id, parent: parent.id.clone(), relay, ..site }
+        let root = if borrows_root {
+            &parent.root
+        } else {
+            &mate.root
+        };
+        let site = Site::new(
+            mate.host.clone().map_or(Place::Here, Place::Ssh),
+            &mate.home,
+            root,
+            "",
+        );
+        Site {
+            mate: mate.id,
+            parent: parent.id.clone(),
+            relay,
+            ..site
+        }
     };
     mates.into_iter().map(site).collect()
 }
 
 fn label_and_order(sites: &mut [Site], usual: &[Site]) {
     let is_captain = |site: &Site| {
-        site.place == Place::Here && site.mate.is_empty() && registry::marker(Path::new(&site.path)).is_none()
+        site.place == Place::Here
+            && site.mate.is_empty()
+            && registry::marker(Path::new(&site.path)).is_none()
     };
     // An extra home in the settings does not take the captain's place, unless it is given that label.
     let rank = |site: &&Site| {
         let place = usual.iter().position(|usual| usual.id == site.id);
-        (!site.label.eq_ignore_ascii_case("captain"), place.unwrap_or(usual.len()))
+        (
+            !site.label.eq_ignore_ascii_case("captain"),
+            place.unwrap_or(usual.len()),
+        )
     };
-    let captain = sites.iter().filter(|site| is_captain(site)).min_by_key(rank).map(|site| site.id.clone());
+    let captain = sites
+        .iter()
+        .filter(|site| is_captain(site))
+        .min_by_key(rank)
+        .map(|site| site.id.clone());
     for site in sites.iter_mut().filter(|site| site.label.is_empty()) {
         let dir = Path::new(&site.path);
         let name = |dir: &Path| Some(dir.file_name()?.to_string_lossy().into_owned());
@@ -203,15 +277,29 @@ fn label_and_order(sites: &mut [Site], usual: &[Site]) {
             Place::Here if Some(&site.id) == captain.as_ref() => "captain".into(),
             Place::Here => registry::presented_label(dir)
                 .or_else(|| registry::lease_holder(dir).map(|holder| format!("2ndmate-{holder}")))
-                .or_else(|| registry::marker(dir).map(|marker| marker.id).filter(|id| !id.is_empty()))
-                .or_else(|| if dir.ends_with("firstmate") { name(dir.parent()?) } else { name(dir) })
+                .or_else(|| {
+                    registry::marker(dir)
+                        .map(|marker| marker.id)
+                        .filter(|id| !id.is_empty())
+                })
+                .or_else(|| {
+                    if dir.ends_with("firstmate") {
+                        name(dir.parent()?)
+                    } else {
+                        name(dir)
+                    }
+                })
                 .unwrap_or_else(|| "home".into()),
             remote => remote.host().into(),
         };
     }
     sites.sort_by_cached_key(|site| {
         let here = site.place == Place::Here;
-        (Some(&site.id) != captain.as_ref(), !here, here.then(|| site.label.to_lowercase()))
+        (
+            Some(&site.id) != captain.as_ref(),
+            !here,
+            here.then(|| site.label.to_lowercase()),
+        )
     });
 }
 
@@ -225,7 +313,11 @@ fn guest_sites(name: &str, offers: &[Offer]) -> Vec<Site> {
         Site {
             mate: offer.mate.clone(),
             mirror_mates: !offers.iter().any(|other| other.parent == offer.home),
-            parent: if offer.parent.is_empty() { String::new() } else { place.id(&offer.parent) },
+            parent: if offer.parent.is_empty() {
+                String::new()
+            } else {
+                place.id(&offer.parent)
+            },
             // No `@` of its own, so that a host cannot pose as another's home.
             ..Site::new(
                 place.clone(),
@@ -236,7 +328,11 @@ fn guest_sites(name: &str, offers: &[Offer]) -> Vec<Site> {
         }
     };
     let mut ids = HashSet::new();
-    offers.iter().map(site).filter(|site| ids.insert(site.id.clone())).collect()
+    offers
+        .iter()
+        .map(site)
+        .filter(|site| ids.insert(site.id.clone()))
+        .collect()
 }
 
 fn make_labels_unique(found: &mut Found) {
@@ -251,9 +347,10 @@ fn make_labels_unique(found: &mut Found) {
             .find(|label| taken.insert(label.to_lowercase()))
             .unwrap_or_default();
         if site.label != wanted {
-            found
-                .notices
-                .push(format!("the label {wanted:?} is taken, so {} is shown as {}", site.path, site.label));
+            found.notices.push(format!(
+                "the label {wanted:?} is taken, so {} is shown as {}",
+                site.path, site.label
+            ));
         }
     }
 }

@@ -9,34 +9,51 @@ use firstmate::{files, registry};
 use std::path::{Path, PathBuf};
 
 fn local(around: &Surroundings, label: &str, path: &str) -> Site {
-    Site::new(Place::Here, &around.expand(path).to_string_lossy(), "", label.trim())
+    Site::new(
+        Place::Here,
+        &around.expand(path).to_string_lossy(),
+        "",
+        label.trim(),
+    )
 }
 
 /// The home of a `[[home]]` that has a path.
 pub(super) fn configured(around: &Surroundings, home: &HomeSettings) -> Site {
     match home.host.as_str() {
         "" if home.root.is_empty() => local(around, &home.label, &home.path),
-        "" => Site { root: local(around, "", &home.root).path, ..local(around, &home.label, &home.path) },
+        "" => Site {
+            root: local(around, "", &home.root).path,
+            ..local(around, &home.label, &home.path)
+        },
         host => Site::new(Place::Ssh(host.into()), &home.path, &home.root, &home.label),
     }
 }
 
 /// `label=path`, or a path alone.
 fn entry(around: &Surroundings, text: &str) -> Option<Site> {
-    let (label, path) = text.split_once('=').filter(|(label, _)| !label.contains('/')).unwrap_or(("", text));
+    let (label, path) = text
+        .split_once('=')
+        .filter(|(label, _)| !label.contains('/'))
+        .unwrap_or(("", text));
     (!path.trim().is_empty()).then(|| local(around, label, path))
 }
 
 /// The homes that someone named. They show whatever state they are in.
 pub(super) fn explicit(settings: &Settings, notices: &mut Vec<String>) -> Vec<Site> {
     let around = &settings.surroundings;
-    let lists = ["FLEET_DECK_HOMES", "FM_FLOW_HOMES"].iter().filter_map(|name| around.variables.get(*name));
+    let lists = ["FLEET_DECK_HOMES", "FM_FLOW_HOMES"]
+        .iter()
+        .filter_map(|name| around.variables.get(*name));
     let mut named: Vec<Site> = lists
         .flat_map(|list| list.split([' ', ',', '\t', '\n']))
         .filter_map(|text| entry(around, text))
         .collect();
     named.extend(
-        settings.home.iter().filter(|home| !home.path.is_empty()).map(|home| configured(around, home)),
+        settings
+            .home
+            .iter()
+            .filter(|home| !home.path.is_empty())
+            .map(|home| configured(around, home)),
     );
     if let Some(file) = around.old_file("homes.conf") {
         let text = files::read(&file)
@@ -50,8 +67,10 @@ pub(super) fn explicit(settings: &Settings, notices: &mut Vec<String>) -> Vec<Si
                 .filter(|_| line.contains(['=', '/']) && !line.contains(['\0', '\u{fffd}']))
             {
                 Some(home) => named.push(home),
-                None if notices.len() < 20 => notices
-                    .push(format!("{}: line {number} is not `label=path` in UTF-8; mend it", file.display())),
+                None if notices.len() < 20 => notices.push(format!(
+                    "{}: line {number} is not `label=path` in UTF-8; mend it",
+                    file.display()
+                )),
                 None => {}
             }
         }
@@ -66,8 +85,13 @@ pub(super) fn has_snapshot(root: &Path) -> bool {
 /// `FM_HOME` and `~/firstmate`, where a captain's own home usually is.
 pub(super) fn usual(around: &Surroundings) -> Vec<Site> {
     let old = || {
-        Some(files::read(&around.old_file("fm_home")?).ok()?.trim().to_owned())
-            .filter(|path| !path.is_empty())
+        Some(
+            files::read(&around.old_file("fm_home")?)
+                .ok()?
+                .trim()
+                .to_owned(),
+        )
+        .filter(|path| !path.is_empty())
     };
     let mut named: Vec<Site> = around
         .variables
@@ -77,7 +101,8 @@ pub(super) fn usual(around: &Surroundings) -> Vec<Site> {
         .iter()
         .map(|path| local(around, "", path))
         .collect();
-    if let (Some(home), Some(root)) = (named.first_mut(), around.variables.get("FM_ROOT_OVERRIDE")) {
+    if let (Some(home), Some(root)) = (named.first_mut(), around.variables.get("FM_ROOT_OVERRIDE"))
+    {
         home.root.clone_from(root);
     }
     named.extend(checkouts(around, [around.account.join("firstmate")]));
@@ -86,17 +111,27 @@ pub(super) fn usual(around: &Surroundings) -> Vec<Site> {
 
 /// The treehouse slots that have a crew.
 pub(super) fn treehouse(around: &Surroundings, agent_dirs: &[String]) -> Vec<Site> {
-    let pattern =
-        format!("{}/.treehouse/*/*/firstmate", glob::Pattern::escape(&around.account.to_string_lossy()));
-    let crewed = glob::glob(&pattern).into_iter().flatten().flatten().filter(|dir| {
-        registry::is_lived_in(dir)
-            || registry::lease_holder(dir).or_else(|| registry::presented_label(dir)).is_some()
-            || agent_dirs.iter().any(|cwd| Path::new(cwd) == dir)
-    });
+    let pattern = format!(
+        "{}/.treehouse/*/*/firstmate",
+        glob::Pattern::escape(&around.account.to_string_lossy())
+    );
+    let crewed = glob::glob(&pattern)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .filter(|dir| {
+            registry::is_lived_in(dir)
+                || registry::lease_holder(dir)
+                    .or_else(|| registry::presented_label(dir))
+                    .is_some()
+                || agent_dirs.iter().any(|cwd| Path::new(cwd) == dir)
+        });
     checkouts(around, crewed)
 }
 
 fn checkouts(around: &Surroundings, dirs: impl IntoIterator<Item = PathBuf>) -> Vec<Site> {
     let found = dirs.into_iter().filter(|dir| has_snapshot(dir));
-    found.map(|dir| local(around, "", &dir.to_string_lossy())).collect()
+    found
+        .map(|dir| local(around, "", &dir.to_string_lossy()))
+        .collect()
 }

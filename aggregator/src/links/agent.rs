@@ -28,13 +28,17 @@ pub(crate) enum Parting {
 
 impl Agent {
     pub(crate) async fn greet(io: impl pipe::Io) -> Result<Self, String> {
-        let mut client = AgentClient::new(pipe::connect(io).await.map_err(|error| error.to_string())?);
+        let mut client =
+            AgentClient::new(pipe::connect(io).await.map_err(|error| error.to_string())?);
         let reply = within(BEAT_DEADLINE, client.beat(BeatRequest { introduce: true }))
             .await
             .map_err(|status| cause(&status))?;
         let mut hello = reply.hello.ok_or("it did not say who it is")?;
         hello.scrub();
-        Ok(Self { client, hello: Arc::new(hello) })
+        Ok(Self {
+            client,
+            hello: Arc::new(hello),
+        })
     }
 
     /// Each home has a stream of its own, so an agent cannot speak for one that it was not asked about.
@@ -43,15 +47,19 @@ impl Agent {
             hub.ledger.set_link(&site.id, Link::Online, "");
             hub.ledger.update(&site.id, |state| {
                 (state.via, state.route) = (Via::Agent.into(), format!("agent over {route}"));
-                (state.agent_version, state.machine) =
-                    (self.hello.version.clone(), super::machine(&self.hello.machine_secret));
+                (state.agent_version, state.machine) = (
+                    self.hello.version.clone(),
+                    super::machine(&self.hello.machine_secret),
+                );
                 state.read_only = site.why_read_only();
                 if self.hello.read_only {
-                    state.read_only = "the agent on its host is read-only; its owner can allow writes".into();
+                    state.read_only =
+                        "the agent on its host is read-only; its owner can allow writes".into();
                 }
             });
         }
-        let mut homes: FuturesUnordered<_> = sites.iter().map(|site| self.watch(hub, site)).collect();
+        let mut homes: FuturesUnordered<_> =
+            sites.iter().map(|site| self.watch(hub, site)).collect();
         let heart = async {
             let mut trips = VecDeque::new();
             loop {
@@ -60,7 +68,11 @@ impl Agent {
                     Err(parting) => return parting,
                 }
                 trips.truncate(TRIPS);
-                trips.iter().min().into_iter().for_each(|took| show_round_trip(hub, sites, *took));
+                trips
+                    .iter()
+                    .min()
+                    .into_iter()
+                    .for_each(|took| show_round_trip(hub, sites, *took));
                 sleep(BEAT_EVERY).await;
             }
         };
@@ -72,31 +84,54 @@ impl Agent {
 
     async fn beat(&self, hub: &Hub, sites: &[Site]) -> Result<Duration, Parting> {
         let sent = Instant::now();
-        let reply = within(BEAT_DEADLINE, self.client.clone().beat(BeatRequest::default())).await;
+        let reply = within(
+            BEAT_DEADLINE,
+            self.client.clone().beat(BeatRequest::default()),
+        )
+        .await;
         let reply = reply.map_err(|status| Parting::Lost(cause(&status)))?;
         hub.ledger.heard(sites.iter().map(|site| &site.id));
-        if reply.retired { Err(Parting::Retired) } else { Ok(sent.elapsed()) }
+        if reply.retired {
+            Err(Parting::Retired)
+        } else {
+            Ok(sent.elapsed())
+        }
     }
 
     async fn watch(&self, hub: &Hub, site: &Site) -> Parting {
         let wanted = hub.home_ref(site);
-        let _route =
-            hub.open_route(&site.id, Route::Agent(self.client.clone(), wanted.clone(), self.hello.clone()));
+        let _route = hub.open_route(
+            &site.id,
+            Route::Agent(self.client.clone(), wanted.clone(), self.hello.clone()),
+        );
         loop {
             let follow = async {
-                let mut reports = self.client.clone().watch(wanted.clone()).await?.into_inner();
+                let mut reports = self
+                    .client
+                    .clone()
+                    .watch(wanted.clone())
+                    .await?
+                    .into_inner();
                 while let Some(report) = reports.message().await? {
                     hub.ledger.report(&site.id, report);
                 }
                 Ok(())
             };
-            let why = follow.await.map_or_else(|status| cause(&status), |()| "it stopped sending".into());
+            let why = follow
+                .await
+                .map_or_else(|status| cause(&status), |()| "it stopped sending".into());
             // One home's stream can fail while the link is sound.
             if let Err(parting) = self.beat(hub, &[]).await {
                 return parting;
             }
             let failure = format!("the agent's report cannot be read ({why}); run `deck doctor`");
-            hub.ledger.report(&site.id, Report { failure, ..Report::default() });
+            hub.ledger.report(
+                &site.id,
+                Report {
+                    failure,
+                    ..Report::default()
+                },
+            );
             sleep(Duration::from_secs(5)).await;
         }
     }
@@ -106,10 +141,12 @@ fn show_round_trip(hub: &Hub, sites: &[Site], took: Duration) {
     let took = (took.as_millis() as u32).max(1);
     // Every jitter would otherwise send each home to each viewer again.
     let differs = |shown: u32| shown == 0 || shown.abs_diff(took) > 25 + shown.min(took);
-    for site in sites
-        .iter()
-        .filter(|site| hub.ledger.state(&site.id).is_some_and(|state| differs(state.round_trip_ms)))
-    {
-        hub.ledger.update(&site.id, |state| state.round_trip_ms = took);
+    for site in sites.iter().filter(|site| {
+        hub.ledger
+            .state(&site.id)
+            .is_some_and(|state| differs(state.round_trip_ms))
+    }) {
+        hub.ledger
+            .update(&site.id, |state| state.round_trip_ms = took);
     }
 }

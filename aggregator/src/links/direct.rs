@@ -10,15 +10,25 @@ use std::sync::Arc;
 pub(super) async fn local(hub: Arc<Hub>, site: Site) {
     let machine = super::this_machine();
     hub.ledger.update(&site.id, |state| {
-        (state.via, state.route, state.machine) = (Via::Local.into(), "this machine".into(), machine);
+        (state.via, state.route, state.machine) =
+            (Via::Local.into(), "this machine".into(), machine);
         state.read_only = site.why_read_only();
     });
-    collect(&hub, &site, Home::new(&site.root, &site.path, hub.tools.clone())).await;
+    collect(
+        &hub,
+        &site,
+        Home::new(&site.root, &site.path, hub.tools.clone()),
+    )
+    .await;
 }
 
 /// `why` says why no agent serves the host. It never ends.
 pub(super) async fn fallback(hub: &Hub, site: &Site, queue: Queue, why: &str) {
-    let via = if site.relay.is_some() { Via::FmOn } else { Via::Agent };
+    let via = if site.relay.is_some() {
+        Via::FmOn
+    } else {
+        Via::Agent
+    };
     hub.ledger.update(&site.id, |state| {
         (state.via, state.route, state.agent_version) =
             (via.into(), format!("{}: {why}", via.word()), String::new());
@@ -26,26 +36,48 @@ pub(super) async fn fallback(hub: &Hub, site: &Site, queue: Queue, why: &str) {
     });
     match &site.relay {
         Some((root, parent)) => {
-            collect(hub, site, Home::new(root, parent, hub.tools.clone()).remote_mate(&site.mate, queue))
-                .await
+            collect(
+                hub,
+                site,
+                Home::new(root, parent, hub.tools.clone()).remote_mate(&site.mate, queue),
+            )
+            .await
         }
         None => {
-            let label = hub.ledger.state(&site.id).map(|state| state.label.clone()).unwrap_or_default();
-            let failure =
-                format!("{why}, and no captain here has it as a mate; run `deck agent install {label}`");
-            hub.ledger.report(&site.id, Report { failure, ..Report::default() });
+            let label = hub
+                .ledger
+                .state(&site.id)
+                .map(|state| state.label.clone())
+                .unwrap_or_default();
+            let failure = format!(
+                "{why}, and no captain here has it as a mate; run `deck agent install {label}`"
+            );
+            hub.ledger.report(
+                &site.id,
+                Report {
+                    failure,
+                    ..Report::default()
+                },
+            );
             std::future::pending().await
         }
     }
 }
 
 async fn collect(hub: &Hub, site: &Site, home: Home) {
-    let collector = Arc::new(edge_agent::Collector::start(home.clone(), hub.home_ref(site)));
+    let collector = Arc::new(edge_agent::Collector::start(
+        home.clone(),
+        hub.home_ref(site),
+    ));
     let mut reports = std::pin::pin!(collector.reports());
     let _route = hub.open_route(&site.id, Route::Direct(home, collector));
     while let Some(report) = reports.next().await {
         match report.unreachable {
-            true => hub.ledger.set_link(&site.id, Link::Offline, &format!("fm-on.sh: {}", report.failure)),
+            true => hub.ledger.set_link(
+                &site.id,
+                Link::Offline,
+                &format!("fm-on.sh: {}", report.failure),
+            ),
             false => hub.ledger.report(&site.id, report),
         }
     }

@@ -41,7 +41,12 @@ pub(crate) enum Greeting {
 pub(crate) async fn greeting(host: &Host, remote: &mut Remote) -> Result<Greeting, Fault> {
     let skip = async {
         loop {
-            match pipe::read_line(&mut remote.io).await.ok().flatten().as_deref() {
+            match pipe::read_line(&mut remote.io)
+                .await
+                .ok()
+                .flatten()
+                .as_deref()
+            {
                 Some(pipe::AGENT_MARKER) => return Greeting::Agent,
                 Some(NO_AGENT) => return Greeting::NoAgent,
                 Some(_) => tokio::task::consume_budget().await,
@@ -61,7 +66,12 @@ struct Keeper {
 
 pub(super) async fn keep(hub: Arc<Hub>, alias: String, sites: Vec<Site>) {
     let host = Host::new(&hub.settings, &alias);
-    let mut keeper = Keeper { hub: hub.clone(), host, sites, fallback: Vec::new() };
+    let mut keeper = Keeper {
+        hub: hub.clone(),
+        host,
+        sites,
+        fallback: Vec::new(),
+    };
     let mut waits = backoff();
     loop {
         let started = Instant::now();
@@ -72,7 +82,11 @@ pub(super) async fn keep(hub: Arc<Hub>, alias: String, sites: Vec<Site>) {
         let wait = match result {
             Ok(wait) => wait,
             Err(fault) => {
-                if hub.ledger.state(&keeper.sites[0].id).is_some_and(|state| state.problem != fault.problem) {
+                if hub
+                    .ledger
+                    .state(&keeper.sites[0].id)
+                    .is_some_and(|state| state.problem != fault.problem)
+                {
                     tracing::info!(
                         host = alias,
                         link = fault.link.word(),
@@ -83,7 +97,11 @@ pub(super) async fn keep(hub: Arc<Hub>, alias: String, sites: Vec<Site>) {
                 keeper.fallback.clear();
                 keeper.mark(fault.link, &fault.problem);
                 let wait = waits.next().unwrap_or_default();
-                if fault.link == Link::Offline { wait } else { (wait * 8).min(WAIT_FOR_A_PERSON) }
+                if fault.link == Link::Offline {
+                    wait
+                } else {
+                    (wait * 8).min(WAIT_FOR_A_PERSON)
+                }
             }
         };
         tokio::select! {
@@ -95,7 +113,9 @@ pub(super) async fn keep(hub: Arc<Hub>, alias: String, sites: Vec<Site>) {
 
 impl Keeper {
     fn mark(&self, link: Link, problem: &str) {
-        self.sites.iter().for_each(|site| self.hub.ledger.set_link(&site.id, link, problem));
+        self.sites
+            .iter()
+            .for_each(|site| self.hub.ledger.set_link(&site.id, link, problem));
     }
 
     /// One connection, from start to end. `Ok` is how long to rest before the next.
@@ -106,7 +126,11 @@ impl Keeper {
                 Greeting::NoAgent => {
                     self.fall_back("no edge-agent is installed");
                     sleep(LOOK_AGAIN).await;
-                    let _ = remote.io.write_all(b"\n").await.and(remote.io.flush().await);
+                    let _ = remote
+                        .io
+                        .write_all(b"\n")
+                        .await
+                        .and(remote.io.flush().await);
                 }
                 Greeting::Ended => break self.host.explain(remote.ending).await?,
                 Greeting::Agent => match Agent::greet(remote.io).await {
@@ -120,7 +144,12 @@ impl Keeper {
     }
 
     async fn serve(&mut self, agent: Agent, route: &str) -> Result<Duration, Fault> {
-        tracing::info!(host = self.host.alias, agent = agent.hello.version, route, "host connected");
+        tracing::info!(
+            host = self.host.alias,
+            agent = agent.hello.version,
+            route,
+            "host connected"
+        );
         self.fallback.clear();
         match agent.serve(&self.hub, &self.sites, route).await {
             Parting::Retired => {
@@ -132,13 +161,20 @@ impl Keeper {
     }
 
     fn fall_back(&mut self, why: &str) {
-        self.hub.ledger.heard(self.sites.iter().map(|site| &site.id));
+        self.hub
+            .ledger
+            .heard(self.sites.iter().map(|site| &site.id));
         if self.fallback.is_empty() {
             self.mark(Link::Online, "");
             // A new one, as a run that waited on a dead link has earned the host no rest.
             let queue = Queue::default();
             let start = |site: &Site| {
-                let (hub, site, queue, why) = (self.hub.clone(), site.clone(), queue.clone(), why.to_owned());
+                let (hub, site, queue, why) = (
+                    self.hub.clone(),
+                    site.clone(),
+                    queue.clone(),
+                    why.to_owned(),
+                );
                 AbortOnDropHandle::new(tokio::spawn(async move {
                     direct::fallback(&hub, &site, queue, &why).await
                 }))

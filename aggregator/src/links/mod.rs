@@ -40,8 +40,13 @@ impl Route {
                 edge_agent::look(home, &look).await?
             }
             Self::Agent(client, home, _) => {
-                let request = LookRequest { home: Some(home.clone()), look: Some(look) };
-                within(LONGEST_CALL, client.clone().look(request)).await.map_err(|status| cause(&status))?
+                let request = LookRequest {
+                    home: Some(home.clone()),
+                    look: Some(look),
+                };
+                within(LONGEST_CALL, client.clone().look(request))
+                    .await
+                    .map_err(|status| cause(&status))?
             }
         };
         sight.scrub();
@@ -51,7 +56,12 @@ impl Route {
     pub(crate) async fn act(&self, action: &Action, receipt: &str) -> Outcome {
         let mut outcome = match self {
             Self::Direct(home, _) => edge_agent::act(home, action, receipt).await,
-            Self::Agent(_, _, hello) if !hello.abilities.iter().any(|ability| ability == action.verb()) => {
+            Self::Agent(_, _, hello)
+                if !hello
+                    .abilities
+                    .iter()
+                    .any(|ability| ability == action.verb()) =>
+            {
                 Outcome::refused(format!(
                     "the agent there cannot {}; upgrade it with `deck agent install`",
                     action.verb()
@@ -63,14 +73,17 @@ impl Route {
                     action: Some(action.clone()),
                     receipt: receipt.into(),
                 };
-                within(LONGEST_CALL, client.clone().act(request)).await.unwrap_or_else(|status| match status
-                    .code()
-                {
-                    Code::PermissionDenied | Code::InvalidArgument | Code::Unimplemented => {
-                        Outcome::refused(cause(&status))
-                    }
-                    _ => Outcome::unknown(format!("the link failed while sending ({})", cause(&status))),
-                })
+                within(LONGEST_CALL, client.clone().act(request))
+                    .await
+                    .unwrap_or_else(|status| match status.code() {
+                        Code::PermissionDenied | Code::InvalidArgument | Code::Unimplemented => {
+                            Outcome::refused(cause(&status))
+                        }
+                        _ => Outcome::unknown(format!(
+                            "the link failed while sending ({})",
+                            cause(&status)
+                        )),
+                    })
             }
         };
         outcome.scrub();
@@ -80,7 +93,11 @@ impl Route {
 
 /// `HomeState.machine` for a machine with this secret.
 fn machine(secret: &str) -> String {
-    if secret.is_empty() { String::new() } else { short_hash(&[secret]) }
+    if secret.is_empty() {
+        String::new()
+    } else {
+        short_hash(&[secret])
+    }
 }
 
 /// `HomeState.machine` of the homes on this machine.
@@ -95,7 +112,10 @@ pub(crate) async fn within<T>(
     call: impl Future<Output = Result<tonic::Response<T>, Status>>,
 ) -> Result<T, Status> {
     let late = |_| Status::deadline_exceeded(format!("no answer within {} s", limit.as_secs()));
-    Ok(tokio::time::timeout(limit, call).await.map_err(late)??.into_inner())
+    Ok(tokio::time::timeout(limit, call)
+        .await
+        .map_err(late)??
+        .into_inner())
 }
 
 /// A status in words for a person. Those of a broken pipe are not.
@@ -109,8 +129,13 @@ pub(crate) fn cause(status: &Status) -> String {
 /// Waits of 0.5 s at first and about 8 s at last, with jitter so that hosts do not return in step.
 pub(crate) fn backoff() -> impl Iterator<Item = Duration> + Send {
     use backon::BackoffBuilder;
-    let builder = backon::ExponentialBuilder::new().with_jitter().without_max_times();
-    builder.with_min_delay(Duration::from_millis(500)).with_max_delay(Duration::from_secs(5)).build()
+    let builder = backon::ExponentialBuilder::new()
+        .with_jitter()
+        .without_max_times();
+    builder
+        .with_min_delay(Duration::from_millis(500))
+        .with_max_delay(Duration::from_secs(5))
+        .build()
 }
 
 pub(crate) async fn keep(hub: Arc<Hub>, only: Option<String>) {
@@ -120,13 +145,16 @@ pub(crate) async fn keep(hub: Arc<Hub>, only: Option<String>) {
     let mut running: HashMap<(Place, String), (Vec<Site>, AbortOnDropHandle<()>)> = HashMap::new();
     loop {
         let wanted = groups(&sites.borrow_and_update(), only.as_deref());
-        for (_, (sites, _)) in running.extract_if(|key, (sites, _)| wanted.get(key) != Some(sites)) {
+        for (_, (sites, _)) in running.extract_if(|key, (sites, _)| wanted.get(key) != Some(sites))
+        {
             disconnect(&hub, &sites);
         }
         for (key, sites) in wanted {
             running.entry(key).or_insert_with_key(|(place, _)| {
                 let task = match place {
-                    Place::Ssh(alias) => tokio::spawn(host::keep(hub.clone(), alias.clone(), sites.clone())),
+                    Place::Ssh(alias) => {
+                        tokio::spawn(host::keep(hub.clone(), alias.clone(), sites.clone()))
+                    }
                     _ => tokio::spawn(direct::local(hub.clone(), sites[0].clone())),
                 };
                 (sites, AbortOnDropHandle::new(task))
@@ -146,21 +174,38 @@ pub(crate) async fn keep(hub: Arc<Hub>, only: Option<String>) {
 }
 
 fn disconnect(hub: &Hub, sites: &[Site]) {
-    sites.iter().for_each(|site| hub.ledger.set_link(&site.id, Link::Connecting, ""));
+    sites
+        .iter()
+        .for_each(|site| hub.ledger.set_link(&site.id, Link::Connecting, ""));
 }
 
 /// The homes of each task. A label is no reason to start one again, so labels are left out.
 fn groups(sites: &[Site], only: Option<&str>) -> HashMap<(Place, String), Vec<Site>> {
-    let chosen =
-        only.and_then(|label| sites.iter().find(|site| site.label.to_lowercase() == label.to_lowercase()));
-    let wanted = |site: &&Site| chosen.is_none_or(|chosen| site.id == chosen.id || site.id == chosen.parent);
+    let chosen = only.and_then(|label| {
+        sites
+            .iter()
+            .find(|site| site.label.to_lowercase() == label.to_lowercase())
+    });
+    let wanted =
+        |site: &&Site| chosen.is_none_or(|chosen| site.id == chosen.id || site.id == chosen.parent);
     let mut groups: HashMap<_, Vec<Site>> = HashMap::new();
-    for site in sites.iter().filter(wanted).filter(|site| !matches!(site.place, Place::Guest(_))) {
-        let alone = if site.place == Place::Here { site.id.clone() } else { String::new() };
+    for site in sites
+        .iter()
+        .filter(wanted)
+        .filter(|site| !matches!(site.place, Place::Guest(_)))
+    {
+        let alone = if site.place == Place::Here {
+            site.id.clone()
+        } else {
+            String::new()
+        };
         groups
             .entry((site.place.clone(), alone))
             .or_default()
-            .push(Site { label: String::new(), ..site.clone() });
+            .push(Site {
+                label: String::new(),
+                ..site.clone()
+            });
     }
     groups
 }
@@ -179,8 +224,17 @@ pub(crate) async fn woken() {
 mod tests {
     #[test]
     fn backoff_starts_low_and_stays_bounded() {
-        let waits: Vec<f32> = super::backoff().take(200).map(|wait| wait.as_secs_f32()).collect();
-        assert!(waits[0] <= 1.0 && waits.iter().all(|wait| (0.5..=10.0).contains(wait)), "{waits:?}");
-        assert!(waits[100..].windows(2).any(|pair| pair[0] != pair[1]), "no jitter");
+        let waits: Vec<f32> = super::backoff()
+            .take(200)
+            .map(|wait| wait.as_secs_f32())
+            .collect();
+        assert!(
+            waits[0] <= 1.0 && waits.iter().all(|wait| (0.5..=10.0).contains(wait)),
+            "{waits:?}"
+        );
+        assert!(
+            waits[100..].windows(2).any(|pair| pair[0] != pair[1]),
+            "no jitter"
+        );
     }
 }

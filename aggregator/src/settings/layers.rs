@@ -36,20 +36,27 @@ type Table = Map<String, Value>;
 pub(super) fn merge(surroundings: Surroundings) -> Result<Settings, BadSettings> {
     let (mut table, mut notices) = (Table::new(), Vec::new());
     // Captain's Deck let a bad value pass, so its sources only earn a notice.
-    let mut forgiving = |table: &mut Table, key: &str, text: &str, source: &str| match scalar(key, text) {
-        Ok(value) => drop(table.insert(key.into(), value)),
-        // Any other word switches a switch off. A switch takes "off", but unlike a number not "2".
-        Err(_) if scalar(key, "off").is_ok() && scalar(key, "2").is_err() => {
-            drop(table.insert(key.into(), false.into()))
-        }
-        Err(_) => notices.push(format!("{source} is ignored: {text:?} is not a value for {key}")),
-    };
+    let mut forgiving =
+        |table: &mut Table, key: &str, text: &str, source: &str| match scalar(key, text) {
+            Ok(value) => drop(table.insert(key.into(), value)),
+            // Any other word switches a switch off. A switch takes "off", but unlike a number not "2".
+            Err(_) if scalar(key, "off").is_ok() && scalar(key, "2").is_err() => {
+                drop(table.insert(key.into(), false.into()))
+            }
+            Err(_) => notices.push(format!(
+                "{source} is ignored: {text:?} is not a value for {key}"
+            )),
+        };
     for (key, ..) in SCALARS.iter().filter(|(.., in_file)| *in_file) {
-        let Some(file) = surroundings.old_file(key) else { continue };
+        let Some(file) = surroundings.old_file(key) else {
+            continue;
+        };
         let source = file.display().to_string();
         let text = files::read(&file).map_err(|error| BadSettings(format!("{source}: {error}")))?;
         match text.trim() {
-            "" if *key == "debug_log" => forgiving(&mut table, key, &format!("{source}.log"), &source),
+            "" if *key == "debug_log" => {
+                forgiving(&mut table, key, &format!("{source}.log"), &source)
+            }
             "" => {}
             text => forgiving(&mut table, key, text, &source),
         }
@@ -57,12 +64,17 @@ pub(super) fn merge(surroundings: Surroundings) -> Result<Settings, BadSettings>
     table.extend(config_file(&surroundings)?);
     let old_names = SCALARS.iter().map(|(key, ending, _)| (*key, *ending));
     for (key, ending) in [("tick_secs", "REFRESH_SECS")].into_iter().chain(old_names) {
-        if let Some((name, text)) = surroundings.variables.get_key_value(&format!("FM_FLOW_{ending}")) {
+        if let Some((name, text)) = surroundings
+            .variables
+            .get_key_value(&format!("FM_FLOW_{ending}"))
+        {
             forgiving(&mut table, key, text, name);
         }
     }
     for (name, text) in &surroundings.variables {
-        let Some(ending) = name.strip_prefix("FLEET_DECK_") else { continue };
+        let Some(ending) = name.strip_prefix("FLEET_DECK_") else {
+            continue;
+        };
         let key = ending.to_lowercase();
         if SCALARS.iter().any(|(known, ..)| *known == key) {
             let value = scalar(&key, text)
@@ -83,7 +95,11 @@ pub(super) fn merge(surroundings: Surroundings) -> Result<Settings, BadSettings>
         *path = surroundings.expand(&path.to_string_lossy());
     }
     settings.wheel_rows = settings.wheel_rows.clamp(1, 8);
-    Ok(Settings { surroundings, notices, ..settings })
+    Ok(Settings {
+        surroundings,
+        notices,
+        ..settings
+    })
 }
 
 fn decode(table: Table) -> Result<Settings, ConfigError> {
@@ -102,7 +118,9 @@ fn tidy(key: &str, value: Value) -> Value {
             text.trim().to_lowercase().into()
         }
         ValueKind::String(text) => text.trim().into(),
-        ValueKind::Array(items) => ValueKind::Array(items.into_iter().map(|item| tidy(key, item)).collect()),
+        ValueKind::Array(items) => {
+            ValueKind::Array(items.into_iter().map(|item| tidy(key, item)).collect())
+        }
         ValueKind::Table(table) => ValueKind::Table(tidy_table(table)),
         other => other,
     };
@@ -115,9 +133,14 @@ fn tidy_table(table: Table) -> Table {
         let key = key.to_lowercase();
         let value = tidy(&key, value);
         // `[[Home]]` beside `[[home]]` is one list. Any other key that repeats so is ambiguous.
-        match (tidied.get_mut(&key).map(|known| &mut known.kind), value.kind) {
+        match (
+            tidied.get_mut(&key).map(|known| &mut known.kind),
+            value.kind,
+        ) {
             (Some(ValueKind::Array(known)), ValueKind::Array(more)) => known.extend(more),
-            (Some(_), kind) => drop(tidied.insert(format!("{key} (set twice)"), Value::new(None, kind))),
+            (Some(_), kind) => {
+                drop(tidied.insert(format!("{key} (set twice)"), Value::new(None, kind)))
+            }
             (None, kind) => drop(tidied.insert(key, Value::new(None, kind))),
         }
     }
@@ -135,25 +158,51 @@ fn config_file(surroundings: &Surroundings) -> Result<Table, BadSettings> {
         let names = |line: &str| {
             let line = line.to_lowercase();
             !line.trim_start().starts_with('#')
-                && line.split([' ', '\t', '=', '[', ']', '"', '\'']).any(|word| word == about)
+                && line
+                    .split([' ', '\t', '=', '[', ']', '"', '\''])
+                    .any(|word| word == about)
         };
         let line = text.lines().position(names).filter(|_| !about.is_empty());
-        let line = line.map(|index| format!(", line {}", index + 1)).unwrap_or_default();
-        BadSettings(format!("{}{line}: {}; see docs/settings.md", path.display(), cause.trim_end()))
+        let line = line
+            .map(|index| format!(", line {}", index + 1))
+            .unwrap_or_default();
+        BadSettings(format!(
+            "{}{line}: {}; see docs/settings.md",
+            path.display(),
+            cause.trim_end()
+        ))
     };
-    let parsed = Config::builder().add_source(config::File::from_str(&text, FileFormat::Toml)).build();
-    let table =
-        tidy_table(parsed.and_then(|parsed| parsed.collect()).map_err(|error| wrong("", error.to_string()))?);
-    if table.get("version").is_some_and(|version| version.clone().into_int().is_ok_and(|version| version > 1))
+    let parsed = Config::builder()
+        .add_source(config::File::from_str(&text, FileFormat::Toml))
+        .build();
+    let table = tidy_table(
+        parsed
+            .and_then(|parsed| parsed.collect())
+            .map_err(|error| wrong("", error.to_string()))?,
+    );
+    if table
+        .get("version")
+        .is_some_and(|version| version.clone().into_int().is_ok_and(|version| version > 1))
     {
-        return Err(wrong("version", "it is for a newer Fleet Deck, so upgrade this one".into()));
+        return Err(wrong(
+            "version",
+            "it is for a newer Fleet Deck, so upgrade this one".into(),
+        ));
     }
     let settings = decode(table.clone()).map_err(|error| {
         let cause = error.to_string();
         // The config crate quotes the key that it means: first if it is unknown, else last.
         let mut quoted = cause.split('`').skip(1).step_by(2);
-        let key = if cause.contains("unknown field") { quoted.next() } else { quoted.last() };
-        let key = key.unwrap_or_default().split(' ').next().unwrap_or_default();
+        let key = if cause.contains("unknown field") {
+            quoted.next()
+        } else {
+            quoted.last()
+        };
+        let key = key
+            .unwrap_or_default()
+            .split(' ')
+            .next()
+            .unwrap_or_default();
         wrong(
             key.trim_end_matches(|c: char| c.is_ascii_digit() || "[]".contains(c))
                 .rsplit(['.', ']'])
@@ -163,14 +212,27 @@ fn config_file(surroundings: &Surroundings) -> Result<Table, BadSettings> {
         )
     })?;
     for home in &settings.home {
-        if home.path.is_empty() && (home.label.is_empty() || !home.host.is_empty() || !home.root.is_empty()) {
+        if home.path.is_empty()
+            && (home.label.is_empty() || !home.host.is_empty() || !home.root.is_empty())
+        {
             return Err(wrong(
-                if home.label.is_empty() { "home" } else { &home.label },
+                if home.label.is_empty() {
+                    "home"
+                } else {
+                    &home.label
+                },
                 "this [[home]] needs a path".into(),
             ));
         }
-        if home.host.starts_with('-') || home.host.contains(|c: char| c.is_whitespace() || c.is_control()) {
-            return Err(wrong("host", format!("{:?} is not an SSH alias", home.host)));
+        if home.host.starts_with('-')
+            || home
+                .host
+                .contains(|c: char| c.is_whitespace() || c.is_control())
+        {
+            return Err(wrong(
+                "host",
+                format!("{:?} is not an SSH alias", home.host),
+            ));
         }
     }
     Ok(table)

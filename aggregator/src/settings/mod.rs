@@ -124,7 +124,12 @@ pub(crate) struct NotifySettings {
 
 impl Default for NotifySettings {
     fn default() -> Self {
-        Self { on: vec![Happening::Call], herdr: true, bell: true, command: String::new() }
+        Self {
+            on: vec![Happening::Call],
+            herdr: true,
+            bell: true,
+            command: String::new(),
+        }
     }
 }
 
@@ -149,13 +154,16 @@ pub(crate) struct Surroundings {
 impl Surroundings {
     fn find() -> Result<Self, BadSettings> {
         use etcetera::BaseStrategy;
-        let base =
-            etcetera::base_strategy::Xdg::new().map_err(|error| BadSettings(format!("{error}; set HOME")))?;
+        let base = etcetera::base_strategy::Xdg::new()
+            .map_err(|error| BadSettings(format!("{error}; set HOME")))?;
         let text = |text: std::ffi::OsString| text.to_string_lossy().trim().to_owned();
         Ok(Self {
             account: base.home_dir().into(),
             config: base.config_dir().join("fleet-deck"),
-            state: base.state_dir().unwrap_or_else(|| base.data_dir()).join("fleet-deck"),
+            state: base
+                .state_dir()
+                .unwrap_or_else(|| base.data_dir())
+                .join("fleet-deck"),
             cache: base.cache_dir().join("fleet-deck"),
             variables: std::env::vars_os()
                 .map(|(name, value)| (text(name), text(value)))
@@ -172,7 +180,10 @@ impl Surroundings {
             Some(self.config.with_file_name("herdr")),
             Some(self.account.join(".config/herdr")),
         ];
-        let old = herdr.into_iter().flatten().map(|dir| dir.join("plugins/config/herdr-firstmate-flow"));
+        let old = herdr
+            .into_iter()
+            .flatten()
+            .map(|dir| dir.join("plugins/config/herdr-firstmate-flow"));
         given("HERDR_PLUGIN_CONFIG_DIR")
             .into_iter()
             .chain(old)
@@ -183,9 +194,14 @@ impl Surroundings {
     /// A path as a user types it.
     pub(crate) fn expand(&self, path: &str) -> PathBuf {
         let path = path.trim();
-        let inside = ["~/", "$HOME/"].iter().find_map(|start| path.strip_prefix(start));
+        let inside = ["~/", "$HOME/"]
+            .iter()
+            .find_map(|start| path.strip_prefix(start));
         let path = inside.map_or_else(|| PathBuf::from(path), |inside| self.account.join(inside));
-        std::path::absolute(&path).unwrap_or(path).components().collect()
+        std::path::absolute(&path)
+            .unwrap_or(path)
+            .components()
+            .collect()
     }
 }
 

@@ -11,7 +11,10 @@ pub(crate) fn load(
     variables: &[(&str, &str)],
 ) -> Result<Settings, BadSettings> {
     for (name, text) in files {
-        let path = account.join(name.replace("OLD", OLD).replace("NEW", ".config/fleet-deck"));
+        let path = account.join(
+            name.replace("OLD", OLD)
+                .replace("NEW", ".config/fleet-deck"),
+        );
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(path, text).unwrap();
     }
@@ -20,7 +23,10 @@ pub(crate) fn load(
         config: account.join(".config/fleet-deck"),
         state: account.join("state"),
         cache: account.join("cache"),
-        variables: variables.iter().map(|(name, value)| (name.to_string(), value.to_string())).collect(),
+        variables: variables
+            .iter()
+            .map(|(name, value)| (name.to_string(), value.to_string()))
+            .collect(),
     })
 }
 
@@ -30,8 +36,14 @@ fn with(files: &[(&str, &str)], variables: &[(&str, &str)]) -> Result<Settings, 
 
 #[test]
 fn each_source_beats_the_one_below() {
-    let files = [("OLD/bearings_secs", " 11\r\n"), ("NEW/config.toml", "bearings_secs = 12")];
-    let variables = [("FM_FLOW_BEARINGS_SECS", "13"), ("FLEET_DECK_BEARINGS_SECS", "14")];
+    let files = [
+        ("OLD/bearings_secs", " 11\r\n"),
+        ("NEW/config.toml", "bearings_secs = 12"),
+    ];
+    let variables = [
+        ("FM_FLOW_BEARINGS_SECS", "13"),
+        ("FLEET_DECK_BEARINGS_SECS", "14"),
+    ];
     let rest = |files, variables| with(files, variables).unwrap().pace().rest_secs;
     let rests = [
         rest(&[], &[]),
@@ -63,15 +75,30 @@ fn every_old_setting_is_honoured() {
     ];
     let settings = with(&files, &variables).unwrap();
     assert_eq!(
-        (settings.show_landed, settings.wake_owner, settings.homes_only, settings.hide_answered_calls),
+        (
+            settings.show_landed,
+            settings.wake_owner,
+            settings.homes_only,
+            settings.hide_answered_calls
+        ),
         (false, false, true, false)
     );
     assert_eq!(
         settings.pace(),
-        Pace { rest_secs: 20, timeout_secs: 5, tick_ms: 250, stats_ms: 30_000, all_rows: true }
+        Pace {
+            rest_secs: 20,
+            timeout_secs: 5,
+            tick_ms: 250,
+            stats_ms: 30_000,
+            all_rows: true
+        }
     );
     assert_eq!(
-        (settings.wheel_rows, settings.landed_limit, settings.answer_match),
+        (
+            settings.wheel_rows,
+            settings.landed_limit,
+            settings.answer_match
+        ),
         (8, 10, AnswerMatch::Content)
     );
     assert!(settings.debug_log.unwrap().ends_with("debug_log.log"));
@@ -81,18 +108,32 @@ fn every_old_setting_is_honoured() {
 #[test]
 fn a_wrong_setting_is_named_with_its_line() {
     for (text, expected) in [
-        ("# read_onyl\n\nread_onyl = true", "line 3: unknown field `read_onyl`"),
-        ("[[home]]\npath = '/a'\nmay_slep = true", "line 3: unknown field `may_slep`"),
+        (
+            "# read_onyl\n\nread_onyl = true",
+            "line 3: unknown field `read_onyl`",
+        ),
+        (
+            "[[home]]\npath = '/a'\nmay_slep = true",
+            "line 3: unknown field `may_slep`",
+        ),
         ("\nwheel_rows = 'many'", "line 2"),
         ("\n[[home]]\npath = '/a'\nread_only = 'perhaps'", "line 4"),
         ("\nread_only = ", "line 2"),
         ("read_only = true\nREAD_ONLY = false", "set twice"),
-        ("[[home]]\nlabel = 'far'\nhost = 'box'", "line 2: this [[home]] needs a path"),
+        (
+            "[[home]]\nlabel = 'far'\nhost = 'box'",
+            "line 2: this [[home]] needs a path",
+        ),
         ("[[home]]\npath = '/a'\nhost = '-oProxyCommand=x'", "line 3"),
         ("version = 2\nnew_thing = 1", "newer Fleet Deck"),
     ] {
-        let error = with(&[("NEW/config.toml", text)], &[]).unwrap_err().to_string();
-        assert!(error.contains("config.toml") && error.contains(expected), "{error}");
+        let error = with(&[("NEW/config.toml", text)], &[])
+            .unwrap_err()
+            .to_string();
+        assert!(
+            error.contains("config.toml") && error.contains(expected),
+            "{error}"
+        );
     }
     assert!(
         with(&[], &[("FLEET_DECK_SSH_CLIENT", "putty")])
@@ -100,7 +141,10 @@ fn a_wrong_setting_is_named_with_its_line() {
             .to_string()
             .contains("FLEET_DECK_SSH_CLIENT")
     );
-    assert!(with(&[], &[("FLEET_DECK_REDONLY", "1")]).unwrap().notices[0].contains("FLEET_DECK_REDONLY"));
+    assert!(
+        with(&[], &[("FLEET_DECK_REDONLY", "1")]).unwrap().notices[0]
+            .contains("FLEET_DECK_REDONLY")
+    );
 }
 
 #[test]
@@ -108,9 +152,18 @@ fn the_example_config_loads_with_every_line_switched_on() {
     let example = include_str!("../../../deploy/config.example.toml");
     let all: Vec<&str> = example
         .lines()
-        .map(|line| line.strip_prefix('#').filter(|rest| !rest.starts_with(' ')).unwrap_or(line))
+        .map(|line| {
+            line.strip_prefix('#')
+                .filter(|rest| !rest.starts_with(' '))
+                .unwrap_or(line)
+        })
         .collect();
-    assert!(!with(&[("NEW/config.toml", &all.join("\n"))], &[]).unwrap().home.is_empty());
+    assert!(
+        !with(&[("NEW/config.toml", &all.join("\n"))], &[])
+            .unwrap()
+            .home
+            .is_empty()
+    );
 }
 
 proptest! {

@@ -58,13 +58,20 @@ impl client::Handler for Doorman {
 
 type Session = client::Handle<Doorman>;
 
-pub(super) async fn run(host: &Host, resolved: &Resolved, command: &str) -> Result<Remote, Failure> {
+pub(super) async fn run(
+    host: &Host,
+    resolved: &Resolved,
+    command: &str,
+) -> Result<Remote, Failure> {
     let beyond = |what: &str| {
         let problem = format!(
             "{}: the built-in SSH client cannot honour {what}; set FLEET_DECK_SSH_CLIENT=auto",
             host.alias
         );
-        Failure::Beyond(Fault { link: Link::Offline, problem })
+        Failure::Beyond(Fault {
+            link: Link::Offline,
+            problem,
+        })
     };
     if let Some(setting) = resolved.beyond_builtin() {
         return Err(beyond(setting));
@@ -78,27 +85,45 @@ pub(super) async fn run(host: &Host, resolved: &Resolved, command: &str) -> Resu
         return Err(beyond("an unlisted host"));
     }
     let offline = |error: &dyn std::fmt::Display| host.fault(Link::Offline, error);
-    let address = (resolved.get("hostname"), resolved.get("port").parse().unwrap_or(22));
-    let tcp = TcpStream::connect(address).await.map_err(|error| Failure::Final(offline(&error)))?;
+    let address = (
+        resolved.get("hostname"),
+        resolved.get("port").parse().unwrap_or(22),
+    );
+    let tcp = TcpStream::connect(address)
+        .await
+        .map_err(|error| Failure::Final(offline(&error)))?;
     let _ = tcp.set_nodelay(true);
     let failed = |error: Error| match error {
         Error::HostKey(why) => Failure::Final(host.fault(Link::Untrusted, why)),
-        Error::Ssh(error @ (russh::Error::IO(_) | russh::Error::Disconnect | russh::Error::HUP)) => {
-            Failure::Final(offline(&error))
-        }
+        Error::Ssh(
+            error @ (russh::Error::IO(_) | russh::Error::Disconnect | russh::Error::HUP),
+        ) => Failure::Final(offline(&error)),
         Error::Ssh(error) => Failure::Beyond(offline(&error)),
     };
-    let mut session = client::connect_stream(Arc::new(config(resolved, &known)), tcp, Doorman(known))
-        .await
-        .map_err(failed)?;
+    let mut session =
+        client::connect_stream(Arc::new(config(resolved, &known)), tcp, Doorman(known))
+            .await
+            .map_err(failed)?;
     if !log_in(&mut session, resolved).await {
-        return Err(Failure::Beyond(host.fault(Link::NeedsLogin, "the login was refused")));
+        return Err(Failure::Beyond(
+            host.fault(Link::NeedsLogin, "the login was refused"),
+        ));
     }
-    let channel = session.channel_open_session().await.map_err(|error| failed(error.into()))?;
-    channel.exec(false, command).await.map_err(|error| failed(error.into()))?;
+    let channel = session
+        .channel_open_session()
+        .await
+        .map_err(|error| failed(error.into()))?;
+    channel
+        .exec(false, command)
+        .await
+        .map_err(|error| failed(error.into()))?;
     let (ours, theirs) = tokio::io::duplex(64 << 10);
     let ending = AbortOnDropHandle::new(tokio::spawn(pump(session, channel, theirs)));
-    Ok(Remote { io: BufReader::new(Box::new(ours)), route: "built-in SSH", ending })
+    Ok(Remote {
+        io: BufReader::new(Box::new(ours)),
+        route: "built-in SSH",
+        ending,
+    })
 }
 
 fn config(resolved: &Resolved, known: &KnownKeys) -> client::Config {
@@ -107,22 +132,40 @@ fn config(resolved: &Resolved, known: &KnownKeys) -> client::Config {
     // As ssh does, ask first for a kind of key that is on file.
     let on_file = |algorithm: &Algorithm| {
         known.trusted.iter().any(|key| {
-            key.algorithm() == *algorithm || (key.algorithm().is_rsa() && algorithm.clone().is_rsa())
+            key.algorithm() == *algorithm
+                || (key.algorithm().is_rsa() && algorithm.clone().is_rsa())
         })
     };
     let allowed = |key: &str, name: &str| resolved.get(key).split(',').any(|listed| listed == name);
     let preferred = &mut config.preferred;
-    preferred.key.to_mut().retain(|algorithm| allowed("hostkeyalgorithms", algorithm.as_str()));
-    preferred.key.to_mut().sort_by_key(|algorithm| !on_file(algorithm));
-    preferred.cipher.to_mut().retain(|cipher| allowed("ciphers", cipher.as_ref()));
+    preferred
+        .key
+        .to_mut()
+        .retain(|algorithm| allowed("hostkeyalgorithms", algorithm.as_str()));
+    preferred
+        .key
+        .to_mut()
+        .sort_by_key(|algorithm| !on_file(algorithm));
+    preferred
+        .cipher
+        .to_mut()
+        .retain(|cipher| allowed("ciphers", cipher.as_ref()));
     let is_extension = |name: &str| name.starts_with("ext-info") || name.starts_with("kex-strict");
-    preferred.kex.to_mut().retain(|kex| is_extension(kex.as_ref()) || allowed("kexalgorithms", kex.as_ref()));
+    preferred
+        .kex
+        .to_mut()
+        .retain(|kex| is_extension(kex.as_ref()) || allowed("kexalgorithms", kex.as_ref()));
     config
 }
 
 async fn rsa_hash(session: &Session, key: &PublicKey) -> Option<HashAlg> {
     if key.algorithm().is_rsa() {
-        session.best_supported_rsa_hash().await.ok().flatten().unwrap_or(Some(HashAlg::Sha512))
+        session
+            .best_supported_rsa_hash()
+            .await
+            .ok()
+            .flatten()
+            .unwrap_or(Some(HashAlg::Sha512))
     } else {
         None
     }
@@ -136,10 +179,14 @@ async fn log_in(session: &mut Session, resolved: &Resolved) -> bool {
         socket => AgentClient::connect_uds(resolved.path(socket)).await.ok(),
     };
     if let Some(mut agent) = agent {
-        let named: Vec<PublicKey> =
-            files.iter().filter_map(|file| load_public_key(format!("{}.pub", file.display())).ok()).collect();
+        let named: Vec<PublicKey> = files
+            .iter()
+            .filter_map(|file| load_public_key(format!("{}.pub", file.display())).ok())
+            .collect();
         for identity in agent.request_identities().await.unwrap_or_default() {
-            let AgentIdentity::PublicKey { key, .. } = identity else { continue };
+            let AgentIdentity::PublicKey { key, .. } = identity else {
+                continue;
+            };
             let wanted = resolved.get("identitiesonly") != "yes"
                 || named.iter().any(|named| named.key_data() == key.key_data());
             if wanted && !key.algorithm().as_str().starts_with("sk-") {
@@ -154,10 +201,17 @@ async fn log_in(session: &mut Session, resolved: &Resolved) -> bool {
             }
         }
     }
-    for key in files.iter().filter_map(|file| load_secret_key(file, None).ok()) {
+    for key in files
+        .iter()
+        .filter_map(|file| load_secret_key(file, None).ok())
+    {
         let hash = rsa_hash(session, key.public_key()).await;
         let key = PrivateKeyWithHashAlg::new(Arc::new(key), hash);
-        if session.authenticate_publickey(user, key).await.is_ok_and(|result| result.success()) {
+        if session
+            .authenticate_publickey(user, key)
+            .await
+            .is_ok_and(|result| result.success())
+        {
             return true;
         }
     }
@@ -165,7 +219,11 @@ async fn log_in(session: &mut Session, resolved: &Resolved) -> bool {
 }
 
 /// Joins a channel to a pipe. `Channel::into_stream` would lose stderr and the exit status.
-async fn pump(_session: Session, channel: russh::Channel<client::Msg>, pipe: DuplexStream) -> Ending {
+async fn pump(
+    _session: Session,
+    channel: russh::Channel<client::Msg>,
+    pipe: DuplexStream,
+) -> Ending {
     let (mut from_host, to_host) = channel.split();
     let (mut from_us, mut to_us) = tokio::io::split(pipe);
     let send = async {
@@ -187,7 +245,10 @@ async fn pump(_session: Session, channel: russh::Channel<client::Msg>, pipe: Dup
                 _ => {}
             }
         }
-        Ending { code, stderr: fleet_proto::text::decode(&stderr) }
+        Ending {
+            code,
+            stderr: fleet_proto::text::decode(&stderr),
+        }
     };
     tokio::select! {
         ending = receive => ending,

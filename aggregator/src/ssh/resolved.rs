@@ -42,9 +42,14 @@ pub(super) struct KnownKeys {
 
 impl Resolved {
     pub(super) async fn ask(host: &Host) -> Result<Self, Fault> {
-        let output = process::run(&mut system::command(host, "-G"), "", DEADLINE, Priority::Prompt)
-            .await
-            .map_err(system::missing)?;
+        let output = process::run(
+            &mut system::command(host, "-G"),
+            "",
+            DEADLINE,
+            Priority::Prompt,
+        )
+        .await
+        .map_err(system::missing)?;
         match output.code {
             Some(0) => Ok(Self::parse(&output.stdout)),
             _ => Err(host.fault(Link::Offline, output.cause())),
@@ -61,7 +66,10 @@ impl Resolved {
     }
 
     fn all<'a>(&'a self, key: &'a str) -> impl Iterator<Item = &'a str> {
-        self.0.iter().filter(move |(name, _)| name == key).map(|(_, value)| value.as_str())
+        self.0
+            .iter()
+            .filter(move |(name, _)| name == key)
+            .map(|(_, value)| value.as_str())
     }
 
     pub(super) fn get<'a>(&'a self, key: &'a str) -> &'a str {
@@ -78,22 +86,31 @@ impl Resolved {
             ("%p", self.get("port")),
             ("%r", self.get("user")),
         ];
-        let text = tokens.iter().fold(text.to_owned(), |text, (token, value)| text.replace(token, value));
-        text.strip_prefix("~/").map_or_else(|| text.as_str().into(), |inside| account.join(inside))
+        let text = tokens.iter().fold(text.to_owned(), |text, (token, value)| {
+            text.replace(token, value)
+        });
+        text.strip_prefix("~/")
+            .map_or_else(|| text.as_str().into(), |inside| account.join(inside))
     }
 
     pub(super) fn identities(&self) -> Vec<PathBuf> {
-        self.all("identityfile").map(|file| self.path(file)).collect()
+        self.all("identityfile")
+            .map(|file| self.path(file))
+            .collect()
     }
 
     /// The setting that only the system's ssh can honour, if there is one.
     pub(super) fn beyond_builtin(&self) -> Option<&'static str> {
-        let unusual = PLAIN.iter().find(|(key, plain)| self.all(key).any(|value| !plain.contains(&value)));
+        let unusual = PLAIN
+            .iter()
+            .find(|(key, plain)| self.all(key).any(|value| !plain.contains(&value)));
         let certified = self
             .identities()
             .iter()
             .any(|file| PathBuf::from(format!("{}-cert.pub", file.display())).exists());
-        unusual.map(|(key, _)| *key).or(certified.then_some("certificatefile"))
+        unusual
+            .map(|(key, _)| *key)
+            .or(certified.then_some("certificatefile"))
     }
 
     pub(super) async fn known_keys(&self) -> Result<KnownKeys, Fault> {
@@ -103,15 +120,19 @@ impl Resolved {
             (alias, _) => alias.to_owned(),
         };
         let mut known = KnownKeys::default();
-        for file in
-            ["userknownhostsfile", "globalknownhostsfile"].iter().flat_map(|key| self.files(self.get(key)))
+        for file in ["userknownhostsfile", "globalknownhostsfile"]
+            .iter()
+            .flat_map(|key| self.files(self.get(key)))
         {
             let mut lookup = Command::new("ssh-keygen");
             lookup.arg("-F").arg(&name).arg("-f").arg(file);
-            let output =
-                process::run(&mut lookup, "", DEADLINE, Priority::Prompt).await.map_err(system::missing)?;
+            let output = process::run(&mut lookup, "", DEADLINE, Priority::Prompt)
+                .await
+                .map_err(system::missing)?;
             for line in output.stdout.lines().filter(|line| !line.starts_with('#')) {
-                let key = line.split_whitespace().find_map(|word| parse_public_key_base64(word).ok());
+                let key = line
+                    .split_whitespace()
+                    .find_map(|word| parse_public_key_base64(word).ok());
                 match line.split_whitespace().next() {
                     Some("@revoked") => known.revoked.extend(key),
                     Some("@cert-authority") => known.certified = true,
@@ -125,8 +146,12 @@ impl Resolved {
     /// The files of a list in which spaces both separate paths and occur inside them.
     fn files(&self, list: &str) -> Vec<PathBuf> {
         let words: Vec<&str> = list.split(' ').collect();
-        let spans = (0..words.len()).flat_map(|start| (start..words.len()).map(move |end| start..=end));
-        spans.map(|span| self.path(&words[span].join(" "))).filter(|file| file.is_file()).collect()
+        let spans =
+            (0..words.len()).flat_map(|start| (start..words.len()).map(move |end| start..=end));
+        spans
+            .map(|span| self.path(&words[span].join(" ")))
+            .filter(|file| file.is_file())
+            .collect()
     }
 }
 
@@ -137,12 +162,16 @@ mod tests {
     #[test]
     fn only_plain_settings_suit_the_builtin_client() {
         let beyond = |line: &str| {
-            Resolved::parse(&format!("hostname a\nstricthostkeychecking ask\n{line}")).beyond_builtin()
+            Resolved::parse(&format!("hostname a\nstricthostkeychecking ask\n{line}"))
+                .beyond_builtin()
         };
         assert_eq!(beyond("identityfile /nowhere/%h"), None);
-        for line in
-            ["proxyjump b", "controlpath /tmp/x", "stricthostkeychecking accept-new", "revokedhostkeys /r"]
-        {
+        for line in [
+            "proxyjump b",
+            "controlpath /tmp/x",
+            "stricthostkeychecking accept-new",
+            "revokedhostkeys /r",
+        ] {
             assert_eq!(beyond(line), line.split(' ').next());
         }
     }
@@ -151,7 +180,9 @@ mod tests {
     fn a_known_hosts_path_may_hold_spaces() {
         let dir = tempfile::tempdir().unwrap();
         let files = [dir.path().join("my hosts"), dir.path().join("more")];
-        files.iter().for_each(|file| std::fs::write(file, "").unwrap());
+        files
+            .iter()
+            .for_each(|file| std::fs::write(file, "").unwrap());
         assert_eq!(
             Resolved::parse("").files(&format!("{} {}", files[0].display(), files[1].display())),
             files

@@ -48,7 +48,9 @@ enum Token {
 }
 
 fn name(text: &str) -> Result<String, &'static str> {
-    firstmate::is_safe_id(text).then(|| text.into()).ok_or("use letters, digits and ._-")
+    firstmate::is_safe_id(text)
+        .then(|| text.into())
+        .ok_or("use letters, digits and ._-")
 }
 
 pub fn main() -> ExitCode {
@@ -59,7 +61,10 @@ pub fn main() -> ExitCode {
     {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
-            eprintln!("aggregator: {}", fleet_proto::text::lines(&format!("{error:#}")));
+            eprintln!(
+                "aggregator: {}",
+                fleet_proto::text::lines(&format!("{error:#}"))
+            );
             ExitCode::from(if error.is::<BadSettings>() { 2 } else { 1 })
         }
     }
@@ -70,8 +75,14 @@ async fn run(command: Command) -> Result<()> {
     let tokens = Tokens::new(&super::server_dir(&settings));
     match command {
         Command::Serve { listen } => {
-            tracing_subscriber::fmt().json().flatten_event(true).with_writer(std::io::stderr).init();
-            let listen = listen.or(settings.serve.listen.clone()).unwrap_or_else(|| "127.0.0.1:7447".into());
+            tracing_subscriber::fmt()
+                .json()
+                .flatten_event(true)
+                .with_writer(std::io::stderr)
+                .init();
+            let listen = listen
+                .or(settings.serve.listen.clone())
+                .unwrap_or_else(|| "127.0.0.1:7447".into());
             server::serve(settings, tokens, &listen).await?;
         }
         Command::Token(Token::Add { name, role, home }) => {
@@ -79,14 +90,26 @@ async fn run(command: Command) -> Result<()> {
                 role != Role::Host || home.is_empty(),
                 "a host token speaks only for its own homes, so it takes no --home"
             );
-            let board = Fleet::embedded(&settings, Duty::Cached).boards().borrow().clone();
-            let labels: Vec<&str> = board.homes.iter().map(|home| home.state.label.as_str()).collect();
+            let board = Fleet::embedded(&settings, Duty::Cached)
+                .boards()
+                .borrow()
+                .clone();
+            let labels: Vec<&str> = board
+                .homes
+                .iter()
+                .map(|home| home.state.label.as_str())
+                .collect();
             let is_known = |name: &str| {
                 board.home(name).is_some()
-                    || labels.iter().any(|label| label.to_lowercase() == name.to_lowercase())
+                    || labels
+                        .iter()
+                        .any(|label| label.to_lowercase() == name.to_lowercase())
             };
             // A host that dials in is known only to the running server.
-            for name in home.iter().filter(|name| !name.contains('@') && !is_known(name)) {
+            for name in home
+                .iter()
+                .filter(|name| !name.contains('@') && !is_known(name))
+            {
                 eprintln!(
                     "aggregator: no home here has the label {name:?} yet; there are: {}",
                     labels.join(", ")
@@ -94,7 +117,15 @@ async fn run(command: Command) -> Result<()> {
             }
             let fingerprint = Identity::load(&settings).await?.fingerprint();
             let secret = tokens.add(&name, role, home).await?;
-            writeln!(std::io::stdout(), "{}", Invitation { secret, fingerprint }.reveal())?;
+            writeln!(
+                std::io::stdout(),
+                "{}",
+                Invitation {
+                    secret,
+                    fingerprint
+                }
+                .reveal()
+            )?;
         }
         Command::Token(Token::List { json }) => {
             let (tokens, mut out) = (tokens.current()?, std::io::stdout());
@@ -112,7 +143,13 @@ async fn run(command: Command) -> Result<()> {
                 writeln!(
                     out,
                     "{}",
-                    format!("{:<24} {:<8} {}", member.name, member.role, member.homes.join(" ")).trim_end()
+                    format!(
+                        "{:<24} {:<8} {}",
+                        member.name,
+                        member.role,
+                        member.homes.join(" ")
+                    )
+                    .trim_end()
                 )?;
             }
         }

@@ -30,17 +30,28 @@ pub(crate) struct Client {
     connected: Mutex<Option<TeamClient<Channel>>>,
 }
 
-async fn dial(address: &str, invitation: &Invitation) -> Result<(TeamClient<Channel>, pipe::Cut), Status> {
+async fn dial(
+    address: &str,
+    invitation: &Invitation,
+) -> Result<(TeamClient<Channel>, pipe::Cut), Status> {
     let connection =
-        invitation.dial(address, tls::ALPN_CLIENT).await.map_err(|error| match error.kind() {
-            std::io::ErrorKind::PermissionDenied => Status::aborted(error.to_string()),
-            _ => Status::unavailable(format!(
-                "{error}; check the address, and that `aggregator serve` runs there"
-            )),
-        })?;
+        invitation
+            .dial(address, tls::ALPN_CLIENT)
+            .await
+            .map_err(|error| match error.kind() {
+                std::io::ErrorKind::PermissionDenied => Status::aborted(error.to_string()),
+                _ => Status::unavailable(format!(
+                    "{error}; check the address, and that `aggregator serve` runs there"
+                )),
+            })?;
     let (connection, cut) = pipe::cuttable(connection);
-    let channel = pipe::connect(connection).await.map_err(|error| Status::unavailable(error.to_string()))?;
-    Ok((TeamClient::new(channel).max_decoding_message_size(8 << 20), cut))
+    let channel = pipe::connect(connection)
+        .await
+        .map_err(|error| Status::unavailable(error.to_string()))?;
+    Ok((
+        TeamClient::new(channel).max_decoding_message_size(8 << 20),
+        cut,
+    ))
 }
 
 fn signed<T>(message: T, invitation: &Invitation) -> Request<T> {
@@ -58,9 +69,15 @@ fn signed<T>(message: T, invitation: &Invitation) -> Request<T> {
 pub async fn who_am_i(address: &str, invitation: &Invitation) -> Result<Member, String> {
     let ask = async {
         let (mut client, _cut) = dial(address, invitation).await?;
-        within(Duration::from_secs(10), client.who_am_i(signed(WhoAmIRequest {}, invitation))).await
+        within(
+            Duration::from_secs(10),
+            client.who_am_i(signed(WhoAmIRequest {}, invitation)),
+        )
+        .await
     };
-    let mut member = ask.await.map_err(|status| format!("{address}: {}", cause(&status)))?;
+    let mut member = ask
+        .await
+        .map_err(|status| format!("{address}: {}", cause(&status)))?;
     member.scrub();
     Ok(member)
 }
@@ -72,7 +89,10 @@ pub fn forget_server(settings: &Settings, address: &str) {
 
 impl Client {
     pub(crate) fn cache_dir(settings: &Settings, address: &str) -> PathBuf {
-        settings.surroundings.cache.join(format!("server-{}", short_hash(&[address])))
+        settings
+            .surroundings
+            .cache
+            .join(format!("server-{}", short_hash(&[address])))
     }
 
     pub(crate) fn new(
@@ -82,7 +102,11 @@ impl Client {
         ledger: Arc<Ledger>,
         cache: &Cache,
     ) -> Self {
-        let homes: Vec<HomeState> = cache.order().iter().filter_map(|id| cache.load(id)).collect();
+        let homes: Vec<HomeState> = cache
+            .order()
+            .iter()
+            .filter_map(|id| cache.load(id))
+            .collect();
         let (order, last_seen) = (
             homes.iter().map(|home| home.id.clone()).collect(),
             homes.iter().map(|home| home.last_seen).max(),
@@ -127,16 +151,21 @@ impl Client {
                     Code::Aborted => Link::Untrusted,
                     _ => Link::Offline,
                 };
-                (link, format!("the team server {}: {}", self.address, cause(&status)))
+                (
+                    link,
+                    format!("the team server {}: {}", self.address, cause(&status)),
+                )
             });
             let ids = self.ledger.ids();
             self.ledger.heard(ids.iter().filter(|_| was_connected));
-            ids.iter().for_each(|id| self.ledger.set_link(id, link, &problem));
+            ids.iter()
+                .for_each(|id| self.ledger.set_link(id, link, &problem));
             self.set_server(link, &problem, was_connected);
             if started.elapsed() > Duration::from_secs(30) {
                 waits = links::backoff();
             }
-            sleep(waits.next().unwrap_or_default() * if link == Link::NeedsLogin { 8 } else { 1 }).await;
+            sleep(waits.next().unwrap_or_default() * if link == Link::NeedsLogin { 8 } else { 1 })
+                .await;
         }
     }
 
@@ -151,16 +180,28 @@ impl Client {
 
     async fn follow(&self) -> Result<(), Status> {
         let (mut client, _cut) = dial(&self.address, &self.invitation).await?;
-        let mut updates =
-            within(Duration::from_secs(10), client.watch(signed(WatchRequest {}, &self.invitation))).await?;
+        let mut updates = within(
+            Duration::from_secs(10),
+            client.watch(signed(WatchRequest {}, &self.invitation)),
+        )
+        .await?;
         while let Some(Update { sent_at, what }) = updates.message().await? {
             let offset = clock_offset(sent_at);
-            let shift = |time: i64| if time == 0 { 0 } else { time.saturating_add(offset) };
+            let shift = |time: i64| {
+                if time == 0 {
+                    0
+                } else {
+                    time.saturating_add(offset)
+                }
+            };
             match what {
                 Some(update::What::Home(mut home)) => {
                     home.scrub();
-                    home.report.iter_mut().for_each(|report| report.shift(offset));
-                    (home.last_seen, home.current_at) = (shift(home.last_seen), shift(home.current_at));
+                    home.report
+                        .iter_mut()
+                        .for_each(|report| report.shift(offset));
+                    (home.last_seen, home.current_at) =
+                        (shift(home.last_seen), shift(home.current_at));
                     if (self.read_only)(&home.label) {
                         home.read_only = READ_ONLY.into();
                     }
@@ -201,8 +242,16 @@ impl Client {
     }
 
     pub(crate) async fn look(&self, home: &str, look: Look) -> Result<Sight, String> {
-        let request = signed(TeamLook { home: home.into(), look: Some(look) }, &self.invitation);
-        let mut sight = within(CALL, self.client()?.look(request)).await.map_err(|status| cause(&status))?;
+        let request = signed(
+            TeamLook {
+                home: home.into(),
+                look: Some(look),
+            },
+            &self.invitation,
+        );
+        let mut sight = within(CALL, self.client()?.look(request))
+            .await
+            .map_err(|status| cause(&status))?;
         sight.scrub();
         Ok(sight)
     }
@@ -212,7 +261,9 @@ impl Client {
         if (self.read_only)(&home.label) {
             return Err(format!("{} takes no writes: {READ_ONLY}", home.label));
         }
-        let client = self.client().map_err(|why| format!("{why}; nothing was sent"))?;
+        let client = self
+            .client()
+            .map_err(|why| format!("{why}; nothing was sent"))?;
         let (mut client, started, mut first) = (Some(client), Instant::now(), true);
         // The server acts once for an id, so asking again only fetches the receipt.
         while started.elapsed() < Duration::from_secs(20) {
@@ -245,8 +296,9 @@ impl Client {
 
     pub(crate) async fn cancel(&self, id: &str) -> Result<Receipt, String> {
         let request = signed(CancelRequest { id: id.into() }, &self.invitation);
-        let mut receipt =
-            within(CALL, self.client()?.cancel(request)).await.map_err(|status| cause(&status))?;
+        let mut receipt = within(CALL, self.client()?.cancel(request))
+            .await
+            .map_err(|status| cause(&status))?;
         receipt.scrub();
         Ok(receipt)
     }
@@ -256,6 +308,11 @@ fn is_refusal(status: &Status) -> bool {
     use Code::*;
     matches!(
         status.code(),
-        Unauthenticated | PermissionDenied | NotFound | FailedPrecondition | AlreadyExists | OutOfRange
+        Unauthenticated
+            | PermissionDenied
+            | NotFound
+            | FailedPrecondition
+            | AlreadyExists
+            | OutOfRange
     )
 }

@@ -28,7 +28,13 @@ pub(super) struct Feed {
 impl Feed {
     pub(super) fn new(token: Token, mut boards: watch::Receiver<Arc<Board>>) -> Self {
         boards.mark_changed();
-        Self { token, boards, board: Arc::default(), due: VecDeque::new(), roster: None }
+        Self {
+            token,
+            boards,
+            board: Arc::default(),
+            due: VecDeque::new(),
+            roster: None,
+        }
     }
 
     pub(super) async fn next(&mut self) -> Option<update::What> {
@@ -37,7 +43,9 @@ impl Feed {
                 Some(Due::Home(index)) => {
                     update::What::Home(self.token.view(&self.board.homes[index].state, &self.board))
                 }
-                Some(Due::Receipt(index)) => update::What::Receipt(self.board.receipts[index].clone()),
+                Some(Due::Receipt(index)) => {
+                    update::What::Receipt(self.board.receipts[index].clone())
+                }
                 Some(Due::Roster(roster)) => update::What::Roster(roster),
                 None => {
                     self.boards.changed().await.ok()?;
@@ -55,25 +63,41 @@ impl Feed {
         let visible = || (0..board.homes.len()).filter(sees);
         let changed = changed_in_place(&sent, &board);
         if let Some(changed) = &changed {
-            self.due.extend(changed.iter().copied().filter(sees).map(Due::Home));
+            self.due
+                .extend(changed.iter().copied().filter(sees).map(Due::Home));
         } else {
             let known: HashSet<u64> = sent.homes.iter().map(|home| home.revision).collect();
             let news = visible().filter(|index| !known.contains(&board.homes[*index].revision));
             self.due.extend(news.map(Due::Home));
         }
         if !Arc::ptr_eq(&sent.receipts, &board.receipts) {
-            let known: HashMap<&str, &Receipt> =
-                sent.receipts.iter().map(|receipt| (receipt.id(), receipt)).collect();
+            let known: HashMap<&str, &Receipt> = sent
+                .receipts
+                .iter()
+                .map(|receipt| (receipt.id(), receipt))
+                .collect();
             let news = |(_, receipt): &(usize, &Receipt)| {
                 known.get(receipt.id()) != Some(receipt) && self.token.sees_receipt(receipt, &board)
             };
-            self.due
-                .extend(board.receipts.iter().enumerate().filter(news).map(|(index, _)| Due::Receipt(index)));
+            self.due.extend(
+                board
+                    .receipts
+                    .iter()
+                    .enumerate()
+                    .filter(news)
+                    .map(|(index, _)| Due::Receipt(index)),
+            );
         }
         if self.roster.is_none() || changed.is_none() || sent.notices != board.notices {
             let roster = Roster {
-                ids: visible().map(|index| board.homes[index].state.id.clone()).collect(),
-                notices: if self.token.is_limited() { Vec::new() } else { board.notices.clone() },
+                ids: visible()
+                    .map(|index| board.homes[index].state.id.clone())
+                    .collect(),
+                notices: if self.token.is_limited() {
+                    Vec::new()
+                } else {
+                    board.notices.clone()
+                },
             };
             if self.roster.replace(roster.clone()).as_ref() != Some(&roster) {
                 self.due.push_back(Due::Roster(roster));

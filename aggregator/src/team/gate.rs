@@ -18,7 +18,10 @@ pub(super) struct Gate {
 
 impl Gate {
     pub(super) fn new(tokens: Tokens) -> Self {
-        Self { tokens, failures: Mutex::new((Instant::now(), HashMap::new())) }
+        Self {
+            tokens,
+            failures: Mutex::new((Instant::now(), HashMap::new())),
+        }
     }
 
     /// A valid token always passes, so that a stranger cannot lock out an office that shares an address.

@@ -36,7 +36,10 @@ pub(super) struct Lobby {
 
 impl Lobby {
     pub(super) fn new(dir: &Path) -> Self {
-        Self { file: dir.join("hosts.json"), present: Mutex::default() }
+        Self {
+            file: dir.join("hosts.json"),
+            present: Mutex::default(),
+        }
     }
 
     /// Their tabs are there after a restart, before they have dialled again.
@@ -57,7 +60,11 @@ fn change(server: &Server, change: impl FnOnce(&mut Guests)) {
 
 fn sites(server: &Server, wanted: impl Fn(&str) -> bool) -> Vec<Site> {
     let sites = server.office.hub.sites.borrow();
-    sites.iter().filter(|site| matches!(&site.place, Place::Guest(name) if wanted(name))).cloned().collect()
+    sites
+        .iter()
+        .filter(|site| matches!(&site.place, Place::Guest(name) if wanted(name)))
+        .cloned()
+        .collect()
 }
 
 fn absent(name: &str, why: &str) -> String {
@@ -71,17 +78,34 @@ pub(super) async fn keep_list(server: &Server) {
     loop {
         if timeout(Duration::from_secs(1), &mut woken).await.is_ok() {
             (awake_since, woken) = (Instant::now(), Box::pin(crate::links::woken()));
-            locked(&server.lobby.present).drain().for_each(|(_, connection)| connection.cancel());
-            sites(server, |_| true).iter().for_each(|site| ledger.set_link(&site.id, Link::Connecting, ""));
+            locked(&server.lobby.present)
+                .drain()
+                .for_each(|(_, connection)| connection.cancel());
+            sites(server, |_| true)
+                .iter()
+                .for_each(|site| ledger.set_link(&site.id, Link::Connecting, ""));
         }
-        let Ok(tokens) = server.gate.tokens.current() else { continue };
-        let valid = |name: &str| tokens.iter().any(|token| token.name == name && token.role == Role::Host);
+        let Ok(tokens) = server.gate.tokens.current() else {
+            continue;
+        };
+        let valid = |name: &str| {
+            tokens
+                .iter()
+                .any(|token| token.name == name && token.role == Role::Host)
+        };
         if !sites(server, |name| !valid(name)).is_empty() {
             change(server, |guests| guests.retain(|name, _| valid(name)));
         }
         for site in sites(server, |_| awake_since.elapsed() >= RETURN) {
-            if ledger.state(&site.id).is_some_and(|state| state.link() == Link::Connecting) {
-                ledger.set_link(&site.id, Link::Offline, &absent(site.place.host(), "it has not dialled in"));
+            if ledger
+                .state(&site.id)
+                .is_some_and(|state| state.link() == Link::Connecting)
+            {
+                ledger.set_link(
+                    &site.id,
+                    Link::Offline,
+                    &absent(site.place.host(), "it has not dialled in"),
+                );
             }
         }
     }
@@ -90,7 +114,9 @@ pub(super) async fn keep_list(server: &Server) {
 pub(super) async fn host(server: &Server, connection: impl pipe::Io, peer: IpAddr, surplus: bool) {
     let (connection, _cut) = pipe::cuttable(connection);
     let mut connection = BufReader::new(connection);
-    let Ok(Ok(Some(secret))) = timeout(HANDSHAKE, pipe::read_line(&mut connection)).await else { return };
+    let Ok(Ok(Some(secret))) = timeout(HANDSHAKE, pipe::read_line(&mut connection)).await else {
+        return;
+    };
     // The agent gives up at a line that starts with "refused", and tries again after any other.
     let admitted = match server.gate.admit(&secret, peer) {
         _ if surplus => Err(FULL.to_owned()),
@@ -99,12 +125,21 @@ pub(super) async fn host(server: &Server, connection: impl pipe::Io, peer: IpAdd
         Err(status) if status.code() == Code::Unavailable => Err(status.message().into()),
         Err(status) => Err(format!("refused: {}", status.message())),
     };
-    let reply = format!("{}\n", admitted.as_ref().map_or_else(String::as_str, |_| "ok"));
-    let _ = connection.write_all(reply.as_bytes()).await.and(connection.flush().await);
+    let reply = format!(
+        "{}\n",
+        admitted.as_ref().map_or_else(String::as_str, |_| "ok")
+    );
+    let _ = connection
+        .write_all(reply.as_bytes())
+        .await
+        .and(connection.flush().await);
     let Ok(token) = admitted else { return };
     match Agent::greet(connection).await {
         Ok(agent) if agent.hello.homes.len() <= HOMES => attend(server, &token, &agent).await,
-        Ok(_) => tracing::warn!(host = token.name, "refused: a host may offer at most {HOMES} homes"),
+        Ok(_) => tracing::warn!(
+            host = token.name,
+            "refused: a host may offer at most {HOMES} homes"
+        ),
         Err(why) => tracing::warn!(host = token.name, why, "no greeting"),
     }
 }
@@ -116,7 +151,9 @@ async fn attend(server: &Server, token: &Token, agent: &Agent) {
         old.cancel();
     }
     tracing::info!(host = name, agent = agent.hello.version, "host connected");
-    change(server, |guests| drop(guests.insert(name.clone(), agent.hello.homes.clone())));
+    change(server, |guests| {
+        drop(guests.insert(name.clone(), agent.hello.homes.clone()))
+    });
     let sites = sites(server, |host| host == name);
     let why = tokio::select! {
         biased;
@@ -128,5 +165,8 @@ async fn attend(server: &Server, token: &Token, agent: &Agent) {
         },
     };
     tracing::info!(host = name, why, "host lost");
-    sites.iter().for_each(|site| hub.ledger.set_link(&site.id, Link::Offline, &absent(name, &why)));
+    sites.iter().for_each(|site| {
+        hub.ledger
+            .set_link(&site.id, Link::Offline, &absent(name, &why))
+    });
 }

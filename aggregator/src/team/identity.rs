@@ -21,16 +21,24 @@ struct Pem {
 
 impl Identity {
     pub(super) async fn load(settings: &Settings) -> Result<Self> {
-        let read =
-            |path: &std::path::Path| firstmate::files::read(path).with_context(|| path.display().to_string());
+        let read = |path: &std::path::Path| {
+            firstmate::files::read(path).with_context(|| path.display().to_string())
+        };
         let pem = match (&settings.serve.certificate, &settings.serve.key) {
-            (Some(certificate), Some(key)) => Pem { certificate: read(certificate)?, key: read(key)? },
+            (Some(certificate), Some(key)) => Pem {
+                certificate: read(certificate)?,
+                key: read(key)?,
+            },
             (None, None) => own(settings).await?,
             _ => bail!("[serve] in config.toml needs both certificate and key, or neither"),
         };
-        let chain: Vec<_> =
-            CertificateDer::pem_slice_iter(pem.certificate.as_bytes()).map_while(Result::ok).collect();
-        anyhow::ensure!(!chain.is_empty(), "the certificate's file holds no certificate in PEM form");
+        let chain: Vec<_> = CertificateDer::pem_slice_iter(pem.certificate.as_bytes())
+            .map_while(Result::ok)
+            .collect();
+        anyhow::ensure!(
+            !chain.is_empty(),
+            "the certificate's file holds no certificate in PEM form"
+        );
         let key = PrivateKeyDer::from_pem_slice(pem.key.as_bytes())
             .ok()
             .context("the key's file holds no unencrypted key in PEM form")?;
@@ -60,9 +68,13 @@ async fn own(settings: &Settings) -> Result<Pem> {
         return Ok(pem);
     }
     // Decks check the fingerprint alone. The names are for other gRPC clients.
-    let made =
-        rcgen::generate_simple_self_signed(["fleet-deck", "localhost", "127.0.0.1"].map(String::from))?;
-    let pem = Pem { certificate: made.cert.pem(), key: made.signing_key.serialize_pem() };
+    let made = rcgen::generate_simple_self_signed(
+        ["fleet-deck", "localhost", "127.0.0.1"].map(String::from),
+    )?;
+    let pem = Pem {
+        certificate: made.cert.pem(),
+        key: made.signing_key.serialize_pem(),
+    };
     store::write(&file, &pem)?;
     Ok(pem)
 }

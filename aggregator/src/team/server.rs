@@ -44,17 +44,32 @@ pub(super) struct Server {
 
 pub(super) async fn serve(settings: Settings, tokens: Tokens, listen: &str) -> Result<()> {
     let stop = edge_agent::stop_signal();
-    let (dir, identity) = (super::server_dir(&settings), Identity::load(&settings).await?);
+    let (dir, identity) = (
+        super::server_dir(&settings),
+        Identity::load(&settings).await?,
+    );
     tokens.current()?;
-    let listener = TcpListener::bind(listen)
-        .await
-        .with_context(|| format!("cannot listen on {listen}; give another HOST:PORT with --listen"))?;
-    let (receipts, lobby) =
-        (Receipts::new(dir.join("receipts"), Some(dir.join("audit.jsonl"))), Lobby::new(&dir));
-    let (fleet, office) =
-        Fleet::collecting(&settings, Duty::Attend { has_bell: false }, dir, receipts, lobby.remembered());
+    let listener = TcpListener::bind(listen).await.with_context(|| {
+        format!("cannot listen on {listen}; give another HOST:PORT with --listen")
+    })?;
+    let (receipts, lobby) = (
+        Receipts::new(dir.join("receipts"), Some(dir.join("audit.jsonl"))),
+        Lobby::new(&dir),
+    );
+    let (fleet, office) = Fleet::collecting(
+        &settings,
+        Duty::Attend { has_bell: false },
+        dir,
+        receipts,
+        lobby.remembered(),
+    );
     tracing::info!(address = %listener.local_addr()?, fingerprint = identity.fingerprint(), version = edge_agent::VERSION, "listening");
-    let server = Arc::new(Server { office, gate: Gate::new(tokens), lobby, acceptor: identity.acceptor()? });
+    let server = Arc::new(Server {
+        office,
+        gate: Gate::new(tokens),
+        lobby,
+        acceptor: identity.acceptor()?,
+    });
     tokio::select! {
         () = accept(&listener, &server) => {}
         () = guests::keep_list(&server) => {}
@@ -67,7 +82,10 @@ pub(super) async fn serve(settings: Settings, tokens: Tokens, listen: &str) -> R
 }
 
 async fn accept(listener: &TcpListener, server: &Arc<Server>) {
-    let (seats, standing_room) = (Arc::new(Semaphore::new(CONNECTIONS)), Arc::new(Semaphore::new(SURPLUS)));
+    let (seats, standing_room) = (
+        Arc::new(Semaphore::new(CONNECTIONS)),
+        Arc::new(Semaphore::new(SURPLUS)),
+    );
     loop {
         let Ok((tcp, peer)) = listener.accept().await else {
             sleep(Duration::from_millis(100)).await;
@@ -87,12 +105,20 @@ async fn accept(listener: &TcpListener, server: &Arc<Server>) {
 
 async fn welcome(server: Arc<Server>, tcp: TcpStream, peer: IpAddr, surplus: bool) {
     let _ = tcp.set_nodelay(true);
-    let Ok(Ok(connection)) = timeout(HANDSHAKE, server.acceptor.accept(tcp)).await else { return };
+    let Ok(Ok(connection)) = timeout(HANDSHAKE, server.acceptor.accept(tcp)).await else {
+        return;
+    };
     if connection.get_ref().1.alpn_protocol() == Some(tls::ALPN_HOST) {
         return guests::host(&server, connection, peer, surplus).await;
     }
     let ((member, mut members), dismiss) = (watch::channel(None), CancellationToken::new());
-    let session = Session { server: server.clone(), peer, surplus, member, dismiss: dismiss.clone() };
+    let session = Session {
+        server: server.clone(),
+        peer,
+        surplus,
+        member,
+        dismiss: dismiss.clone(),
+    };
     let team = TeamServer::new(session).max_decoding_message_size(REQUEST_BYTES);
     let (reporter, health) = tonic_health::server::health_reporter();
     reporter.set_serving::<TeamServer<Session>>().await;
@@ -107,7 +133,13 @@ async fn welcome(server: Arc<Server>, tcp: TcpStream, peer: IpAddr, surplus: boo
         }
     });
     let outstayed = async {
-        let shown = async { members.wait_for(Option::is_some).await.ok().and_then(|token| token.clone()) };
+        let shown = async {
+            members
+                .wait_for(Option::is_some)
+                .await
+                .ok()
+                .and_then(|token| token.clone())
+        };
         if let Ok(Some(token)) = timeout(STRANGER, shown).await {
             server.gate.tokens.revoked(&token).await;
         }

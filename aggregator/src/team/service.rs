@@ -34,14 +34,24 @@ impl Session {
         if self.surplus {
             return Err(Status::resource_exhausted(super::server::FULL));
         }
-        let header = request.metadata().get("authorization").and_then(|value| value.to_str().ok());
-        let secret = header.and_then(|header| header.strip_prefix("Bearer ")).unwrap_or_default();
-        let token = self.server.gate.admit(secret, self.peer).inspect_err(|status| {
-            if status.code() == Code::ResourceExhausted {
-                self.dismiss.cancel();
-            }
-        })?;
-        self.member.send_if_modified(|member| member.is_none() && member.replace(token.clone()).is_none());
+        let header = request
+            .metadata()
+            .get("authorization")
+            .and_then(|value| value.to_str().ok());
+        let secret = header
+            .and_then(|header| header.strip_prefix("Bearer "))
+            .unwrap_or_default();
+        let token = self
+            .server
+            .gate
+            .admit(secret, self.peer)
+            .inspect_err(|status| {
+                if status.code() == Code::ResourceExhausted {
+                    self.dismiss.cancel();
+                }
+            })?;
+        self.member
+            .send_if_modified(|member| member.is_none() && member.replace(token.clone()).is_none());
         match roles.contains(&token.role) {
             true => Ok(token),
             false => Err(Status::permission_denied(format!(
@@ -59,9 +69,11 @@ impl Session {
         in_reach: impl Fn(&Token, &Board) -> bool,
     ) -> Result<Token, Status> {
         let member = self.admit(request, &ANYONE)?;
-        let allowed = self
-            .admit(request, &[Role::Captain])
-            .and_then(|token| in_reach(&token, &self.board()).then_some(token).ok_or_else(no_such_home));
+        let allowed = self.admit(request, &[Role::Captain]).and_then(|token| {
+            in_reach(&token, &self.board())
+                .then_some(token)
+                .ok_or_else(no_such_home)
+        });
         allowed.inspect_err(|status| {
             let (stage, text) = (Stage::Refused.into(), status.message().into());
             let mut attempt = Receipt {
@@ -92,15 +104,25 @@ impl Team for Session {
 
     type WatchStream = BoxStream<'static, Result<Update, Status>>;
 
-    async fn watch(&self, request: Request<WatchRequest>) -> Result<Response<Self::WatchStream>, Status> {
+    async fn watch(
+        &self,
+        request: Request<WatchRequest>,
+    ) -> Result<Response<Self::WatchStream>, Status> {
         let token = self.admit(&request, &[Role::Viewer, Role::Captain])?;
         tracing::info!(who = token.name, peer = %self.peer, "watching");
         let feed = Feed::new(token.clone(), self.server.office.hub.ledger.subscribe());
         let updates = stream::unfold(feed, async |mut feed| {
-            Some((Ok(Update { what: Some(feed.next().await?), sent_at: now() }), feed))
+            Some((
+                Ok(Update {
+                    what: Some(feed.next().await?),
+                    sent_at: now(),
+                }),
+                feed,
+            ))
         });
         let server = self.server.clone();
-        let until_revoked = updates.take_until(async move { server.gate.tokens.revoked(&token).await });
+        let until_revoked =
+            updates.take_until(async move { server.gate.tokens.revoked(&token).await });
         Ok(Response::new(
             until_revoked
                 .chain(stream::iter([Err(Status::unauthenticated(
@@ -119,21 +141,30 @@ impl Team for Session {
             Some(Question(task) | Brief(task) | Report(task) | Peek(task)) => task,
             // A checkup names files of the home's mates.
             Some(Checkup(_)) if token.is_limited() => {
-                return Err(Status::permission_denied("a checkup needs a token for every home"));
+                return Err(Status::permission_denied(
+                    "a checkup needs a token for every home",
+                ));
             }
             _ => "",
         };
         if !token.reaches(&self.board(), &home, task) {
             return Err(no_such_home());
         }
-        self.server.office.hub.look(&home, look).await.map(Response::new).map_err(Status::failed_precondition)
+        self.server
+            .office
+            .hub
+            .look(&home, look)
+            .await
+            .map(Response::new)
+            .map_err(Status::failed_precondition)
     }
 
     async fn submit(&self, request: Request<Order>) -> Result<Response<Receipt>, Status> {
         let order = request.get_ref();
         let task = order.action.as_ref().map_or("", |action| &action.task);
-        let token =
-            self.admit_write(&request, order, |token, board| token.reaches(board, &order.home, task))?;
+        let token = self.admit_write(&request, order, |token, board| {
+            token.reaches(board, &order.home, task)
+        })?;
         let receipt = self
             .server
             .office
@@ -142,20 +173,28 @@ impl Team for Session {
             .map_err(Status::failed_precondition)?;
         match receipt.who == token.name {
             true => Ok(Response::new(receipt)),
-            false => Err(Status::already_exists("another's order has that id; pick a new one")),
+            false => Err(Status::already_exists(
+                "another's order has that id; pick a new one",
+            )),
         }
     }
 
     async fn cancel(&self, request: Request<CancelRequest>) -> Result<Response<Receipt>, Status> {
         let id = &request.get_ref().id;
-        let token =
-            self.admit_write(&request, &Order { id: id.clone(), ..Order::default() }, |token, board| {
+        let token = self.admit_write(
+            &request,
+            &Order {
+                id: id.clone(),
+                ..Order::default()
+            },
+            |token, board| {
                 !token.is_limited()
                     || board
                         .receipts
                         .iter()
                         .any(|receipt| receipt.id() == id && token.sees_receipt(receipt, board))
-            })?;
+            },
+        )?;
         self.server
             .office
             .cancel(id, &token.name)

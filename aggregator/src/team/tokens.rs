@@ -49,13 +49,19 @@ pub(super) struct Tokens {
 
 impl Tokens {
     pub(super) fn new(dir: &Path) -> Self {
-        Self { file: dir.join("tokens.json"), read: Mutex::default() }
+        Self {
+            file: dir.join("tokens.json"),
+            read: Mutex::default(),
+        }
     }
 
     pub(super) fn current(&self) -> Result<Arc<Vec<Token>>, store::Error> {
         let (stamp, mut read) = (firstmate::scan::stamp(&self.file), locked(&self.read));
         if read.0 != stamp {
-            *read = (stamp, Arc::new(store::read(&self.file)?.unwrap_or_default()));
+            *read = (
+                stamp,
+                Arc::new(store::read(&self.file)?.unwrap_or_default()),
+            );
         }
         Ok(read.1.clone())
     }
@@ -63,12 +69,19 @@ impl Tokens {
     /// Comparing hashes leaks nothing about a secret through its timing.
     pub(super) fn find(&self, secret: &str) -> Result<Option<Token>, store::Error> {
         let hash = fleet_proto::sha256(secret);
-        Ok(self.current()?.iter().find(|token| token.hash == hash).cloned())
+        Ok(self
+            .current()?
+            .iter()
+            .find(|token| token.hash == hash)
+            .cloned())
     }
 
     /// Ends when the token is no longer on file, or the file cannot be read.
     pub(super) async fn revoked(&self, token: &Token) {
-        while self.current().is_ok_and(|tokens| tokens.iter().any(|known| known.hash == token.hash)) {
+        while self
+            .current()
+            .is_ok_and(|tokens| tokens.iter().any(|known| known.hash == token.hash))
+        {
             tokio::time::sleep(Duration::from_millis(400)).await;
         }
     }
@@ -78,12 +91,17 @@ impl Tokens {
         let _lock = store::lock(&self.file).await?;
         let mut tokens = self.current()?.to_vec();
         ensure!(
-            !tokens.iter().any(|token| token.name.eq_ignore_ascii_case(name)),
+            !tokens
+                .iter()
+                .any(|token| token.name.eq_ignore_ascii_case(name)),
             "there is a token named {name}; revoke it first, or pick another name"
         );
         let (secret, homes) = (
             fleet_proto::random_hex(32),
-            homes.iter().map(|home| fleet_proto::text::line(home.trim()).to_lowercase()).collect(),
+            homes
+                .iter()
+                .map(|home| fleet_proto::text::line(home.trim()).to_lowercase())
+                .collect(),
         );
         tokens.push(Token {
             name: name.into(),
@@ -99,7 +117,10 @@ impl Tokens {
     pub(super) async fn revoke(&self, name: &str) -> Result<()> {
         let _lock = store::lock(&self.file).await?;
         let all = self.current()?;
-        let kept: Vec<&Token> = all.iter().filter(|token| !token.name.eq_ignore_ascii_case(name)).collect();
+        let kept: Vec<&Token> = all
+            .iter()
+            .filter(|token| !token.name.eq_ignore_ascii_case(name))
+            .collect();
         ensure!(
             kept.len() < all.len(),
             "there is no token named {name:?}; `aggregator token list` shows them"

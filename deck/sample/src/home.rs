@@ -38,9 +38,9 @@ impl Home {
     }
 
     pub fn install_scripts(&self) -> io::Result<()> {
-        SCRIPTS
-            .iter()
-            .try_for_each(|(name, text)| crate::write_program(&self.dir.join("bin").join(name), text))
+        SCRIPTS.iter().try_for_each(|(name, text)| {
+            crate::write_program(&self.dir.join("bin").join(name), text)
+        })
     }
 
     pub fn write(&self, file: &str, text: &str) -> io::Result<()> {
@@ -53,7 +53,10 @@ impl Home {
     }
 
     fn append(&self, file: &str, line: &str) -> io::Result<()> {
-        let mut file = fs::File::options().create(true).append(true).open(self.dir.join(file))?;
+        let mut file = fs::File::options()
+            .create(true)
+            .append(true)
+            .open(self.dir.join(file))?;
         file.write_all(format!("{line}\n").as_bytes())
     }
 
@@ -65,8 +68,14 @@ impl Home {
     pub(crate) fn register(&self, id: &str, host: Option<&str>, mate: &Home) -> io::Result<()> {
         let (dir, parent) = (mate.dir.display(), self.dir.display());
         let (route, marker) = match host {
-            Some(host) => (format!("host: {host}; root: {dir}; "), "route=remote\n".into()),
-            None => (String::new(), format!("route=local\nparent_home={parent}\n")),
+            Some(host) => (
+                format!("host: {host}; root: {dir}; "),
+                "route=remote\n".into(),
+            ),
+            None => (
+                String::new(),
+                format!("route=local\nparent_home={parent}\n"),
+            ),
         };
         mate.write(".fm-secondmate-home", id)?;
         mate.write(".fm-secondmate-parent", &marker)?;
@@ -74,43 +83,62 @@ impl Home {
             &format!("state/{id}.meta"),
             &format!("kind=secondmate\nharness=claude\nworktree={dir}\n"),
         )?;
-        let line =
-            format!("- {id} - A mate ({route}home: {dir}; scope: samples; projects: ; added 2026-01-01)");
+        let line = format!(
+            "- {id} - A mate ({route}home: {dir}; scope: samples; projects: ; added 2026-01-01)"
+        );
         self.append("data/secondmates.md", &line)
     }
 
     /// Puts a task's row at the top of a section, in place of any row that it had.
     fn put(&self, section: &str, id: &str, words: &str) -> io::Result<()> {
-        let (heading, tick) = (format!("## {section}\n"), if section == "Done" { 'x' } else { ' ' });
-        let backlog =
-            self.backlog_without(id).replacen(&heading, &format!("{heading}- [{tick}] {id} - {words}\n"), 1);
+        let (heading, tick) = (
+            format!("## {section}\n"),
+            if section == "Done" { 'x' } else { ' ' },
+        );
+        let backlog = self.backlog_without(id).replacen(
+            &heading,
+            &format!("{heading}- [{tick}] {id} - {words}\n"),
+            1,
+        );
         self.write("data/backlog.md", &backlog)
     }
 
     fn backlog_without(&self, id: &str) -> String {
         let (backlog, start) = (self.read("data/backlog.md"), format!("] {id} - "));
-        backlog.split_inclusive('\n').filter(|line| !line.contains(&start)).collect()
+        backlog
+            .split_inclusive('\n')
+            .filter(|line| !line.contains(&start))
+            .collect()
     }
 
     /// Charts a task. `words` may end in backlog tags, such as `blocked-by: ID`.
     pub fn chart(&self, id: &str, words: &str) -> io::Result<()> {
-        self.put("Queued", id, &format!("{words} (repo: harbour-app) (kind: ship)"))
+        self.put(
+            "Queued",
+            id,
+            &format!("{words} (repo: harbour-app) (kind: ship)"),
+        )
     }
 
     pub fn call(&self, id: &str, title: &str, reason: &str) -> io::Result<()> {
-        let tags = format!("(repo: harbour-app) (kind: captain) (hold: {reason}) (hold-kind: captain)");
+        let tags =
+            format!("(repo: harbour-app) (kind: captain) (hold: {reason}) (hold-kind: captain)");
         self.put("Queued", id, &format!("{title} {tags}"))
     }
 
     /// Stores the decision card of a call. `fields` is the inside of a JSON object.
     pub fn card(&self, key: &str, fields: &str) -> io::Result<()> {
-        let card = format!(r#"{{"generated":"2026-01-01T00:00:00Z","card":{{"key":"{key}",{fields}}}}}"#);
+        let card =
+            format!(r#"{{"generated":"2026-01-01T00:00:00Z","card":{{"key":"{key}",{fields}}}}}"#);
         self.write(&format!("state/decision-cards/{key}.json"), &card)
     }
 
     /// Puts a task in flight, with its first status line.
     pub fn start(&self, id: &str, title: &str, status: &str) -> io::Result<()> {
-        let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs();
+        let now = SystemTime::now()
+            .duration_since(UNIX_EPOCH)
+            .unwrap_or_default()
+            .as_secs();
         let worktree = self.dir.join("work").join(id);
         let meta = format!(
             "window=firstmate:fm-{id}\nworktree={}\nharness=claude\nmodel=opus\neffort=high\nspawn_gen=s{now}.1.1\n",
@@ -118,7 +146,11 @@ impl Home {
         );
         self.write(&format!("state/{id}.status"), &format!("{status}\n"))?;
         self.write(&format!("state/{id}.meta"), &meta)?;
-        self.put("In flight", id, &format!("{title} (repo: harbour-app) (kind: ship)"))
+        self.put(
+            "In flight",
+            id,
+            &format!("{title} (repo: harbour-app) (kind: ship)"),
+        )
     }
 
     pub fn status(&self, id: &str, line: &str) -> io::Result<()> {

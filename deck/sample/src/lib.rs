@@ -23,7 +23,9 @@ pub struct Fleet {
 
 impl Fleet {
     pub fn create(dir: &Path) -> io::Result<Self> {
-        let fleet = Self { dir: dir.canonicalize()? };
+        let fleet = Self {
+            dir: dir.canonicalize()?,
+        };
         write_program(&fleet.dir.join("bin/ssh"), include_str!("../bin/ssh"))?;
         fs::create_dir_all(fleet.account())?;
         Ok(fleet)
@@ -56,7 +58,11 @@ impl Fleet {
 
     /// Registers a new mate of `parent`, on this account or on `host`.
     pub fn mate(&self, parent: &Home, id: &str, host: Option<&str>) -> io::Result<Home> {
-        let mate = Home::create(&host.map_or_else(|| self.account(), |host| self.host(host)).join(id))?;
+        let mate = Home::create(
+            &host
+                .map_or_else(|| self.account(), |host| self.host(host))
+                .join(id),
+        )?;
         parent.register(id, host, &mate)?;
         Ok(mate)
     }
@@ -74,7 +80,11 @@ impl Fleet {
     pub fn set_reachable(&self, host: &str, reachable: bool) -> io::Result<()> {
         let flag = self.host(host).join("down");
         fs::write(&flag, "")?;
-        if reachable { fs::remove_file(flag) } else { Ok(()) }
+        if reachable {
+            fs::remove_file(flag)
+        } else {
+            Ok(())
+        }
     }
 }
 

@@ -49,18 +49,49 @@ impl Story {
             "data/dock-map/brief.md",
             "# Dock map\n\nDraw every berth, with its depth at low tide.\n",
         )?;
-        captain.chart("launch-notes", "Write the launch notes blocked-by: dock-map")?;
+        captain.chart(
+            "launch-notes",
+            "Write the launch notes blocked-by: dock-map",
+        )?;
         captain.land("sign-in", "Sign in with a boat's call sign", 41)?;
-        harbor.start("buoy-sync", "Sync buoy positions", "needs-decision [key=units]: metres or fathoms?")?;
-        harbor.call("ship-invoices", "Ship mooring invoices?", "it sends mail to customers")?;
+        harbor.start(
+            "buoy-sync",
+            "Sync buoy positions",
+            "needs-decision [key=units]: metres or fathoms?",
+        )?;
+        harbor.call(
+            "ship-invoices",
+            "Ship mooring invoices?",
+            "it sends mail to customers",
+        )?;
         harbor.card("ship-invoices", BILLING_CARD)?;
-        reef.start("depth-cache", "Cache depth soundings", "working: validating (tests)")?;
-        reef.call("pick-region", "Which region hosts the tide data?", "needed before launch")?;
+        reef.start(
+            "depth-cache",
+            "Cache depth soundings",
+            "working: validating (tests)",
+        )?;
+        reef.call(
+            "pick-region",
+            "Which region hosts the tide data?",
+            "needed before launch",
+        )?;
         reef.card("pick-region", REGION_CARD)?;
-        lagoon.start("log-export", "Export the ship's log", "blocked: the storage key has expired")?;
-        skiff.start("offline-charts", "Keep charts for offline use", "working: packing tiles")?;
+        lagoon.start(
+            "log-export",
+            "Export the ship's log",
+            "blocked: the storage key has expired",
+        )?;
+        skiff.start(
+            "offline-charts",
+            "Keep charts for offline use",
+            "working: packing tiles",
+        )?;
         let config = "controls = true\n\n[[home]]\nlabel = \"skiff\"\nmay_sleep = true\n";
-        crate::write(&fleet.account().join(".config/fleet-deck/config.toml"), config, 0o600)?;
+        crate::write(
+            &fleet.account().join(".config/fleet-deck/config.toml"),
+            config,
+            0o600,
+        )?;
 
         Ok(Self {
             fleet: fleet.clone(),
@@ -94,7 +125,11 @@ impl Story {
             _ => {}
         }
         if self.steps == 3 {
-            self.homes[3].call("keep-logs", "How long do we keep the logs?", "the disk is filling up")?;
+            self.homes[3].call(
+                "keep-logs",
+                "How long do we keep the logs?",
+                "the disk is filling up",
+            )?;
         }
         self.steps += 1;
         self.homes.iter().try_for_each(Home::beat)

@@ -17,13 +17,31 @@ use fleet_proto::{Action, Answer, DecisionCard, Receipt, Reconcile, Stage, actio
 use serde_json::json;
 use std::io::IsTerminal;
 
-async fn submit(session: &Session, home: &str, action: Action, hold: bool, json: bool) -> Result<Exit> {
+async fn submit(
+    session: &Session,
+    home: &str,
+    action: Action,
+    hold: bool,
+    json: bool,
+) -> Result<Exit> {
     // A mate is woken, and may be written to, through its parent.
-    let parent = session.board().home(home).map(|home| home.state.parent.clone()).unwrap_or_default();
+    let parent = session
+        .board()
+        .home(home)
+        .map(|home| home.state.parent.clone())
+        .unwrap_or_default();
     session
-        .until(|board| board.home(&parent).is_none_or(|parent| parent.state.live || parent.is_settled()))
+        .until(|board| {
+            board
+                .home(&parent)
+                .is_none_or(|parent| parent.state.live || parent.is_settled())
+        })
         .await;
-    let receipt = session.fleet.submit(home, action, hold).await.map_err(Error::msg)?;
+    let receipt = session
+        .fleet
+        .submit(home, action, hold)
+        .await
+        .map_err(Error::msg)?;
     let exit = match receipt.stage() {
         Stage::Refused => Exit::Failed,
         Stage::Unknown | Stage::Sending => Exit::Unsure,
@@ -33,7 +51,12 @@ async fn submit(session: &Session, home: &str, action: Action, hold: bool, json:
 }
 
 fn show(receipt: &Receipt, exit: Exit, json: bool) -> Result<Exit> {
-    let line = format!("{}: {} (receipt {})", words::subject(receipt), words::outcome(receipt), receipt.id());
+    let line = format!(
+        "{}: {} (receipt {})",
+        words::subject(receipt),
+        words::outcome(receipt),
+        receipt.id()
+    );
     if json {
         say(json!({"schema": json::SCHEMA, "receipt": json::receipt(receipt)}))?;
     }
@@ -50,12 +73,21 @@ pub(super) async fn question(settings: Settings, call: &str, json: bool) -> Resu
     let name = Name::parse(call);
     let session = name.open(settings).await?;
     let call = name.resolve(&session, Kind::Call).await?;
-    let sight = session.fleet.look(&call.home_id, look::What::Question(call.id().into())).await;
+    let sight = session
+        .fleet
+        .look(&call.home_id, look::What::Question(call.id().into()))
+        .await;
     let card = sight.as_ref().ok().and_then(|sight| sight.card.as_ref());
     say(if json {
         json!({"schema": json::SCHEMA, "call": json::card(&call), "decision": card}).to_string()
     } else {
-        words::join([listing::call_line(&call, 0).trim(), &card.map(describe).unwrap_or_default()], "\n")
+        words::join(
+            [
+                listing::call_line(&call, 0).trim(),
+                &card.map(describe).unwrap_or_default(),
+            ],
+            "\n",
+        )
     })?;
     sight
         .map(|_| Exit::Done)
@@ -64,20 +96,43 @@ pub(super) async fn question(settings: Settings, call: &str, json: bool) -> Resu
 
 fn describe(card: &DecisionCard) -> String {
     let options = card.options.iter().map(|option| {
-        let label = if option.label == option.value { "" } else { &option.label };
-        let mark = if option.value == card.recommend { "REC" } else { "" };
-        ("option", words::join([&option.value, label, &option.hint, mark], " · "))
+        let label = if option.label == option.value {
+            ""
+        } else {
+            &option.label
+        };
+        let mark = if option.value == card.recommend {
+            "REC"
+        } else {
+            ""
+        };
+        (
+            "option",
+            words::join([&option.value, label, &option.hint, mark], " · "),
+        )
     });
-    let text = if card.allow_freeform || card.options.is_empty() { "TEXT" } else { "OPTION" };
-    let close =
-        if card.close.is_empty() { "(--done or --release)".into() } else { format!("--{}", card.close) };
-    let lines =
-        [("about", card.about.clone()), ("decide", card.decide.clone()), ("detail", card.detail.clone())]
-            .into_iter()
-            .chain(options)
-            .chain([("answer", format!("--text {text} {close}"))]);
+    let text = if card.allow_freeform || card.options.is_empty() {
+        "TEXT"
+    } else {
+        "OPTION"
+    };
+    let close = if card.close.is_empty() {
+        "(--done or --release)".into()
+    } else {
+        format!("--{}", card.close)
+    };
+    let lines = [
+        ("about", card.about.clone()),
+        ("decide", card.decide.clone()),
+        ("detail", card.detail.clone()),
+    ]
+    .into_iter()
+    .chain(options)
+    .chain([("answer", format!("--text {text} {close}"))]);
     words::join(
-        lines.filter(|(_, text)| !text.is_empty()).map(|(name, text)| format!("  {name}  {text}")),
+        lines
+            .filter(|(_, text)| !text.is_empty())
+            .map(|(name, text)| format!("  {name}  {text}")),
         "\n",
     )
 }
@@ -94,14 +149,19 @@ pub(super) async fn answer(
     let session = name.open(settings).await?;
     let last_shown = session.board();
     let call = name.resolve(&session, Kind::Call).await?;
-    let shown = last_shown.home(&call.home_id).and_then(|home| home.report().call(call.id()));
+    let shown = last_shown
+        .home(&call.home_id)
+        .and_then(|home| home.report().call(call.id()));
     if shown.is_some_and(|shown| shown.digest != call.row().digest) {
         bail!(
             "nothing was sent: the question has changed since a deck last showed it. It is now: {}",
             words::join([call.title(), &call.detail], " · ")
         );
     }
-    let sight = session.fleet.look(&call.home_id, look::What::Question(call.id().into())).await;
+    let sight = session
+        .fleet
+        .look(&call.home_id, look::What::Question(call.id().into()))
+        .await;
     let card = sight.ok().and_then(|sight| sight.card).unwrap_or_default();
     if !card.close.is_empty() && (card.close == "release") != release {
         bail!(
@@ -111,9 +171,15 @@ pub(super) async fn answer(
         );
     }
     let picks = |value: &str| {
-        text.trim().strip_prefix(value).is_some_and(|note| note.is_empty() || note.starts_with(" - "))
+        text.trim()
+            .strip_prefix(value)
+            .is_some_and(|note| note.is_empty() || note.starts_with(" - "))
     };
-    let options: Vec<&str> = card.options.iter().map(|option| option.value.as_str()).collect();
+    let options: Vec<&str> = card
+        .options
+        .iter()
+        .map(|option| option.value.as_str())
+        .collect();
     if !card.allow_freeform && !options.is_empty() && !options.iter().any(|value| picks(value)) {
         bail!(
             "nothing was sent: the decision card of {} takes only one of {}, with an optional \" - note\"",
@@ -127,22 +193,60 @@ pub(super) async fn answer(
         digest: call.row().digest.clone(),
         card_digest: card.digest,
     };
-    submit(&session, &call.home_id, Action::new(call.id(), What::Answer(answer)), hold, json).await
+    submit(
+        &session,
+        &call.home_id,
+        Action::new(call.id(), What::Answer(answer)),
+        hold,
+        json,
+    )
+    .await
 }
 
-pub(super) async fn reconcile(settings: Settings, call: &str, note: String, json: bool) -> Result<Exit> {
+pub(super) async fn reconcile(
+    settings: Settings,
+    call: &str,
+    note: String,
+    json: bool,
+) -> Result<Exit> {
     let name = Name::parse(call);
     let session = name.open(settings).await?;
     let call = name.resolve(&session, Kind::Call).await?;
-    let request = What::Reconcile(Reconcile { note, digest: call.row().digest.clone() });
-    submit(&session, &call.home_id, Action::new(call.id(), request), false, json).await
+    let request = What::Reconcile(Reconcile {
+        note,
+        digest: call.row().digest.clone(),
+    });
+    submit(
+        &session,
+        &call.home_id,
+        Action::new(call.id(), request),
+        false,
+        json,
+    )
+    .await
 }
 
 pub(super) async fn cancel(settings: Settings, id: &str, json: bool) -> Result<Exit> {
     let team = settings.server.is_some();
-    let session = Session::open(settings, if team { Duty::Visit(None) } else { Duty::Cached }).await?;
+    let session = Session::open(
+        settings,
+        if team {
+            Duty::Visit(None)
+        } else {
+            Duty::Cached
+        },
+    )
+    .await?;
     session.until(|_| true).await;
-    show(&session.fleet.cancel(&id.to_lowercase()).await.map_err(Error::msg)?, Exit::Done, json)
+    show(
+        &session
+            .fleet
+            .cancel(&id.to_lowercase())
+            .await
+            .map_err(Error::msg)?,
+        Exit::Done,
+        json,
+    )
 }
 
 pub(super) async fn message(
@@ -154,10 +258,22 @@ pub(super) async fn message(
     let session = Session::open(settings, Duty::Visit(label.clone())).await?;
     let first = session.roster().await?.homes[0].state.label.clone();
     let (_, homes) = names::settled(&session, Some(&label.unwrap_or(first))).await?;
-    submit(&session, &homes[0].state.id, Action::new("", What::Message(text)), false, json).await
+    submit(
+        &session,
+        &homes[0].state.id,
+        Action::new("", What::Message(text)),
+        false,
+        json,
+    )
+    .await
 }
 
-pub(super) async fn control(settings: Settings, target: Target, what: What, json: bool) -> Result<Exit> {
+pub(super) async fn control(
+    settings: Settings,
+    target: Target,
+    what: What,
+    json: bool,
+) -> Result<Exit> {
     let name = Name::parse(&target.task);
     let session = name.open(settings).await?;
     let card = name.resolve(&session, Kind::Task).await?;
@@ -183,10 +299,15 @@ pub(super) async fn peek(settings: Settings, task: &str, json: bool) -> Result<E
     let session = name.open(settings).await?;
     let card = name.resolve(&session, Kind::Task).await?;
     panes::needs_agent(&card).map_err(Error::msg)?;
-    let screen =
-        session.fleet.look(&card.home_id, look::What::Peek(card.id().into())).await.map_err(Error::msg)?.text;
+    let screen = session
+        .fleet
+        .look(&card.home_id, look::What::Peek(card.id().into()))
+        .await
+        .map_err(Error::msg)?
+        .text;
     say(if json {
-        json!({"schema": json::SCHEMA, "home": card.home, "id": card.id(), "screen": screen}).to_string()
+        json!({"schema": json::SCHEMA, "home": card.home, "id": card.id(), "screen": screen})
+            .to_string()
     } else {
         screen.trim_end().into()
     })?;

@@ -15,22 +15,31 @@ use serde_json::{Value, json};
 pub(super) async fn doctor(settings: Settings, label: Option<String>, json: bool) -> Result<Exit> {
     let session = Session::open(settings, Duty::Visit(label.clone())).await?;
     let (board, homes) = names::settled(&session, label.as_deref()).await?;
-    let settings_checks: Vec<Check> =
-        board.notices.iter().map(|notice| failed("settings", notice, "mend what it names")).collect();
+    let settings_checks: Vec<Check> = board
+        .notices
+        .iter()
+        .map(|notice| failed("settings", notice, "mend what it names"))
+        .collect();
     let mut healthy = settings_checks.is_empty();
     if !json {
         say(format!("Fleet Deck {}", edge_agent::VERSION))?;
         settings_checks.iter().try_for_each(print)?;
     }
-    let mut results =
-        stream::iter(&homes).map(async |home| (home.clone(), checks(&session, home).await)).buffered(8);
+    let mut results = stream::iter(&homes)
+        .map(async |home| (home.clone(), checks(&session, home).await))
+        .buffered(8);
     let mut reports = Vec::new();
     while let Some((home, checks)) = results.next().await {
         healthy &= checks.iter().all(|check| check.ok);
         if json {
             reports.push(json!({"label": home.state.label, "ok": checks.iter().all(|check| check.ok), "checks": checks_json(&checks)}));
         } else {
-            say(format!("\n{} ({} on {})", home.state.label, home.state.path, words::host(&home.state)))?;
+            say(format!(
+                "\n{} ({} on {})",
+                home.state.label,
+                home.state.path,
+                words::host(&home.state)
+            ))?;
             checks.iter().try_for_each(print)?;
         }
     }
@@ -45,7 +54,10 @@ pub(super) async fn doctor(settings: Settings, label: Option<String>, json: bool
 
 /// What works, but could be better. It fails nothing.
 fn warning(name: &str, detail: impl ToString, fix: impl ToString) -> Check {
-    Check { ok: true, ..Check::fail(name, detail, fix) }
+    Check {
+        ok: true,
+        ..Check::fail(name, detail, fix)
+    }
 }
 
 fn level(check: &Check) -> &'static str {
@@ -63,8 +75,15 @@ fn checks_json(checks: &[Check]) -> Vec<Value> {
 
 fn print(check: &Check) -> std::io::Result<()> {
     let level = if check.ok { level(check) } else { "FAIL" };
-    say(format!("  {:<4} {:<10} {}", level, check.name, check.detail))?;
-    if check.fix.is_empty() { Ok(()) } else { say(format!("       {:<10} {}", "fix:", check.fix)) }
+    say(format!(
+        "  {:<4} {:<10} {}",
+        level, check.name, check.detail
+    ))?;
+    if check.fix.is_empty() {
+        Ok(())
+    } else {
+        say(format!("       {:<10} {}", "fix:", check.fix))
+    }
 }
 
 /// A problem ends in its next step, after a semicolon.
@@ -80,21 +99,38 @@ async fn checks(session: &Session, home: &HomeView) -> Vec<Check> {
         Link::Online => vec![Check::pass("route", &state.route)],
         Link::Untrusted => return vec![failed("host key", &state.problem, "check the host's key")],
         Link::NeedsLogin => return vec![failed("login", &state.problem, "log in once by hand")],
-        _ => return vec![failed("route", &state.problem, &format!("ssh {}", state.host))],
+        _ => {
+            return vec![failed(
+                "route",
+                &state.problem,
+                &format!("ssh {}", state.host),
+            )];
+        }
     };
     if state.route.contains("ssh") || state.route.contains("SSH") || state.via() == Via::FmOn {
-        checks.extend([Check::pass("host key", "known"), Check::pass("login", "without a prompt")]);
+        checks.extend([
+            Check::pass("host key", "known"),
+            Check::pass("login", "without a prompt"),
+        ]);
     }
     checks.extend(match state.via() {
         Via::Local => None,
-        _ if state.route.contains("does not start") => {
-            Some(Check::fail("agent", "it is there, but does not start", &install))
-        }
-        Via::FmOn => {
-            Some(warning("agent", "none, so changes show late, and tools and Herdr go unchecked", &install))
-        }
+        _ if state.route.contains("does not start") => Some(Check::fail(
+            "agent",
+            "it is there, but does not start",
+            &install,
+        )),
+        Via::FmOn => Some(warning(
+            "agent",
+            "none, so changes show late, and tools and Herdr go unchecked",
+            &install,
+        )),
         Via::Agent if state.agent_version.is_empty() => {
-            return [checks, vec![Check::fail("agent", "none is installed", install)]].concat();
+            return [
+                checks,
+                vec![Check::fail("agent", "none is installed", install)],
+            ]
+            .concat();
         }
         Via::Agent if state.agent_version == edge_agent::VERSION => {
             Some(Check::pass("agent", &state.agent_version))
@@ -106,22 +142,42 @@ async fn checks(session: &Session, home: &HomeView) -> Vec<Check> {
         )),
     });
     if !report.revision.is_empty() {
-        checks.push(Check::pass("firstmate", format!("revision {}", report.revision)));
+        checks.push(Check::pass(
+            "firstmate",
+            format!("revision {}", report.revision),
+        ));
     }
     if !report.failure.is_empty() {
-        checks.push(failed("board", &report.failure, "mend the checks that fail below"));
+        checks.push(failed(
+            "board",
+            &report.failure,
+            "mend the checks that fail below",
+        ));
     }
     checks.extend(match (&report.supervisor, report.lapsed) {
         (_, true) => Some(warning(
             "supervisor",
             "tasks are in flight, and its watcher has not beaten for 300 s",
-            format!("cd {} && bin/fm-watch-arm.sh, from its first mate's session", state.path),
+            format!(
+                "cd {} && bin/fm-watch-arm.sh, from its first mate's session",
+                state.path
+            ),
         )),
-        (Some(pane), _) => Some(Check::pass("supervisor", format!("{} in pane {}", pane.agent, pane.id))),
+        (Some(pane), _) => Some(Check::pass(
+            "supervisor",
+            format!("{} in pane {}", pane.agent, pane.id),
+        )),
         (None, _) if state.via() == Via::FmOn => None,
-        (None, _) => Some(Check::pass("supervisor", "not lapsed, and in no Herdr pane")),
+        (None, _) => Some(Check::pass(
+            "supervisor",
+            "not lapsed, and in no Herdr pane",
+        )),
     });
-    match session.fleet.look(&state.id, look::What::Checkup(true)).await {
+    match session
+        .fleet
+        .look(&state.id, look::What::Checkup(true))
+        .await
+    {
         Ok(sight) => checks.extend(sight.checks),
         Err(why) => checks.push(failed("checkup", &why, "run `deck doctor` again")),
     }

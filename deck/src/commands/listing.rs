@@ -15,21 +15,31 @@ use std::{collections::HashMap, sync::Arc};
 /// Says on stderr what keeps these homes from being current.
 pub(super) fn verdict(board: &Board, homes: &[Arc<HomeView>]) -> Exit {
     board.notices.iter().for_each(warn);
-    if let Some(server) = board.server.as_ref().filter(|server| !server.problem.is_empty()) {
+    if let Some(server) = board
+        .server
+        .as_ref()
+        .filter(|server| !server.problem.is_empty())
+    {
         warn(&server.problem);
         return Exit::NotCurrent;
     }
     let doubtful: Vec<_> = homes.iter().filter(|home| !home.is_current()).collect();
     for home in doubtful.iter().take(10) {
         warn(words::join(
-            [words::sentence(home, now())].into_iter().chain(home.problems().into_iter().take(1)),
+            [words::sentence(home, now())]
+                .into_iter()
+                .chain(home.problems().into_iter().take(1)),
             ": ",
         ));
     }
     if doubtful.len() > 10 {
         warn(format!("and {} more are not current", doubtful.len() - 10));
     }
-    if doubtful.is_empty() { Exit::Done } else { Exit::NotCurrent }
+    if doubtful.is_empty() {
+        Exit::Done
+    } else {
+        Exit::NotCurrent
+    }
 }
 
 fn cards_json<'a>(cards: impl IntoIterator<Item = &'a Arc<Card>>) -> Vec<Value> {
@@ -42,12 +52,27 @@ pub(super) async fn status(
     cached: bool,
     json: bool,
 ) -> Result<Exit> {
-    let session =
-        Session::open(settings, if cached { Duty::Cached } else { Duty::Visit(label.clone()) }).await?;
-    let board = if cached { session.board() } else { session.until(|_| true).await };
+    let session = Session::open(
+        settings,
+        if cached {
+            Duty::Cached
+        } else {
+            Duty::Visit(label.clone())
+        },
+    )
+    .await?;
+    let board = if cached {
+        session.board()
+    } else {
+        session.until(|_| true).await
+    };
     let (board, homes) = match &label {
-        _ if !cached && !board.homes.is_empty() => names::settled(&session, label.as_deref()).await?,
-        Some(label) if !board.homes.is_empty() => (board.clone(), vec![names::home(&board, label)?]),
+        _ if !cached && !board.homes.is_empty() => {
+            names::settled(&session, label.as_deref()).await?
+        }
+        Some(label) if !board.homes.is_empty() => {
+            (board.clone(), vec![names::home(&board, label)?])
+        }
         _ => (board.clone(), board.homes.clone()),
     };
     if json {
@@ -59,7 +84,9 @@ pub(super) async fn status(
             "notices": board.notices,
         }))?;
     } else {
-        homes.iter().try_for_each(|home| say(describe(home, cached)))?;
+        homes
+            .iter()
+            .try_for_each(|home| say(describe(home, cached)))?;
     }
     anyhow::ensure!(!homes.is_empty(), session.why_empty());
     if cached {
@@ -82,8 +109,18 @@ fn describe(home: &HomeView, cached: bool) -> String {
         words::join([state.via().word(), &state.host], " on "),
         health
     )];
-    lines.extend(home.problems().iter().map(|problem| format!("  ! {problem}")));
-    let width = home.cards.iter().map(|card| card.id().len()).max().unwrap_or(0).min(32);
+    lines.extend(
+        home.problems()
+            .iter()
+            .map(|problem| format!("  ! {problem}")),
+    );
+    let width = home
+        .cards
+        .iter()
+        .map(|card| card.id().len())
+        .max()
+        .unwrap_or(0)
+        .min(32);
     for column in Column::ALL {
         let cards = home.cards.iter().filter(|card| card.column == column);
         lines.extend(cards.map(|card| {
@@ -104,15 +141,31 @@ pub(super) async fn watch(settings: Settings, json: bool) -> Result<Exit> {
     if session.settings.server.is_none() {
         session.roster().await?;
     }
-    let (mut boards, mut said) = (session.fleet.boards(), HashMap::<String, (u64, String, String)>::new());
+    let (mut boards, mut said) = (
+        session.fleet.boards(),
+        HashMap::<String, (u64, String, String)>::new(),
+    );
     let mut notices = Vec::new();
     loop {
         let board = boards.borrow_and_update().clone();
-        let server_problem =
-            board.server.iter().map(|server| server.problem.clone()).filter(|problem| !problem.is_empty());
-        let before =
-            std::mem::replace(&mut notices, board.notices.iter().cloned().chain(server_problem).collect());
-        notices.iter().filter(|notice| !before.contains(notice)).for_each(warn);
+        let server_problem = board
+            .server
+            .iter()
+            .map(|server| server.problem.clone())
+            .filter(|problem| !problem.is_empty());
+        let before = std::mem::replace(
+            &mut notices,
+            board
+                .notices
+                .iter()
+                .cloned()
+                .chain(server_problem)
+                .collect(),
+        );
+        notices
+            .iter()
+            .filter(|notice| !before.contains(notice))
+            .for_each(warn);
         for home in &board.homes {
             let last = said.get(&home.state.id);
             if last.is_none_or(|(revision, ..)| *revision != home.revision) {
@@ -122,9 +175,16 @@ pub(super) async fn watch(settings: Settings, json: bool) -> Result<Exit> {
                 let digest = fleet_proto::sha256(value.to_string());
                 if last.is_none_or(|(_, said, _)| *said != digest) {
                     value["last_seen"] = last_seen;
-                    say(if json { format!("{{\"home\":{value}}}") } else { describe(home, false) })?;
+                    say(if json {
+                        format!("{{\"home\":{value}}}")
+                    } else {
+                        describe(home, false)
+                    })?;
                 }
-                said.insert(home.state.id.clone(), (home.revision, digest, home.state.label.clone()));
+                said.insert(
+                    home.state.id.clone(),
+                    (home.revision, digest, home.state.label.clone()),
+                );
             }
         }
         if said.len() > board.homes.len() {
@@ -157,9 +217,17 @@ pub(super) async fn calls(settings: Settings, json: bool) -> Result<Exit> {
         )?,
         (false, []) if board.is_current() => say("No open calls.")?,
         (false, calls) => {
-            let width = calls.iter().map(|card| card.home.len() + 1 + card.id().len()).max().unwrap_or(0);
+            let width = calls
+                .iter()
+                .map(|card| card.home.len() + 1 + card.id().len())
+                .max()
+                .unwrap_or(0);
             for card in calls {
-                let held = if board.holds_answer_to(card) { "answer held" } else { "" };
+                let held = if board.holds_answer_to(card) {
+                    "answer held"
+                } else {
+                    ""
+                };
                 say(words::join([&call_line(card, width.min(40)), held], " · "))?;
             }
         }
@@ -169,9 +237,21 @@ pub(super) async fn calls(settings: Settings, json: bool) -> Result<Exit> {
 
 pub(super) async fn receipts(settings: Settings, json: bool) -> Result<Exit> {
     let team = settings.server.is_some();
-    let session = Session::open(settings, if team { Duty::Visit(None) } else { Duty::Cached }).await?;
+    let session = Session::open(
+        settings,
+        if team {
+            Duty::Visit(None)
+        } else {
+            Duty::Cached
+        },
+    )
+    .await?;
     let board = session.until(|_| true).await;
-    if let Some(server) = board.server.as_ref().filter(|server| !server.problem.is_empty()) {
+    if let Some(server) = board
+        .server
+        .as_ref()
+        .filter(|server| !server.problem.is_empty())
+    {
         anyhow::bail!("{}", server.problem);
     }
     board.notices.iter().for_each(warn);
@@ -184,14 +264,25 @@ pub(super) async fn receipts(settings: Settings, json: bool) -> Result<Exit> {
         say("No receipts.")?;
     }
     for receipt in board.receipts.iter().filter(|_| !json) {
-        let (age, typed) =
-            (words::since(receipt.created_at, now()), fleet_proto::text::brief(receipt.action().words(), 60));
-        let typed = if typed.is_empty() { typed } else { format!("“{typed}”") };
+        let (age, typed) = (
+            words::since(receipt.created_at, now()),
+            fleet_proto::text::brief(receipt.action().words(), 60),
+        );
+        let typed = if typed.is_empty() {
+            typed
+        } else {
+            format!("“{typed}”")
+        };
         say(format!(
             "{} {age:>4}  {}",
             receipt.id(),
             words::join(
-                [words::subject(receipt), typed, format!("by {}", receipt.who), words::outcome(receipt)],
+                [
+                    words::subject(receipt),
+                    typed,
+                    format!("by {}", receipt.who),
+                    words::outcome(receipt)
+                ],
                 " · "
             )
         ))?;

@@ -16,8 +16,13 @@ pub(super) fn home(board: &Board, label: &str) -> Result<Arc<HomeView>> {
         .find(|home| same(&home.state.label, label) || home.state.id == label)
         .cloned()
         .ok_or_else(|| {
-            let labels = words::join(board.homes.iter().take(20).map(|home| &home.state.label), ", ");
-            Exit::Usage.because(format!("no home has the label {label:?}; there are: {labels}"))
+            let labels = words::join(
+                board.homes.iter().take(20).map(|home| &home.state.label),
+                ", ",
+            );
+            Exit::Usage.because(format!(
+                "no home has the label {label:?}; there are: {labels}"
+            ))
         })
 }
 
@@ -26,11 +31,17 @@ pub(super) async fn settled(
     session: &Session,
     label: Option<&str>,
 ) -> Result<(Arc<Board>, Vec<Arc<HomeView>>)> {
-    let pick =
-        |board: &Board| label.map_or_else(|| Ok(board.homes.clone()), |label| Ok(vec![home(board, label)?]));
+    let pick = |board: &Board| {
+        label.map_or_else(
+            || Ok(board.homes.clone()),
+            |label| Ok(vec![home(board, label)?]),
+        )
+    };
     let picked: Result<_> = pick(&*session.roster().await?);
     picked?;
-    let board = session.until(|board| pick(board).iter().flatten().all(|home| home.is_settled())).await;
+    let board = session
+        .until(|board| pick(board).iter().flatten().all(|home| home.is_settled()))
+        .await;
     pick(&board).map(|homes| (board, homes))
 }
 
@@ -48,7 +59,16 @@ pub(super) struct Name<'a> {
 
 impl<'a> Name<'a> {
     pub(super) fn parse(name: &'a str) -> Self {
-        name.split_once('/').map_or(Self { home: None, id: name }, |(home, id)| Self { home: Some(home), id })
+        name.split_once('/').map_or(
+            Self {
+                home: None,
+                id: name,
+            },
+            |(home, id)| Self {
+                home: Some(home),
+                id,
+            },
+        )
     }
 
     pub(super) async fn open(&self, settings: Settings) -> Result<Session> {
@@ -62,7 +82,9 @@ impl<'a> Name<'a> {
             let listed = |home: Arc<HomeView>| {
                 home.is_settled() || (home.state.live && home.report().bearings.is_some())
             };
-            let board = session.until(|board| home(board, label).is_ok_and(listed)).await;
+            let board = session
+                .until(|board| home(board, label).is_ok_and(listed))
+                .await;
             return self.find(&[home(&board, label)?], kind);
         }
         self.find(&settled(session, None).await?.1, kind)
@@ -72,14 +94,22 @@ impl<'a> Name<'a> {
         let wanted = |card: &&Arc<Card>| {
             same(card.id(), self.id) && (kind == Kind::Task || card.column == Column::CaptainsCall)
         };
-        let mut found: Vec<&Arc<Card>> = homes.iter().flat_map(|home| &home.cards).filter(wanted).collect();
+        let mut found: Vec<&Arc<Card>> = homes
+            .iter()
+            .flat_map(|home| &home.cards)
+            .filter(wanted)
+            .collect();
         if found.iter().any(|card| card.id() == self.id) && self.home.is_some() {
             found.retain(|card| card.id() == self.id);
         }
         // A task may be listed as work and as a call. The work comes first.
         found.sort_by_key(|card| (&card.home, card.id(), card.task().is_none(), card.column));
         found.dedup_by_key(|card| (&card.home, card.id()));
-        let (noun, listing) = if kind == Kind::Call { ("open call", "calls") } else { ("task", "status") };
+        let (noun, listing) = if kind == Kind::Call {
+            ("open call", "calls")
+        } else {
+            ("task", "status")
+        };
         match found[..] {
             [card] if card.is_mirror() => Err(anyhow!(
                 "{} has not reported, so only its parent's copy of {} is known; see `deck doctor`",
@@ -88,10 +118,12 @@ impl<'a> Name<'a> {
             )),
             [card] => Ok(card.clone()),
             [] => {
-                let doubts =
-                    homes.iter().filter(|home| home.is_outdated() || home.report().bearings.is_none());
-                let doubts =
-                    doubts.take(5).map(|home| format!("; {}", words::sentence(home, fleet_proto::now())));
+                let doubts = homes
+                    .iter()
+                    .filter(|home| home.is_outdated() || home.report().bearings.is_none());
+                let doubts = doubts
+                    .take(5)
+                    .map(|home| format!("; {}", words::sentence(home, fleet_proto::now())));
                 Err(anyhow!(
                     "there is no {noun} {:?}{}; `deck {listing}` lists them",
                     self.id,
@@ -99,9 +131,16 @@ impl<'a> Name<'a> {
                 ))
             }
             _ => {
-                let choices =
-                    words::join(found.iter().map(|card| format!("{}/{}", card.home, card.id())), ", ");
-                Err(Exit::Usage.because(format!("{:?} is ambiguous; name one of: {choices}", self.id)))
+                let choices = words::join(
+                    found
+                        .iter()
+                        .map(|card| format!("{}/{}", card.home, card.id())),
+                    ", ",
+                );
+                Err(Exit::Usage.because(format!(
+                    "{:?} is ambiguous; name one of: {choices}",
+                    self.id
+                )))
             }
         }
     }

@@ -13,13 +13,29 @@ use serde_json::json;
 use std::sync::Arc;
 
 fn place(home: &HomeState) -> String {
-    let name = if home.mate.is_empty() { &home.host } else { &home.mate };
-    if home.host.is_empty() { home.path.clone() } else { format!("{name}: {}", home.path) }
+    let name = if home.mate.is_empty() {
+        &home.host
+    } else {
+        &home.mate
+    };
+    if home.host.is_empty() {
+        home.path.clone()
+    } else {
+        format!("{name}: {}", home.path)
+    }
 }
 
 pub(super) async fn homes(settings: Settings, json: bool) -> Result<Exit> {
     let team = settings.server.is_some();
-    let session = Session::open(settings, if team { Duty::Visit(None) } else { Duty::Cached }).await?;
+    let session = Session::open(
+        settings,
+        if team {
+            Duty::Visit(None)
+        } else {
+            Duty::Cached
+        },
+    )
+    .await?;
     let board = session.roster().await?;
     board.notices.iter().for_each(warn);
     let homes = board.homes.iter().map(|home| &home.state).enumerate();
@@ -35,7 +51,9 @@ pub(super) async fn homes(settings: Settings, json: bool) -> Result<Exit> {
     });
     if json {
         let describe = |(home, kind): (&Arc<HomeState>, &str)| json!({"label": home.label, "host": Some(&home.host).filter(|host| !host.is_empty()), "path": home.path, "kind": kind});
-        say(json!({"schema": aggregator::json::SCHEMA, "homes": homes.map(describe).collect::<Vec<_>>()}))?;
+        say(
+            json!({"schema": aggregator::json::SCHEMA, "homes": homes.map(describe).collect::<Vec<_>>()}),
+        )?;
     } else {
         say(format!("{:<32} (every home)  [all]", "All"))?;
         for (home, kind) in homes {
@@ -63,7 +81,9 @@ pub(super) async fn once(session: &Session, label: Option<&str>, all: bool) -> R
             say(format!(
                 "  ! {}",
                 words::join(
-                    [words::health(home, fleet_proto::now())].into_iter().chain(home.problems()),
+                    [words::health(home, fleet_proto::now())]
+                        .into_iter()
+                        .chain(home.problems()),
                     ": "
                 )
             ))?;
@@ -92,8 +112,16 @@ fn columns(cards: &[Arc<Card>]) -> Result<()> {
         say(format!("  {} ({})", column.heading(), cards.len()))?;
         for card in cards {
             let task = card.task().cloned().unwrap_or_default();
-            let or_dash = |text: &str| if text.is_empty() { "-".to_owned() } else { text.to_owned() };
-            let agent = [&task.harness, &task.model, &task.effort].map(|part| or_dash(part)).join(" ");
+            let or_dash = |text: &str| {
+                if text.is_empty() {
+                    "-".to_owned()
+                } else {
+                    text.to_owned()
+                }
+            };
+            let agent = [&task.harness, &task.model, &task.effort]
+                .map(|part| or_dash(part))
+                .join(" ");
             let worktree = if column == Column::Charted {
                 format!(" wt={}", or_dash(card.worktree()))
             } else {

@@ -26,12 +26,15 @@ pub(super) async fn agent(settings: Settings, request: Agent, json: bool) -> Res
     let session = Session::open(settings, Duty::Cached).await?;
     let board = session.roster().await?;
     let (Agent::Install { mates, .. } | Agent::Uninstall(mates)) = &request;
-    let homes = mates
-        .mate
-        .as_ref()
-        .map_or_else(|| Ok(board.homes.clone()), |label| names::home(&board, label).map(|home| vec![home]))?;
-    let hosts: BTreeSet<&str> =
-        homes.iter().map(|home| home.state.host.as_str()).filter(|host| !host.is_empty()).collect();
+    let homes = mates.mate.as_ref().map_or_else(
+        || Ok(board.homes.clone()),
+        |label| names::home(&board, label).map(|home| vec![home]),
+    )?;
+    let hosts: BTreeSet<&str> = homes
+        .iter()
+        .map(|home| home.state.host.as_str())
+        .filter(|host| !host.is_empty())
+        .collect();
     if hosts.is_empty() {
         bail!("only a home on another host needs an agent; `deck --homes` lists the homes");
     }
@@ -63,11 +66,17 @@ pub(super) async fn agent(settings: Settings, request: Agent, json: bool) -> Res
             Ok(_) if json => {}
             Ok(done) => say(format!("{host}: {done}"))?,
             Err(why) => {
-                warn(if why.starts_with(host) { why.clone() } else { format!("{host}: {why}") });
+                warn(if why.starts_with(host) {
+                    why.clone()
+                } else {
+                    format!("{host}: {why}")
+                });
                 exit = Exit::Failed;
             }
         }
-        results.push(json!({"host": host, "ok": result.is_ok(), "result": result.unwrap_or_else(|why| why)}));
+        results.push(
+            json!({"host": host, "ok": result.is_ok(), "result": result.unwrap_or_else(|why| why)}),
+        );
     }
     if json {
         say(json!({"schema": SCHEMA, "hosts": results}))?;
@@ -77,7 +86,9 @@ pub(super) async fn agent(settings: Settings, request: Agent, json: bool) -> Res
 
 pub(super) async fn login(settings: Settings, address: &str, json: bool) -> Result<Exit> {
     if address.parse::<Invitation>().is_ok() {
-        return Err(Exit::Usage.because("give the server's address here, and the invitation on stdin"));
+        return Err(
+            Exit::Usage.because("give the server's address here, and the invitation on stdin")
+        );
     }
     let address = logins::address(address);
     let mut text = String::new();
@@ -87,9 +98,13 @@ pub(super) async fn login(settings: Settings, address: &str, json: bool) -> Resu
         io::stdin().take(4096).read_to_string(&mut text)?;
     }
     let invitation: Invitation = text.parse().map_err(|why| Exit::Usage.because(why))?;
-    let member = aggregator::who_am_i(&address, &invitation).await.map_err(Error::msg)?;
+    let member = aggregator::who_am_i(&address, &invitation)
+        .await
+        .map_err(Error::msg)?;
     if member.role == "host" {
-        bail!("that is a host's invitation, for `edge-agent --connect`; ask for a viewer's or a captain's");
+        bail!(
+            "that is a host's invitation, for `edge-agent --connect`; ask for a viewer's or a captain's"
+        );
     }
     let place = logins::keep(&settings, &address, &invitation).await?;
     say(match json {

@@ -42,10 +42,16 @@ pub(super) async fn wait(
     json: bool,
 ) -> Result<Exit> {
     let name = task.as_deref().map(Name::parse);
-    let session =
-        Session::open(settings, Duty::Visit(name.as_ref().and_then(|name| name.home.map(String::from))))
-            .await?;
-    let until = if until.is_empty() { &NEEDS_THE_CAPTAIN[..] } else { &until };
+    let session = Session::open(
+        settings,
+        Duty::Visit(name.as_ref().and_then(|name| name.home.map(String::from))),
+    )
+    .await?;
+    let until = if until.is_empty() {
+        &NEEDS_THE_CAPTAIN[..]
+    } else {
+        &until
+    };
     let reached = async {
         match &name {
             Some(name) => task_reaches(&session, name, until).await,
@@ -53,18 +59,28 @@ pub(super) async fn wait(
         }
     };
     let late = |_| {
-        let doubt = if session.board().homes.iter().any(|home| home.is_settled() && home.is_outdated()) {
+        let doubt = if session
+            .board()
+            .homes
+            .iter()
+            .any(|home| home.is_settled() && home.is_outdated())
+        {
             ", and some home is not current"
         } else {
             ""
         };
         Exit::Unsure.because(format!("the time ran out{doubt}"))
     };
-    let card = tokio::time::timeout(timeout.unwrap_or(Duration::MAX), reached).await.map_err(late)??;
+    let card = tokio::time::timeout(timeout.unwrap_or(Duration::MAX), reached)
+        .await
+        .map_err(late)??;
     say(match name {
         _ if json => json!({"schema": json::SCHEMA, "card": json::card(&card)}).to_string(),
         Some(_) => crate::words::join(
-            [format!("{}/{}: {}", card.home, card.id(), card.badge.word()), card.detail.clone()],
+            [
+                format!("{}/{}: {}", card.home, card.id(), card.badge.word()),
+                card.detail.clone(),
+            ],
             " · ",
         ),
         None => listing::call_line(&card, 0).trim().into(),
@@ -74,8 +90,19 @@ pub(super) async fn wait(
 
 async fn any_call(session: &Session) -> Result<Arc<Card>> {
     session.roster().await?;
-    let open = |board: &Board| board.calls().into_iter().find(|card| card.source.live).cloned();
-    let board = session.fleet.boards().wait_for(|board| open(board).is_some()).await?.clone();
+    let open = |board: &Board| {
+        board
+            .calls()
+            .into_iter()
+            .find(|card| card.source.live)
+            .cloned()
+    };
+    let board = session
+        .fleet
+        .boards()
+        .wait_for(|board| open(board).is_some())
+        .await?
+        .clone();
     open(&board).ok_or_else(|| anyhow!("the call has gone"))
 }
 
@@ -83,7 +110,11 @@ async fn task_reaches(session: &Session, name: &Name<'_>, until: &[State]) -> Re
     let mut boards = session.fleet.boards();
     // A home that has never been reached may well hold the task.
     while let Some(label) = name.home {
-        if super::names::home(&*session.roster().await?, label)?.report().bearings.is_some() {
+        if super::names::home(&*session.roster().await?, label)?
+            .report()
+            .bearings
+            .is_some()
+        {
             break;
         }
         boards.changed().await?;
@@ -101,12 +132,17 @@ async fn task_reaches(session: &Session, name: &Name<'_>, until: &[State]) -> Re
             .flat_map(|home| &home.cards)
             .filter(|card| card.id() == first.id() && !card.is_mirror())
             .collect();
-        if let Some(card) = cards.iter().find(|card| states(card).iter().any(|state| until.contains(state))) {
+        if let Some(card) = cards
+            .iter()
+            .find(|card| states(card).iter().any(|state| until.contains(state)))
+        {
             return Ok(Arc::clone(card));
         }
         // Between a task's teardown and its row's move to Done, it is in no section.
         let gone = cards.is_empty() && (home.is_some() || board.home(&first.home_id).is_none());
-        missing_since = missing_since.or(Some(tokio::time::Instant::now())).filter(|_| gone);
+        missing_since = missing_since
+            .or(Some(tokio::time::Instant::now()))
+            .filter(|_| gone);
         if missing_since.is_some_and(|since| since.elapsed() > Duration::from_secs(15)) {
             return Err(anyhow!(
                 "{}/{} has left the board without reaching that state",

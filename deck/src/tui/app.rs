@@ -92,7 +92,11 @@ impl App {
     /// 0 is All.
     pub(super) fn tab_index(&self) -> usize {
         let tab = self.memory.view().tab.as_ref();
-        self.board.homes.iter().position(|home| Some(&home.state.id) == tab).map_or(0, |index| index + 1)
+        self.board
+            .homes
+            .iter()
+            .position(|home| Some(&home.state.id) == tab)
+            .map_or(0, |index| index + 1)
     }
 
     pub(super) fn shows_landed(&self) -> bool {
@@ -100,11 +104,21 @@ impl App {
     }
 
     pub(super) fn shows_answered(&self) -> bool {
-        chosen(self.memory.view().answered, !self.settings.hide_answered_calls)
+        chosen(
+            self.memory.view().answered,
+            !self.settings.hide_answered_calls,
+        )
     }
 
     pub(super) fn scope(&self) -> Scope {
-        self.dialog.as_ref().map_or(if self.filtering { Scope::Search } else { Scope::Board }, Dialog::scope)
+        self.dialog.as_ref().map_or(
+            if self.filtering {
+                Scope::Search
+            } else {
+                Scope::Board
+            },
+            Dialog::scope,
+        )
     }
 
     pub(super) fn set_board(&mut self, board: Arc<Board>) {
@@ -123,7 +137,11 @@ impl App {
     }
 
     pub(super) fn refill(&mut self) {
-        let landed_limit = if self.settings.all_rows { 0 } else { self.settings.landed_limit };
+        let landed_limit = if self.settings.all_rows {
+            0
+        } else {
+            self.settings.landed_limit
+        };
         let choices = Choices {
             landed: self.shows_landed(),
             landed_limit,
@@ -155,7 +173,8 @@ impl App {
     }
 
     pub(super) fn tick(&mut self) {
-        self.notice.take_if(|(_, given)| self.now - *given >= NOTICE_SECS);
+        self.notice
+            .take_if(|(_, given)| self.now - *given >= NOTICE_SECS);
         if let Some(problem) = self.memory.problem.take() {
             self.say(problem);
         }
@@ -164,12 +183,14 @@ impl App {
     pub(super) fn take_reply(&mut self, reply: Reply) {
         match reply {
             Reply::Notice(notice) => self.say(notice),
-            Reply::Sight(ticket, sight, took) if ticket == self.ticket => self.take_sight(sight, took),
+            Reply::Sight(ticket, sight, took) if ticket == self.ticket => {
+                self.take_sight(sight, took)
+            }
             Reply::Sight(..) => {}
             Reply::Receipt(ticket, result) => {
-                let taken = result
-                    .as_ref()
-                    .is_ok_and(|receipt| receipt.stage().is_done() || receipt.stage() == Stage::Held);
+                let taken = result.as_ref().is_ok_and(|receipt| {
+                    receipt.stage().is_done() || receipt.stage() == Stage::Held
+                });
                 if let Some(draft) = self.sending.remove(&ticket).filter(|_| taken) {
                     self.memory.set_draft(&draft, Draft::default());
                 }
@@ -178,7 +199,10 @@ impl App {
                     && result.as_ref().is_ok_and(|receipt| {
                         receipt.wake_problem.is_empty() && receipt.stage() != Stage::Held
                     });
-                let refused = result.as_ref().ok().is_none_or(|receipt| receipt.stage() == Stage::Refused);
+                let refused = result
+                    .as_ref()
+                    .ok()
+                    .is_none_or(|receipt| receipt.stage() == Stage::Refused);
                 let outcome = result.map_or_else(|why| why, |receipt| words::outcome(&receipt));
                 if ticket != self.ticket || flawless {
                     self.say(words::join([subject, outcome.clone()], ": "));

@@ -30,7 +30,10 @@ impl App {
     }
 
     pub(super) fn show_tab_number(&mut self, index: usize) {
-        match index.checked_sub(1).map(|index| self.board.homes.get(index)) {
+        match index
+            .checked_sub(1)
+            .map(|index| self.board.homes.get(index))
+        {
             Some(None) => self.say(format!("there is no tab {}", index + 1)),
             home => self.show_tab(home.flatten().map(|home| home.state.id.clone())),
         }
@@ -82,7 +85,10 @@ impl App {
             Command::Answered => {
                 let choice = (!self.settings.hide_answered_calls, !self.shows_answered());
                 self.memory.change_view(|view| view.answered = Some(choice));
-                self.say(format!("answered calls are {}", if choice.1 { "shown" } else { "hidden" }));
+                self.say(format!(
+                    "answered calls are {}",
+                    if choice.1 { "shown" } else { "hidden" }
+                ));
                 self.refill();
             }
             Command::Rows => {
@@ -91,8 +97,12 @@ impl App {
             }
             Command::MarkSeen => self.memory.see_all(&self.board),
             Command::Refresh => {
-                let homes = self.home().map_or(&self.board.homes[..], std::slice::from_ref);
-                self.effects.push(Effect::Refresh(homes.iter().map(|home| home.state.id.clone()).collect()));
+                let homes = self
+                    .home()
+                    .map_or(&self.board.homes[..], std::slice::from_ref);
+                self.effects.push(Effect::Refresh(
+                    homes.iter().map(|home| home.state.id.clone()).collect(),
+                ));
             }
             Command::Help => self.open(Dialog::Reader(Reader::new(Topic::Help))),
             Command::Tabs => self.open(Dialog::List(List::new(ListKind::Tabs))),
@@ -101,12 +111,20 @@ impl App {
             Command::Receipts => self.open(Dialog::List(List::new(ListKind::Receipts))),
             Command::NextCall => self.next_call()?,
             Command::Message => {
-                let home = self.home().or(self.board.homes.first()).ok_or("there is no home to message")?;
+                let home = self
+                    .home()
+                    .or(self.board.homes.first())
+                    .ok_or("there is no home to message")?;
                 self.compose(home.state.clone(), Errand::Message, None)?;
             }
             _ => {
                 self.grid.hold();
-                match self.grid.selected().cloned().ok_or("there is no card here")? {
+                match self
+                    .grid
+                    .selected()
+                    .cloned()
+                    .ok_or("there is no card here")?
+                {
                     Item::Card(card) => self.run_on_card(command, card)?,
                     Item::Other(other) if matches!(command, Command::Open | Command::Pane) => {
                         self.effects.push(Effect::Focus(Box::new(Target {
@@ -127,7 +145,9 @@ impl App {
         self.memory.see(&card);
         let (id, link) = (
             card.id().to_owned(),
-            card.link().map(String::from).ok_or_else(|| format!("{} has no pull request", card.id())),
+            card.link()
+                .map(String::from)
+                .ok_or_else(|| format!("{} has no pull request", card.id())),
         );
         match command {
             Command::Detail => self.open(Dialog::Reader(Reader::new(Topic::Detail(card)))),
@@ -143,8 +163,14 @@ impl App {
                 ));
             }
             Command::Open if card.column == Column::CaptainsCall => self.decide(card, false)?,
-            Command::Open | Command::Pane => self.effects.push(Effect::Focus(Box::new(Target::of(&card)?))),
-            Command::Peek | Command::Steer | Command::Interrupt | Command::Relaunch | Command::End
+            Command::Open | Command::Pane => self
+                .effects
+                .push(Effect::Focus(Box::new(Target::of(&card)?))),
+            Command::Peek
+            | Command::Steer
+            | Command::Interrupt
+            | Command::Relaunch
+            | Command::End
                 if let Err(why) = panes::needs_agent(&card) =>
             {
                 return Err(why);
@@ -154,7 +180,9 @@ impl App {
             Command::Report => self.read(Topic::Document(card, "Report"), look::What::Report(id)),
             Command::Ask => self.compose(card.source.clone(), Errand::Message, Some(card))?,
             Command::Steer => self.compose(card.source.clone(), Errand::Steer, Some(card))?,
-            Command::Interrupt => self.compose(card.source.clone(), Errand::Interrupt, Some(card))?,
+            Command::Interrupt => {
+                self.compose(card.source.clone(), Errand::Interrupt, Some(card))?
+            }
             Command::Relaunch => self.compose(card.source.clone(), Errand::Relaunch, Some(card))?,
             Command::End => self.compose(card.source.clone(), Errand::End, Some(card))?,
             _ => {}
@@ -165,16 +193,29 @@ impl App {
     /// Opens the call after the one that was last stepped to, or else the one that has waited longest.
     pub(super) fn next_call(&mut self) -> Result<(), String> {
         let (board, in_dialog) = (self.board.clone(), self.dialog.is_some());
-        let order = |card: &Card| (card.row().opened_at, card.home.clone(), card.id().to_owned());
+        let order = |card: &Card| {
+            (
+                card.row().opened_at,
+                card.home.clone(),
+                card.id().to_owned(),
+            )
+        };
         let last = self.last_call.as_deref().map(order);
         let mut calls = board.calls();
         calls.retain(|card| !card.is_mirror() && (!in_dialog || Some(order(card)) != last));
-        match calls.iter().find(|card| Some(order(card)) > last).or(calls.first()) {
+        match calls
+            .iter()
+            .find(|card| Some(order(card)) > last)
+            .or(calls.first())
+        {
             Some(card) => self.decide(Arc::clone(card), true),
             None if !board.is_current() => {
                 Err("no other call is known, but some home is not current; H shows which".into())
             }
-            None => Err(format!("there is no {} call", if in_dialog { "other" } else { "open" })),
+            None => Err(format!(
+                "there is no {} call",
+                if in_dialog { "other" } else { "open" }
+            )),
         }
     }
 }

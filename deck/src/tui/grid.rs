@@ -34,7 +34,11 @@ impl Item {
     }
 
     pub(super) fn card(&self) -> Option<&Arc<Card>> {
-        if let Self::Card(card) = self { Some(card) } else { None }
+        if let Self::Card(card) = self {
+            Some(card)
+        } else {
+            None
+        }
     }
 }
 
@@ -81,15 +85,24 @@ pub(super) struct Search {
 impl Search {
     pub(super) fn new(text: &str) -> Option<Self> {
         let pattern = Pattern::parse(text, CaseMatching::Ignore, Normalization::Smart);
-        (!pattern.atoms.is_empty()).then(|| Self { pattern, matcher: Matcher::default(), buffer: Vec::new() })
+        (!pattern.atoms.is_empty()).then(|| Self {
+            pattern,
+            matcher: Matcher::default(),
+            buffer: Vec::new(),
+        })
     }
 
     pub(super) fn finds(&mut self, fields: &[&str]) -> bool {
         self.pattern.atoms.iter().all(|atom| {
             let found = |field: &&str| {
-                atom.score(Utf32Str::new(field, &mut self.buffer), &mut self.matcher).is_some()
+                atom.score(Utf32Str::new(field, &mut self.buffer), &mut self.matcher)
+                    .is_some()
             };
-            if atom.negative { fields.iter().all(found) } else { fields.iter().any(found) }
+            if atom.negative {
+                fields.iter().all(found)
+            } else {
+                fields.iter().any(found)
+            }
         })
     }
 }
@@ -113,9 +126,17 @@ impl Grid {
             .filter(|card| choices.answered || !card.answered)
         {
             if search.as_mut().is_none_or(|search| {
-                search.finds(&[card.id(), card.title(), &card.home, &card.row().repo, card.badge.word()])
+                search.finds(&[
+                    card.id(),
+                    card.title(),
+                    &card.home,
+                    &card.row().repo,
+                    card.badge.word(),
+                ])
             }) {
-                lanes[card.column as usize].items.push(Item::Card(card.clone()));
+                lanes[card.column as usize]
+                    .items
+                    .push(Item::Card(card.clone()));
             }
         }
         let homes = || {
@@ -125,12 +146,18 @@ impl Grid {
                 .map(|view| &**view)
                 .filter(|view| home.is_none_or(|home| home.state.id == view.state.id))
         };
-        for (lane, section) in lanes.iter_mut().zip(["gates", "in_flight", "decisions_open", "", "landed"]) {
+        for (lane, section) in
+            lanes
+                .iter_mut()
+                .zip(["gates", "in_flight", "decisions_open", "", "landed"])
+        {
             let cuts = homes()
                 .flat_map(|home| &home.report().bearings)
                 .flat_map(|rows| &rows.cuts)
                 .filter(|cut| cut.section == section);
-            let hidden: usize = cuts.map(|cut| cut.total.saturating_sub(cut.shown) as usize).sum();
+            let hidden: usize = cuts
+                .map(|cut| cut.total.saturating_sub(cut.shown) as usize)
+                .sum();
             let total = lane.items.len() + if search.is_none() { hidden } else { 0 };
             if section == "landed" && choices.landed_limit > 0 {
                 lane.items.truncate(choices.landed_limit);
@@ -152,8 +179,12 @@ impl Grid {
                 ];
                 search.as_mut().is_none_or(|search| search.finds(&fields))
             };
-            let items: Vec<Item> =
-                board.others.iter().filter(found).map(|other| Item::Other(Arc::new(other.clone()))).collect();
+            let items: Vec<Item> = board
+                .others
+                .iter()
+                .filter(found)
+                .map(|other| Item::Other(Arc::new(other.clone())))
+                .collect();
             lanes[LANES - 1] = Lane {
                 heading: "Other Agents",
                 short: "Other",
@@ -172,7 +203,10 @@ impl Grid {
     fn reselect(&mut self, selected: Option<Item>) {
         let before = (self.lane, self.index);
         let found = selected.as_ref().and_then(|selected| {
-            let stayed = self.selected().is_some_and(|item| item.is(selected)).then_some(before);
+            let stayed = self
+                .selected()
+                .is_some_and(|item| item.is(selected))
+                .then_some(before);
             stayed.or_else(|| {
                 self.lanes.iter().enumerate().find_map(|(lane, items)| {
                     Some((lane, items.items.iter().position(|item| item.is(selected))?))
@@ -180,14 +214,20 @@ impl Grid {
             })
         });
         // With no card to follow, it stays near where it was. At first it goes to what needs the captain.
-        let start = if self.touched { self.lane } else { Column::CaptainsCall as usize };
+        let start = if self.touched {
+            self.lane
+        } else {
+            Column::CaptainsCall as usize
+        };
         let nearest = (0..self.lanes.len())
             .filter(|lane| !self.lanes[*lane].items.is_empty())
             .min_by_key(|lane| lane.abs_diff(start))
             .unwrap_or(0);
         let index = if self.touched { self.index } else { 0 };
-        (self.lane, self.index) =
-            found.unwrap_or((nearest, index.min(self.lanes[nearest].items.len().saturating_sub(1))));
+        (self.lane, self.index) = found.unwrap_or((
+            nearest,
+            index.min(self.lanes[nearest].items.len().saturating_sub(1)),
+        ));
         self.follow |= (self.lane, self.index) != before;
     }
 
@@ -201,14 +241,23 @@ impl Grid {
     }
 
     pub(super) fn select(&mut self, lane: usize, index: usize) {
-        if let Some(last) = self.lanes.get(lane).and_then(|lane| lane.items.len().checked_sub(1)) {
-            (self.lane, self.index, self.follow, self.touched) = (lane, index.min(last), true, true);
+        if let Some(last) = self
+            .lanes
+            .get(lane)
+            .and_then(|lane| lane.items.len().checked_sub(1))
+        {
+            (self.lane, self.index, self.follow, self.touched) =
+                (lane, index.min(last), true, true);
         }
     }
 
     fn neighbour(&self, forward: bool) -> Option<usize> {
         let filled = |lane: &usize| !self.lanes[*lane].items.is_empty();
-        if forward { (self.lane + 1..self.lanes.len()).find(filled) } else { (0..self.lane).rfind(filled) }
+        if forward {
+            (self.lane + 1..self.lanes.len()).find(filled)
+        } else {
+            (0..self.lane).rfind(filled)
+        }
     }
 
     pub(super) fn step_lane(&mut self, forward: bool) {
@@ -217,8 +266,11 @@ impl Grid {
 
     /// With `cross`, moving past the end of a lane goes on into the next.
     pub(super) fn step(&mut self, by: isize, cross: bool) {
-        let at_end =
-            if by > 0 { self.index + 1 >= self.lanes[self.lane].items.len() } else { self.index == 0 };
+        let at_end = if by > 0 {
+            self.index + 1 >= self.lanes[self.lane].items.len()
+        } else {
+            self.index == 0
+        };
         match self.neighbour(by > 0).filter(|_| cross && at_end) {
             Some(lane) => self.select(lane, if by > 0 { 0 } else { usize::MAX }),
             None => self.select(self.lane, self.index.saturating_add_signed(by)),

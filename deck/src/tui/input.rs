@@ -17,9 +17,9 @@ impl App {
         match event {
             Event::Key(key) if key.kind != KeyEventKind::Release => self.key(key),
             Event::Mouse(mouse) => self.mouse(mouse),
-            Event::Paste(text) if text.len() > FIELD_BYTES => {
-                self.say(format!("nothing was pasted: that is over {FIELD_BYTES} bytes"))
-            }
+            Event::Paste(text) if text.len() > FIELD_BYTES => self.say(format!(
+                "nothing was pasted: that is over {FIELD_BYTES} bytes"
+            )),
             Event::Paste(text) => self.edit(true, |field| {
                 for letter in fleet_proto::text::line(&text).chars() {
                     field.handle(InputRequest::InsertChar(letter));
@@ -31,13 +31,23 @@ impl App {
     }
 
     fn key(&mut self, key: KeyEvent) {
-        let plain = !key.modifiers.intersects(KeyModifiers::CONTROL | KeyModifiers::ALT);
-        let letter = if let KeyCode::Char(letter) = key.code { Some(letter).filter(|_| plain) } else { None };
-        let typing = self.filtering || self.dialog.as_ref().is_some_and(|dialog| dialog.is_typing());
+        let plain = !key
+            .modifiers
+            .intersects(KeyModifiers::CONTROL | KeyModifiers::ALT);
+        let letter = if let KeyCode::Char(letter) = key.code {
+            Some(letter).filter(|_| plain)
+        } else {
+            None
+        };
+        let typing = self.filtering
+            || self
+                .dialog
+                .as_ref()
+                .is_some_and(|dialog| dialog.is_typing());
         match keys::command(self.scope(), key).filter(|_| !(typing && letter.is_some())) {
-            Some(Command::TabNumber) => {
-                self.show_tab_number(letter.and_then(|digit| digit.to_digit(10)).unwrap_or(1) as usize - 1)
-            }
+            Some(Command::TabNumber) => self.show_tab_number(
+                letter.and_then(|digit| digit.to_digit(10)).unwrap_or(1) as usize - 1,
+            ),
             Some(command) => self.run(command),
             None => {
                 if let Some(request) = to_input_request(&Event::Key(key)) {
@@ -56,38 +66,52 @@ impl App {
         };
         if let Some(field) = field.filter(|field| !inserts || field.value().len() < FIELD_BYTES) {
             edit(field);
-            if self.dialog.is_some() { self.keep_draft() } else { self.refill() }
+            if self.dialog.is_some() {
+                self.keep_draft()
+            } else {
+                self.refill()
+            }
         }
     }
 
     fn mouse(&mut self, mouse: MouseEvent) {
         let under = |wanted: fn(&Hit) -> bool| {
-            let here =
-                self.hits.iter().rev().filter(|(area, _)| area.contains((mouse.column, mouse.row).into()));
+            let here = self
+                .hits
+                .iter()
+                .rev()
+                .filter(|(area, _)| area.contains((mouse.column, mouse.row).into()));
             here.map(|(_, hit)| hit.clone()).find(wanted)
         };
-        let notch =
-            self.settings.wheel_rows as isize * if mouse.kind == MouseEventKind::ScrollUp { -1 } else { 1 };
+        let notch = self.settings.wheel_rows as isize
+            * if mouse.kind == MouseEventKind::ScrollUp {
+                -1
+            } else {
+                1
+            };
         match mouse.kind {
             MouseEventKind::Down(MouseButton::Left) => self.click(under(|_| true)),
-            MouseEventKind::ScrollUp | MouseEventKind::ScrollDown => match &mut self.dialog {
-                Some(dialog) => dialog.scroll(notch),
-                None => {
-                    let (hovered, together) = (
-                        under(|hit| matches!(hit, Hit::Lane(_))),
-                        mouse.modifiers.contains(KeyModifiers::SHIFT),
-                    );
-                    let lanes = self
-                        .grid
-                        .lanes
-                        .iter_mut()
-                        .enumerate()
-                        .filter(|(index, _)| together || hovered == Some(Hit::Lane(*index)));
-                    for scroll in lanes.map(|(_, lane)| &mut lane.scroll).chain([&mut self.grid.scroll]) {
-                        *scroll = scroll.saturating_add_signed(notch);
+            MouseEventKind::ScrollUp | MouseEventKind::ScrollDown => {
+                match &mut self.dialog {
+                    Some(dialog) => dialog.scroll(notch),
+                    None => {
+                        let (hovered, together) = (
+                            under(|hit| matches!(hit, Hit::Lane(_))),
+                            mouse.modifiers.contains(KeyModifiers::SHIFT),
+                        );
+                        let lanes =
+                            self.grid.lanes.iter_mut().enumerate().filter(|(index, _)| {
+                                together || hovered == Some(Hit::Lane(*index))
+                            });
+                        for scroll in lanes
+                            .map(|(_, lane)| &mut lane.scroll)
+                            .chain([&mut self.grid.scroll])
+                        {
+                            *scroll = scroll.saturating_add_signed(notch);
+                        }
                     }
                 }
-            },
+            }
             _ => {}
         }
     }

@@ -160,14 +160,19 @@ fn name(key: KeyEvent) -> Option<String> {
         KeyCode::Esc => "esc",
         _ => return None,
     };
-    let held = [(KeyModifiers::CONTROL, "ctrl+"), (KeyModifiers::ALT, "alt+")]
-        .into_iter()
-        .filter(|(held, _)| key.modifiers.contains(*held));
+    let held = [
+        (KeyModifiers::CONTROL, "ctrl+"),
+        (KeyModifiers::ALT, "alt+"),
+    ]
+    .into_iter()
+    .filter(|(held, _)| key.modifiers.contains(*held));
     Some(held.map(|(_, word)| word).chain([base]).collect())
 }
 
 pub(super) fn in_scope(scope: Scope) -> impl Iterator<Item = &'static Binding> {
-    BINDINGS.iter().filter(move |binding| binding.scopes.contains(&scope))
+    BINDINGS
+        .iter()
+        .filter(move |binding| binding.scopes.contains(&scope))
 }
 
 pub(super) fn command(scope: Scope, key: KeyEvent) -> Option<Command> {
@@ -184,7 +189,11 @@ impl Binding {
 
     /// All its keys, for the help.
     pub(super) fn label(&self) -> &'static str {
-        if self.command == Command::TabNumber { "1-9" } else { self.keys }
+        if self.command == Command::TabNumber {
+            "1-9"
+        } else {
+            self.keys
+        }
     }
 }
 

@@ -21,7 +21,9 @@ pub(super) struct View {
 }
 
 pub(super) fn chosen(choice: Option<(bool, bool)>, setting: bool) -> bool {
-    choice.filter(|(was, _)| *was == setting).map_or(setting, |(_, choice)| choice)
+    choice
+        .filter(|(was, _)| *was == setting)
+        .map_or(setting, |(_, choice)| choice)
 }
 
 #[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize)]
@@ -89,17 +91,29 @@ impl Memory {
     pub(super) fn notice(&mut self, board: &Board) {
         for home in &board.homes {
             let id = &home.state.id;
-            if self.unseen.get(id).is_some_and(|(revision, _)| *revision == home.revision) {
+            if self
+                .unseen
+                .get(id)
+                .is_some_and(|(revision, _)| *revision == home.revision)
+            {
                 continue;
             }
-            let current: BTreeSet<String> = home.cards.iter().filter_map(|card| news(card)).collect();
+            let current: BTreeSet<String> =
+                home.cards.iter().filter_map(|card| news(card)).collect();
             // What had already landed when a home was first seen is history.
-            let history = || current.iter().filter(|name| name.starts_with("landed")).cloned().collect();
+            let history = || {
+                current
+                    .iter()
+                    .filter(|name| name.starts_with("landed"))
+                    .cloned()
+                    .collect()
+            };
             let mut seen = self.seen.get(id).cloned().unwrap_or_else(history);
             if home.is_current() {
                 seen.retain(|name| current.contains(name));
             }
-            self.unseen.insert(id.clone(), (home.revision, &current - &seen));
+            self.unseen
+                .insert(id.clone(), (home.revision, &current - &seen));
             if home.report().bearings.is_some() && self.seen.get(id) != Some(&seen) {
                 self.set_seen(id, seen);
             }
@@ -118,18 +132,39 @@ impl Memory {
     }
 
     pub(super) fn has_news(&self, home: &str) -> bool {
-        self.unseen.get(home).is_some_and(|(_, unseen)| !unseen.is_empty())
+        self.unseen
+            .get(home)
+            .is_some_and(|(_, unseen)| !unseen.is_empty())
     }
 
     pub(super) fn see(&mut self, card: &Card) {
-        let (home, Some(name)) = (&card.source.id, news(card)) else { return };
-        if self.unseen.get_mut(home).is_some_and(|(_, unseen)| unseen.remove(&name)) {
-            self.set_seen(home, self.seen.get(home).into_iter().flatten().cloned().chain([name]).collect());
+        let (home, Some(name)) = (&card.source.id, news(card)) else {
+            return;
+        };
+        if self
+            .unseen
+            .get_mut(home)
+            .is_some_and(|(_, unseen)| unseen.remove(&name))
+        {
+            self.set_seen(
+                home,
+                self.seen
+                    .get(home)
+                    .into_iter()
+                    .flatten()
+                    .cloned()
+                    .chain([name])
+                    .collect(),
+            );
         }
     }
 
     pub(super) fn see_all(&mut self, board: &Board) {
-        board.homes.iter().flat_map(|home| &home.cards).for_each(|card| self.see(card));
+        board
+            .homes
+            .iter()
+            .flat_map(|home| &home.cards)
+            .for_each(|card| self.see(card));
     }
 }
 
@@ -151,7 +186,11 @@ impl Keeper {
     pub(super) fn start(settings: &Settings) -> (Memory, Self) {
         let files = ["board.json", "drafts.json"].map(|name| settings.state_dir().join(name));
         let (looked, drafts) = (store::read::<Looked>(&files[0]), store::read(&files[1]));
-        let problem = looked.as_ref().err().or(drafts.as_ref().err()).map(ToString::to_string);
+        let problem = looked
+            .as_ref()
+            .err()
+            .or(drafts.as_ref().err())
+            .map(ToString::to_string);
         let Looked { view, seen } = looked.ok().flatten().unwrap_or_default();
         let memory = Memory {
             view,
@@ -173,11 +212,21 @@ impl Keeper {
                 }
             }
         });
-        (memory, Self { changes, problems, writer })
+        (
+            memory,
+            Self {
+                changes,
+                problems,
+                writer,
+            },
+        )
     }
 
     pub(super) fn keep(&self, memory: &mut Memory) {
-        memory.changes.drain(..).for_each(|change| drop(self.changes.send(change)));
+        memory
+            .changes
+            .drain(..)
+            .for_each(|change| drop(self.changes.send(change)));
         memory.problem = self.problems.try_iter().last().or(memory.problem.take());
     }
 
@@ -189,24 +238,36 @@ impl Keeper {
 }
 
 /// A damaged file is set aside, not lost.
-fn read_or_set_aside<T: Default + serde::de::DeserializeOwned>(file: &Path) -> Result<T, store::Error> {
+fn read_or_set_aside<T: Default + serde::de::DeserializeOwned>(
+    file: &Path,
+) -> Result<T, store::Error> {
     match store::read(file) {
-        Err(store::Error::Damaged(..)) if std::fs::rename(file, file.with_extension("damaged")).is_ok() => {
+        Err(store::Error::Damaged(..))
+            if std::fs::rename(file, file.with_extension("damaged")).is_ok() =>
+        {
             Ok(T::default())
         }
         read => Ok(read?.unwrap_or_default()),
     }
 }
 
-async fn write([board_file, drafts_file]: &[PathBuf; 2], changes: Vec<Change>) -> Result<(), store::Error> {
+async fn write(
+    [board_file, drafts_file]: &[PathBuf; 2],
+    changes: Vec<Change>,
+) -> Result<(), store::Error> {
     let _lock = store::lock(board_file).await?;
-    let (drafted, looked): (Vec<_>, Vec<_>) =
-        changes.into_iter().partition(|change| matches!(change, Change::Draft(..)));
+    let (drafted, looked): (Vec<_>, Vec<_>) = changes
+        .into_iter()
+        .partition(|change| matches!(change, Change::Draft(..)));
     tokio::task::block_in_place(|| {
         if !drafted.is_empty() {
             let mut drafts: BTreeMap<String, Draft> = read_or_set_aside(drafts_file)?;
             drafts.extend(drafted.into_iter().filter_map(|change| {
-                if let Change::Draft(key, draft) = change { Some((key, draft)) } else { None }
+                if let Change::Draft(key, draft) = change {
+                    Some((key, draft))
+                } else {
+                    None
+                }
             }));
             drafts.retain(|_, draft| *draft != Draft::default());
             store::write(drafts_file, &drafts)?;

@@ -42,7 +42,11 @@ impl Screen {
             restore(panic);
             std::process::exit(101);
         }));
-        execute!(io::stdout(), event::EnableMouseCapture, event::EnableBracketedPaste)?;
+        execute!(
+            io::stdout(),
+            event::EnableMouseCapture,
+            event::EnableBracketedPaste
+        )?;
         Ok(screen)
     }
 }

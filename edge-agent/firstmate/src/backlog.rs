@@ -42,7 +42,9 @@ impl Backlog {
                 };
             } else if let Some(found) = section.and_then(|section| item(line, section)) {
                 items.push(found);
-            } else if let Some((_, last)) = items.last_mut().filter(|_| line.starts_with([' ', '\t'])) {
+            } else if let Some((_, last)) =
+                items.last_mut().filter(|_| line.starts_with([' ', '\t']))
+            {
                 last.notes.push_str(line.trim());
                 last.notes.push('\n');
             }
@@ -57,7 +59,12 @@ impl Backlog {
 
     /// Gives the home's own rows their whole titles, and its calls their reasons and digests.
     pub fn complete(&self, bearings: &mut Bearings) {
-        for row in bearings.sections_mut().into_iter().flatten().filter(|row| row.owner.is_empty()) {
+        for row in bearings
+            .sections_mut()
+            .into_iter()
+            .flatten()
+            .filter(|row| row.owner.is_empty())
+        {
             if let Some(item) = self.get(&row.id) {
                 row.title.clone_from(&item.title);
                 row.repo.clone_from(&item.repo);
@@ -74,7 +81,9 @@ impl Backlog {
 }
 
 fn item(line: &str, section: Section) -> Option<(String, Item)> {
-    let line = line.starts_with(['-', '*']).then(|| text::brief(line, 4000))?;
+    let line = line
+        .starts_with(['-', '*'])
+        .then(|| text::brief(line, 4000))?;
     let head = pattern!(r"^[-*] (?:\[[ xX]\] (\S+)|\*\*([^*]+)\*\*) - ").captures(&line)?;
     let id = head.get(1).or(head.get(2))?.as_str().trim();
     let words = &line[head[0].len()..];
@@ -85,10 +94,19 @@ fn item(line: &str, section: Section) -> Option<(String, Item)> {
         .captures_iter(words)
         .filter_map(|tag| Some((tag.get(1)?.as_str(), tag.get(2)?.as_str().trim())))
         .collect();
-    let tag = |name: &str| found.get(name).map_or(String::new(), |value| (*value).to_owned());
-    let extras = pattern!(r"<?https?://\S+|blocked-by: \S+(?: - .*)?|data/\S+/report\.md|local main *$");
-    let title =
-        text::brief(extras.replace_all(&tags.replace_all(words, ""), "").trim_end_matches([' ', '-']), 500);
+    let tag = |name: &str| {
+        found
+            .get(name)
+            .map_or(String::new(), |value| (*value).to_owned())
+    };
+    let extras =
+        pattern!(r"<?https?://\S+|blocked-by: \S+(?: - .*)?|data/\S+/report\.md|local main *$");
+    let title = text::brief(
+        extras
+            .replace_all(&tags.replace_all(words, ""), "")
+            .trim_end_matches([' ', '-']),
+        500,
+    );
     let item = Item {
         section,
         title,
@@ -116,7 +134,13 @@ mod tests {
         let a = backlog.get("a").unwrap();
         assert_eq!(
             [&a.title, &a.repo, &a.hold, &a.hold_kind, &a.notes],
-            ["Price it (roughly)", "shop", "per seat, or per call", "captain", "a note\n"]
+            [
+                "Price it (roughly)",
+                "shop",
+                "per seat, or per call",
+                "captain",
+                "a note\n"
+            ]
         );
         assert_eq!(backlog.get("b").unwrap().title, "Ship");
         assert_eq!(backlog.get("c"), None);

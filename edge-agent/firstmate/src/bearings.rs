@@ -18,10 +18,18 @@ pub(crate) const SECTIONS: [(&str, &[&str]); 4] = [
 pub(crate) fn json(text: &str) -> Result<Value, Error> {
     // Half a surrogate pair is not JSON to serde, and would cost every row instead of one character.
     let whole = pattern!(r"(?i)\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)");
-    let mend = |found: &regex_lite::Captures| found.get(1).map_or(found[0].to_owned(), |_| "\u{fffd}".into());
-    serde_json::from_str(text).or_else(|_| serde_json::from_str(&whole.replace_all(text, mend))).map_err(
-        |error| Error::Failed(format!("the snapshot is not whole JSON ({error}); run `deck doctor`")),
-    )
+    let mend = |found: &regex_lite::Captures| {
+        found
+            .get(1)
+            .map_or(found[0].to_owned(), |_| "\u{fffd}".into())
+    };
+    serde_json::from_str(text)
+        .or_else(|_| serde_json::from_str(&whole.replace_all(text, mend)))
+        .map_err(|error| {
+            Error::Failed(format!(
+                "the snapshot is not whole JSON ({error}); run `deck doctor`"
+            ))
+        })
 }
 
 /// A row that cannot be read is left out, with a warning.
@@ -34,24 +42,36 @@ pub fn parse(text: &str) -> Result<Bearings, Error> {
         )));
     }
     let list = |name: &str| snapshot[name].as_array().into_iter().flatten();
-    let worktrees: HashMap<String, String> =
-        list("paths").map(|row| (field(row, &["id"]), field(row, &["worktree"]))).collect();
+    let worktrees: HashMap<String, String> = list("paths")
+        .map(|row| (field(row, &["id"]), field(row, &["worktree"])))
+        .collect();
     let mut bearings = Bearings::default();
     let mut warnings = Vec::new();
-    let mut cuts: Vec<Cut> =
-        list("omitted").filter_map(|omitted| cut(&field(omitted, &["surface"]))).collect();
+    let mut cuts: Vec<Cut> = list("omitted")
+        .filter_map(|omitted| cut(&field(omitted, &["surface"])))
+        .collect();
     for ((name, _), rows) in SECTIONS.iter().zip(bearings.sections_mut()) {
         if !snapshot[name].is_array() {
             // Taking this for an empty list would say that nothing needs the captain.
-            return Err(Error::Failed(format!("the snapshot has no {name} list; run `deck doctor`")));
+            return Err(Error::Failed(format!(
+                "the snapshot has no {name} list; run `deck doctor`"
+            )));
         }
         for (index, value) in list(name).enumerate() {
             match row(value) {
-                None => warnings.push(format!("row {} of {name} has no id and is not shown", index + 1)),
-                Some(row) if row.id.starts_with('(') => warnings.push(format!("{} {}", row.id, row.title)),
+                None => warnings.push(format!(
+                    "row {} of {name} has no id and is not shown",
+                    index + 1
+                )),
+                Some(row) if row.id.starts_with('(') => {
+                    warnings.push(format!("{} {}", row.id, row.title))
+                }
                 Some(mut row) => {
-                    row.worktree =
-                        worktrees.get(&row.id).filter(|_| row.owner.is_empty()).cloned().unwrap_or_default();
+                    row.worktree = worktrees
+                        .get(&row.id)
+                        .filter(|_| row.owner.is_empty())
+                        .cloned()
+                        .unwrap_or_default();
                     rows.push(row);
                 }
             }
@@ -66,10 +86,16 @@ pub fn parse(text: &str) -> Result<Bearings, Error> {
         }
     }
     bearings.warnings = warnings;
-    bearings.mates =
-        list("secondmates").map(|mate| field(mate, &["id"])).filter(|id| crate::is_safe_id(id)).collect();
+    bearings.mates = list("secondmates")
+        .map(|mate| field(mate, &["id"]))
+        .filter(|id| crate::is_safe_id(id))
+        .collect();
     for cut in cuts {
-        if !bearings.cuts.iter().any(|known| known.section == cut.section) {
+        if !bearings
+            .cuts
+            .iter()
+            .any(|known| known.section == cut.section)
+        {
             bearings.cuts.push(cut);
         }
     }
@@ -86,7 +112,11 @@ pub(crate) fn field(row: &Value, names: &[&str]) -> String {
             _ => String::new(),
         }
     }
-    names.iter().map(|name| text(&row[name])).find(|text| !text.is_empty() && text != "-").unwrap_or_default()
+    names
+        .iter()
+        .map(|name| text(&row[name]))
+        .find(|text| !text.is_empty() && text != "-")
+        .unwrap_or_default()
 }
 
 fn row(value: &Value) -> Option<Row> {
@@ -104,7 +134,9 @@ fn row(value: &Value) -> Option<Row> {
         title: get(&["title", "name", "what", "summary"]),
         detail: get(&["doing", "reason"]),
         state: if value.get("doing").is_some() || value.get("state").is_some() {
-            Some(get(&["state"])).filter(|state| !state.is_empty()).unwrap_or_else(|| "unknown".into())
+            Some(get(&["state"]))
+                .filter(|state| !state.is_empty())
+                .unwrap_or_else(|| "unknown".into())
         } else {
             String::new()
         },
@@ -121,8 +153,16 @@ fn cut(surface: &str) -> Option<Cut> {
         r"^(in_flight|decisions_open|gates|landed) (?:showing (\d+) of (\d+)|per-home capped at (\d+))"
     )
     .captures(surface)?;
-    let number = |group: usize| found.get(group).and_then(|digits| digits.as_str().parse().ok());
-    Some(Cut { section: found[1].to_owned(), shown: number(2).or(number(4))?, total: number(3).unwrap_or(0) })
+    let number = |group: usize| {
+        found
+            .get(group)
+            .and_then(|digits| digits.as_str().parse().ok())
+    };
+    Some(Cut {
+        section: found[1].to_owned(),
+        shown: number(2).or(number(4))?,
+        total: number(3).unwrap_or(0),
+    })
 }
 
 #[cfg(test)]
@@ -132,8 +172,7 @@ mod tests {
     use serde_json::json;
 
     fn with(section: &str, rows: Value) -> String {
-        let mut snapshot =
-            json!({"schema": SCHEMA, "in_flight": [], "decisions_open": [], "gates": [], "landed": []});
+        let mut snapshot = json!({"schema": SCHEMA, "in_flight": [], "decisions_open": [], "gates": [], "landed": []});
         snapshot[section] = rows;
         snapshot.to_string()
     }
@@ -144,15 +183,26 @@ mod tests {
         let bearings = parse(&with("gates", rows)).unwrap();
         assert_eq!(
             bearings.gates,
-            [Row { id: "7".into(), title: "8".into(), blocked_by: "a,b".into(), ..Row::default() }]
+            [Row {
+                id: "7".into(),
+                title: "8".into(),
+                blocked_by: "a,b".into(),
+                ..Row::default()
+            }]
         );
-        assert_eq!(bearings.warnings, ["row 1 of gates has no id and is not shown", "(main-inventory) odd"]);
+        assert_eq!(
+            bearings.warnings,
+            [
+                "row 1 of gates has no id and is not shown",
+                "(main-inventory) odd"
+            ]
+        );
     }
 
     #[test]
     fn half_a_surrogate_costs_one_character() {
-        let text =
-            with("gates", json!([{"id": "a", "title": "X"}])).replace('X', r"\ud83d \ud83d\ude80 \\ud83d");
+        let text = with("gates", json!([{"id": "a", "title": "X"}]))
+            .replace('X', r"\ud83d \ud83d\ude80 \\ud83d");
         assert_eq!(parse(&text).unwrap().gates[0].title, "\u{fffd} 🚀 \\ud83d");
     }
 
@@ -160,7 +210,10 @@ mod tests {
     fn mirrors_name_their_owner() {
         let rows = json!([{"id": "reef/map", "state": "working"}, {"id": "reef", "kind": "secondmate"}, {"id": "own", "owner": "(main)"}]);
         let rows = parse(&with("in_flight", rows)).unwrap().in_flight;
-        let named: Vec<_> = rows.iter().map(|row| (row.owner.as_str(), row.id.as_str())).collect();
+        let named: Vec<_> = rows
+            .iter()
+            .map(|row| (row.owner.as_str(), row.id.as_str()))
+            .collect();
         assert_eq!(named, [("reef", "map"), ("reef", "reef"), ("", "own")]);
     }
 

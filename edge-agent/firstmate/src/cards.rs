@@ -14,17 +14,23 @@ impl Home {
             return Ok(Some(card));
         }
         // A board that is too large to read must not keep every call from being answered.
-        let page = match self.read(".lavish/bearings-board.html", Priority::Prompt).await {
+        let page = match self
+            .read(".lavish/bearings-board.html", Priority::Prompt)
+            .await
+        {
             Err(Error::Failed(_)) => String::new(),
             page => page?.unwrap_or_default(),
         };
-        let script =
-            pattern!(r#"(?s)<script[^>]*id=["']bearings-data["'][^>]*>(.*?)</script>"#).captures(&page);
+        let script = pattern!(r#"(?s)<script[^>]*id=["']bearings-data["'][^>]*>(.*?)</script>"#)
+            .captures(&page);
         // fm-on.sh cannot list a folder, so payloads are found only where the home is in sight.
-        let payloads =
-            self.dir().map(|dir| path::find(dir, "data/bearings-board-payload-*.json")).unwrap_or_default();
-        let newest =
-            payloads.iter().max_by_key(|file| file.metadata().and_then(|about| about.modified()).ok());
+        let payloads = self
+            .dir()
+            .map(|dir| path::find(dir, "data/bearings-board-payload-*.json"))
+            .unwrap_or_default();
+        let newest = payloads
+            .iter()
+            .max_by_key(|file| file.metadata().and_then(|about| about.modified()).ok());
         Ok(script
             .and_then(|script| on_board(&script[1], key))
             .or_else(|| on_board(&files::read(newest?).ok()?, key)))
@@ -49,23 +55,34 @@ fn json(text: &str) -> Value {
 }
 
 fn on_board(board: &str, key: &str) -> Option<DecisionCard> {
-    card(json(board)["captains_call"].as_array()?.iter().find(|card| card["key"] == key)?)
+    card(
+        json(board)["captains_call"]
+            .as_array()?
+            .iter()
+            .find(|card| card["key"] == key)?,
+    )
 }
 
 /// What keeps a stored card from being read, if anything does.
 pub(crate) fn fault(stored: &str) -> Option<&'static str> {
     let card = &json(stored)["card"];
-    ["key", "title", "options"].into_iter().find(|name| card[name].is_null())
+    ["key", "title", "options"]
+        .into_iter()
+        .find(|name| card[name].is_null())
 }
 
 fn card(value: &Value) -> Option<DecisionCard> {
     value.as_object()?;
     let get = |name: &str| field(value, &[name]);
-    let options = value["options"].as_array().into_iter().flatten().map(|option| Choice {
-        value: field(option, &["value"]),
-        label: field(option, &["label", "value"]),
-        hint: field(option, &["hint"]),
-    });
+    let options = value["options"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .map(|option| Choice {
+            value: field(option, &["value"]),
+            label: field(option, &["label", "value"]),
+            hint: field(option, &["hint"]),
+        });
     Some(DecisionCard {
         kind: get("type"),
         repo: get("repo"),
@@ -97,11 +114,17 @@ mod tests {
         let dir = tempfile::tempdir().unwrap();
         let home = Home::new(dir.path(), dir.path(), Default::default());
         let card = |title: &str| {
-            format!(r#"{{"key":"k","title":"{title}","options":[{{"value":"a"}},{{"value":"reconcile"}}]}}"#)
+            format!(
+                r#"{{"key":"k","title":"{title}","options":[{{"value":"a"}},{{"value":"reconcile"}}]}}"#
+            )
         };
         assert_eq!(home.decision_card("k").await, Ok(None));
         for (file, title, text) in [
-            ("data/bearings-board-payload-1.json", "payload", r#"{"captains_call":[CARD]}"#),
+            (
+                "data/bearings-board-payload-1.json",
+                "payload",
+                r#"{"captains_call":[CARD]}"#,
+            ),
             (
                 ".lavish/bearings-board.html",
                 "board",

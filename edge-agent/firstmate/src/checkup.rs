@@ -12,13 +12,23 @@ use fleet_proto::Check;
 use std::path::Path;
 
 const DRIFT_FIX: &str = "upgrade Fleet Deck, or check out the Firstmate revision that last passed";
-const SCRIPTS: [&str; 6] = [SNAPSHOT, "fm-crew-state.sh", HOLD, SEND, "fm-peek.sh", "fm-control.sh"];
+const SCRIPTS: [&str; 6] = [
+    SNAPSHOT,
+    "fm-crew-state.sh",
+    HOLD,
+    SEND,
+    "fm-peek.sh",
+    "fm-control.sh",
+];
 const TOOLS: [(&str, &str); 5] = [
     ("bash", "apt-get install bash (or brew install bash)"),
     ("jq", "apt-get install jq (or brew install jq)"),
     ("git", "apt-get install git (or brew install git)"),
     ("node", "apt-get install nodejs (or brew install node)"),
-    ("tasks-axi", "npm install --global --prefix ~/.local tasks-axi"),
+    (
+        "tasks-axi",
+        "npm install --global --prefix ~/.local tasks-axi",
+    ),
 ];
 
 fn contract(name: &str, missing: &[String], fine: &str) -> Check {
@@ -39,10 +49,14 @@ impl Home {
         }
         let mut checks = vec![self.check_snapshot().await, self.check_intake().await];
         if let Some(dir) = self.dir() {
-            let absent = SCRIPTS.iter().filter(|script| !self.script_path(script).is_file());
+            let absent = SCRIPTS
+                .iter()
+                .filter(|script| !self.script_path(script).is_file());
             checks.push(contract(
                 "scripts",
-                &absent.map(|script| format!("bin/{script}")).collect::<Vec<_>>(),
+                &absent
+                    .map(|script| format!("bin/{script}"))
+                    .collect::<Vec<_>>(),
                 "all there",
             ));
             checks.push(contract(
@@ -56,10 +70,21 @@ impl Home {
     }
 
     async fn check_snapshot(&self) -> Check {
-        let mut job = Job::new(SNAPSHOT, &["--json", "--fields", "paths"], 180, Priority::Prompt);
-        job.env =
-            vec![("FM_SSH_BIN", "/usr/bin/false".into()), ("FM_SNAPSHOT_SECONDMATE_TIMEOUT", "1".into())];
-        match self.stdout(job).await.and_then(|text| bearings::json(&text)) {
+        let mut job = Job::new(
+            SNAPSHOT,
+            &["--json", "--fields", "paths"],
+            180,
+            Priority::Prompt,
+        );
+        job.env = vec![
+            ("FM_SSH_BIN", "/usr/bin/false".into()),
+            ("FM_SNAPSHOT_SECONDMATE_TIMEOUT", "1".into()),
+        ];
+        match self
+            .stdout(job)
+            .await
+            .and_then(|text| bearings::json(&text))
+        {
             Err(Error::Away) => Check::pass("snapshot", "not checked: the home is in away mode"),
             Err(error) => Check::fail(
                 "snapshot",
@@ -78,8 +103,9 @@ impl Home {
                         missing.push(section.to_owned());
                         continue;
                     };
-                    let absent =
-                        fields.iter().filter(|field| rows.iter().any(|row| row.get(field).is_none()));
+                    let absent = fields
+                        .iter()
+                        .filter(|field| rows.iter().any(|row| row.get(field).is_none()));
                     missing.extend(absent.map(|field| format!("{section}[].{field}")));
                 }
                 contract("snapshot", &missing, "every section and field is there")
@@ -88,7 +114,10 @@ impl Home {
     }
 
     async fn check_intake(&self) -> Check {
-        let help = match self.run(Job::new(HOLD, &["--help"], 20, Priority::Prompt)).await {
+        let help = match self
+            .run(Job::new(HOLD, &["--help"], 20, Priority::Prompt))
+            .await
+        {
             Ok(output) => output.stdout + &output.stderr,
             Err(error) => return Check::fail("intake", error, DRIFT_FIX),
         };
@@ -99,30 +128,53 @@ impl Home {
             .collect();
         let can = [
             ("reconcile", help.contains("reconcile-requests")),
-            ("wakes the owner", self.script_mentions(HOLD, "wake_answer_owner()")),
-            ("--fire-and-forget", self.script_mentions(SEND, "--fire-and-forget")),
+            (
+                "wakes the owner",
+                self.script_mentions(HOLD, "wake_answer_owner()"),
+            ),
+            (
+                "--fire-and-forget",
+                self.script_mentions(SEND, "--fire-and-forget"),
+            ),
             ("--stdin", self.script_mentions("fm-on.sh", "--stdin")),
         ];
         let can = can.map(|(what, has)| format!("{what}: {}", if has { "yes" } else { "no" }));
-        contract("intake", &missing, &format!("takes answers; {}", can.join(", ")))
+        contract(
+            "intake",
+            &missing,
+            &format!("takes answers; {}", can.join(", ")),
+        )
     }
 
     fn check_tools(&self, dir: &Path) -> Vec<Check> {
         let path = self.search_path();
-        let mut needed: Vec<(&str, &str)> = TOOLS.into_iter().filter(|(tool, _)| self.uses(tool)).collect();
-        let metas: Vec<String> =
-            path::find(dir, "state/*.meta").iter().filter_map(|meta| files::read(meta).ok()).collect();
-        let local =
-            || metas.iter().map(|meta| task::pairs(meta)).filter(|meta| !meta.contains_key("remote_host"));
+        let mut needed: Vec<(&str, &str)> = TOOLS
+            .into_iter()
+            .filter(|(tool, _)| self.uses(tool))
+            .collect();
+        let metas: Vec<String> = path::find(dir, "state/*.meta")
+            .iter()
+            .filter_map(|meta| files::read(meta).ok())
+            .collect();
+        let local = || {
+            metas
+                .iter()
+                .map(|meta| task::pairs(meta))
+                .filter(|meta| !meta.contains_key("remote_host"))
+        };
         for (backend, fix) in [
             ("tmux", "apt-get install tmux (or brew install tmux)"),
             ("herdr", "install Herdr in ~/.local/bin"),
         ] {
-            if local().any(|meta| *meta.get("backend").unwrap_or(&"tmux") == backend) && self.uses(backend) {
+            if local().any(|meta| *meta.get("backend").unwrap_or(&"tmux") == backend)
+                && self.uses(backend)
+            {
                 needed.push((backend, fix));
             }
         }
-        let absent = needed.iter().filter(|(tool, _)| !path.iter().any(|dir| dir.join(tool).is_file()));
+        let absent = needed
+            .iter()
+            .filter(|(tool, _)| !path.iter().any(|dir| dir.join(tool).is_file()));
         let mut checks: Vec<Check> = absent
             .map(|(tool, fix)| Check::fail("tools", format!("{tool} is not on the PATH"), fix))
             .collect();
@@ -141,20 +193,28 @@ impl Home {
     /// Whether this revision's scripts name the tool. tasks-axi runs on Node.
     fn uses(&self, tool: &str) -> bool {
         let tool = if tool == "node" { "tasks-axi" } else { tool };
-        SCRIPTS.iter().any(|script| self.script_mentions(script, tool))
+        SCRIPTS
+            .iter()
+            .any(|script| self.script_mentions(script, tool))
     }
 }
 
 fn file_faults(dir: &Path) -> Vec<String> {
     let mut missing = Vec::new();
     for id in scan::scan(dir).tasks.keys() {
-        let read = |ending: &str| files::read(&dir.join(format!("state/{id}.{ending}"))).unwrap_or_default();
+        let read = |ending: &str| {
+            files::read(&dir.join(format!("state/{id}.{ending}"))).unwrap_or_default()
+        };
         let (meta, log) = (read("meta"), read("status"));
         let meta = task::pairs(&meta);
-        let herdr = (meta.get("backend") == Some(&"herdr")).then_some(["herdr_session", "herdr_pane_id"]);
-        let keys = ["worktree", "harness"].into_iter().chain(herdr.into_iter().flatten());
+        let herdr =
+            (meta.get("backend") == Some(&"herdr")).then_some(["herdr_session", "herdr_pane_id"]);
+        let keys = ["worktree", "harness"]
+            .into_iter()
+            .chain(herdr.into_iter().flatten());
         missing.extend(
-            keys.filter(|key| !meta.contains_key(key)).map(|key| format!("{key}= in state/{id}.meta")),
+            keys.filter(|key| !meta.contains_key(key))
+                .map(|key| format!("{key}= in state/{id}.meta")),
         );
         if !log.trim().is_empty() && log.lines().all(|line| status::event(line).verb.is_empty()) {
             missing.push(format!("a `verb: note` line in state/{id}.status"));

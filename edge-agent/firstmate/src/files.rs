@@ -23,7 +23,10 @@ pub(crate) fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     open(path)?.take(FILE_LIMIT + 1).read_to_end(&mut bytes)?;
     if bytes.len() as u64 > FILE_LIMIT {
-        return Err(io::Error::new(io::ErrorKind::FileTooLarge, "over the limit of 1 MiB; make it smaller"));
+        return Err(io::Error::new(
+            io::ErrorKind::FileTooLarge,
+            "over the limit of 1 MiB; make it smaller",
+        ));
     }
     Ok(bytes)
 }
@@ -39,7 +42,10 @@ pub fn runtime_dir() -> io::Result<PathBuf> {
     let uid = rustix::process::geteuid().as_raw();
     let dir: PathBuf = env::var_os("FLEET_DECK_RUNTIME_DIR")
         .map_or_else(|| format!("/tmp/fleet-deck-{uid}").into(), Into::into);
-    fs::DirBuilder::new().recursive(true).mode(0o700).create(&dir)?;
+    fs::DirBuilder::new()
+        .recursive(true)
+        .mode(0o700)
+        .create(&dir)?;
     let found = fs::symlink_metadata(&dir)?;
     if !found.is_dir() || found.uid() != uid || found.mode() & 0o077 != 0 {
         return Err(io::Error::other(format!(

@@ -48,7 +48,8 @@ impl Queue {
         loop {
             let mut rested_at = self.0.lock().await;
             let start = Instant::now();
-            if let Some(until) = rested_at.filter(|until| priority == Priority::Background && *until > start)
+            if let Some(until) =
+                rested_at.filter(|until| priority == Priority::Background && *until > start)
             {
                 drop(rested_at);
                 tokio::time::sleep_until(until).await;
@@ -83,19 +84,39 @@ pub(crate) struct Job<'a> {
 }
 
 impl<'a> Job<'a> {
-    pub(crate) fn new(script: &'a str, args: &'a [&'a str], seconds: u64, priority: Priority) -> Self {
-        Self { script, args, input: "", env: Vec::new(), deadline: Duration::from_secs(seconds), priority }
+    pub(crate) fn new(
+        script: &'a str,
+        args: &'a [&'a str],
+        seconds: u64,
+        priority: Priority,
+    ) -> Self {
+        Self {
+            script,
+            args,
+            input: "",
+            env: Vec::new(),
+            deadline: Duration::from_secs(seconds),
+            priority,
+        }
     }
 }
 
 impl Home {
     pub fn new(root: impl Into<PathBuf>, dir: impl Into<PathBuf>, tools: Tools) -> Self {
-        Self { root: root.into(), dir: dir.into(), tools, mate: None }
+        Self {
+            root: root.into(),
+            dir: dir.into(),
+            tools,
+            mate: None,
+        }
     }
 
     /// The remote mate `id` of this home, reached through this home's `fm-on.sh`.
     pub fn remote_mate(&self, id: &str, queue: Queue) -> Self {
-        Self { mate: Some((id.to_owned(), queue)), ..self.clone() }
+        Self {
+            mate: Some((id.to_owned(), queue)),
+            ..self.clone()
+        }
     }
 
     /// The home's folder, unless it is on another host.
@@ -106,7 +127,10 @@ impl Home {
     /// The same for every process of this account that reaches the home in the same way.
     pub fn key(&self) -> String {
         let dir = self.dir.canonicalize().unwrap_or_else(|_| self.dir.clone());
-        let root = self.root.canonicalize().unwrap_or_else(|_| self.root.clone());
+        let root = self
+            .root
+            .canonicalize()
+            .unwrap_or_else(|_| self.root.clone());
         let mate = self.mate.as_ref().map_or("", |(id, _)| id);
         fleet_proto::short_hash(&[&root.to_string_lossy(), &dir.to_string_lossy(), mate])
     }
@@ -117,8 +141,14 @@ impl Home {
         let problem = if !self.dir.is_dir() {
             format!("{dir} does not exist; correct the home's path")
         } else if !script.is_file() {
-            format!("{} does not exist; set the home's root to a Firstmate checkout", script.display())
-        } else if self.dir != self.root && !["data", "state"].iter().any(|part| self.dir.join(part).is_dir())
+            format!(
+                "{} does not exist; set the home's root to a Firstmate checkout",
+                script.display()
+            )
+        } else if self.dir != self.root
+            && !["data", "state"]
+                .iter()
+                .any(|part| self.dir.join(part).is_dir())
         {
             format!("{dir} has neither data/ nor state/; correct the home's path")
         } else {
@@ -139,7 +169,10 @@ impl Home {
     pub(crate) fn search_path(&self) -> Vec<PathBuf> {
         let own = env::var_os("PATH").filter(|_| self.tools.own_path);
         let mut dirs: Vec<PathBuf> = own.iter().flat_map(env::split_paths).collect();
-        dirs.extend(path::worker_dirs(&self.root, &env::home_dir().unwrap_or_default()));
+        dirs.extend(path::worker_dirs(
+            &self.root,
+            &env::home_dir().unwrap_or_default(),
+        ));
         dirs
     }
 
@@ -148,12 +181,19 @@ impl Home {
         for (name, _) in env::vars_os() {
             let text = name.to_string_lossy();
             // These would point the script at another home, or cut its rows.
-            if text.starts_with("FM_") && (text.ends_with("_OVERRIDE") || text.starts_with("FM_BEARINGS_")) {
+            if text.starts_with("FM_")
+                && (text.ends_with("_OVERRIDE") || text.starts_with("FM_BEARINGS_"))
+            {
                 command.env_remove(name);
             }
         }
-        command.envs(self.tools.env.iter().cloned()).current_dir(&self.root);
-        command.env("FM_HOME", &self.dir).env("FM_ROOT_OVERRIDE", &self.root).env("FM_GUARD_READ_ONLY", "1");
+        command
+            .envs(self.tools.env.iter().cloned())
+            .current_dir(&self.root);
+        command
+            .env("FM_HOME", &self.dir)
+            .env("FM_ROOT_OVERRIDE", &self.root)
+            .env("FM_GUARD_READ_ONLY", "1");
         command.envs(env::join_paths(self.search_path()).map(|path| ("PATH", path)));
         command
     }
@@ -179,8 +219,12 @@ impl Home {
         command.args([mate, name]).args(job.args);
         // The job may wait its turn behind Firstmate's own.
         let deadline = job.deadline + Duration::from_secs(60);
-        let output =
-            queue.run(job.priority, process::run(&mut command, job.input, deadline, job.priority)).await;
+        let output = queue
+            .run(
+                job.priority,
+                process::run(&mut command, job.input, deadline, job.priority),
+            )
+            .await;
         match output.map_err(|error| failed("fm-on.sh", error))? {
             output if output.code == Some(255) => Err(Error::Unreachable(output.cause())),
             output => Ok(output),
@@ -191,7 +235,11 @@ impl Home {
     pub(crate) async fn stdout(&self, job: Job<'_>) -> Result<String, Error> {
         let script = job.script;
         match self.run(job).await? {
-            Output { code: Some(0), stdout, .. } => Ok(stdout),
+            Output {
+                code: Some(0),
+                stdout,
+                ..
+            } => Ok(stdout),
             Output { code: Some(3), .. } if script == SNAPSHOT => Err(Error::Away),
             output => Err(Error::Failed(format!("{script}: {}", output.cause()))),
         }
@@ -202,11 +250,21 @@ impl Home {
         if let Some(dir) = self.dir() {
             return match files::read(&dir.join(relative)) {
                 Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-                read => read.map(Some).map_err(|error| Error::Failed(format!("{relative}: {error}"))),
+                read => read
+                    .map(Some)
+                    .map_err(|error| Error::Failed(format!("{relative}: {error}"))),
             };
         }
         let limit = files::FILE_LIMIT.to_string();
-        match self.stdout(Job::new("fm-remote-file.sh", &["get", relative, &limit], 20, priority)).await {
+        match self
+            .stdout(Job::new(
+                "fm-remote-file.sh",
+                &["get", relative, &limit],
+                20,
+                priority,
+            ))
+            .await
+        {
             Err(Error::Failed(cause))
                 if cause.contains("regular file") || cause.contains("parent is unavailable") =>
             {
@@ -224,7 +282,9 @@ impl Home {
         let mut git = self.command(Path::new("git"));
         git.args(["rev-parse", "--short", "HEAD"]);
         let output = process::run(&mut git, "", Duration::from_secs(5), Priority::Prompt).await;
-        output.map(|output| output.stdout.trim().to_owned()).unwrap_or_default()
+        output
+            .map(|output| output.stdout.trim().to_owned())
+            .unwrap_or_default()
     }
 }
 
@@ -247,8 +307,15 @@ mod tests {
                 queue.run(priority, work).await
             }
         };
-        let starts =
-            tokio::join!(job(Priority::Background, 0), job(Priority::Background, 1), job(Priority::Write, 2));
-        assert_eq!(starts, (0, 50, 10), "an answer skips the rest, but not the running job");
+        let starts = tokio::join!(
+            job(Priority::Background, 0),
+            job(Priority::Background, 1),
+            job(Priority::Write, 2)
+        );
+        assert_eq!(
+            starts,
+            (0, 50, 10),
+            "an answer skips the rest, but not the running job"
+        );
     }
 }

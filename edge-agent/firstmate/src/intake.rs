@@ -24,11 +24,17 @@ pub(crate) fn is_reserved(answer: &str) -> bool {
 
 /// Why an action must not be sent, if it must not.
 pub fn validate(action: &Action) -> Result<(), String> {
-    let what = action.what.as_ref().ok_or("this version does not know that action; upgrade it")?;
+    let what = action
+        .what
+        .as_ref()
+        .ok_or("this version does not know that action; upgrade it")?;
     let words = action.words();
     let decides = action.call_digest().is_some();
     if !matches!(what, What::Message(_)) && !crate::is_safe_id(&action.task) {
-        Err(format!("Firstmate takes no id like {:?}: use letters, digits and ._-", action.task))
+        Err(format!(
+            "Firstmate takes no id like {:?}: use letters, digits and ._-",
+            action.task
+        ))
     } else if words.contains(char::is_control) {
         Err("the text holds a control character; remove it".into())
     } else if words.trim().is_empty()
@@ -36,9 +42,14 @@ pub fn validate(action: &Action) -> Result<(), String> {
     {
         Err("the text is empty; type something to send".into())
     } else if decides && words.len() > ANSWER_BYTES {
-        Err(format!("the text is {} bytes and Firstmate keeps {ANSWER_BYTES}; shorten it", words.len()))
+        Err(format!(
+            "the text is {} bytes and Firstmate keeps {ANSWER_BYTES}; shorten it",
+            words.len()
+        ))
     } else if words.chars().count() > MESSAGE_CHARS {
-        Err(format!("the text is over {MESSAGE_CHARS} characters; shorten it"))
+        Err(format!(
+            "the text is over {MESSAGE_CHARS} characters; shorten it"
+        ))
     } else if matches!(what, What::Answer(_)) && is_reserved(words) {
         Err("`reconcile` is not an answer; use Reconcile, or `deck reconcile`".into())
     } else if let What::Relaunch(relaunch) = what
@@ -94,8 +105,12 @@ impl Home {
         if self.dir().is_some() {
             return Ok(self.script_mentions(HOLD, "reconcile-requests"));
         }
-        let help = self.run(Job::new(HOLD, &["--help"], 20, Priority::Prompt)).await?;
-        Ok([help.stdout, help.stderr].iter().any(|text| text.contains("reconcile-requests")))
+        let help = self
+            .run(Job::new(HOLD, &["--help"], 20, Priority::Prompt))
+            .await?;
+        Ok([help.stdout, help.stderr]
+            .iter()
+            .any(|text| text.contains("reconcile-requests")))
     }
 
     /// The call as it stands now, with a lock that keeps this account's other decks from it. `Err`
@@ -106,11 +121,18 @@ impl Home {
         digest: &str,
         receipt: &str,
     ) -> Result<(Item, Option<std::fs::File>), Outcome> {
-        let lock = async { files::lock(&files::runtime_dir()?.join(format!("{}.intake", self.key()))).await };
+        let lock = async {
+            files::lock(&files::runtime_dir()?.join(format!("{}.intake", self.key()))).await
+        };
         let lock = tokio::time::timeout(Duration::from_secs(100), lock).await;
-        let lock = lock.map_err(|_| Outcome::unknown("another answer to this home has not ended"))?.ok();
+        let lock = lock
+            .map_err(|_| Outcome::unknown("another answer to this home has not ended"))?
+            .ok();
         // This may be a replay, so failing to look does not prove that nothing was recorded.
-        let backlog = self.read("data/backlog.md", Priority::Prompt).await.map_err(Outcome::unknown)?;
+        let backlog = self
+            .read("data/backlog.md", Priority::Prompt)
+            .await
+            .map_err(Outcome::unknown)?;
         let backlog = Backlog::parse(&backlog.unwrap_or_default());
         let open = |item: &Item| item.section != Section::Done && item.hold_kind == "captain";
         match backlog.get(key) {
@@ -118,7 +140,9 @@ impl Home {
             Some(item) if item.notes.contains(&source(receipt)) => {
                 Err(Outcome::done(format!("closed: {key}")))
             }
-            Some(item) if open(item) => Err(Outcome::refused("the question has changed; read it again")),
+            Some(item) if open(item) => {
+                Err(Outcome::refused("the question has changed; read it again"))
+            }
             _ => Err(Outcome::refused("the call is no longer open")),
         }
     }
@@ -128,7 +152,11 @@ impl Home {
         let mut outcome = match self.recheck(key, &answer.digest, receipt).await {
             Err(outcome) => outcome,
             Ok((item, _lock)) => {
-                let label = format!("{} -> {}", text::brief(&text::line(&item.title), 60), answer.text);
+                let label = format!(
+                    "{} -> {}",
+                    text::brief(&text::line(&item.title), 60),
+                    answer.text
+                );
                 let label = &label[..label.floor_char_boundary(ANSWER_BYTES)];
                 let row = format!(
                     "{key}\t{}\t{label}\t{}\n",
@@ -136,7 +164,12 @@ impl Home {
                     if answer.release { "release" } else { "done" }
                 );
                 let args = ["answers", "--source", &source(receipt)];
-                let sent = self.run(Job { input: &row, ..Job::new(HOLD, &args, 90, Priority::Write) }).await;
+                let sent = self
+                    .run(Job {
+                        input: &row,
+                        ..Job::new(HOLD, &args, 90, Priority::Write)
+                    })
+                    .await;
                 sent.map_or_else(lost, |output| verdict(&output, "closed", key))
             }
         };
@@ -155,7 +188,12 @@ impl Home {
             }
             let _lock = self.recheck(key, &request.digest, receipt).await?;
             let bound = self
-                .run(Job::new(HOLD, &["binding", SOURCE_ID], 90, Priority::Prompt))
+                .run(Job::new(
+                    HOLD,
+                    &["binding", SOURCE_ID],
+                    90,
+                    Priority::Prompt,
+                ))
                 .await
                 .map_err(lost)?;
             if bound.code != Some(0) || bound.stdout.trim().is_empty() {
@@ -164,9 +202,18 @@ impl Home {
                     .map_err(Outcome::refused)?;
             }
             let row = format!("{}\n", format!("{key}\t{}", request.note).trim_end());
-            let args = ["reconcile-requests", "--source-id", SOURCE_ID, "--source", &source(receipt)];
+            let args = [
+                "reconcile-requests",
+                "--source-id",
+                SOURCE_ID,
+                "--source",
+                &source(receipt),
+            ];
             let output = self
-                .run(Job { input: &row, ..Job::new(HOLD, &args, 90, Priority::Write) })
+                .run(Job {
+                    input: &row,
+                    ..Job::new(HOLD, &args, 90, Priority::Write)
+                })
                 .await
                 .map_err(lost)?;
             Ok(verdict(&output, "reconcile", key))
@@ -184,21 +231,39 @@ mod tests {
     fn only_the_line_that_names_the_key_is_success() {
         for (code, stdout, expected) in [
             (0, "closed: k\nanswers: closed=1 skipped=0\n", Verdict::Done),
-            (0, "closed: k2\nanswers: closed=1 skipped=0\n", Verdict::Refused),
+            (
+                0,
+                "closed: k2\nanswers: closed=1 skipped=0\n",
+                Verdict::Refused,
+            ),
             (0, "answers: closed=0 skipped=0\n", Verdict::Refused),
             (1, "skipped: k (already closed)\n", Verdict::Refused),
             (0, "", Verdict::Unknown),
             (70, "", Verdict::Unknown),
         ] {
-            let output = Output { code: Some(code), stdout: stdout.into(), stderr: String::new() };
-            assert_eq!(verdict(&output, "closed", "k").verdict(), expected, "{stdout}");
+            let output = Output {
+                code: Some(code),
+                stdout: stdout.into(),
+                stderr: String::new(),
+            };
+            assert_eq!(
+                verdict(&output, "closed", "k").verdict(),
+                expected,
+                "{stdout}"
+            );
         }
     }
 
     #[test]
     fn what_the_intake_would_mangle_is_refused() {
         let answer = |key: &str, text: &str| {
-            validate(&Action::new(key, What::Answer(Answer { text: text.into(), ..Answer::default() })))
+            validate(&Action::new(
+                key,
+                What::Answer(Answer {
+                    text: text.into(),
+                    ..Answer::default()
+                }),
+            ))
         };
         assert_eq!(answer("k", &"x".repeat(512)), Ok(()));
         for (key, text) in [

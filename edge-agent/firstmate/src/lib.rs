@@ -26,14 +26,17 @@ pub use process::Priority;
 pub fn is_safe_id(id: &str) -> bool {
     (1..=128).contains(&id.len())
         && !id.starts_with(['-', '.'])
-        && id.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte))
+        && id
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte))
 }
 
 /// A regular expression that is compiled once.
 macro_rules! pattern {
     ($text:expr) => {{
-        static PATTERN: std::sync::LazyLock<regex_lite::Regex> =
-            std::sync::LazyLock::new(|| regex_lite::Regex::new($text).expect("the pattern is valid"));
+        static PATTERN: std::sync::LazyLock<regex_lite::Regex> = std::sync::LazyLock::new(|| {
+            regex_lite::Regex::new($text).expect("the pattern is valid")
+        });
         &*PATTERN
     }};
 }
@@ -41,5 +44,8 @@ pub(crate) use pattern;
 
 #[cfg(test)]
 fn seeded() -> proptest::test_runner::Config {
-    proptest::test_runner::Config { rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..Default::default() }
+    proptest::test_runner::Config {
+        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+        ..Default::default()
+    }
 }

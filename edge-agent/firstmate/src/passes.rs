@@ -11,14 +11,29 @@ const NARROW_SECONDS: u64 = 20;
 
 /// Bounds are lifted by number: the `--all-decisions` and `--all-queued` flags would also reveal
 /// what the captain deferred.
-const BOUNDS: [&str; 4] =
-    ["FM_BEARINGS_IN_FLIGHT", "FM_BEARINGS_DECISIONS", "FM_BEARINGS_GATES", "FM_BEARINGS_SECONDMATES"];
+const BOUNDS: [&str; 4] = [
+    "FM_BEARINGS_IN_FLIGHT",
+    "FM_BEARINGS_DECISIONS",
+    "FM_BEARINGS_GATES",
+    "FM_BEARINGS_SECONDMATES",
+];
 
 fn snapshot(wanted: &HomeRef, seconds: u64, priority: Priority) -> Job<'static> {
-    const ARGS: [&str; 6] =
-        ["--json", "--fields", "paths", "--all-in-flight", "--all-queued", "--all-landed"];
+    const ARGS: [&str; 6] = [
+        "--json",
+        "--fields",
+        "paths",
+        "--all-in-flight",
+        "--all-queued",
+        "--all-landed",
+    ];
     let all_rows = wanted.pace.is_some_and(|pace| pace.all_rows);
-    let mut job = Job::new(SNAPSHOT, if all_rows { &ARGS } else { &ARGS[..4] }, seconds, priority);
+    let mut job = Job::new(
+        SNAPSHOT,
+        if all_rows { &ARGS } else { &ARGS[..4] },
+        seconds,
+        priority,
+    );
     job.env.extend(BOUNDS.map(|bound| (bound, "100000".into())));
     // One silent host would hang the walk, and its mate is collected over a link of its own.
     job.env.push(("FM_SSH_BIN", "/usr/bin/false".into()));
@@ -31,41 +46,73 @@ fn snapshot(wanted: &HomeRef, seconds: u64, priority: Priority) -> Job<'static> 
 impl Home {
     /// The full walk: slow, and the authority on everything.
     pub async fn walk(&self, wanted: &HomeRef) -> Result<Bearings, Error> {
-        let seconds = wanted.pace.map(|pace| pace.timeout_secs).filter(|seconds| *seconds > 0).unwrap_or(180);
-        bearings::parse(&self.stdout(snapshot(wanted, seconds.into(), Priority::Background)).await?)
+        let seconds = wanted
+            .pace
+            .map(|pace| pace.timeout_secs)
+            .filter(|seconds| *seconds > 0)
+            .unwrap_or(180);
+        bearings::parse(
+            &self
+                .stdout(snapshot(wanted, seconds.into(), Priority::Background))
+                .await?,
+        )
     }
 
     /// The home's own calls, gates and landed rows, and the backlog that they were made from.
     pub async fn backlog_pass(&self, wanted: &HomeRef) -> Result<(Bearings, String), Error> {
-        let dir = self.dir().ok_or_else(|| Error::NotStarted("no narrow pass crosses fm-on.sh".into()))?;
+        let dir = self
+            .dir()
+            .ok_or_else(|| Error::NotStarted("no narrow pass crosses fm-on.sh".into()))?;
         let backlog = match files::read_bytes(&dir.join("data/backlog.md")) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Vec::new(),
             read => read.map_err(|error| Error::Failed(format!("data/backlog.md: {error}")))?,
         };
-        let scratch =
-            stage(&backlog).map_err(|error| Error::NotStarted(format!("no scratch folder: {error}")))?;
+        let scratch = stage(&backlog)
+            .map_err(|error| Error::NotStarted(format!("no scratch folder: {error}")))?;
         let at = |part: &str| scratch.path().join(part).into_os_string();
         let mut job = snapshot(wanted, NARROW_SECONDS, Priority::Prompt);
-        job.env.extend([("FM_STATE_OVERRIDE", at("state")), ("FM_DATA_OVERRIDE", at("data"))]);
+        job.env.extend([
+            ("FM_STATE_OVERRIDE", at("state")),
+            ("FM_DATA_OVERRIDE", at("data")),
+        ]);
         let mut rows = bearings::parse(&self.stdout(job).await?)?;
         // With no task files in sight, Firstmate finds every in-flight row orphaned.
-        rows.warnings.retain(|warning| !warning.starts_with("(main-inventory) in-flight"));
+        rows.warnings
+            .retain(|warning| !warning.starts_with("(main-inventory) in-flight"));
         Ok((rows, text::decode(&backlog)))
     }
 
     /// One task's state word, and what it is doing.
-    pub async fn crew_state(&self, id: &str, priority: Priority) -> Result<(String, String), Error> {
-        let said = self.stdout(Job::new("fm-crew-state.sh", &[id], NARROW_SECONDS, priority)).await?;
+    pub async fn crew_state(
+        &self,
+        id: &str,
+        priority: Priority,
+    ) -> Result<(String, String), Error> {
+        let said = self
+            .stdout(Job::new(
+                "fm-crew-state.sh",
+                &[id],
+                NARROW_SECONDS,
+                priority,
+            ))
+            .await?;
         let mut parts = said.lines().next().unwrap_or_default().splitn(3, " · ");
         match parts.next().and_then(|part| part.strip_prefix("state: ")) {
-            Some(state) => Ok((state.into(), text::brief(parts.nth(1).unwrap_or_default(), 90))),
-            None => Err(Error::Failed(format!("fm-crew-state.sh printed no state for {id}"))),
+            Some(state) => Ok((
+                state.into(),
+                text::brief(parts.nth(1).unwrap_or_default(), 90),
+            )),
+            None => Err(Error::Failed(format!(
+                "fm-crew-state.sh printed no state for {id}"
+            ))),
         }
     }
 }
 
 fn stage(backlog: &[u8]) -> io::Result<tempfile::TempDir> {
-    let scratch = tempfile::Builder::new().prefix("pass-").tempdir_in(files::runtime_dir()?)?;
+    let scratch = tempfile::Builder::new()
+        .prefix("pass-")
+        .tempdir_in(files::runtime_dir()?)?;
     let dir: &Path = scratch.path();
     fs::create_dir(dir.join("state"))?;
     fs::create_dir(dir.join("data"))?;

@@ -26,34 +26,65 @@ pub(crate) fn worker_dirs(root: &Path, account: &Path) -> Vec<PathBuf> {
     let mut dirs = vec![root.join("bin"), account.join(".local/bin")];
     dirs.extend(nvm_default(account));
     dirs.extend(IN_ACCOUNT.iter().flat_map(|pattern| find(account, pattern)));
-    let per_user =
-        std::env::var("USER").map(|user| PathBuf::from(format!("/etc/profiles/per-user/{user}/bin")));
-    dirs.extend(per_user.into_iter().chain(IN_SYSTEM.map(PathBuf::from)).filter(|dir| dir.is_dir()));
+    let per_user = std::env::var("USER")
+        .map(|user| PathBuf::from(format!("/etc/profiles/per-user/{user}/bin")));
+    dirs.extend(
+        per_user
+            .into_iter()
+            .chain(IN_SYSTEM.map(PathBuf::from))
+            .filter(|dir| dir.is_dir()),
+    );
     dirs
 }
 
 /// The paths under `base` that match a glob pattern, in order.
 pub(crate) fn find(base: &Path, pattern: &str) -> Vec<PathBuf> {
-    let pattern = format!("{}/{pattern}", glob::Pattern::escape(&base.to_string_lossy()));
-    glob::glob(&pattern).into_iter().flatten().flatten().collect()
+    let pattern = format!(
+        "{}/{pattern}",
+        glob::Pattern::escape(&base.to_string_lossy())
+    );
+    glob::glob(&pattern)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .collect()
 }
 
 /// The Node that nvm's `default` alias selects, or else its newest.
 fn nvm_default(account: &Path) -> Option<PathBuf> {
-    let alias =
-        |name: &String| Some(files::read(&account.join(".nvm/alias").join(name)).ok()?.trim().to_owned());
-    let selector = std::iter::successors(Some("default".to_owned()), alias).take(9).last()?;
+    let alias = |name: &String| {
+        Some(
+            files::read(&account.join(".nvm/alias").join(name))
+                .ok()?
+                .trim()
+                .to_owned(),
+        )
+    };
+    let selector = std::iter::successors(Some("default".to_owned()), alias)
+        .take(9)
+        .last()?;
     if selector == "system" {
         return None;
     }
     let numbers = |version: &str| -> Vec<u32> {
-        version.trim_start_matches('v').split('.').map_while(|part| part.parse().ok()).collect()
+        version
+            .trim_start_matches('v')
+            .split('.')
+            .map_while(|part| part.parse().ok())
+            .collect()
     };
     let wanted = numbers(&selector);
-    find(account, ".nvm/versions/node/*/bin").into_iter().max_by_key(|bin| {
-        let version = numbers(&bin.parent().and_then(Path::file_name).unwrap_or_default().to_string_lossy());
-        (version.starts_with(&wanted), version)
-    })
+    find(account, ".nvm/versions/node/*/bin")
+        .into_iter()
+        .max_by_key(|bin| {
+            let version = numbers(
+                &bin.parent()
+                    .and_then(Path::file_name)
+                    .unwrap_or_default()
+                    .to_string_lossy(),
+            );
+            (version.starts_with(&wanted), version)
+        })
 }
 
 #[cfg(test)]
@@ -79,7 +110,12 @@ mod tests {
         let dirs = worker_dirs(Path::new("/fm"), account.path());
         assert_eq!(
             dirs[..4],
-            ["/fm/bin".into(), at(".local/bin"), at(".nvm/versions/node/v20.10.0/bin"), at(".asdf/shims")]
+            [
+                "/fm/bin".into(),
+                at(".local/bin"),
+                at(".nvm/versions/node/v20.10.0/bin"),
+                at(".asdf/shims")
+            ]
         );
     }
 }

@@ -73,7 +73,10 @@ impl Leash {
             .stderr(Stdio::null())
             .process_group(0)
             .spawn()?;
-        let leash = Self { group: group_of(&leader), _leader: leader };
+        let leash = Self {
+            group: group_of(&leader),
+            _leader: leader,
+        };
         Ok((command.process_group(leash.group).spawn()?, leash))
     }
 }
@@ -102,12 +105,21 @@ pub async fn run(
     deadline: Duration,
     priority: Priority,
 ) -> Result<Output, RunError> {
-    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped());
     let (mut child, leash) = match priority {
-        Priority::Write => (command.process_group(0).spawn().map_err(RunError::NotStarted)?, None),
-        _ => {
-            Leash::spawn(command).map(|(child, leash)| (child, Some(leash))).map_err(RunError::NotStarted)?
-        }
+        Priority::Write => (
+            command
+                .process_group(0)
+                .spawn()
+                .map_err(RunError::NotStarted)?,
+            None,
+        ),
+        _ => Leash::spawn(command)
+            .map(|(child, leash)| (child, Some(leash)))
+            .map_err(RunError::NotStarted)?,
     };
     let group = leash.as_ref().map_or(group_of(&child), |leash| leash.group);
     if priority == Priority::Background {
@@ -145,14 +157,22 @@ async fn finish(child: &mut Child, input: &str) -> Result<Output, RunError> {
         () = exited => {}
     }
     let text = fleet_proto::text::decode;
-    Ok(Output { code: child.wait().await?.code(), stdout: text(&out), stderr: text(&err) })
+    Ok(Output {
+        code: child.wait().await?.code(),
+        stdout: text(&out),
+        stderr: text(&err),
+    })
 }
 
 async fn drain(stream: Option<impl AsyncRead + Unpin>, into: &mut Vec<u8>) -> Result<(), RunError> {
     if let Some(stream) = stream {
         stream.take(OUTPUT_LIMIT + 1).read_to_end(into).await?;
     }
-    if into.len() as u64 > OUTPUT_LIMIT { Err(RunError::Flooded) } else { Ok(()) }
+    if into.len() as u64 > OUTPUT_LIMIT {
+        Err(RunError::Flooded)
+    } else {
+        Ok(())
+    }
 }
 
 #[cfg(test)]
@@ -160,35 +180,57 @@ mod tests {
     use super::*;
 
     async fn shell(script: &str, millis: u64, priority: Priority) -> Result<Output, RunError> {
-        run(Command::new("sh").args(["-c", script]), "in", Duration::from_millis(millis), priority).await
+        run(
+            Command::new("sh").args(["-c", script]),
+            "in",
+            Duration::from_millis(millis),
+            priority,
+        )
+        .await
     }
 
     #[tokio::test]
     async fn input_output_and_status_are_relayed() {
-        let output = shell("cat; echo why >&2; exit 3", 60_000, Priority::Prompt).await.unwrap();
-        assert_eq!((output.code, output.stdout.as_str(), output.cause().as_str()), (Some(3), "in", "why"));
+        let output = shell("cat; echo why >&2; exit 3", 60_000, Priority::Prompt)
+            .await
+            .unwrap();
+        assert_eq!(
+            (output.code, output.stdout.as_str(), output.cause().as_str()),
+            (Some(3), "in", "why")
+        );
     }
 
     #[tokio::test]
     async fn a_flood_is_cut_off() {
-        assert!(matches!(shell("yes", 60_000, Priority::Prompt).await, Err(RunError::Flooded)));
+        assert!(matches!(
+            shell("yes", 60_000, Priority::Prompt).await,
+            Err(RunError::Flooded)
+        ));
     }
 
     #[tokio::test]
     async fn background_runs_have_low_priority() {
-        let niceness = shell("cat >/dev/null; nice", 60_000, Priority::Background).await.unwrap().stdout;
+        let niceness = shell("cat >/dev/null; nice", 60_000, Priority::Background)
+            .await
+            .unwrap()
+            .stdout;
         assert!(niceness.trim().parse::<i32>().unwrap() >= 10);
     }
 
     #[tokio::test]
     async fn a_hung_script_times_out() {
-        assert!(matches!(shell("sleep 600", 50, Priority::Prompt).await, Err(RunError::TimedOut(_))));
+        assert!(matches!(
+            shell("sleep 600", 50, Priority::Prompt).await,
+            Err(RunError::TimedOut(_))
+        ));
     }
 
     #[tokio::test]
     async fn grandchildren_die_with_the_leash() {
         let mut command = Command::new("sh");
-        command.args(["-c", "sleep 600 & echo started; wait"]).stdout(Stdio::piped());
+        command
+            .args(["-c", "sleep 600 & echo started; wait"])
+            .stdout(Stdio::piped());
         let (mut child, leash) = Leash::spawn(&mut command).unwrap();
         let mut stdout = child.stdout.take().unwrap();
         stdout.read_exact(&mut [0; 8]).await.unwrap();

@@ -42,8 +42,18 @@ fn mate(line: &str) -> Option<Mate> {
     let found = local.captures(line).or_else(|| remote.captures(line))?;
     let part = |group: usize| found[group].trim().to_owned();
     let mate = match found.len() {
-        3 => Mate { id: part(1), host: None, root: part(2), home: part(2) },
-        _ => Mate { id: part(1), host: Some(part(2)), root: part(3), home: part(4) },
+        3 => Mate {
+            id: part(1),
+            host: None,
+            root: part(2),
+            home: part(2),
+        },
+        _ => Mate {
+            id: part(1),
+            host: Some(part(2)),
+            root: part(3),
+            home: part(4),
+        },
     };
     let named = is_safe_id(&mate.id) && mate.host.as_deref().is_none_or(is_safe_id);
     (named && mate.root.starts_with('/') && mate.home.starts_with('/')).then_some(mate)
@@ -59,7 +69,10 @@ pub struct Marker {
 
 /// `None` for a captain's home.
 pub fn marker(home: &Path) -> Option<Marker> {
-    let id = files::read(&home.join(".fm-secondmate-home")).ok()?.trim().to_owned();
+    let id = files::read(&home.join(".fm-secondmate-home"))
+        .ok()?
+        .trim()
+        .to_owned();
     let parent = files::read(&home.join(".fm-secondmate-parent")).unwrap_or_default();
     let parent = task::pairs(&parent);
     Some(Marker {
@@ -71,10 +84,12 @@ pub fn marker(home: &Path) -> Option<Marker> {
 
 /// The name under which the home's tasks were presented in Herdr.
 pub fn presented_label(home: &Path) -> Option<String> {
-    crate::path::find(home, "state/*.herdr-presentation").iter().find_map(|file| {
-        let label = (*task::pairs(&files::read(file).ok()?).get("parent_label")?).to_owned();
-        Some(label).filter(|label| !label.is_empty())
-    })
+    crate::path::find(home, "state/*.herdr-presentation")
+        .iter()
+        .find_map(|file| {
+            let label = (*task::pairs(&files::read(file).ok()?).get("parent_label")?).to_owned();
+            Some(label).filter(|label| !label.is_empty())
+        })
 }
 
 /// Who holds the lease on the treehouse worktree that this home is in.
@@ -113,7 +128,10 @@ mod tests {
         ));
         assert_eq!(mates.len(), 1);
         assert_eq!(
-            problems.iter().map(|problem| &problem[..6]).collect::<Vec<_>>(),
+            problems
+                .iter()
+                .map(|problem| &problem[..6])
+                .collect::<Vec<_>>(),
             ["line 2", "line 4", "line 5"]
         );
     }
@@ -121,7 +139,10 @@ mod tests {
     #[test]
     fn stray_spaces_lose_no_mate_and_an_indented_note_is_no_fault() {
         let clean = "- a - x (home: /a; scope: s; projects: ; added 2026-01-01)";
-        for saved in [format!(" {clean}\n  - a note"), clean.replace(' ', "\u{a0}")] {
+        for saved in [
+            format!(" {clean}\n  - a note"),
+            clean.replace(' ', "\u{a0}"),
+        ] {
             assert_eq!(parse(&saved), parse(clean));
         }
     }

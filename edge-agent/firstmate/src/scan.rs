@@ -39,18 +39,30 @@ pub fn scan(home: &Path) -> Scan {
     let state = home.join("state");
     let written = |path: &Path| fs::metadata(path).map_or(0, |about| about.mtime());
     let now = fleet_proto::now();
-    let tasks = fs::read_dir(&state).into_iter().flatten().flatten().filter_map(|entry| {
-        let name = entry.file_name();
-        let id = name.to_str()?.strip_suffix(".meta").filter(|id| crate::is_safe_id(id))?;
-        let file = |ending: &str| state.join(format!("{id}{ending}"));
-        // The rest of this file changes with every turn of the agent.
-        let busy = files::read(&file(".busy-state")).unwrap_or_default();
-        let busy = busy.split_whitespace().find(|word| word.starts_with("state="));
-        Some((
-            id.to_owned(),
-            hash(([".meta", ".status", ".busy-gen"].map(|ending| stamp(&file(ending))), busy)),
-        ))
-    });
+    let tasks = fs::read_dir(&state)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .filter_map(|entry| {
+            let name = entry.file_name();
+            let id = name
+                .to_str()?
+                .strip_suffix(".meta")
+                .filter(|id| crate::is_safe_id(id))?;
+            let file = |ending: &str| state.join(format!("{id}{ending}"));
+            // The rest of this file changes with every turn of the agent.
+            let busy = files::read(&file(".busy-state")).unwrap_or_default();
+            let busy = busy
+                .split_whitespace()
+                .find(|word| word.starts_with("state="));
+            Some((
+                id.to_owned(),
+                hash((
+                    [".meta", ".status", ".busy-gen"].map(|ending| stamp(&file(ending))),
+                    busy,
+                )),
+            ))
+        });
     let backlog = home.join("data/backlog.md");
     // A hold may run out at midnight, UTC.
     let day = now / 86_400;
@@ -70,7 +82,12 @@ pub fn task(home: &Path, id: &str) -> Task {
 /// Changes when the file is written, replaced or removed.
 pub fn stamp(path: &Path) -> Option<u64> {
     let about = fs::metadata(path).ok()?;
-    Some(hash((about.ino(), about.len(), about.ctime(), about.ctime_nsec())))
+    Some(hash((
+        about.ino(),
+        about.len(),
+        about.ctime(),
+        about.ctime_nsec(),
+    )))
 }
 
 fn hash(value: impl Hash) -> u64 {
@@ -94,7 +111,12 @@ mod tests {
         write("a.meta", "");
         let busy = write("a.busy-state", "v1 seq=1 state=busy");
         assert_eq!(write("a.busy-state", "v1 seq=2 state=busy"), busy);
-        for noise in [".last-watcher-beat", ".hash-a.status", "a.turn-ended", "a.meta.tmp.1"] {
+        for noise in [
+            ".last-watcher-beat",
+            ".hash-a.status",
+            "a.turn-ended",
+            "a.meta.tmp.1",
+        ] {
             assert!(!matters(noise));
             assert_eq!(write(noise, "1"), busy);
         }

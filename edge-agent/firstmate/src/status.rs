@@ -3,14 +3,26 @@
 use fleet_proto::{Event, text};
 use std::collections::HashMap;
 
-const VERBS: [&str; 8] =
-    ["working", "needs-decision", "blocked", "paused", "done", "failed", "resolved", "captain-held"];
+const VERBS: [&str; 8] = [
+    "working",
+    "needs-decision",
+    "blocked",
+    "paused",
+    "done",
+    "failed",
+    "resolved",
+    "captain-held",
+];
 const RECENT_LINES: usize = 6;
 const OPEN_DECISIONS: usize = 20;
 
 /// The last few events, and the decisions that are still open.
 pub(crate) fn parse(log: &str) -> (Vec<Event>, Vec<Event>) {
-    let mut events: Vec<Event> = log.lines().filter(|line| !line.trim().is_empty()).map(event).collect();
+    let mut events: Vec<Event> = log
+        .lines()
+        .filter(|line| !line.trim().is_empty())
+        .map(event)
+        .collect();
     let mut open: HashMap<&str, usize> = HashMap::new();
     for (index, event) in events.iter().enumerate() {
         match event.verb.as_str() {
@@ -21,15 +33,27 @@ pub(crate) fn parse(log: &str) -> (Vec<Event>, Vec<Event>) {
     }
     let mut open: Vec<usize> = open.into_values().collect();
     open.sort_unstable();
-    let open = open.iter().rev().take(OPEN_DECISIONS).rev().map(|index| events[*index].clone()).collect();
-    (events.split_off(events.len().saturating_sub(RECENT_LINES)), open)
+    let open = open
+        .iter()
+        .rev()
+        .take(OPEN_DECISIONS)
+        .rev()
+        .map(|index| events[*index].clone())
+        .collect();
+    (
+        events.split_off(events.len().saturating_sub(RECENT_LINES)),
+        open,
+    )
 }
 
 pub(crate) fn event(line: &str) -> Event {
     let (verb, mut rest) = line.split_at(line.find(['[', ':']).unwrap_or(line.len()));
     let verb = verb.trim().to_ascii_lowercase();
     if !VERBS.contains(&verb.as_str()) {
-        return Event { note: text::brief(line, 240), ..Event::default() };
+        return Event {
+            note: text::brief(line, 240),
+            ..Event::default()
+        };
     }
     let mut key = None;
     let mut colon_passed = false;
@@ -39,11 +63,17 @@ pub(crate) fn event(line: &str) -> Event {
         match tag.and_then(|(tag, after)| Some((tag.split_once('=')?, after))) {
             Some((("key", value), after)) => (key, rest) = (key.or(Some(value.trim())), after),
             Some((_, after)) if !colon_passed => rest = after,
-            _ if !colon_passed && rest.starts_with(':') => (colon_passed, rest) = (true, &rest[1..]),
+            _ if !colon_passed && rest.starts_with(':') => {
+                (colon_passed, rest) = (true, &rest[1..])
+            }
             _ => break,
         }
     }
-    Event { verb, key: text::brief(key.unwrap_or("default"), 128), note: text::brief(rest, 240) }
+    Event {
+        verb,
+        key: text::brief(key.unwrap_or("default"), 128),
+        note: text::brief(rest, 240),
+    }
 }
 
 #[cfg(test)]
@@ -58,10 +88,20 @@ mod tests {
         );
         assert_eq!(
             open,
-            [Event { verb: "needs-decision".into(), key: "api".into(), note: "v1: keep?".into() }]
+            [Event {
+                verb: "needs-decision".into(),
+                key: "api".into(),
+                note: "v1: keep?".into()
+            }]
         );
         assert_eq!(recent[1].note, "down");
-        assert_eq!(recent[4], Event { note: "free: text".into(), ..Event::default() });
+        assert_eq!(
+            recent[4],
+            Event {
+                note: "free: text".into(),
+                ..Event::default()
+            }
+        );
     }
 
     proptest! {

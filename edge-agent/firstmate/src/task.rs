@@ -30,12 +30,18 @@ pub(crate) fn read(home: &Path, id: &str) -> Task {
 fn from_meta(meta: &str) -> Task {
     let pairs = pairs(meta);
     let get = |key: &str| text::brief(pairs.get(key).unwrap_or(&""), 1000);
-    let chosen = |key: &str| Some(get(key)).filter(|value| value != "default").unwrap_or_default();
+    let chosen = |key: &str| {
+        Some(get(key))
+            .filter(|value| value != "default")
+            .unwrap_or_default()
+    };
     Task {
         harness: get("harness"),
         model: chosen("model"),
         effort: chosen("effort"),
-        kind: Some(get("kind")).filter(|kind| !kind.is_empty()).unwrap_or_else(|| "ship".into()),
+        kind: Some(get("kind"))
+            .filter(|kind| !kind.is_empty())
+            .unwrap_or_else(|| "ship".into()),
         mode: get("mode"),
         worktree: get("worktree"),
         pr: get("pr"),
@@ -55,10 +61,15 @@ fn from_meta(meta: &str) -> Task {
 fn tail(path: &Path) -> io::Result<(String, i64)> {
     let mut file = files::open(path)?;
     let about = file.metadata()?;
-    file.seek(SeekFrom::Start(about.len().saturating_sub(files::FILE_LIMIT)))?;
+    file.seek(SeekFrom::Start(
+        about.len().saturating_sub(files::FILE_LIMIT),
+    ))?;
     let mut bytes = Vec::new();
     file.take(files::FILE_LIMIT).read_to_end(&mut bytes)?;
-    Ok((text::decode(&bytes), fleet_proto::seconds(about.modified()?)))
+    Ok((
+        text::decode(&bytes),
+        fleet_proto::seconds(about.modified()?),
+    ))
 }
 
 #[cfg(test)]

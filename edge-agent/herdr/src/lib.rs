@@ -48,23 +48,41 @@ impl Session {
     }
 
     pub fn named(name: &str) -> Self {
-        let name = if name.is_empty() { DEFAULT_SESSION } else { name };
-        Self::surrounding().filter(|own| own.name == name).unwrap_or_else(|| {
-            let base = etcetera::choose_base_strategy()
-                .map(|dirs| dirs.config_dir())
-                .unwrap_or_default()
-                .join("herdr");
-            let dir = if name == DEFAULT_SESSION { base } else { base.join("sessions").join(name) };
-            Self { name: name.into(), socket: dir.join("herdr.sock") }
-        })
+        let name = if name.is_empty() {
+            DEFAULT_SESSION
+        } else {
+            name
+        };
+        Self::surrounding()
+            .filter(|own| own.name == name)
+            .unwrap_or_else(|| {
+                let base = etcetera::choose_base_strategy()
+                    .map(|dirs| dirs.config_dir())
+                    .unwrap_or_default()
+                    .join("herdr");
+                let dir = if name == DEFAULT_SESSION {
+                    base
+                } else {
+                    base.join("sessions").join(name)
+                };
+                Self {
+                    name: name.into(),
+                    socket: dir.join("herdr.sock"),
+                }
+            })
     }
 
     fn surrounding() -> Option<Self> {
-        env::var_os("HERDR_SOCKET_PATH").filter(|path| !path.is_empty()).map(|path| Self::at(path.into()))
+        env::var_os("HERDR_SOCKET_PATH")
+            .filter(|path| !path.is_empty())
+            .map(|path| Self::at(path.into()))
     }
 
     pub fn at(socket: PathBuf) -> Self {
-        let dir = socket.parent().filter(|dir| dir.parent().is_some_and(|above| above.ends_with("sessions")));
+        let dir = socket.parent().filter(|dir| {
+            dir.parent()
+                .is_some_and(|above| above.ends_with("sessions"))
+        });
         let name = dir
             .and_then(Path::file_name)
             .map_or(DEFAULT_SESSION.into(), |name| name.to_string_lossy().into());
@@ -72,26 +90,49 @@ impl Session {
     }
 
     /// Sends a request, and keeps the connection for whatever follows the reply.
-    async fn open(&self, method: &str, params: Value) -> Result<(Value, BufReader<UnixStream>), Error> {
+    async fn open(
+        &self,
+        method: &str,
+        params: Value,
+    ) -> Result<(Value, BufReader<UnixStream>), Error> {
         let exchange = async {
-            let mut stream = BufReader::new(UnixStream::connect(&self.socket).await.map_err(Error::Absent)?);
+            let mut stream = BufReader::new(
+                UnixStream::connect(&self.socket)
+                    .await
+                    .map_err(Error::Absent)?,
+            );
             stream
                 .write_all(
-                    format!("{}\n", json!({"id": "fleet-deck", "method": method, "params": params}))
-                        .as_bytes(),
+                    format!(
+                        "{}\n",
+                        json!({"id": "fleet-deck", "method": method, "params": params})
+                    )
+                    .as_bytes(),
                 )
                 .await?;
             let mut line = Vec::new();
-            (&mut stream).take(REPLY_LIMIT).read_until(b'\n', &mut line).await?;
+            (&mut stream)
+                .take(REPLY_LIMIT)
+                .read_until(b'\n', &mut line)
+                .await?;
             let mut reply: Value = serde_json::from_slice(&line).map_err(io::Error::from)?;
             if let Some(error) = reply.get("error") {
-                let text = |name: &str| fleet_proto::text::line(error[name].as_str().unwrap_or_default());
-                return Err(Error::Refused { code: text("code"), message: text("message") });
+                let text =
+                    |name: &str| fleet_proto::text::line(error[name].as_str().unwrap_or_default());
+                return Err(Error::Refused {
+                    code: text("code"),
+                    message: text("message"),
+                });
             }
-            Ok((reply.get_mut("result").map(Value::take).unwrap_or_default(), stream))
+            Ok((
+                reply.get_mut("result").map(Value::take).unwrap_or_default(),
+                stream,
+            ))
         };
         let seconds = if method == "agent.prompt" { 30 } else { 5 };
-        tokio::time::timeout(Duration::from_secs(seconds), exchange).await.map_err(io::Error::from)?
+        tokio::time::timeout(Duration::from_secs(seconds), exchange)
+            .await
+            .map_err(io::Error::from)?
     }
 
     /// The `result` of one request.
@@ -106,27 +147,41 @@ impl Session {
 
     /// Brings a pane, with its tab and workspace, into view.
     pub async fn focus(&self, pane: &str) -> Result<(), Error> {
-        self.request("pane.focus", json!({"pane_id": pane})).await.map(drop)
+        self.request("pane.focus", json!({"pane_id": pane}))
+            .await
+            .map(drop)
     }
 
     /// What a pane shows now. Reading this way sends the pane no input.
     pub async fn screen(&self, pane: &str) -> Result<String, Error> {
         let reply = self
-            .request("pane.read", json!({"pane_id": pane, "source": "visible", "format": "text"}))
+            .request(
+                "pane.read",
+                json!({"pane_id": pane, "source": "visible", "format": "text"}),
+            )
             .await?;
-        Ok(reply["read"]["text"].as_str().unwrap_or_default().to_owned())
+        Ok(reply["read"]["text"]
+            .as_str()
+            .unwrap_or_default()
+            .to_owned())
     }
 
     /// Submits text to the agent in a pane, as if it had been typed there.
     pub async fn prompt(&self, pane: &str, text: &str) -> Result<(), Error> {
-        self.request("agent.prompt", json!({"target": pane, "text": text})).await.map(drop)
+        self.request("agent.prompt", json!({"target": pane, "text": text}))
+            .await
+            .map(drop)
     }
 
     /// Shows a toast. `Some` is Herdr's reason for not showing it.
     pub async fn toast(&self, title: &str, body: &str) -> Result<Option<String>, Error> {
         let reply = self
-            .request("notification.show", json!({"title": title, "body": body, "sound": "request"}))
+            .request(
+                "notification.show",
+                json!({"title": title, "body": body, "sound": "request"}),
+            )
             .await?;
-        Ok((reply["shown"] == false).then(|| reply["reason"].as_str().unwrap_or_default().to_owned()))
+        Ok((reply["shown"] == false)
+            .then(|| reply["reason"].as_str().unwrap_or_default().to_owned()))
     }
 }

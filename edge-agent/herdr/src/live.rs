@@ -35,7 +35,8 @@ pub type Panes = watch::Receiver<Vec<Pane>>;
 /// One follower serves every caller in this process, and stops when the last has gone. Besides
 /// events, a snapshot is taken every `poll`, and token counts are read that often.
 pub fn watch(session: &Session, poll: Duration) -> Panes {
-    static FOLLOWED: Mutex<BTreeMap<PathBuf, watch::Sender<Vec<Pane>>>> = Mutex::new(BTreeMap::new());
+    static FOLLOWED: Mutex<BTreeMap<PathBuf, watch::Sender<Vec<Pane>>>> =
+        Mutex::new(BTreeMap::new());
     let followed = || FOLLOWED.lock().unwrap_or_else(PoisonError::into_inner);
     let mut all = followed();
     if let Some(sender) = all.get(&session.socket) {
@@ -43,8 +44,13 @@ pub fn watch(session: &Session, poll: Duration) -> Panes {
     }
     let (sender, receiver) = watch::channel(Vec::new());
     all.insert(session.socket.clone(), sender.clone());
-    let mut follower =
-        Follower { session: session.clone(), poll, sender, meters: HashMap::new(), watched: false };
+    let mut follower = Follower {
+        session: session.clone(),
+        poll,
+        sender,
+        meters: HashMap::new(),
+        watched: false,
+    };
     tokio::spawn(async move {
         let mut events = None;
         let mut count_at = Instant::now();
@@ -87,12 +93,23 @@ impl Follower {
             .map(|pane| pane.pane_id.clone())
             .collect();
         // No subscription covers all panes, and one cannot be changed.
-        if running && events.as_ref().is_none_or(|(_, covered)| *covered != agents) {
-            let status =
-                agents.iter().map(|pane| json!({"type": "pane.agent_status_changed", "pane_id": pane}));
-            let subscriptions: Vec<Value> =
-                LIFECYCLE.iter().map(|kind| json!({"type": kind})).chain(status).collect();
-            let opened = self.session.open("events.subscribe", json!({"subscriptions": subscriptions})).await;
+        if running
+            && events
+                .as_ref()
+                .is_none_or(|(_, covered)| *covered != agents)
+        {
+            let status = agents
+                .iter()
+                .map(|pane| json!({"type": "pane.agent_status_changed", "pane_id": pane}));
+            let subscriptions: Vec<Value> = LIFECYCLE
+                .iter()
+                .map(|kind| json!({"type": kind}))
+                .chain(status)
+                .collect();
+            let opened = self
+                .session
+                .open("events.subscribe", json!({"subscriptions": subscriptions}))
+                .await;
             *events = opened.ok().map(|(_, stream)| (stream, agents));
             if events.is_some() {
                 // Something may have changed before the subscription began.
@@ -121,26 +138,46 @@ impl Follower {
     }
 
     async fn count_tokens(&mut self, snapshot: &Snapshot) {
-        self.meters.retain(|terminal, _| snapshot.panes.iter().any(|pane| pane.terminal_id == *terminal));
-        for pane in
-            snapshot.panes.iter().filter(|pane| matches!(pane.agent_status.as_str(), "working" | "blocked"))
+        self.meters.retain(|terminal, _| {
+            snapshot
+                .panes
+                .iter()
+                .any(|pane| pane.terminal_id == *terminal)
+        });
+        for pane in snapshot
+            .panes
+            .iter()
+            .filter(|pane| matches!(pane.agent_status.as_str(), "working" | "blocked"))
         {
-            self.meters.entry(pane.terminal_id.clone()).or_default().update(&self.session, pane).await;
+            self.meters
+                .entry(pane.terminal_id.clone())
+                .or_default()
+                .update(&self.session, pane)
+                .await;
         }
     }
 
     fn publish(&self, snapshot: &Snapshot) {
         self.sender.send_if_modified(|known| {
-            let panes = snapshot.describe(&self.session.name).into_iter().map(|mut pane| {
-                // Herdr does not timestamp its states, so they are timed here.
-                let same =
-                    known.iter().find(|old| old.terminal == pane.terminal && old.status == pane.status);
-                (pane.since, pane.since_exact) =
-                    same.map_or((fleet_proto::now(), self.watched), |old| (old.since, old.since_exact));
-                pane.tokens =
-                    self.meters.get(&pane.terminal).map(|meter| meter.shown.clone()).unwrap_or_default();
-                pane
-            });
+            let panes = snapshot
+                .describe(&self.session.name)
+                .into_iter()
+                .map(|mut pane| {
+                    // Herdr does not timestamp its states, so they are timed here.
+                    let same = known
+                        .iter()
+                        .find(|old| old.terminal == pane.terminal && old.status == pane.status);
+                    (pane.since, pane.since_exact) = same
+                        .map_or((fleet_proto::now(), self.watched), |old| {
+                            (old.since, old.since_exact)
+                        });
+                    pane.tokens = self
+                        .meters
+                        .get(&pane.terminal)
+                        .map(|meter| meter.shown.clone())
+                        .unwrap_or_default();
+                    pane
+                });
             let panes: Vec<Pane> = panes.collect();
             std::mem::replace(known, panes) != *known
         });

@@ -52,11 +52,17 @@ pub(crate) struct AgentSession {
 impl Snapshot {
     /// Its panes, as a report carries them.
     pub fn describe(&self, session: &str) -> Vec<fleet_proto::Pane> {
-        self.panes.iter().map(|pane| self.describe_pane(session, pane)).collect()
+        self.panes
+            .iter()
+            .map(|pane| self.describe_pane(session, pane))
+            .collect()
     }
 
     fn describe_pane(&self, session: &str, pane: &Pane) -> fleet_proto::Pane {
-        let workspace = self.workspaces.iter().find(|workspace| workspace.workspace_id == pane.workspace_id);
+        let workspace = self
+            .workspaces
+            .iter()
+            .find(|workspace| workspace.workspace_id == pane.workspace_id);
         let tab = self.tabs.iter().find(|tab| tab.tab_id == pane.tab_id);
         fleet_proto::Pane {
             session: session.into(),
@@ -64,8 +70,14 @@ impl Snapshot {
             terminal: pane.terminal_id.clone(),
             status: pane.agent_status.clone(),
             agent: pane.agent.clone().unwrap_or_default(),
-            title: pane.terminal_title_stripped.clone().or_else(|| pane.title.clone()).unwrap_or_default(),
-            workspace: workspace.map(|workspace| workspace.label.clone()).unwrap_or_default(),
+            title: pane
+                .terminal_title_stripped
+                .clone()
+                .or_else(|| pane.title.clone())
+                .unwrap_or_default(),
+            workspace: workspace
+                .map(|workspace| workspace.label.clone())
+                .unwrap_or_default(),
             tab: tab.map(|tab| tab.label.clone()).unwrap_or_default(),
             cwd: pane.cwd.clone().unwrap_or_default(),
             ..Default::default()

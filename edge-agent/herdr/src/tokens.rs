@@ -21,11 +21,18 @@ pub(crate) struct Meter {
 impl Meter {
     pub(crate) async fn update(&mut self, session: &Session, pane: &Pane) {
         // Unlike `recent`, this source never scrolls the agent.
-        let read = json!({"target": pane.pane_id, "source": "detection", "lines": 30, "format": "text"});
-        let screen = session.request("agent.read", read).await.unwrap_or_default();
+        let read =
+            json!({"target": pane.pane_id, "source": "detection", "lines": 30, "format": "text"});
+        let screen = session
+            .request("agent.read", read)
+            .await
+            .unwrap_or_default();
         if let Some(count) = on_screen(screen["read"]["text"].as_str().unwrap_or_default()) {
             self.shown = count;
-        } else if let Some(transcript) = pane.agent_session.as_ref().filter(|session| session.kind == "path")
+        } else if let Some(transcript) = pane
+            .agent_session
+            .as_ref()
+            .filter(|session| session.kind == "path")
             && self.read_on(&transcript.value).is_ok()
         {
             self.shown = match self.total {
@@ -39,7 +46,10 @@ impl Meter {
 
     fn read_on(&mut self, path: &str) -> io::Result<()> {
         if self.transcript != path {
-            *self = Self { transcript: path.into(), ..Self::default() };
+            *self = Self {
+                transcript: path.into(),
+                ..Self::default()
+            };
         }
         if !std::fs::metadata(path)?.is_file() {
             return Ok(());
@@ -51,7 +61,10 @@ impl Meter {
         while reader.read_until(b'\n', &mut line)? > 0 && line.ends_with(b"\n") {
             let entry: Value = serde_json::from_slice(&line).unwrap_or_default();
             let used = |name: &str| entry["message"]["usage"][name].as_u64().unwrap_or(0);
-            self.total = self.total.saturating_add(used("input")).saturating_add(used("output"));
+            self.total = self
+                .total
+                .saturating_add(used("input"))
+                .saturating_add(used("output"));
             self.offset += line.len() as u64;
             line.clear();
         }
@@ -60,8 +73,9 @@ impl Meter {
 }
 
 fn on_screen(screen: &str) -> Option<String> {
-    static COUNT: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"(?:[↓↑⚒·] ?)([\d.,]+[kKM]?) tokens").expect("the pattern is valid"));
+    static COUNT: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?:[↓↑⚒·] ?)([\d.,]+[kKM]?) tokens").expect("the pattern is valid")
+    });
     Some(COUNT.captures_iter(screen).last()?[1].to_owned())
 }
 
@@ -72,7 +86,10 @@ mod tests {
 
     #[test]
     fn the_last_count_on_screen_is_taken_and_a_context_size_is_not() {
-        assert_eq!(on_screen("(3s · ↓ 12 tokens)\n(9m 59s · ↓ 55.5k tokens)").as_deref(), Some("55.5k"));
+        assert_eq!(
+            on_screen("(3s · ↓ 12 tokens)\n(9m 59s · ↓ 55.5k tokens)").as_deref(),
+            Some("55.5k")
+        );
         assert_eq!(on_screen("Context: 16k / 200k tokens (7%)"), None);
     }
 
@@ -81,7 +98,10 @@ mod tests {
         let mut file = tempfile::NamedTempFile::new().unwrap();
         let (mut meter, path) = (Meter::default(), file.path().to_str().unwrap().to_owned());
         for (more, total) in [
-            ("{\"message\":{\"usage\":{\"input\":5,\"output\":2}}}\n{\"message\":{\"usa", 7),
+            (
+                "{\"message\":{\"usage\":{\"input\":5,\"output\":2}}}\n{\"message\":{\"usa",
+                7,
+            ),
             ("ge\":{\"output\":3}}}\n", 10),
         ] {
             file.write_all(more.as_bytes()).unwrap();

@@ -30,36 +30,56 @@ pub(super) async fn audit(
         Ok(listed) => listed,
         Err(error) => return Finding::Broken(error.to_string()),
     };
-    let states: BTreeMap<&str, State> =
-        own(&walked.in_flight).map(|row| (&*row.id, (row.state.clone(), String::new()))).collect();
+    let states: BTreeMap<&str, State> = own(&walked.in_flight)
+        .map(|row| (&*row.id, (row.state.clone(), String::new())))
+        .collect();
     let mut differing = Vec::new();
-    for (id, (state, _)) in states
-        .iter()
-        .filter(|(id, (state, _))| believed.get(**id) != Some(state) && scan.tasks.contains_key(**id))
-    {
+    for (id, (state, _)) in states.iter().filter(|(id, (state, _))| {
+        believed.get(**id) != Some(state) && scan.tasks.contains_key(**id)
+    }) {
         match source.ask(id, Priority::Background).await {
             Err(error) => return Finding::Broken(error.to_string()),
-            Ok((asked, _)) if asked != *state && believed.get(*id).is_none_or(|before| *before == asked) => {
+            Ok((asked, _))
+                if asked != *state && believed.get(*id).is_none_or(|before| *before == asked) =>
+            {
                 differing.push(*id)
             }
             Ok(_) => {}
         }
     }
     let tasks: Vec<Task> = scan.tasks.keys().map(|id| source.task(id)).collect();
-    let Some(now) = source.scan().ok().filter(|now| same_rows(now, scan)) else { return Finding::Unsure };
-    let narrow = picture::compose(&listed, tasks.iter().map(|task| (task, states.get(&*task.id))));
+    let Some(now) = source.scan().ok().filter(|now| same_rows(now, scan)) else {
+        return Finding::Unsure;
+    };
+    let narrow = picture::compose(
+        &listed,
+        tasks.iter().map(|task| (task, states.get(&*task.id))),
+    );
     // A walk shares its bound on landed rows with the home's mates, so it may list fewer.
     let sections = [
         ("calls", ids(&narrow.calls) == ids(&walked.calls)),
         ("gates", ids(&narrow.gates) == ids(&walked.gates)),
-        ("tasks in flight", ids(&narrow.in_flight) == ids(&walked.in_flight)),
-        ("landed rows", ids(&narrow.landed).is_superset(&ids(&walked.landed))),
+        (
+            "tasks in flight",
+            ids(&narrow.in_flight) == ids(&walked.in_flight),
+        ),
+        (
+            "landed rows",
+            ids(&narrow.landed).is_superset(&ids(&walked.landed)),
+        ),
     ];
     if let Some((name, _)) = sections.iter().find(|(_, same)| !same) {
-        return Finding::Broken(format!("its narrow passes list other {name} than its full walk"));
+        return Finding::Broken(format!(
+            "its narrow passes list other {name} than its full walk"
+        ));
     }
-    match differing.iter().find(|id| now.tasks.get(**id) == scan.tasks.get(**id)) {
-        Some(id) => Finding::StateDiffers(format!("fm-crew-state.sh and the full walk disagree about {id}")),
+    match differing
+        .iter()
+        .find(|id| now.tasks.get(**id) == scan.tasks.get(**id))
+    {
+        Some(id) => Finding::StateDiffers(format!(
+            "fm-crew-state.sh and the full walk disagree about {id}"
+        )),
         None => Finding::Agrees,
     }
 }

@@ -16,7 +16,13 @@ static LISTENERS: Mutex<BTreeMap<PathBuf, Vec<Arc<Notify>>>> = Mutex::new(BTreeM
 
 static WATCHER: LazyLock<Mutex<Option<RecommendedWatcher>>> = LazyLock::new(|| {
     // By default opening a file is an event too, and a pass would wake itself.
-    Mutex::new(RecommendedWatcher::new(deliver, Config::default().with_event_kinds(EventKindMask::CORE)).ok())
+    Mutex::new(
+        RecommendedWatcher::new(
+            deliver,
+            Config::default().with_event_kinds(EventKindMask::CORE),
+        )
+        .ok(),
+    )
 });
 
 fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -26,7 +32,11 @@ fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 fn deliver(event: notify::Result<Event>) {
     let listeners = locked(&LISTENERS);
     let wake = |folder: &Path| {
-        listeners.get(folder).into_iter().flatten().for_each(|listener| listener.notify_one())
+        listeners
+            .get(folder)
+            .into_iter()
+            .flatten()
+            .for_each(|listener| listener.notify_one())
     };
     match event {
         Ok(event) if !event.need_rescan() => {
@@ -73,9 +83,13 @@ impl Changes {
         if *locked(&self.followed) != folders {
             self.leave();
             if let Some(watcher) = locked(&WATCHER).as_mut() {
-                folders.retain(|(path, ..)| watcher.watch(path, RecursiveMode::NonRecursive).is_ok());
+                folders
+                    .retain(|(path, ..)| watcher.watch(path, RecursiveMode::NonRecursive).is_ok());
                 for (path, ..) in &folders {
-                    locked(&LISTENERS).entry(path.clone()).or_default().push(self.signal.clone());
+                    locked(&LISTENERS)
+                        .entry(path.clone())
+                        .or_default()
+                        .push(self.signal.clone());
                 }
                 *locked(&self.followed) = folders;
             }

@@ -10,7 +10,13 @@ use tokio::{sync::Notify, time::Instant};
 /// A walk that takes this long, and three times as long as the last, makes the home stale.
 const LEAST_PATIENCE: Duration = Duration::from_secs(10);
 
-pub(super) async fn run(home: &Home, wanted: &HomeRef, timing: Timing, outbox: &Outbox, refresh: &Notify) {
+pub(super) async fn run(
+    home: &Home,
+    wanted: &HomeRef,
+    timing: Timing,
+    outbox: &Outbox,
+    refresh: &Notify,
+) {
     let mut report = Report::default();
     let mut walked_backlog = None;
     let (mut walk_due, mut patience) = (Instant::now(), LEAST_PATIENCE);
@@ -29,8 +35,12 @@ pub(super) async fn run(home: &Home, wanted: &HomeRef, timing: Timing, outbox: &
                 let overdue = async {
                     tokio::time::sleep(patience).await;
                     if report.bearings.is_some() {
-                        let behind = "a walk through fm-on.sh is taking far longer than usual".into();
-                        outbox.publish(Report { behind, ..report.clone() });
+                        let behind =
+                            "a walk through fm-on.sh is taking far longer than usual".into();
+                        outbox.publish(Report {
+                            behind,
+                            ..report.clone()
+                        });
                     }
                     std::future::pending().await
                 };
@@ -41,15 +51,21 @@ pub(super) async fn run(home: &Home, wanted: &HomeRef, timing: Timing, outbox: &
                 if walked.is_ok() {
                     patience = LEAST_PATIENCE.max(3 * started.elapsed());
                 }
-                let rest =
-                    if walked.is_ok() { (3 * timing.rest).max(5 * started.elapsed()) } else { timing.tick };
+                let rest = if walked.is_ok() {
+                    (3 * timing.rest).max(5 * started.elapsed())
+                } else {
+                    timing.tick
+                };
                 walk_due = Instant::now() + rest;
                 Some(walked)
             }
             _ => None,
         };
         if let Some(result) = result {
-            report = Report { bearings: report.bearings, ..Report::default() };
+            report = Report {
+                bearings: report.bearings,
+                ..Report::default()
+            };
             match result {
                 Ok(mut rows) => {
                     Backlog::parse(backlog.iter().flatten().next().map_or("", String::as_str))
@@ -62,7 +78,8 @@ pub(super) async fn run(home: &Home, wanted: &HomeRef, timing: Timing, outbox: &
                     }
                 }
                 Err(Error::Away) => {
-                    (report.away, report.behind) = (true, "away mode refuses a walk through fm-on.sh".into())
+                    (report.away, report.behind) =
+                        (true, "away mode refuses a walk through fm-on.sh".into())
                 }
                 Err(error) => {
                     (report.unreachable, report.failure) =

@@ -26,7 +26,8 @@ struct Outbox(watch::Sender<Option<Report>>);
 impl Outbox {
     /// Readers are woken only by a report that differs.
     fn publish(&self, report: Report) {
-        self.0.send_if_modified(|latest| latest.replace(report) != *latest);
+        self.0
+            .send_if_modified(|latest| latest.replace(report) != *latest);
     }
 }
 
@@ -42,7 +43,11 @@ impl From<Option<Pace>> for Timing {
     fn from(pace: Option<Pace>) -> Self {
         let pace = pace.unwrap_or_default();
         let or = |millis: u64, default: Duration| {
-            if millis == 0 { default } else { Duration::from_millis(millis.max(250)) }
+            if millis == 0 {
+                default
+            } else {
+                Duration::from_millis(millis.max(250))
+            }
         };
         let tick = or(pace.tick_ms.into(), Duration::from_secs(2));
         Self {
@@ -64,13 +69,21 @@ impl Collector {
     pub fn start(home: Home, wanted: HomeRef) -> Self {
         let (outbox, refresh) = (Outbox::default(), Arc::new(Notify::new()));
         let task = tokio::spawn(run(home, wanted, outbox.clone(), refresh.clone()));
-        Self { outbox, refresh, _task: AbortOnDropHandle::new(task) }
+        Self {
+            outbox,
+            refresh,
+            _task: AbortOnDropHandle::new(task),
+        }
     }
 
     /// The latest report, and then each later one that the reader has time for.
     pub fn reports(&self) -> impl Stream<Item = Report> + Send + use<> {
-        let stamp =
-            |report: Option<Report>| report.map(|report| Report { sent_at: fleet_proto::now(), ..report });
+        let stamp = |report: Option<Report>| {
+            report.map(|report| Report {
+                sent_at: fleet_proto::now(),
+                ..report
+            })
+        };
         WatchStream::new(self.outbox.0.subscribe())
             .filter_map(move |report| std::future::ready(stamp(report)))
     }
@@ -92,7 +105,11 @@ async fn run(home: Home, wanted: HomeRef, outbox: Outbox, refresh: Arc<Notify>) 
             None => far::run(&home, &wanted, timing, &bearings, &refresh).await,
         }
     };
-    let key = format!("{}-{}", home.key(), u8::from(wanted.pace.is_some_and(|pace| pace.all_rows)));
+    let key = format!(
+        "{}-{}",
+        home.key(),
+        u8::from(wanted.pace.is_some_and(|pace| pace.all_rows))
+    );
     tokio::join!(
         share::run(&key, collect, &bearings, &refresh),
         panes::overlay(home.dir(), timing, &bearings, &outbox)

@@ -12,10 +12,15 @@ use std::{
 const REMOTE_SESSION: &str = "fm-remote";
 
 pub(crate) fn session_names(tasks: &[Task], remote_mate: bool) -> BTreeSet<String> {
-    let named =
-        tasks.iter().map(|task| task.herdr_session.clone()).filter(|name| firstmate::is_safe_id(name));
+    let named = tasks
+        .iter()
+        .map(|task| task.herdr_session.clone())
+        .filter(|name| firstmate::is_safe_id(name));
     let usual = [herdr::Session::own().name, herdr::DEFAULT_SESSION.into()];
-    named.chain(usual).chain(remote_mate.then(|| REMOTE_SESSION.into())).collect()
+    named
+        .chain(usual)
+        .chain(remote_mate.then(|| REMOTE_SESSION.into()))
+        .collect()
 }
 
 /// The agent whose working directory is one of the home's names.
@@ -23,12 +28,21 @@ pub(crate) fn supervisor<'a>(panes: &'a [Pane], home: &[&str]) -> Option<&'a Pan
     panes.iter().find(|pane| {
         !pane.agent.is_empty()
             && !pane.cwd.is_empty()
-            && home.iter().any(|path| Path::new(path) == Path::new(&pane.cwd))
+            && home
+                .iter()
+                .any(|path| Path::new(path) == Path::new(&pane.cwd))
     })
 }
 
-pub(super) async fn overlay(home: Option<&Path>, timing: Timing, bearings: &Outbox, outbox: &Outbox) {
-    let remote_mate = home.and_then(firstmate::registry::marker).is_some_and(|marker| marker.remote);
+pub(super) async fn overlay(
+    home: Option<&Path>,
+    timing: Timing,
+    bearings: &Outbox,
+    outbox: &Outbox,
+) {
+    let remote_mate = home
+        .and_then(firstmate::registry::marker)
+        .is_some_and(|marker| marker.remote);
     let mut reports = bearings.0.subscribe();
     let mut sessions: BTreeMap<String, herdr::Panes> = BTreeMap::new();
     loop {
@@ -38,17 +52,22 @@ pub(super) async fn overlay(home: Option<&Path>, timing: Timing, bearings: &Outb
                 let names = session_names(&report.tasks, remote_mate);
                 sessions.retain(|name, _| names.contains(name));
                 for name in names {
-                    sessions
-                        .entry(name)
-                        .or_insert_with_key(|name| herdr::watch(&herdr::Session::named(name), timing.stats));
+                    sessions.entry(name).or_insert_with_key(|name| {
+                        herdr::watch(&herdr::Session::named(name), timing.stats)
+                    });
                 }
-                let panes: Vec<Pane> =
-                    sessions.values_mut().flat_map(|panes| panes.borrow_and_update().clone()).collect();
+                let panes: Vec<Pane> = sessions
+                    .values_mut()
+                    .flat_map(|panes| panes.borrow_and_update().clone())
+                    .collect();
                 assign(&mut report, &home.to_string_lossy(), &panes);
             }
             outbox.publish(report);
         }
-        let pane_changes: Vec<_> = sessions.values_mut().map(|panes| Box::pin(panes.changed())).collect();
+        let pane_changes: Vec<_> = sessions
+            .values_mut()
+            .map(|panes| Box::pin(panes.changed()))
+            .collect();
         let any_session = !pane_changes.is_empty();
         tokio::select! {
             _ = reports.changed() => {}
@@ -60,20 +79,37 @@ pub(super) async fn overlay(home: Option<&Path>, timing: Timing, bearings: &Outb
 fn assign(report: &mut Report, home: &str, panes: &[Pane]) {
     report.supervisor = supervisor(panes, &[home, &report.real_path]).cloned();
     for task in &mut report.tasks {
-        let session =
-            if task.herdr_session.is_empty() { herdr::DEFAULT_SESSION } else { &task.herdr_session };
-        let named = panes.iter().find(|pane| pane.session == session && pane.id == task.herdr_pane);
+        let session = if task.herdr_session.is_empty() {
+            herdr::DEFAULT_SESSION
+        } else {
+            &task.herdr_session
+        };
+        let named = panes
+            .iter()
+            .find(|pane| pane.session == session && pane.id == task.herdr_pane);
         // A pane gets a new id when it is moved, so the worktree is tried too.
-        task.pane = named.or_else(|| supervisor(panes, &[&task.worktree])).cloned();
+        task.pane = named
+            .or_else(|| supervisor(panes, &[&task.worktree]))
+            .cloned();
     }
-    let ours: Vec<&Pane> =
-        report.tasks.iter().filter_map(|task| task.pane.as_ref()).chain(&report.supervisor).collect();
-    let in_task_workspace = |pane: &Pane| pane.workspace.starts_with('└') && pane.workspace.contains(" · p:");
+    let ours: Vec<&Pane> = report
+        .tasks
+        .iter()
+        .filter_map(|task| task.pane.as_ref())
+        .chain(&report.supervisor)
+        .collect();
+    let in_task_workspace =
+        |pane: &Pane| pane.workspace.starts_with('└') && pane.workspace.contains(" · p:");
     let others = panes
         .iter()
         .filter(|pane| !pane.agent.is_empty() && !in_task_workspace(pane) && !ours.contains(pane));
     // Their token counts are not shown, and would have every home of the host sent again.
-    report.others = others.map(|pane| Pane { tokens: String::new(), ..pane.clone() }).collect();
+    report.others = others
+        .map(|pane| Pane {
+            tokens: String::new(),
+            ..pane.clone()
+        })
+        .collect();
 }
 
 #[cfg(test)]
@@ -97,12 +133,26 @@ mod tests {
             pane("default", "w3:p9", "/w/moved", ""),
             pane("default", "w4:p1", "/w/c", "└ c · p:k3f9"),
         ];
-        let named = Task { herdr_session: "fm-remote".into(), herdr_pane: "w1:p1".into(), ..Task::default() };
-        let moved = Task { herdr_pane: "w3:p1".into(), worktree: "/w/moved".into(), ..Task::default() };
-        let mut report = Report { tasks: vec![named, moved, Task::default()], ..Report::default() };
+        let named = Task {
+            herdr_session: "fm-remote".into(),
+            herdr_pane: "w1:p1".into(),
+            ..Task::default()
+        };
+        let moved = Task {
+            herdr_pane: "w3:p1".into(),
+            worktree: "/w/moved".into(),
+            ..Task::default()
+        };
+        let mut report = Report {
+            tasks: vec![named, moved, Task::default()],
+            ..Report::default()
+        };
         assign(&mut report, "/home", &panes);
         let found: Vec<_> = report.tasks.iter().map(|task| task.pane.as_ref()).collect();
         assert_eq!(found, [Some(&panes[1]), Some(&panes[3]), None]);
-        assert_eq!((report.supervisor.as_ref(), &report.others[..]), (Some(&panes[2]), &panes[..1]));
+        assert_eq!(
+            (report.supervisor.as_ref(), &report.others[..]),
+            (Some(&panes[2]), &panes[..1])
+        );
     }
 }

@@ -38,7 +38,12 @@ pub(super) fn compose<'a>(
 
 /// Adds what only a full walk knows: the home's mates, and its mirror of their rows.
 pub(super) fn add_mirrors(rows: &mut Bearings, walked: &Bearings) {
-    let sections = [&walked.in_flight, &walked.calls, &walked.gates, &walked.landed];
+    let sections = [
+        &walked.in_flight,
+        &walked.calls,
+        &walked.gates,
+        &walked.landed,
+    ];
     for (own, walked) in rows.sections_mut().into_iter().zip(sections) {
         own.retain(|row| row.owner.is_empty());
         own.extend(walked.iter().filter(|row| !row.owner.is_empty()).cloned());

@@ -25,7 +25,12 @@ use tokio_util::codec::{Framed, LengthDelimitedCodec};
 const HEARTBEAT: Duration = Duration::from_secs(4);
 const SILENCE: Duration = Duration::from_secs(12);
 
-pub(super) async fn run<F: Future>(key: &str, collect: impl Fn() -> F, outbox: &Outbox, refresh: &Notify) {
+pub(super) async fn run<F: Future>(
+    key: &str,
+    collect: impl Fn() -> F,
+    outbox: &Outbox,
+    refresh: &Notify,
+) {
     let mut heard = Instant::now();
     loop {
         let opened = files::runtime_dir().and_then(|dir| {
@@ -37,7 +42,9 @@ pub(super) async fn run<F: Future>(key: &str, collect: impl Fn() -> F, outbox: &
                 held: false,
             })
         });
-        let Ok(mut seat) = opened else { return drop(collect().await) };
+        let Ok(mut seat) = opened else {
+            return drop(collect().await);
+        };
         match seat.file.try_lock() {
             Ok(()) if seat.is_current() => {
                 seat.held = true;
@@ -87,7 +94,9 @@ impl Drop for Seat {
 
 async fn lead(socket: &Path, outbox: &Outbox, refresh: &Notify) {
     let _ = fs::remove_file(socket);
-    let Ok(listener) = UnixListener::bind(socket) else { return std::future::pending().await };
+    let Ok(listener) = UnixListener::bind(socket) else {
+        return std::future::pending().await;
+    };
     let mut followers = futures_util::stream::FuturesUnordered::new();
     loop {
         tokio::select! {
@@ -123,7 +132,9 @@ async fn feed(stream: UnixStream, outbox: &Outbox, refresh: &Notify) {
 }
 
 async fn follow(socket: &Path, outbox: &Outbox, refresh: &Notify, heard: &mut Instant) {
-    let Ok(stream) = UnixStream::connect(socket).await else { return };
+    let Ok(stream) = UnixStream::connect(socket).await else {
+        return;
+    };
     let mut frames = Framed::new(stream, LengthDelimitedCodec::new());
     loop {
         tokio::select! {

@@ -25,7 +25,11 @@ pub(super) trait Source: Send + Sync + 'static {
     /// The home's real path, and Firstmate's revision.
     fn identity(&self) -> impl Future<Output = (String, String)> + Send;
     fn backlog_pass(&self) -> impl Future<Output = Result<Rows, Error>> + Send;
-    fn ask(&self, id: &str, priority: Priority) -> impl Future<Output = Result<State, Error>> + Send;
+    fn ask(
+        &self,
+        id: &str,
+        priority: Priority,
+    ) -> impl Future<Output = Result<State, Error>> + Send;
     fn walk(&self) -> impl Future<Output = Result<Rows, Error>> + Send;
 }
 
@@ -43,7 +47,12 @@ pub(super) struct Direct {
 
 impl Direct {
     pub(super) fn new(home: Home, dir: PathBuf, wanted: HomeRef) -> Self {
-        Self { home, dir, wanted, changes: Changes::default() }
+        Self {
+            home,
+            dir,
+            wanted,
+            changes: Changes::default(),
+        }
     }
 
     fn complete(&self, mut rows: Bearings, backlog: &str) -> Rows {
@@ -77,26 +86,43 @@ impl Source for Direct {
     }
 
     async fn identity(&self) -> (String, String) {
-        (self.dir.canonicalize().unwrap_or_default().to_string_lossy().into(), self.home.revision().await)
+        (
+            self.dir
+                .canonicalize()
+                .unwrap_or_default()
+                .to_string_lossy()
+                .into(),
+            self.home.revision().await,
+        )
     }
 
     async fn backlog_pass(&self) -> Result<Rows, Error> {
         let _turn = BACKLOG_PASSES.acquire().await;
         let (rows, backlog) = self.home.backlog_pass(&self.wanted).await?;
         if rows.in_flight.iter().any(|row| row.owner.is_empty()) {
-            return Err(Error::Failed("the snapshot cannot be pointed at the backlog alone".into()));
+            return Err(Error::Failed(
+                "the snapshot cannot be pointed at the backlog alone".into(),
+            ));
         }
         Ok(self.complete(rows, &backlog))
     }
 
     async fn ask(&self, id: &str, priority: Priority) -> Result<State, Error> {
-        let _turn = if priority == Priority::Background { ROUTINE_ASKS.acquire().await.ok() } else { None };
+        let _turn = if priority == Priority::Background {
+            ROUTINE_ASKS.acquire().await.ok()
+        } else {
+            None
+        };
         self.home.crew_state(id, priority).await
     }
 
     async fn walk(&self) -> Result<Rows, Error> {
         let _turn = WALKS.acquire().await;
-        let backlog = self.home.read("data/backlog.md", Priority::Background).await?.unwrap_or_default();
+        let backlog = self
+            .home
+            .read("data/backlog.md", Priority::Background)
+            .await?
+            .unwrap_or_default();
         Ok(self.complete(self.home.walk(&self.wanted).await?, &backlog))
     }
 }

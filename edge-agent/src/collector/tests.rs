@@ -37,7 +37,11 @@ struct Model {
 }
 
 fn row(id: &str, state: &str) -> Row {
-    Row { id: id.into(), state: state.into(), ..Row::default() }
+    Row {
+        id: id.into(),
+        state: state.into(),
+        ..Row::default()
+    }
 }
 
 impl World {
@@ -48,8 +52,14 @@ impl World {
         let mut rows = Bearings::default();
         let mut backlog = "## In flight\n".to_owned();
         for (id, (state, held)) in &self.tasks {
-            backlog +=
-                &format!("- [ ] {id} - T {}\n", if *held { "(hold: x) (hold-kind: external)" } else { "" });
+            backlog += &format!(
+                "- [ ] {id} - T {}\n",
+                if *held {
+                    "(hold: x) (hold-kind: external)"
+                } else {
+                    ""
+                }
+            );
             match *held && !(sees_tasks && *state == "working") {
                 true => rows.gates.push(row(id, "")),
                 false if sees_tasks => rows.in_flight.push(row(id, state)),
@@ -59,7 +69,10 @@ impl World {
         if sees_tasks || !self.narrow_misses_calls {
             rows.calls = self.calls.iter().map(|id| row(id, "")).collect();
         }
-        Ok((rows, Backlog::parse(&format!("{backlog}- [ ] filler - T\n"))))
+        Ok((
+            rows,
+            Backlog::parse(&format!("{backlog}- [ ] filler - T\n")),
+        ))
     }
 }
 
@@ -74,7 +87,10 @@ impl Source for Model {
         Ok(self.with(|world| world.scan.clone()))
     }
     fn task(&self, id: &str) -> Task {
-        Task { id: id.into(), ..Task::default() }
+        Task {
+            id: id.into(),
+            ..Task::default()
+        }
     }
     async fn identity(&self) -> (String, String) {
         Default::default()
@@ -85,13 +101,23 @@ impl Source for Model {
     async fn ask(&self, id: &str, _: Priority) -> Result<State, Error> {
         let ask = |world: &mut World| match world.no_crew_state || world.broken {
             true => Err(Error::NotStarted("no such script".into())),
-            false => Ok((world.tasks.get(id).map_or("unknown", |task| task.0).into(), String::new())),
+            false => Ok((
+                world.tasks.get(id).map_or("unknown", |task| task.0).into(),
+                String::new(),
+            )),
         };
         self.pass("ask", 90, ask).await
     }
     async fn walk(&self) -> Result<Rows, Error> {
-        assert!(!self.with(|world| std::mem::replace(&mut world.walking, true)), "walks overlap");
-        let millis = if self.with(|world| world.broken) { 10 } else { 27_000 };
+        assert!(
+            !self.with(|world| std::mem::replace(&mut world.walking, true)),
+            "walks overlap"
+        );
+        let millis = if self.with(|world| world.broken) {
+            10
+        } else {
+            27_000
+        };
         let rows = self.pass("walk", millis, |world| world.rows(true)).await;
         self.with(|world| world.walking = false);
         rows
@@ -104,7 +130,12 @@ impl Model {
     }
 
     /// A pass reads at its start, so its result is old by the time it arrives.
-    async fn pass<T>(&self, name: &'static str, millis: u64, read: impl FnOnce(&mut World) -> T) -> T {
+    async fn pass<T>(
+        &self,
+        name: &'static str,
+        millis: u64,
+        read: impl FnOnce(&mut World) -> T,
+    ) -> T {
         self.with(|world| world.runs.push(name));
         let result = self.with(read);
         sleep(Duration::from_millis(millis)).await;
@@ -118,7 +149,14 @@ impl Model {
         model.with(setup);
         let running = model.clone();
         tokio::spawn(async move {
-            near::run(running.clone(), None.into(), false, &running.outbox, &running.refresh).await
+            near::run(
+                running.clone(),
+                None.into(),
+                false,
+                &running.outbox,
+                &running.refresh,
+            )
+            .await
         });
         model
     }
@@ -141,11 +179,19 @@ impl Model {
 
     fn set_task(&self, id: &str, state: &'static str, held: bool) {
         self.write(|world| {
-            if world.tasks.insert(id.into(), (state, held)).map(|old| old.1) != Some(held) {
+            if world
+                .tasks
+                .insert(id.into(), (state, held))
+                .map(|old| old.1)
+                != Some(held)
+            {
                 world.scan.backlog += 1;
             }
             world.scan.backlog_at += 1;
-            world.scan.tasks.insert(id.into(), world.scan.backlog_at as u64);
+            world
+                .scan
+                .tasks
+                .insert(id.into(), world.scan.backlog_at as u64);
         });
     }
 
@@ -165,9 +211,16 @@ impl Model {
 
 fn summary(rows: &Bearings) -> Vec<String> {
     let named = |section: &str, rows: &[Row]| {
-        rows.iter().map(|row| format!("{section} {}{}", row.id, row.state)).collect::<Vec<_>>()
+        rows.iter()
+            .map(|row| format!("{section} {}{}", row.id, row.state))
+            .collect::<Vec<_>>()
     };
-    [named("call", &rows.calls), named("gate", &rows.gates), named("task", &rows.in_flight)].concat()
+    [
+        named("call", &rows.calls),
+        named("gate", &rows.gates),
+        named("task", &rows.in_flight),
+    ]
+    .concat()
 }
 
 #[tokio::test(start_paused = true)]
@@ -176,7 +229,10 @@ async fn a_cold_start_shows_calls_then_states_and_walks_last() {
     assert_eq!(home.shown_after(460).await, ["call q", "task a", "task b"]);
     assert!(home.after(0).await.filling);
     assert_eq!(home.take_runs("walk"), 0);
-    assert_eq!(home.shown_after(100).await, ["call q", "task aworking", "task bparked"]);
+    assert_eq!(
+        home.shown_after(100).await,
+        ["call q", "task aworking", "task bparked"]
+    );
     assert!(!home.after(0).await.filling);
     assert_eq!(home.take_runs("walk"), 1);
 }
@@ -190,7 +246,10 @@ async fn changes_show_during_a_walk_and_its_older_result_does_not_undo_them() {
     assert_eq!(home.shown_after(110).await, ["task adone", "task bparked"]);
     home.after(350).await;
     for _ in 0..400 {
-        assert_eq!(home.shown_after(100).await, ["call q", "task adone", "task bparked"]);
+        assert_eq!(
+            home.shown_after(100).await,
+            ["call q", "task adone", "task bparked"]
+        );
     }
 }
 
@@ -204,14 +263,24 @@ async fn a_burst_earns_one_more_pass_and_only_of_its_own_kind() {
         home.after(30).await;
     }
     assert_eq!(home.shown_after(1_000).await.len(), 12);
-    assert_eq!(home.with(|world| world.runs.clone()), ["backlog", "backlog"]);
+    assert_eq!(
+        home.with(|world| world.runs.clone()),
+        ["backlog", "backlog"]
+    );
 }
 
 #[tokio::test(start_paused = true)]
 async fn an_idle_hour_asks_only_about_working_tasks_and_walks_rarely() {
     let home = Model::start(|_| {});
     home.after(3_600_000).await;
-    assert_eq!((home.take_runs("walk"), home.take_runs("backlog"), home.take_runs("ask")), (4, 5, 139));
+    assert_eq!(
+        (
+            home.take_runs("walk"),
+            home.take_runs("backlog"),
+            home.take_runs("ask")
+        ),
+        (4, 5, 139)
+    );
 }
 
 #[tokio::test(start_paused = true)]
@@ -219,11 +288,23 @@ async fn changes_without_an_event_are_caught() {
     let home = Model::start(|world| world.deaf = true);
     home.after(60_000).await;
     home.toggle_call("q");
-    assert_eq!(home.shown_after(10_500).await[0], "call q", "by the slow check");
+    assert_eq!(
+        home.shown_after(10_500).await[0],
+        "call q",
+        "by the slow check"
+    );
     home.with(|world| world.tasks.insert("a".into(), ("done", false)));
-    assert_eq!(home.shown_after(30_000).await[1], "task adone", "by asking again");
+    assert_eq!(
+        home.shown_after(30_000).await[1],
+        "task adone",
+        "by asking again"
+    );
     home.with(|world| world.tasks.insert("b".into(), ("failed", false)));
-    assert_eq!(home.shown_after(1_200_000).await[2], "task bfailed", "by the full walk");
+    assert_eq!(
+        home.shown_after(1_200_000).await[2],
+        "task bfailed",
+        "by the full walk"
+    );
     assert!(home.after(0).await.warnings.is_empty());
 }
 
@@ -239,12 +320,16 @@ async fn an_away_home_keeps_updating_without_walks() {
 
 #[tokio::test(start_paused = true)]
 async fn a_revision_whose_narrow_passes_are_wrong_or_absent_gets_full_walks() {
-    for fault in
-        [|world: &mut World| world.narrow_misses_calls = true, |world: &mut World| world.no_crew_state = true]
-    {
+    for fault in [
+        |world: &mut World| world.narrow_misses_calls = true,
+        |world: &mut World| world.no_crew_state = true,
+    ] {
         let home = Model::start(fault);
         home.toggle_call("q");
-        assert_eq!(home.shown_after(30_000).await, ["call q", "task aworking", "task bparked"]);
+        assert_eq!(
+            home.shown_after(30_000).await,
+            ["call q", "task aworking", "task bparked"]
+        );
         assert!(home.after(0).await.warnings[0].starts_with("full walks only"));
         home.toggle_call("r");
         assert!(!home.after(11_000).await.behind.is_empty());

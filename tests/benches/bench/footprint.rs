@@ -10,14 +10,25 @@ use std::{
 pub(crate) fn agent() {
     report(
         "edge-agent, stripped",
-        format!("{:.2} MB", program("edge-agent").metadata().unwrap().len() as f64 / 1e6),
+        format!(
+            "{:.2} MB",
+            program("edge-agent").metadata().unwrap().len() as f64 / 1e6
+        ),
     );
     let (office, laptop) = (crate::world(), crate::world());
     for home in [&office.agent_mate("reef"), &laptop.captain] {
-        (0..50).for_each(|task| home.start(&format!("task-{task}"), "Work", "working: on").unwrap());
+        (0..50).for_each(|task| {
+            home.start(&format!("task-{task}"), "Work", "working: on")
+                .unwrap()
+        });
     }
     let server = Server::start(&office);
-    let dialler = server.dial_in(&laptop, &office.invite("laptop", "host", &[]), &[&laptop.captain], &[]);
+    let dialler = server.dial_in(
+        &laptop,
+        &office.invite("laptop", "host", &[]),
+        &[&laptop.captain],
+        &[],
+    );
     sleep(Duration::from_secs(30));
     report(
         "idle RSS with 50 tasks, on stdio",
@@ -39,12 +50,17 @@ pub(crate) fn growth() {
                 "- [ ] gate-{row} - Search the berths by their draught (repo: harbour-app) (kind: ship)\n"
             )
         });
-        world.captain.write("data/backlog.md", &format!("## Queued\n{gates}")).unwrap();
+        world
+            .captain
+            .write("data/backlog.md", &format!("## Queued\n{gates}"))
+            .unwrap();
         world
             .captain
             .write(
                 "state/work.status",
-                &lines(&|row| format!("needs-decision [key=k{row}]: keep the first route, or remove it?\n")),
+                &lines(&|row| {
+                    format!("needs-decision [key=k{row}]: keep the first route, or remove it?\n")
+                }),
             )
             .unwrap();
         world
@@ -75,14 +91,23 @@ pub(crate) fn soak() {
     let (world, homes) = scale::fleet(20);
     let (server, laptop) = (Server::start(&world), crate::world());
     world.log_in(&server, &world.invite("decider", "captain", &[]));
-    let dialler = server.dial_in(&laptop, &world.invite("laptop", "host", &[]), &[&laptop.captain], &[]);
-    let decks = [&[][..], &["--server", &server.address]].map(|flags| Terminal::open(&world, flags, 160, 48));
+    let dialler = server.dial_in(
+        &laptop,
+        &world.invite("laptop", "host", &[]),
+        &[&laptop.captain],
+        &[],
+    );
+    let decks = [&[][..], &["--server", &server.address]]
+        .map(|flags| Terminal::open(&world, flags, 160, 48));
     scale::churn(&homes, 5, || {
         for round in 0..=180 {
             homes.iter().for_each(|home| home.beat().unwrap());
             let key = format!("call-{round}");
             homes[0].call(&key, "Which?", "why").unwrap();
-            laptop.captain.start("work", "Work", &format!("working: round {round}")).unwrap();
+            laptop
+                .captain
+                .start("work", "Work", &format!("working: round {round}"))
+                .unwrap();
             sleep(Duration::from_secs(7));
             world
                 .deck(&[
@@ -106,10 +131,18 @@ pub(crate) fn soak() {
                     world.remote_process_on("host-0"),
                     dialler.process(),
                 ];
-                let figures = processes
-                    .map(|process| format!("{:.1} MB/{}", process.megabytes("VmRSS"), process.descriptors()));
+                let figures = processes.map(|process| {
+                    format!(
+                        "{:.1} MB/{}",
+                        process.megabytes("VmRSS"),
+                        process.descriptors()
+                    )
+                });
                 report(
-                    &format!("minute {}: deck, team deck, server, agent, dial-out", round / 6),
+                    &format!(
+                        "minute {}: deck, team deck, server, agent, dial-out",
+                        round / 6
+                    ),
                     figures.join(", ") + " descriptors",
                 );
             }

@@ -33,13 +33,19 @@ fn main() {
         ("growth", footprint::growth),
         ("soak", footprint::soak),
     ];
-    let named: Vec<String> = env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
+    let named: Vec<String> = env::args()
+        .skip(1)
+        .filter(|argument| !argument.starts_with('-'))
+        .collect();
     assert!(
-        named.iter().all(|name| scenarios.iter().any(|(known, _)| known == name)),
+        named
+            .iter()
+            .all(|name| scenarios.iter().any(|(known, _)| known == name)),
         "the scenarios are {:?}",
         scenarios.map(|(name, _)| name)
     );
-    let usual = |name: &str| name != "soak" && (name != "real" || env::var_os("FIRSTMATE_ROOT").is_some());
+    let usual =
+        |name: &str| name != "soak" && (name != "real" || env::var_os("FIRSTMATE_ROOT").is_some());
     for (name, run) in scenarios {
         if named.iter().any(|named| named == name) || (named.is_empty() && usual(name)) {
             println!("\n== {name}");
@@ -59,12 +65,20 @@ fn millis(time: Duration) -> String {
 fn spread(mut times: Vec<Duration>) -> String {
     times.sort();
     let at = |percent: usize| millis(times[(times.len() * percent).div_ceil(100) - 1]);
-    format!("p50 {}, p95 {}, p99 {} (n = {})", at(50), at(95), at(99), times.len())
+    format!(
+        "p50 {}, p95 {}, p99 {} (n = {})",
+        at(50),
+        at(95),
+        at(99),
+        times.len()
+    )
 }
 
 /// A world in which the programs run at their default pace.
 fn world() -> fleet_tests::World {
     let mut world = fleet_tests::World::default();
-    world.env.retain(|(name, _)| *name != "FLEET_DECK_TICK_SECS");
+    world
+        .env
+        .retain(|(name, _)| *name != "FLEET_DECK_TICK_SECS");
     world
 }

@@ -15,8 +15,13 @@ const OLD_REST: Duration = Duration::from_secs(20);
 const SAMPLES: usize = 40;
 /// Four rounds of asking again about working tasks.
 const IDLE: Duration = Duration::from_secs(104);
-const STATUSES: [&str; 5] =
-    ["working: on", "working: on", "paused: waiting", "blocked: stuck", "done: green"];
+const STATUSES: [&str; 5] = [
+    "working: on",
+    "working: on",
+    "paused: waiting",
+    "blocked: stuck",
+    "done: green",
+];
 
 struct Bench {
     home: Home,
@@ -28,33 +33,54 @@ pub(crate) fn run(real: bool) {
     let mut world = crate::world();
     let account = world.fleet.host("reef-host");
     let firstmate = real.then(|| RealHome::create(&account, &["jq"]));
-    let home = firstmate
-        .as_ref()
-        .map_or_else(|| Home::create(&account.join("home")).unwrap(), |real| real.home.clone());
+    let home = firstmate.as_ref().map_or_else(
+        || Home::create(&account.join("home")).unwrap(),
+        |real| real.home.clone(),
+    );
     for (number, status) in (0..50).zip(STATUSES.iter().cycle()) {
         let id = format!("task-{number:02}");
-        firstmate
-            .as_ref()
-            .map_or_else(|| home.start(&id, "Work", status).unwrap(), |real| real.start(&id, "Work", status));
+        firstmate.as_ref().map_or_else(
+            || home.start(&id, "Work", status).unwrap(),
+            |real| real.start(&id, "Work", status),
+        );
     }
     home.call("first-call", "Which?", "why").unwrap();
-    let bench =
-        Bench { root: firstmate.as_ref().map_or(&home.dir, |real| &real.root).clone(), home, account };
+    let bench = Bench {
+        root: firstmate
+            .as_ref()
+            .map_or(&home.dir, |real| &real.root)
+            .clone(),
+        home,
+        account,
+    };
     let (walk, walk_cpu, old_share) = bench.baseline();
 
-    world.fleet.install_agent("reef-host", &program("edge-agent")).unwrap();
+    world
+        .fleet
+        .install_agent("reef-host", &program("edge-agent"))
+        .unwrap();
     let host = SshHost::start(&mut world, "reef-host", Kind::OpenSsh, "");
     world.config(&format!(
         "homes_only = true\n[[home]]\nlabel = 'reef'\nhost = 'reef-host'\npath = '{}'\nroot = '{}'",
         bench.home.dir.display(),
         bench.root.display()
     ));
-    world.write(".local/state/fleet-deck/board.json", r#"{"version":1,"data":{"view":{"rows":true}}}"#);
+    world.write(
+        ".local/state/fleet-deck/board.json",
+        r#"{"version":1,"data":{"view":{"rows":true}}}"#,
+    );
     let started = Instant::now();
     let mut screen = Terminal::open(&world, &[], 130, 70);
     // A stand-in's walk costs next to nothing, so there is no sense in comparing with it.
-    let part = |times: f64, of: &str| if real { format!(" (1/{times:.1} of {of})") } else { String::new() };
-    let of_a_walk = |at: Instant| millis(at - started) + &part(walk.div_duration_f64(at - started), "a walk");
+    let part = |times: f64, of: &str| {
+        if real {
+            format!(" (1/{times:.1} of {of})")
+        } else {
+            String::new()
+        }
+    };
+    let of_a_walk =
+        |at: Instant| millis(at - started) + &part(walk.div_duration_f64(at - started), "a walk");
     report(
         "no cache: start to calls shown",
         of_a_walk(screen.until("the call", |screen| screen.contains("first-call"))),
@@ -65,7 +91,12 @@ pub(crate) fn run(real: bool) {
     );
 
     let agent = host.agents()[0];
-    let is_walking = || agent.descendants().iter().any(|(_, command)| command.contains("snapshot"));
+    let is_walking = || {
+        agent
+            .descendants()
+            .iter()
+            .any(|(_, command)| command.contains("snapshot"))
+    };
     let settle = || {
         while within(Duration::from_secs(3), is_walking) {
             sleep(Duration::from_secs(1))
@@ -85,26 +116,48 @@ pub(crate) fn run(real: bool) {
     let between_walks = (cpu() - before) / IDLE.as_secs_f64();
     let share = between_walks
         + walk_cpu
-            / (walk + (40 * walk).clamp(Duration::from_secs(300), Duration::from_secs(1800))).as_secs_f64();
-    report("idle: CPU between walks, children included", format!("{:.2}% of a core", 100.0 * between_walks));
+            / (walk + (40 * walk).clamp(Duration::from_secs(300), Duration::from_secs(1800)))
+                .as_secs_f64();
+    report(
+        "idle: CPU between walks, children included",
+        format!("{:.2}% of a core", 100.0 * between_walks),
+    );
     report(
         "idle: with a walk's share added",
-        format!("{:.2}%{}", 100.0 * share, part(old_share / share, "the old method's")),
+        format!(
+            "{:.2}%{}",
+            100.0 * share,
+            part(old_share / share, "the old method's")
+        ),
     );
     report(
         "idle: link",
-        format!("{:.0} bytes a second", (host.relay.bytes() - bytes) as f64 / IDLE.as_secs_f64()),
+        format!(
+            "{:.0} bytes a second",
+            (host.relay.bytes() - bytes) as f64 / IDLE.as_secs_f64()
+        ),
     );
-    report("idle: agent RSS", format!("{:.1} MB", agent.megabytes("VmRSS")));
+    report(
+        "idle: agent RSS",
+        format!("{:.1} MB", agent.megabytes("VmRSS")),
+    );
 
     bench.home.beat().unwrap();
     report(
         "backlog written to call shown",
-        spread((0..SAMPLES).map(|number| bench.new_call(&screen, number)).collect()),
+        spread(
+            (0..SAMPLES)
+                .map(|number| bench.new_call(&screen, number))
+                .collect(),
+        ),
     );
     report(
         "status line appended to card changed",
-        spread((0..SAMPLES).map(|number| bench.new_status(&screen, number)).collect()),
+        spread(
+            (0..SAMPLES)
+                .map(|number| bench.new_status(&screen, number))
+                .collect(),
+        ),
     );
     let during_a_walk = (0..SAMPLES).map(|number| {
         if !is_walking() {
@@ -114,14 +167,20 @@ pub(crate) fn run(real: bool) {
         }
         bench.new_call(&screen, number)
     });
-    report("backlog written to call shown, during a full walk", spread(during_a_walk.collect()));
+    report(
+        "backlog written to call shown, during a full walk",
+        spread(during_a_walk.collect()),
+    );
     settle();
     bench.herdr(&screen);
 }
 
 impl Bench {
     fn script(&self, name: &str, arguments: &[&str], env: &[(&str, &Path)]) -> (String, Duration) {
-        let (mut command, started) = (Command::new(self.root.join("bin").join(name)), Instant::now());
+        let (mut command, started) = (
+            Command::new(self.root.join("bin").join(name)),
+            Instant::now(),
+        );
         command
             .args(arguments)
             .env_clear()
@@ -129,7 +188,13 @@ impl Bench {
             .env("FM_HOME", &self.home.dir)
             .envs(env.iter().copied());
         let output = command
-            .env("PATH", format!("{}/.local/bin:/usr/local/bin:/usr/bin:/bin", self.account.display()))
+            .env(
+                "PATH",
+                format!(
+                    "{}/.local/bin:/usr/local/bin:/usr/bin:/bin",
+                    self.account.display()
+                ),
+            )
             .output()
             .unwrap();
         assert!(output.status.success(), "{output:?}");
@@ -139,18 +204,31 @@ impl Bench {
     /// Returns a walk's length and CPU, and the old method's share of a core.
     fn baseline(&self) -> (Duration, f64, f64) {
         let snapshot = |env: &[(&str, &Path)]| {
-            self.script("fm-bearings-snapshot.sh", &["--json", "--fields", "paths"], env)
+            self.script(
+                "fm-bearings-snapshot.sh",
+                &["--json", "--fields", "paths"],
+                env,
+            )
         };
         let scratch = Home::without_scripts(&self.account.join("scratch")).unwrap();
-        scratch.write("data/backlog.md", &self.home.read("data/backlog.md")).unwrap();
+        scratch
+            .write("data/backlog.md", &self.home.read("data/backlog.md"))
+            .unwrap();
         let narrow = [
             ("FM_STATE_OVERRIDE", &*scratch.dir.join("state")),
             ("FM_DATA_OVERRIDE", &*scratch.dir.join("data")),
         ];
-        report("bare backlog pass", spread((0..20).map(|_| snapshot(&narrow).1).collect()));
+        report(
+            "bare backlog pass",
+            spread((0..20).map(|_| snapshot(&narrow).1).collect()),
+        );
         report(
             "bare fm-crew-state.sh",
-            spread((0..20).map(|_| self.script("fm-crew-state.sh", &["task-02"], &[]).1).collect()),
+            spread(
+                (0..20)
+                    .map(|_| self.script("fm-crew-state.sh", &["task-02"], &[]).1)
+                    .collect(),
+            ),
         );
 
         let children = || Process(std::process::id()).cpu_seconds().1;
@@ -161,7 +239,9 @@ impl Bench {
             let writer = scope.spawn(|| {
                 let write = |number| {
                     (
-                        self.home.call(&format!("old-{number}"), "Which?", "why").unwrap(),
+                        self.home
+                            .call(&format!("old-{number}"), "Which?", "why")
+                            .unwrap(),
                         Instant::now(),
                         sleep(cycle / 10),
                     )
@@ -171,7 +251,11 @@ impl Bench {
             });
             let walks = [(); 2].map(|()| (sleep(OLD_REST), snapshot(&[]).0, Instant::now()));
             let shown = |number: usize| {
-                walks.iter().find(|(_, listing, _)| listing.contains(&format!("old-{number}"))).unwrap().2
+                walks
+                    .iter()
+                    .find(|(_, listing, _)| listing.contains(&format!("old-{number}")))
+                    .unwrap()
+                    .2
             };
             writer
                 .join()
@@ -182,9 +266,15 @@ impl Bench {
                 .collect()
         });
         (0..10).for_each(|number| self.home.remove(&format!("old-{number}")).unwrap());
-        report("old method: a full walk", format!("{}, {walk_cpu:.2} s of CPU", millis(walk)));
+        report(
+            "old method: a full walk",
+            format!("{}, {walk_cpu:.2} s of CPU", millis(walk)),
+        );
         report("old method: backlog written to call shown", spread(waits));
-        report("old method: CPU", format!("{:.2}% of a core", 100.0 * walk_cpu / cycle.as_secs_f64()));
+        report(
+            "old method: CPU",
+            format!("{:.2}% of a core", 100.0 * walk_cpu / cycle.as_secs_f64()),
+        );
         (walk, walk_cpu, walk_cpu / cycle.as_secs_f64())
     }
 
@@ -200,7 +290,9 @@ impl Bench {
 
     fn new_status(&self, screen: &Terminal, number: usize) -> Duration {
         let (verb, started) = (["blocked", "paused"][number % 2], Instant::now());
-        self.home.status("task-02", &format!("{verb}: again")).unwrap();
+        self.home
+            .status("task-02", &format!("{verb}: again"))
+            .unwrap();
         let took = badge_shown(screen, verb) - started;
         sleep(Duration::from_millis(100));
         took
@@ -212,12 +304,17 @@ impl Bench {
             badge_shown(screen, "shipping");
             let times = (0..SAMPLES).map(|number| {
                 sleep(Duration::from_millis(200 + 7 * number as u64));
-                let ((status, badge), started) =
-                    ([("blocked", "blocked"), ("working", "shipping")][number % 2], Instant::now());
+                let ((status, badge), started) = (
+                    [("blocked", "blocked"), ("working", "shipping")][number % 2],
+                    Instant::now(),
+                );
                 set(status);
                 badge_shown(screen, badge) - started
             });
-            report(&format!("{name} status change to badge"), spread(times.collect()));
+            report(
+                &format!("{name} status change to badge"),
+                spread(times.collect()),
+            );
         };
         if env::var_os("HERDR_BIN_PATH").is_some() {
             let herdr = RealHerdr::start(&self.account, &[]);
@@ -232,5 +329,9 @@ impl Bench {
 }
 
 fn badge_shown(screen: &Terminal, badge: &str) -> Instant {
-    screen.until(badge, |screen| screen.lines().any(|line| line.contains("task-02 ") && line.contains(badge)))
+    screen.until(badge, |screen| {
+        screen
+            .lines()
+            .any(|line| line.contains("task-02 ") && line.contains(badge))
+    })
 }

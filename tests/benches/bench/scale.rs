@@ -20,17 +20,34 @@ pub(crate) fn fleet(count: usize) -> (World, Vec<Home>) {
     let make = |number: usize| {
         let host = format!("host-{}", number / 10);
         if number.is_multiple_of(10) {
-            world.fleet.install_agent(&host, &program("edge-agent")).unwrap();
+            world
+                .fleet
+                .install_agent(&host, &program("edge-agent"))
+                .unwrap();
         }
-        let home = Home::without_scripts(&world.fleet.host(&host).join(format!("home-{number}"))).unwrap();
+        let home =
+            Home::without_scripts(&world.fleet.host(&host).join(format!("home-{number}"))).unwrap();
         (0..10).for_each(|task| {
-            home.start(&format!("task-{task}"), "Retry the tide feed when it times out", "paused: waiting")
-                .unwrap()
+            home.start(
+                &format!("task-{task}"),
+                "Retry the tide feed when it times out",
+                "paused: waiting",
+            )
+            .unwrap()
         });
         (0..9).for_each(|gate| {
-            home.chart(&format!("gate-{gate}"), "Search the berths by their draught").unwrap()
+            home.chart(
+                &format!("gate-{gate}"),
+                "Search the berths by their draught",
+            )
+            .unwrap()
         });
-        home.call("ask", "Which region hosts the tide data?", "needed before launch").unwrap();
+        home.call(
+            "ask",
+            "Which region hosts the tide data?",
+            "needed before launch",
+        )
+        .unwrap();
         config += &format!(
             "[[home]]\nlabel = 'home-{number}'\nhost = '{host}'\npath = '{}'\nroot = '{}'\n",
             home.dir.display(),
@@ -46,14 +63,22 @@ pub(crate) fn fleet(count: usize) -> (World, Vec<Home>) {
 pub(crate) fn cached_start() {
     let (world, _homes) = fleet(100);
     world.deck(&["status"]).ends(0, "");
-    (0..10).for_each(|host| world.fleet.set_reachable(&format!("host-{host}"), false).unwrap());
+    (0..10).for_each(|host| {
+        world
+            .fleet
+            .set_reachable(&format!("host-{host}"), false)
+            .unwrap()
+    });
     let start = |_| {
         let started = Instant::now();
-        Terminal::open(&world, &[], 160, 48)
-            .until("the board", |screen| screen.contains("All (2000)") && screen.contains("q quit"))
-            - started
+        Terminal::open(&world, &[], 160, 48).until("the board", |screen| {
+            screen.contains("All (2000)") && screen.contains("q quit")
+        }) - started
     };
-    report("100 homes, all offline: start to the first full frame", spread((0..20).map(start).collect()));
+    report(
+        "100 homes, all offline: start to the first full frame",
+        spread((0..20).map(start).collect()),
+    );
 }
 
 /// Appends status lines to all homes but the first, at `rate` a second, for as long as `work` takes.
@@ -61,7 +86,10 @@ pub(crate) fn churn<T>(homes: &[Home], rate: u32, work: impl FnOnce() -> T) -> T
     let (stop, started) = (AtomicBool::new(false), Instant::now());
     thread::scope(|scope| {
         scope.spawn(|| {
-            for (count, home) in (0..).zip(homes[1..].iter().cycle()).take_while(|_| !stop.load(Relaxed)) {
+            for (count, home) in (0..)
+                .zip(homes[1..].iter().cycle())
+                .take_while(|_| !stop.load(Relaxed))
+            {
                 sleep((Duration::from_secs(1) * count / rate).saturating_sub(started.elapsed()));
                 home.status(
                     &format!("task-{}", count % 7),
@@ -82,7 +110,10 @@ fn clock() -> Duration {
 fn settle(process: Process, homes: &[Home]) {
     homes.iter().for_each(|home| home.beat().unwrap());
     while within(Duration::from_secs(3), || {
-        process.descendants().iter().any(|(_, command)| command.contains("bearings"))
+        process
+            .descendants()
+            .iter()
+            .any(|(_, command)| command.contains("bearings"))
     }) {
         sleep(Duration::from_secs(1));
     }
@@ -94,18 +125,30 @@ pub(crate) fn deck() {
         let mut screen = Terminal::open(&world, &[], 160, 48);
         screen.see(&format!("All ({})", 20 * count));
         within(10 * PATIENCE, || !screen.screen().contains("need a look"));
-        report(&format!("{count} homes: start with no cache to all current"), millis(started.elapsed()));
+        report(
+            &format!("{count} homes: start with no cache to all current"),
+            millis(started.elapsed()),
+        );
         settle(screen.process(), &homes);
         screen.press("h").see("┏━ task-0");
         let (cpu, started) = (screen.process().cpu_seconds().0, Instant::now());
         let (keys, changes) = churn(&homes, 100, || {
             let (mut keys, mut changes) = (Vec::new(), Vec::new());
             for number in 0..500 {
-                let ((key, selected), pressed) =
-                    ([("j", "┏━ task-1"), ("k", "┏━ task-0")][number % 2], Instant::now());
-                keys.push(screen.press(key).until(selected, |screen| screen.contains(selected)) - pressed);
+                let ((key, selected), pressed) = (
+                    [("j", "┏━ task-1"), ("k", "┏━ task-0")][number % 2],
+                    Instant::now(),
+                );
+                keys.push(
+                    screen
+                        .press(key)
+                        .until(selected, |screen| screen.contains(selected))
+                        - pressed,
+                );
                 let (words, written) = (format!("probe {number}."), Instant::now());
-                homes[0].status("task-2", &format!("paused: {words}")).unwrap();
+                homes[0]
+                    .status("task-2", &format!("paused: {words}"))
+                    .unwrap();
                 changes.push(screen.until(&words, |screen| screen.contains(&words)) - written);
                 sleep(Duration::from_millis(23));
                 screen.take_bytes();
@@ -115,7 +158,11 @@ pub(crate) fn deck() {
         let share = (screen.process().cpu_seconds().0 - cpu) / started.elapsed().as_secs_f64();
         report(
             &format!("{count} homes, 100 changes a second: deck"),
-            format!("{:.0}% of a core, peak {:.0} MB", 100.0 * share, screen.process().megabytes("VmHWM")),
+            format!(
+                "{:.0}% of a core, peak {:.0} MB",
+                100.0 * share,
+                screen.process().megabytes("VmHWM")
+            ),
         );
         report(&format!("{count} homes: key to frame"), spread(keys));
         report(&format!("{count} homes: change to frame"), spread(changes));
@@ -138,20 +185,26 @@ pub(crate) fn team() {
             .unwrap()
             .into_inner()
     };
-    let (_stalled, times, started) =
-        (runtime().block_on(watch()), Arc::<Mutex<Vec<Duration>>>::default(), Instant::now());
+    let (_stalled, times, started) = (
+        runtime().block_on(watch()),
+        Arc::<Mutex<Vec<Duration>>>::default(),
+        Instant::now(),
+    );
     let viewers: Vec<_> = (0..100)
         .map(|_| {
             let (mut updates, times) = (runtime().block_on(watch()), times.clone());
             runtime().block_on(async {
-                while !matches!(updates.message().await.unwrap().unwrap().what, Some(update::What::Roster(_)))
-                {
-                }
+                while !matches!(
+                    updates.message().await.unwrap().unwrap().what,
+                    Some(update::What::Roster(_))
+                ) {}
             });
             runtime().spawn(async move {
                 let mut seen = std::collections::HashSet::new();
                 while let Ok(Some(update)) = updates.message().await {
-                    let Some(update::What::Home(home)) = update.what else { continue };
+                    let Some(update::What::Home(home)) = update.what else {
+                        continue;
+                    };
                     let rows = home.report.unwrap().bearings.unwrap().in_flight;
                     let written = rows
                         .iter()
@@ -166,7 +219,10 @@ pub(crate) fn team() {
             })
         })
         .collect();
-    report("1,000 homes: a viewer's first whole board", millis(started.elapsed() / 100));
+    report(
+        "1,000 homes: a viewer's first whole board",
+        millis(started.elapsed() / 100),
+    );
     homes.iter().for_each(|home| home.beat().unwrap());
     sleep(Duration::from_secs(15));
     let cpu = server.running.process().cpu_seconds().0;
@@ -174,7 +230,10 @@ pub(crate) fn team() {
     let share = (server.running.process().cpu_seconds().0 - cpu) / 30.0;
     sleep(Duration::from_secs(1));
     viewers.iter().for_each(|viewer| viewer.abort());
-    report("100 viewers and a stalled one: change to viewer", spread(times.lock().unwrap().clone()));
+    report(
+        "100 viewers and a stalled one: change to viewer",
+        spread(times.lock().unwrap().clone()),
+    );
     report(
         "server, at 10 changes a second",
         format!(

@@ -20,13 +20,16 @@ fn receipt(world: &World) -> Value {
 }
 
 fn wakes(world: &World, mate: &str) -> usize {
-    world.captain.read(&format!("state/{mate}.typed")).lines().count()
+    world
+        .captain
+        .read(&format!("state/{mate}.typed"))
+        .lines()
+        .count()
 }
 
 /// Makes the intake wait, before or after its work, until the file `go` exists.
 fn pause_intake(mate: &Home, after: bool) {
-    let wait =
-        r#": >"$FM_HOME/paused"; while [ ! -e "$FM_HOME/go" ] && [ -d "$FM_HOME" ]; do sleep 0.05; done"#;
+    let wait = r#": >"$FM_HOME/paused"; while [ ! -e "$FM_HOME/go" ] && [ -d "$FM_HOME" ]; do sleep 0.05; done"#;
     let text = if after {
         format!(
             r#"if [ "$1" = answers ] && [ -z "$INNER" ]; then said=$(INNER=1 "$0" "$@"); {wait}; echo "$said"; exit; fi"#
@@ -45,15 +48,35 @@ fn an_answer_reaches_only_its_own_home_and_wakes_it_once() {
         home.call("ask", "Which?", "why").unwrap();
         home.call("gated", "Ship?", "go-ahead").unwrap();
     }
-    world.deck(&["answer", "ask", "--text", "yes", "--done"]).ends(2, "agent/ask, fm-on/ask, local/ask");
-    assert_eq!(world.deck(&["calls", "--json"]).ends(0, "").json()["calls"].as_array().unwrap().len(), 6);
+    world
+        .deck(&["answer", "ask", "--text", "yes", "--done"])
+        .ends(2, "agent/ask, fm-on/ask, local/ask");
+    assert_eq!(
+        world.deck(&["calls", "--json"]).ends(0, "").json()["calls"]
+            .as_array()
+            .unwrap()
+            .len(),
+        6
+    );
     for (label, home) in &homes {
         let text = format!("it's $(for) {label}\nsecond\trow");
         world
-            .deck(&["answer", &format!("{}/ASK", label.to_uppercase()), "--text", &text, "--done"])
+            .deck(&[
+                "answer",
+                &format!("{}/ASK", label.to_uppercase()),
+                "--text",
+                &text,
+                "--done",
+            ])
             .ends(0, "owner notified: closed: ask");
         world
-            .deck(&["answer", &format!("{label}/gated"), "--text", "go", "--release"])
+            .deck(&[
+                "answer",
+                &format!("{label}/gated"),
+                "--text",
+                "go",
+                "--release",
+            ])
             .ends(0, "closed: gated");
         assert_eq!(
             home.read("state/intake.log"),
@@ -61,7 +84,11 @@ fn an_answer_reaches_only_its_own_home_and_wakes_it_once() {
         );
         let after = world.home(label);
         assert_eq!(
-            (ids(&after, "landed"), ids(&after, "charted"), wakes(&world, label)),
+            (
+                ids(&after, "landed"),
+                ids(&after, "charted"),
+                wakes(&world, label)
+            ),
             (vec!["ask".into()], vec!["gated".into()], 2)
         );
     }
@@ -71,27 +98,45 @@ fn an_answer_reaches_only_its_own_home_and_wakes_it_once() {
 #[test]
 fn what_would_go_wrong_is_refused_before_the_intake() {
     let (mut world, mate) = reef();
-    let answer = |world: &World, text: &str| world.deck(&["answer", "reef/ask", "--text", text, "--done"]);
+    let answer =
+        |world: &World, text: &str| world.deck(&["answer", "reef/ask", "--text", text, "--done"]);
     answer(&world, &"东".repeat(171)).ends(1, "513 bytes");
     answer(&world, " ").ends(1, "empty");
     answer(&world, "Reconcile").ends(1, "not an answer");
     world.deck(&YES[..4]).ends(2, "--release");
     mate.call("ask", "Which, now?", "why").unwrap();
     answer(&world, "yes").ends(1, "has changed");
-    mate.card("ask", r#""title":"t","options":[],"close":"release""#).unwrap();
-    answer(&world, "yes").ends(1, "needs --release");
-    mate.card("ask", r#""title":"t","options":[{"value":"eu","label":"Europe"}],"allow_freeform":false"#)
+    mate.card("ask", r#""title":"t","options":[],"close":"release""#)
         .unwrap();
-    world.deck(&["calls", "ask"]).ends(0, "eu · Europe\n  answer  --text OPTION (--done or --release)");
-    assert_eq!(world.deck(&["calls", "ask", "--json"]).json()["decision"]["options"][0]["value"], "eu");
+    answer(&world, "yes").ends(1, "needs --release");
+    mate.card(
+        "ask",
+        r#""title":"t","options":[{"value":"eu","label":"Europe"}],"allow_freeform":false"#,
+    )
+    .unwrap();
+    world.deck(&["calls", "ask"]).ends(
+        0,
+        "eu · Europe\n  answer  --text OPTION (--done or --release)",
+    );
+    assert_eq!(
+        world.deck(&["calls", "ask", "--json"]).json()["decision"]["options"][0]["value"],
+        "eu"
+    );
     answer(&world, "europe").ends(1, "takes only one of eu");
     mate.card("ask", r#""title":"t","options":[]"#).unwrap();
     world.config("[[home]]\nlabel = 'Reef'\nread_only = true");
-    world.deck(&["answer", "reef/ask", "--text", "yes", "--release"]).ends(1, "read_only");
+    world
+        .deck(&["answer", "reef/ask", "--text", "yes", "--release"])
+        .ends(1, "read_only");
     world.config("");
     world.env.push(("FLEET_DECK_READ_ONLY", "yes".into()));
-    world.deck(&["message", "--home", "reef", "hello"]).ends(1, "read_only");
-    assert_eq!((mate.read("state/intake.log"), wakes(&world, "reef")), (String::new(), 0));
+    world
+        .deck(&["message", "--home", "reef", "hello"])
+        .ends(1, "read_only");
+    assert_eq!(
+        (mate.read("state/intake.log"), wakes(&world, "reef")),
+        (String::new(), 0)
+    );
 }
 
 #[test]
@@ -100,7 +145,12 @@ fn nothing_is_sent_without_a_receipt() {
     world.write(".local/state/fleet-deck/receipts", "not a folder");
     world.deck(&YES).ends(1, "no receipt can be written");
     assert_eq!(mate.read("state/intake.log"), "");
-    assert!(world.deck(&["receipts"]).stderr.contains("receipts: Not a directory"));
+    assert!(
+        world
+            .deck(&["receipts"])
+            .stderr
+            .contains("receipts: Not a directory")
+    );
 }
 
 #[test]
@@ -111,12 +161,18 @@ fn reconcile_is_sent_only_where_the_intake_knows_it() {
         home.call("ask", "Which?", "why").unwrap();
         sample::write_program(
             &home.dir.join("bin").join(HOLD),
-            &home.read(&format!("bin/{HOLD}")).replace("reconcile-requests", "unborn"),
+            &home
+                .read(&format!("bin/{HOLD}"))
+                .replace("reconcile-requests", "unborn"),
         )
         .unwrap();
-        world.deck(&["reconcile", &name]).ends(1, "takes no reconcile requests");
+        world
+            .deck(&["reconcile", &name])
+            .ends(1, "takes no reconcile requests");
         home.install_scripts().unwrap();
-        world.deck(&["reconcile", &name, "--note", "still?"]).ends(0, "reconcile: ask");
+        world
+            .deck(&["reconcile", &name, "--note", "still?"])
+            .ends(0, "reconcile: ask");
         assert_eq!(home.read("state/intake.log"), "ask\tstill?\treconcile\n");
     }
     world.deck(&["calls"]).ends(0, "No open calls");
@@ -126,8 +182,15 @@ fn reconcile_is_sent_only_where_the_intake_knows_it() {
 #[test]
 fn a_wake_can_be_turned_off_left_to_the_intake_or_fail() {
     let (mut world, mate) = reef();
-    prepend(&world.captain, "fm-send.sh", "echo no such pane >&2; exit 1");
-    world.deck(&YES).ends(0, "recorded: closed: ask; the owner was not woken: no such pane");
+    prepend(
+        &world.captain,
+        "fm-send.sh",
+        "echo no such pane >&2; exit 1",
+    );
+    world.deck(&YES).ends(
+        0,
+        "recorded: closed: ask; the owner was not woken: no such pane",
+    );
     world.captain.install_scripts().unwrap();
     mate.call("ask", "Which?", "why").unwrap();
     prepend(&mate, HOLD, "wake_answer_owner() { :; }");
@@ -145,7 +208,8 @@ fn a_held_answer_is_delivered_once_and_only_if_unchanged_and_not_cancelled() {
     ["changed", "gated", "cancelled", "lapsed"]
         .iter()
         .for_each(|key| mate.call(key, "Which?", "why").unwrap());
-    mate.card("gated", r#""title":"t","options":[],"close":"release""#).unwrap();
+    mate.card("gated", r#""title":"t","options":[],"close":"release""#)
+        .unwrap();
     world.home("reef");
     world.fleet.set_reachable("reef-host", false).unwrap();
     world.deck(&YES).ends(1, "--hold");
@@ -159,25 +223,37 @@ fn a_held_answer_is_delivered_once_and_only_if_unchanged_and_not_cancelled() {
             .to_owned()
     };
     let [.., cancelled, lapsed] = ["ask", "changed", "gated", "cancelled", "lapsed"].map(hold);
-    world.deck(&["answer", "ask", "--text", "no", "--done", "--hold"]).ends(1, "is being held");
-    world.deck(&["receipts", "--cancel", &cancelled]).ends(0, "cancelled by");
+    world
+        .deck(&["answer", "ask", "--text", "no", "--done", "--hold"])
+        .ends(1, "is being held");
+    world
+        .deck(&["receipts", "--cancel", &cancelled])
+        .ends(0, "cancelled by");
     let file = world.path(&format!(".local/state/fleet-deck/receipts/{lapsed}.json"));
     let mut stored: Value = serde_json::from_slice(&std::fs::read(&file).unwrap()).unwrap();
     stored["data"]["created_at"] = (fleet_proto::now() - 86_401).into();
     std::fs::write(file, stored.to_string()).unwrap();
     mate.call("changed", "Something else?", "why").unwrap();
 
-    let (decks, unmounted) = ([world.watch(&[]), world.watch(&[])], mate.dir.with_extension("unmounted"));
+    let (decks, unmounted) = (
+        [world.watch(&[]), world.watch(&[])],
+        mate.dir.with_extension("unmounted"),
+    );
     std::fs::rename(&mate.dir, &unmounted).unwrap();
     world.fleet.set_reachable("reef-host", true).unwrap();
-    decks.iter().for_each(|deck| drop(deck.until("reef", |home| home["data"] == "failing")));
+    decks
+        .iter()
+        .for_each(|deck| drop(deck.until("reef", |home| home["data"] == "failing")));
     std::fs::rename(unmounted, &mate.dir).unwrap();
     eventually("each is settled", || {
         let receipts = world.deck(&["receipts"]).stdout;
         ["owner notified", "has changed", "it lapsed"].map(|words| receipts.matches(words).count())
             == [1, 2, 1]
     });
-    assert_eq!((mate.read("state/intake.log"), wakes(&world, "reef")), ("ask\tyes\tdone\n".into(), 1));
+    assert_eq!(
+        (mate.read("state/intake.log"), wakes(&world, "reef")),
+        ("ask\tyes\tdone\n".into(), 1)
+    );
 }
 
 #[test]
@@ -188,13 +264,25 @@ fn a_send_that_is_cut_short_is_settled_by_the_next_deck() {
         let mut sender = world.start("deck", &YES);
         eventually("the intake has paused", || mate.dir.join("paused").exists());
         assert_eq!(receipt(&world)["state"], "sending");
-        if kill_the_deck { sender.process() } else { world.remote_process("reef") }.signal(Signal::KILL);
+        if kill_the_deck {
+            sender.process()
+        } else {
+            world.remote_process("reef")
+        }
+        .signal(Signal::KILL);
         assert_eq!(sender.exit_code(), (!kill_the_deck).then_some(4));
         mate.write("go", "").unwrap();
-        eventually("the intake has ended", || !mate.read("state/intake.log").is_empty());
+        eventually("the intake has ended", || {
+            !mate.read("state/intake.log").is_empty()
+        });
         let _deck = world.watch(&[]);
-        eventually("it is settled", || receipt(&world)["state"] == "owner notified");
-        assert_eq!((mate.read("state/intake.log"), wakes(&world, "reef")), ("ask\tyes\tdone\n".into(), 1));
+        eventually("it is settled", || {
+            receipt(&world)["state"] == "owner notified"
+        });
+        assert_eq!(
+            (mate.read("state/intake.log"), wakes(&world, "reef")),
+            ("ask\tyes\tdone\n".into(), 1)
+        );
     }
 }
 
@@ -210,7 +298,9 @@ fn an_answer_that_never_reached_the_intake_is_replayed() {
     );
     world.deck(&YES).ends(4, "outcome unknown");
     let _deck = world.watch(&[]);
-    eventually("it is settled", || receipt(&world)["state"] == "owner notified");
+    eventually("it is settled", || {
+        receipt(&world)["state"] == "owner notified"
+    });
     assert_eq!(mate.read("state/intake.log"), "ask\tyes\tdone\n");
 }
 
@@ -218,14 +308,20 @@ fn an_answer_that_never_reached_the_intake_is_replayed() {
 fn of_two_decks_answering_at_once_one_is_refused() {
     let (world, mate) = reef();
     pause_intake(&mate, false);
-    let mut decks =
-        ["yes", "no"].map(|text| world.start("deck", &["answer", "reef/ask", "--text", text, "--done"]));
-    eventually("both are sending", || world.deck(&["receipts"]).stdout.matches("sending").count() == 2);
+    let mut decks = ["yes", "no"]
+        .map(|text| world.start("deck", &["answer", "reef/ask", "--text", text, "--done"]));
+    eventually("both are sending", || {
+        world.deck(&["receipts"]).stdout.matches("sending").count() == 2
+    });
     mate.write("go", "").unwrap();
     let mut codes = decks.each_mut().map(|deck| deck.exit_code());
     codes.sort();
     assert_eq!(
-        (codes, mate.read("state/intake.log").lines().count(), wakes(&world, "reef")),
+        (
+            codes,
+            mate.read("state/intake.log").lines().count(),
+            wakes(&world, "reef")
+        ),
         ([Some(0), Some(1)], 1, 1)
     );
 }
@@ -238,12 +334,19 @@ fn a_message_is_never_sent_twice() {
         "fm-send.sh",
         r#"echo "$2" >>"$FM_HOME/typed"; while [ ! -e "$FM_HOME/go" ] && [ -d "$FM_HOME" ]; do sleep 0.05; done"#,
     );
-    let sender = world.start("deck", &["message", "--home", "reef", "--", "--key", "Enter"]);
+    let sender = world.start(
+        "deck",
+        &["message", "--home", "reef", "--", "--key", "Enter"],
+    );
     eventually("it is typed", || !world.captain.read("typed").is_empty());
     drop(sender);
     world.captain.write("go", "").unwrap();
     let _deck = world.watch(&[]);
-    eventually("it is given up", || receipt(&world)["verdict"].to_string().contains("not sent again"));
+    eventually("it is given up", || {
+        receipt(&world)["verdict"]
+            .to_string()
+            .contains("not sent again")
+    });
     assert_eq!(world.captain.read("typed"), " --key Enter\n");
 }
 
@@ -257,7 +360,12 @@ fn each_call_is_notified_once_and_a_broken_notifier_blocks_nothing() {
             .captain
             .read("events")
             .lines()
-            .map(|line| serde_json::from_str::<Value>(line).unwrap()["title"].as_str().unwrap().to_owned())
+            .map(|line| {
+                serde_json::from_str::<Value>(line).unwrap()["title"]
+                    .as_str()
+                    .unwrap()
+                    .to_owned()
+            })
             .collect::<Vec<_>>()
     };
     let deck = world.watch(&[]);
@@ -270,6 +378,15 @@ fn each_call_is_notified_once_and_a_broken_notifier_blocks_nothing() {
     mate.start("work", "Work", "failed: red").unwrap();
     eventually("the task is told", || told().len() == 2);
     mate.call("second", "Which?", "why").unwrap();
-    eventually("the call is told", || told().len() >= 3 && herdr.asked("notification.show").len() >= 3);
-    assert_eq!(told(), ["Captain's Call: reef/ask", "Task failed: reef/work", "Captain's Call: reef/second"]);
+    eventually("the call is told", || {
+        told().len() >= 3 && herdr.asked("notification.show").len() >= 3
+    });
+    assert_eq!(
+        told(),
+        [
+            "Captain's Call: reef/ask",
+            "Task failed: reef/work",
+            "Captain's Call: reef/second"
+        ]
+    );
 }

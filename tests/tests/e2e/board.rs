@@ -12,17 +12,26 @@ fn every_route_gives_the_same_cards_and_equal_ids_stay_apart() {
     let world = World::default();
     for (_, home) in every_route(&world) {
         home.chart("next", "Next blocked-by: work").unwrap();
-        home.start("work", "Work", "working: validating (tests)").unwrap();
+        home.start("work", "Work", "working: validating (tests)")
+            .unwrap();
         home.call("ask", "Which?", "a, or b").unwrap();
         home.start("merge", "Merge", "done: green").unwrap();
         home.land("old", "Old", 1).unwrap();
     }
-    let status = world.deck(&["status", "--json"]).ends(0, "fleet-deck.v1").json();
+    let status = world
+        .deck(&["status", "--json"])
+        .ends(0, "fleet-deck.v1")
+        .json();
     assert_eq!(status["all"].as_array().unwrap().len(), 12);
     for home in &status["homes"].as_array().unwrap()[1..] {
         assert_eq!(
             (&home["via"], &home["link"], &home["data"], &home["problem"]),
-            (&home["label"], &json!("online"), &json!("fresh"), &json!(null))
+            (
+                &home["label"],
+                &json!("online"),
+                &json!("fresh"),
+                &json!(null)
+            )
         );
         let cards = ["next", "work", "ask", "merge", "old"]
             .map(|id| card(home, id))
@@ -52,7 +61,9 @@ fn changes_and_mates_come_and_go_without_a_restart() {
     }
     let agent = world.remote_process("agent");
     world.captain.write("data/secondmates.md", "").unwrap();
-    eventually("the mates have left", || world.log().matches("has left the board").count() == 3);
+    eventually("the mates have left", || {
+        world.log().matches("has left the board").count() == 3
+    });
     eventually("the agent has exited", || !agent.is_alive());
     watch.running.process().signal(Signal::TERM);
     assert_eq!(watch.running.exit_code(), Some(0));
@@ -63,10 +74,14 @@ fn all_rows_are_asked_for_and_a_cut_is_said() {
     let world = World::default();
     for (_, home) in every_route(&world) {
         (0..25).for_each(|number| home.call(&format!("q{number}"), "Which?", "why").unwrap());
-        home.call("later", "Later", "deferred until spring").unwrap();
+        home.call("later", "Later", "deferred until spring")
+            .unwrap();
     }
     assert_eq!(ids(&world.home("agent"), "captains_call").len(), 25);
-    let far = world.deck(&["status", "--json", "--home", "fm-on"]).ends(3, "20 of 25").json();
+    let far = world
+        .deck(&["status", "--json", "--home", "fm-on"])
+        .ends(3, "20 of 25")
+        .json();
     assert_eq!(far["homes"][0]["data"], "partial");
 }
 
@@ -81,7 +96,9 @@ fn kinds_of_trouble_are_told_apart_and_none_empties_a_tab() {
 
     mate.write("state/.afk", "").unwrap();
     mate.call("while-away", "Which?", "why").unwrap();
-    watch.until("reef", |home| home["data"] == "away" && ids(home, "captains_call") == ["while-away"]);
+    watch.until("reef", |home| {
+        home["data"] == "away" && ids(home, "captains_call") == ["while-away"]
+    });
     fs::remove_file(mate.dir.join("state/.afk")).unwrap();
     watch.until_fresh("reef");
 
@@ -93,17 +110,26 @@ fn kinds_of_trouble_are_told_apart_and_none_empties_a_tab() {
             && home["problem"].to_string().contains("jq is required")
     });
     mate.install_scripts().unwrap();
-    watch.until("reef", |home| home["data"] == "fresh" && ids(home, "charted") == ["unseen"]);
+    watch.until("reef", |home| {
+        home["data"] == "fresh" && ids(home, "charted") == ["unseen"]
+    });
 
     fs::remove_file(mate.dir.join("state/.last-watcher-beat")).unwrap();
-    watch.until("reef", |home| home["supervisor_lapsed"] == true && home["data"] == "fresh");
+    watch.until("reef", |home| {
+        home["supervisor_lapsed"] == true && home["data"] == "fresh"
+    });
 
     world.fleet.set_reachable("reef-host", false).unwrap();
     world.remote_process("reef").signal(Signal::KILL);
     watch.until("reef", |home| {
         home["link"] == "offline" && home["data"] == "stale" && home["last_seen"].is_string()
     });
-    assert!(watch.take_history("reef").iter().all(|home| card(home, "work")["badge"] == "paused"));
+    assert!(
+        watch
+            .take_history("reef")
+            .iter()
+            .all(|home| card(home, "work")["badge"] == "paused")
+    );
 }
 
 #[test]
@@ -113,12 +139,22 @@ fn a_damaged_cache_costs_only_that_home() {
         world.agent_mate(id).call("ask", "Which?", "why").unwrap();
     }
     let homes = world.deck(&["status", "--json"]).ends(0, "").json()["homes"].take();
-    let file = world.path(&format!(".cache/fleet-deck/homes/home-{}.json", homes[1]["id"].as_str().unwrap()));
+    let file = world.path(&format!(
+        ".cache/fleet-deck/homes/home-{}.json",
+        homes[1]["id"].as_str().unwrap()
+    ));
     assert_eq!(file.metadata().unwrap().permissions().mode() & 0o777, 0o600);
     fs::write(file, "{\"version\":1,\"da").unwrap();
     let pid = world.remote_process("shoal");
-    let homes = world.deck(&["status", "--json", "--cached"]).ends(3, "").json()["homes"].take();
-    assert_eq!((&homes[1]["data"], &homes[1]["last_seen"]), (&json!("none"), &json!(null)));
+    let homes = world
+        .deck(&["status", "--json", "--cached"])
+        .ends(3, "")
+        .json()["homes"]
+        .take();
+    assert_eq!(
+        (&homes[1]["data"], &homes[1]["last_seen"]),
+        (&json!("none"), &json!(null))
+    );
     assert_eq!(
         (&homes[2]["data"], ids(&homes[2], "captains_call")),
         (&json!("stale"), vec!["ask".to_owned()])
@@ -130,23 +166,36 @@ fn a_damaged_cache_costs_only_that_home() {
 fn three_viewers_cause_no_more_walks_than_one() {
     let world = World::default();
     let mate = world.agent_mate("reef");
-    prepend(&mate, SNAPSHOT, r#"[ -n "$FM_STATE_OVERRIDE" ] || echo walk >>"$FM_HOME/walks""#);
+    prepend(
+        &mate,
+        SNAPSHOT,
+        r#"[ -n "$FM_STATE_OVERRIDE" ] || echo walk >>"$FM_HOME/walks""#,
+    );
     let viewers = [(); 3].map(|()| world.watch(&[]));
     mate.call("ask", "Which?", "why").unwrap();
     eventually("it has walked", || !mate.read("walks").is_empty());
-    viewers
-        .iter()
-        .for_each(|viewer| drop(viewer.until("reef", |home| ids(home, "captains_call") == ["ask"])));
+    viewers.iter().for_each(|viewer| {
+        drop(viewer.until("reef", |home| ids(home, "captains_call") == ["ask"]))
+    });
     assert_eq!(mate.read("walks"), "walk\n");
 }
 
 #[test]
 fn a_revision_without_narrow_passes_is_walked_and_says_so() {
     let world = World::default();
-    world.captain.start("work", "Work", "paused: lunch").unwrap();
-    prepend(&world.captain, SNAPSHOT, "unset FM_STATE_OVERRIDE FM_DATA_OVERRIDE");
+    world
+        .captain
+        .start("work", "Work", "paused: lunch")
+        .unwrap();
+    prepend(
+        &world.captain,
+        SNAPSHOT,
+        "unset FM_STATE_OVERRIDE FM_DATA_OVERRIDE",
+    );
     let watch = world.watch(&[]);
-    watch.until("captain", |home| home["problem"].to_string().contains("full walks only"));
+    watch.until("captain", |home| {
+        home["problem"].to_string().contains("full walks only")
+    });
     world.captain.status("work", "failed: red").unwrap();
     watch.until("captain", |home| card(home, "work")["badge"] == "failed");
 }
@@ -155,7 +204,11 @@ fn a_revision_without_narrow_passes_is_walked_and_says_so() {
 fn a_hung_walk_dies_with_the_deck_and_holds_up_no_other_home() {
     let world = World::default();
     let mate = world.local_mate("harbor");
-    prepend(&mate, SNAPSHOT, r#"sleep 600 & echo $! >"$FM_HOME/sleeper"; wait"#);
+    prepend(
+        &mate,
+        SNAPSHOT,
+        r#"sleep 600 & echo $! >"$FM_HOME/sleeper"; wait"#,
+    );
     let watch = world.watch(&[]);
     watch.until_fresh("captain");
     eventually("the script hangs", || mate.read("sleeper").ends_with('\n'));
@@ -168,7 +221,9 @@ fn a_hung_walk_dies_with_the_deck_and_holds_up_no_other_home() {
 fn the_old_plain_text_forms_are_kept() {
     let world = World::default();
     let (harbor, reef) = (world.local_mate("harbor"), world.remote_mate("reef"));
-    harbor.start("dock-map", "Draw the map", "done: green").unwrap();
+    harbor
+        .start("dock-map", "Draw the map", "done: green")
+        .unwrap();
     harbor.chart("next", "Next").unwrap();
     world.deck(&["--homes"]).ends(
         0,
@@ -185,9 +240,23 @@ fn the_old_plain_text_forms_are_kept() {
          Awaiting Merge (1)\n    dock-map [◍ awaits merge] claude opus high pane=-\n  Landed (0)\n",
         harbor.dir.display()
     );
-    assert_eq!(world.deck(&["--once", "--home", "HARBOR"]).ends(0, "").stdout, expected);
-    assert!(world.deck(&["--all"]).ends(0, "== reef  (reef: ").stdout.starts_with("== All"));
-    world.deck(&["--once", "--home", "nobody"]).ends(2, "captain, harbor, reef");
+    assert_eq!(
+        world
+            .deck(&["--once", "--home", "HARBOR"])
+            .ends(0, "")
+            .stdout,
+        expected
+    );
+    assert!(
+        world
+            .deck(&["--all"])
+            .ends(0, "== reef  (reef: ")
+            .stdout
+            .starts_with("== All")
+    );
+    world
+        .deck(&["--once", "--home", "nobody"])
+        .ends(2, "captain, harbor, reef");
     world.fleet.set_reachable("reef-host", false).unwrap();
     world.deck(&["--once"]).ends(3, "reef is offline");
 }
@@ -198,10 +267,23 @@ fn with_no_home_it_says_where_it_looked_and_the_demo_needs_none() {
     fs::remove_dir_all(&world.captain.dir).unwrap();
     world.deck(&[]).ends(1, "~/.treehouse").ends(1, "deck demo");
     let demo = world.deck(&["demo", "status", "--json"]).ends(0, "").json();
-    let routes: Vec<_> =
-        demo["homes"].as_array().unwrap().iter().map(|home| home["via"].as_str().unwrap()).collect();
+    let routes: Vec<_> = demo["homes"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|home| home["via"].as_str().unwrap())
+        .collect();
     assert_eq!(routes, ["local", "local", "agent", "fm-on", "agent"]);
-    world.deck(&["demo", "answer", "pick-region", "--text", "eu-west", "--done"]).ends(0, "owner notified");
+    world
+        .deck(&[
+            "demo",
+            "answer",
+            "pick-region",
+            "--text",
+            "eu-west",
+            "--done",
+        ])
+        .ends(0, "owner notified");
     let mut terminal = Terminal::open(&world, &[], 120, 30);
     assert_eq!(
         terminal

@@ -8,13 +8,24 @@ fn the_controls_are_off_until_allowed_and_then_work_on_every_route() {
     let world = World::default();
     for (label, home) in every_route(&world) {
         let name = format!("{label}/work");
-        home.start("work", "Work", "working: \x1b]0;title\x07plain").unwrap();
+        home.start("work", "Work", "working: \x1b]0;title\x07plain")
+            .unwrap();
         world.config("");
-        assert!(!world.deck(&["peek", &name]).ends(0, "working: plain").stdout.contains('\x1b'));
+        assert!(
+            !world
+                .deck(&["peek", &name])
+                .ends(0, "working: plain")
+                .stdout
+                .contains('\x1b')
+        );
         world.deck(&["interrupt", &name]).ends(1, "controls = true");
         world.config("controls = true");
-        world.deck(&["steer", &name, "try", "again; $HOME"]).ends(0, "sent to work");
-        world.deck(&["interrupt", &name]).ends(0, "interrupt-delivered work");
+        world
+            .deck(&["steer", &name, "try", "again; $HOME"])
+            .ends(0, "sent to work");
+        world
+            .deck(&["interrupt", &name])
+            .ends(0, "interrupt-delivered work");
         world
             .deck(&["relaunch", &name, "--note", "afresh", "--model", "sonnet"])
             .ends(0, "relaunch-delivered");
@@ -26,14 +37,32 @@ fn the_controls_are_off_until_allowed_and_then_work_on_every_route() {
             home.read("state/work.typed"),
             "> try again; $HOME\n[interrupt]\n[relaunch --model sonnet --note afresh]\n[exit]\n"
         );
-        prepend(&home, "fm-control.sh", "echo 'error: uncommitted work' >&2; exit 1");
-        assert_eq!(world.deck(&["end", &name]).ends(1, "uncommitted work").stdout, "");
-        prepend(&home, "fm-control.sh", "echo 'error: exit-delivered work exit=unconfirmed' >&2; exit 1");
+        prepend(
+            &home,
+            "fm-control.sh",
+            "echo 'error: uncommitted work' >&2; exit 1",
+        );
+        assert_eq!(
+            world
+                .deck(&["end", &name])
+                .ends(1, "uncommitted work")
+                .stdout,
+            ""
+        );
+        prepend(
+            &home,
+            "fm-control.sh",
+            "echo 'error: exit-delivered work exit=unconfirmed' >&2; exit 1",
+        );
         world.deck(&["end", &name]).ends(4, "outcome unknown");
     }
     world.captain.chart("next", "Next").unwrap();
-    world.deck(&["steer", "captain/next", "go"]).ends(1, "next has no agent");
-    world.deck(&["peek", "local/nothing"]).ends(1, "there is no task");
+    world
+        .deck(&["steer", "captain/next", "go"])
+        .ends(1, "next has no agent");
+    world
+        .deck(&["peek", "local/nothing"])
+        .ends(1, "there is no task");
     world.deck(&["focus", "local/work"]).ends(1, "no live pane");
 }
 
@@ -49,7 +78,10 @@ fn on_a_terminal_a_control_asks_first() {
             .press(reply)
             .exit_code()
     };
-    assert_eq!((reply("\r"), reply("y\r"), mate.read("state/work.typed")), (1, 0, "[interrupt]\n".into()));
+    assert_eq!(
+        (reply("\r"), reply("y\r"), mate.read("state/work.typed")),
+        (1, 0, "[interrupt]\n".into())
+    );
 }
 
 #[test]
@@ -59,12 +91,23 @@ fn wait_ends_on_the_state_and_never_on_an_offline_home() {
     mate.start("work", "Work", "done: green").unwrap();
     world.deck(&["wait", "work"]).ends(0, "awaits merge");
     world
-        .deck(&["wait", "reef/work", "--until", "Failed,landed", "--timeout", "0.5"])
+        .deck(&[
+            "wait",
+            "reef/work",
+            "--until",
+            "Failed,landed",
+            "--timeout",
+            "0.5",
+        ])
         .ends(4, "time ran out");
-    world.deck(&["wait", "--call", "--timeout", "0.5"]).ends(4, "time ran out");
+    world
+        .deck(&["wait", "--call", "--timeout", "0.5"])
+        .ends(4, "time ran out");
 
     world.fleet.set_reachable("reef-host", false).unwrap();
-    world.deck(&["wait", "reef/work", "--timeout", "1"]).ends(4, "time ran out");
+    world
+        .deck(&["wait", "reef/work", "--timeout", "1"])
+        .ends(4, "time ran out");
     let (mut task, mut call) = (
         world.start("deck", &["wait", "reef/work", "--until", "blocked"]),
         world.start("deck", &["wait", "--call"]),

@@ -8,14 +8,22 @@ fn remote_panes_give_badges_tokens_other_agents_and_an_attach() {
     let world = World::default();
     let mate = world.agent_mate("reef");
     mate.start("work", "Work", "working: on").unwrap();
-    let (near, far) =
-        (MockHerdr::start(&world.fleet.account()), MockHerdr::start(&world.fleet.host("reef-host")));
+    let (near, far) = (
+        MockHerdr::start(&world.fleet.account()),
+        MockHerdr::start(&world.fleet.host("reef-host")),
+    );
     let pane = far.add("work", json!({"agent": "claude", "cwd": mate.dir.join("work/work"), "agent_status": "working", "screen": "✻ Thinking… (9s · ↓ 55.5k tokens)"}));
     far.add_agent("blog", "/blog".as_ref(), "blocked");
     let mut terminal = Terminal::open(&world, &[], 160, 20);
-    terminal.see("↓ 55.5k tokens").see("1 other agent ⛔ 1 blocked").see("⌖ reef-host");
+    terminal
+        .see("↓ 55.5k tokens")
+        .see("1 other agent ⛔ 1 blocked")
+        .see("⌖ reef-host");
     far.set_status(&pane, "blocked");
-    terminal.see_no("● shipping").press("o").see("attached to pane w1:p1 on reef-host");
+    terminal
+        .see_no("● shipping")
+        .press("o")
+        .see("attached to pane w1:p1 on reef-host");
     let command = near.asked("plugin.pane.open")[0]["env"].to_string();
     assert!(
         command.contains("ssh -t") && command.contains("--session default agent attach w1:p1"),
@@ -27,7 +35,10 @@ fn remote_panes_give_badges_tokens_other_agents_and_an_attach() {
 #[test]
 fn a_card_opens_its_own_homes_pane() {
     let world = World::default();
-    let (herdr, harbor) = (MockHerdr::start(&world.fleet.account()), world.local_mate("harbor"));
+    let (herdr, harbor) = (
+        MockHerdr::start(&world.fleet.account()),
+        world.local_mate("harbor"),
+    );
     let panes = [&world.captain, &harbor].map(|home| {
         home.start("work", "Work", "working: on").unwrap();
         herdr.add_agent("work", &home.dir.join("work/work"), "working")
@@ -38,7 +49,10 @@ fn a_card_opens_its_own_homes_pane() {
         .see("● harbor (1)")
         .mouse(0, "⌖ captain")
         .see("focused pane");
-    assert_eq!(herdr.asked("pane.focus"), [json!({"pane_id": panes[1]}), json!({"pane_id": panes[0]})]);
+    assert_eq!(
+        herdr.asked("pane.focus"),
+        [json!({"pane_id": panes[1]}), json!({"pane_id": panes[0]})]
+    );
 }
 
 #[test]
@@ -48,8 +62,12 @@ fn a_message_reaches_the_supervisor_of_the_tab_and_survives_a_refusal() {
     mate.call("ask", "Which?", "why").unwrap();
     let far = MockHerdr::start(&world.fleet.host("reef-host"));
     let pane = far.add_agent("reef", &mate.dir, "blocked");
-    world.deck(&["message", "--home", "reef", &"x".repeat(2001)]).ends(1, "over 2000");
-    world.deck(&["message", "hello"]).ends(1, "no Herdr agent is running");
+    world
+        .deck(&["message", "--home", "reef", &"x".repeat(2001)])
+        .ends(1, "over 2000");
+    world
+        .deck(&["message", "hello"])
+        .ends(1, "no Herdr agent is running");
     let mut terminal = Terminal::open(&world, &["--home", "reef"], 100, 24);
     terminal
         .see("● reef (1)")
@@ -72,7 +90,10 @@ fn the_launchers_touch_only_panes_that_run_the_board() {
     let world = World::default();
     let herdr = MockHerdr::start(&world.fleet.account());
     let launch = |action: &str| drop(world.deck(&["herdr", action]).ends(0, ""));
-    herdr.add("⚓ Captain's  Deck", json!({"label": "Fleet Deck", "focused": true, "argv": ["bash"]}));
+    herdr.add(
+        "⚓ Captain's  Deck",
+        json!({"label": "Fleet Deck", "focused": true, "argv": ["bash"]}),
+    );
     launch("open-captain-deck");
     launch("open-flow");
     let opened: Vec<_> = herdr
@@ -92,6 +113,9 @@ fn the_launchers_touch_only_panes_that_run_the_board() {
     assert_eq!(herdr.asked("plugin.pane.open").len(), 2);
     assert_eq!(
         (herdr.asked("pane.focus").pop(), herdr.asked("pane.close")),
-        (Some(json!({"pane_id": board})), vec![json!({"pane_id": overlay})])
+        (
+            Some(json!({"pane_id": board})),
+            vec![json!({"pane_id": overlay})]
+        )
     );
 }

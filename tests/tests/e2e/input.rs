@@ -7,30 +7,57 @@ use std::fs;
 fn files_read_the_same_however_they_are_saved() {
     let mut world = World::default();
     let side = sample::Home::create(&world.path("côté 浮")).unwrap();
-    let (listed, mate) = (sample::Home::create(&world.path("listé")).unwrap(), world.agent_mate("reef"));
-    mate.start("work", "Work", "needs-decision [key=a]: which?").unwrap();
+    let (listed, mate) = (
+        sample::Home::create(&world.path("listé")).unwrap(),
+        world.agent_mate("reef"),
+    );
+    mate.start("work", "Work", "needs-decision [key=a]: which?")
+        .unwrap();
     mate.call("ask", "Which?", "why").unwrap();
-    world.config(&format!("[[home]]\nlabel = 'side'\npath = '{}'\n", side.dir.display()));
-    world.write("old/homes.conf", &format!("# mine\nlisted={}\n", listed.dir.display()));
-    world.env.push(("HERDR_PLUGIN_CONFIG_DIR", world.path("old").into()));
+    world.config(&format!(
+        "[[home]]\nlabel = 'side'\npath = '{}'\n",
+        side.dir.display()
+    ));
+    world.write(
+        "old/homes.conf",
+        &format!("# mine\nlisted={}\n", listed.dir.display()),
+    );
+    world
+        .env
+        .push(("HERDR_PLUGIN_CONFIG_DIR", world.path("old").into()));
     let board = || {
         let mut status = world.deck(&["status", "--json"]).ends(0, "listed").json();
         (
-            status["homes"].as_array().unwrap().iter().map(|home| home["path"].clone()).collect::<Vec<_>>(),
+            status["homes"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .map(|home| home["path"].clone())
+                .collect::<Vec<_>>(),
             status["all"].take(),
         )
     };
     let clean = board();
-    let in_mate = ["data/backlog.md", "state/work.meta", "state/work.status"].map(|file| mate.dir.join(file));
-    for file in [".config/fleet-deck/config.toml", "old/homes.conf", "firstmate/data/secondmates.md"]
-        .map(|file| world.path(file))
-        .iter()
-        .chain(&in_mate)
+    let in_mate =
+        ["data/backlog.md", "state/work.meta", "state/work.status"].map(|file| mate.dir.join(file));
+    for file in [
+        ".config/fleet-deck/config.toml",
+        "old/homes.conf",
+        "firstmate/data/secondmates.md",
+    ]
+    .map(|file| world.path(file))
+    .iter()
+    .chain(&in_mate)
     {
         // The stand-in Firstmate takes no mark before a status verb, so that line is a blank one.
         fs::write(
             file,
-            format!("\u{feff}\r\n{}", fs::read_to_string(file).unwrap().replace('\n', "  \r\n\r\n")),
+            format!(
+                "\u{feff}\r\n{}",
+                fs::read_to_string(file)
+                    .unwrap()
+                    .replace('\n', "  \r\n\r\n")
+            ),
         )
         .unwrap();
     }
@@ -43,11 +70,16 @@ fn a_bad_line_or_setting_is_named() {
     world.local_mate("harbor");
     world
         .captain
-        .write("data/secondmates.md", &(world.captain.read("data/secondmates.md") + "- oops\n"))
+        .write(
+            "data/secondmates.md",
+            &(world.captain.read("data/secondmates.md") + "- oops\n"),
+        )
         .unwrap();
     world.config("[[home]]\nlabel = 'gone'\npath = '/no/such/home'");
-    let status =
-        world.deck(&["status"]).ends(3, "secondmates.md: line 2").ends(3, "/no/such/home does not exist");
+    let status = world
+        .deck(&["status"])
+        .ends(3, "secondmates.md: line 2")
+        .ends(3, "/no/such/home does not exist");
     assert!(status.stdout.contains("harbor · local · fresh"));
     world.config("\nread_onyl = true");
     world.deck(&["status"]).ends(2, "config.toml, line 2");
@@ -62,13 +94,17 @@ fn a_file_past_the_limit_is_refused_by_name() {
         ("firstmate/data/backlog.md", 3),
         (".config/fleet-deck/config.toml", 2),
     ] {
-        fs::File::create(world.path(file)).unwrap().set_len(2 << 20).unwrap();
+        fs::File::create(world.path(file))
+            .unwrap()
+            .set_len(2 << 20)
+            .unwrap();
         let ran = world.deck(&["status"]);
         assert!(
             ran.code == code
-                && ran
-                    .stderr
-                    .contains(&format!("{}: over the limit of 1 MiB", file.rsplit('/').next().unwrap())),
+                && ran.stderr.contains(&format!(
+                    "{}: over the limit of 1 MiB",
+                    file.rsplit('/').next().unwrap()
+                )),
             "{ran:#?}"
         );
     }

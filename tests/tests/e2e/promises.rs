@@ -10,7 +10,11 @@ use std::{collections::BTreeSet, fs, path::Path, process::Command};
 fn restored() -> World {
     let world = World::default();
     let stored = Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/stored-v1");
-    for (folder, place) in [("config", ".config"), ("cache", ".cache"), ("state", ".local/state")] {
+    for (folder, place) in [
+        ("config", ".config"),
+        ("cache", ".cache"),
+        ("state", ".local/state"),
+    ] {
         fs::create_dir_all(world.path(place)).unwrap();
         assert!(
             Command::new("cp")
@@ -30,16 +34,27 @@ fn a_decks_files_of_version_1_open_whole() {
     let world = restored();
     let home = world.home("reef");
     assert_eq!(
-        (ids(&home, "captains_call"), &card(&home, "work")["model"], home["last_seen"].is_string()),
+        (
+            ids(&home, "captains_call"),
+            &card(&home, "work")["model"],
+            home["last_seen"].is_string()
+        ),
         (vec!["ask".into(), "held".into()], &"opus".into(), true)
     );
     world
         .deck(&["receipts"])
         .ends(0, "answer reef/held · “later” · by the captain · held")
         .ends(0, "closed: done");
-    world.deck(&["receipts", "--cancel", "00000000000000aa"]).ends(0, "cancelled");
+    world
+        .deck(&["receipts", "--cancel", "00000000000000aa"])
+        .ends(0, "cancelled");
     let mut terminal = Terminal::open(&world, &[], 120, 30);
-    terminal.see("· offline").see("Landed (1)").see("▸ ask").press("\r").see("half an answer");
+    terminal
+        .see("· offline")
+        .see("Landed (1)")
+        .see("▸ ask")
+        .press("\r")
+        .see("half an answer");
     assert!(!terminal.screen().contains('✦'));
 }
 
@@ -50,19 +65,27 @@ fn a_servers_files_and_a_login_of_version_1_open_whole() {
     let logins = world.path(".local/state/fleet-deck/logins.json");
     fs::write(
         &logins,
-        fs::read_to_string(&logins).unwrap().replace("board.example.com:7447", &server.address),
+        fs::read_to_string(&logins)
+            .unwrap()
+            .replace("board.example.com:7447", &server.address),
     )
     .unwrap();
-    world.deck(&["--server", &server.address, "--homes"]).ends(0, "captain@laptop");
-    world.run("aggregator", &["token", "list"], "").ends(0, "limited                  viewer   reef");
+    world
+        .deck(&["--server", &server.address, "--homes"])
+        .ends(0, "captain@laptop");
+    world
+        .run("aggregator", &["token", "list"], "")
+        .ends(0, "limited                  viewer   reef");
 }
 
 #[test]
 fn a_file_from_a_newer_version_is_refused_and_kept() {
     let world = World::default();
     let newer = r#"{"version":2,"data":"unknown"}"#;
-    let cache =
-        format!(".cache/fleet-deck/homes/home-{}.json", world.home("captain")["id"].as_str().unwrap());
+    let cache = format!(
+        ".cache/fleet-deck/homes/home-{}.json",
+        world.home("captain")["id"].as_str().unwrap()
+    );
     let state = [
         "server/tokens.json",
         "board.json",
@@ -71,10 +94,17 @@ fn a_file_from_a_newer_version_is_refused_and_kept() {
         "receipts/00000000000000aa.json",
     ]
     .map(|file| format!(".local/state/fleet-deck/{file}"));
-    state.iter().chain([&cache]).for_each(|file| world.write(file, newer));
+    state
+        .iter()
+        .chain([&cache])
+        .for_each(|file| world.write(file, newer));
     world.captain.call("ask", "Which?", "why").unwrap();
-    world.run("aggregator", &["token", "add", "a", "--role", "viewer"], "").ends(1, "newer Fleet Deck");
-    world.deck(&["receipts", "--cancel", "00000000000000aa"]).ends(1, "newer Fleet Deck");
+    world
+        .run("aggregator", &["token", "add", "a", "--role", "viewer"], "")
+        .ends(1, "newer Fleet Deck");
+    world
+        .deck(&["receipts", "--cancel", "00000000000000aa"])
+        .ends(1, "newer Fleet Deck");
     assert_eq!(
         Terminal::open(&world, &[], 120, 30)
             .see("⚑ 1 call")
@@ -84,10 +114,13 @@ fn a_file_from_a_newer_version_is_refused_and_kept() {
             .exit_code(),
         0
     );
-    state
-        .iter()
-        .chain([&cache])
-        .for_each(|file| assert_eq!(fs::read_to_string(world.path(file)).unwrap(), newer, "{file}"));
+    state.iter().chain([&cache]).for_each(|file| {
+        assert_eq!(
+            fs::read_to_string(world.path(file)).unwrap(),
+            newer,
+            "{file}"
+        )
+    });
 }
 
 /// One line for each route, field and enum value.
@@ -123,10 +156,9 @@ fn surface(descriptor: &[u8]) -> BTreeSet<String> {
         }
         for choice in &file.enum_type {
             lines.extend(
-                choice
-                    .value
-                    .iter()
-                    .map(|value| format!("{}.{} = {}", choice.name(), value.name(), value.number())),
+                choice.value.iter().map(|value| {
+                    format!("{}.{} = {}", choice.name(), value.name(), value.number())
+                }),
             );
         }
     }
@@ -135,8 +167,10 @@ fn surface(descriptor: &[u8]) -> BTreeSet<String> {
 
 #[test]
 fn the_grpc_api_only_grows() {
-    let (released, now) =
-        (surface(include_bytes!("../../fixtures/api-v1.binpb")), surface(fleet_proto::DESCRIPTOR));
+    let (released, now) = (
+        surface(include_bytes!("../../fixtures/api-v1.binpb")),
+        surface(fleet_proto::DESCRIPTOR),
+    );
     assert!(released.len() > 200);
     assert_eq!(released.difference(&now).collect::<Vec<_>>(), [""; 0]);
 }

@@ -30,8 +30,16 @@ fn only_a_deliberate_choice_answers_and_a_draft_survives_a_restart() {
     mate.call("ask", "Which?", "why").unwrap();
     mate.card("ask", CARD).unwrap();
     let mut terminal = Terminal::open(&world, &[], 80, 24);
-    terminal.see("⚑ 1 call").press("\r\r").see("▸ ( ) Europe").press("\r").see("Pick an option");
-    terminal.press("k \x1b[200~near\r\nus\x1b[201~").see("(●) America").see("Note: near us");
+    terminal
+        .see("⚑ 1 call")
+        .press("\r\r")
+        .see("▸ ( ) Europe")
+        .press("\r")
+        .see("Pick an option");
+    terminal
+        .press("k \x1b[200~near\r\nus\x1b[201~")
+        .see("(●) America")
+        .see("Note: near us");
     assert_eq!(terminal.press("\x03").exit_code(), 0);
 
     let mut terminal = Terminal::open(&world, &[], 80, 24);
@@ -43,16 +51,27 @@ fn only_a_deliberate_choice_answers_and_a_draft_survives_a_restart() {
         .press("\r")
         .see("saved draft");
     mate.call("ask", "Which?", "the reason is new").unwrap();
-    terminal.see("The question has changed").press("j\r\x1b").see_no("America");
+    terminal
+        .see("The question has changed")
+        .press("j\r\x1b")
+        .see_no("America");
     assert_eq!(mate.read("state/intake.log"), "");
-    terminal.press("\r").see("(●) America").press("j\r").see("no calls").press("R").see("owner notified");
+    terminal
+        .press("\r")
+        .see("(●) America")
+        .press("j\r")
+        .see("no calls")
+        .press("R")
+        .see("owner notified");
     assert_eq!(mate.read("state/intake.log"), "ask\tus - near us\tdone\n");
 }
 
 #[test]
 fn stepping_goes_through_the_calls_and_held_work_needs_a_choice() {
     let world = World::default();
-    ["first", "second"].iter().for_each(|key| world.captain.call(key, "Which?", "why").unwrap());
+    ["first", "second"]
+        .iter()
+        .for_each(|key| world.captain.call(key, "Which?", "why").unwrap());
     let mut terminal = Terminal::open(&world, &[], 100, 30);
     terminal
         .see("⚑ 2 calls")
@@ -65,13 +84,19 @@ fn stepping_goes_through_the_calls_and_held_work_needs_a_choice() {
         .mouse(0, "Release the task")
         .mouse(0, "Queue answer · releases hold")
         .see("Call · captain/second");
-    assert_eq!(world.captain.read("state/intake.log"), "first\tgo\trelease\n");
+    assert_eq!(
+        world.captain.read("state/intake.log"),
+        "first\tgo\trelease\n"
+    );
 }
 
 #[test]
 fn an_offline_call_can_be_held_and_cancelled_on_the_board() {
     let world = World::default();
-    world.agent_mate("reef").call("ask", "Which?", "why").unwrap();
+    world
+        .agent_mate("reef")
+        .call("ask", "Which?", "why")
+        .unwrap();
     world.home("reef");
     world.fleet.set_reachable("reef-host", false).unwrap();
     let mut terminal = Terminal::open(&world, &[], 100, 30);
@@ -99,7 +124,12 @@ fn an_offline_call_can_be_held_and_cancelled_on_the_board() {
 #[test]
 fn the_mouse_and_unusual_keys_are_read_in_full() {
     let world = World::default();
-    (0..9).for_each(|number| world.captain.chart(&format!("task-{number}"), "Something").unwrap());
+    (0..9).for_each(|number| {
+        world
+            .captain
+            .chart(&format!("task-{number}"), "Something")
+            .unwrap()
+    });
     world.local_mate("harbor").chart("mine", "Mine").unwrap();
     let mut terminal = Terminal::open(&world, &[], 100, 20);
     terminal
@@ -109,9 +139,15 @@ fn the_mouse_and_unusual_keys_are_read_in_full() {
         .see("┏━ task-1")
         .press("\x1bOA")
         .see("┏━ task-0");
-    terminal.mouse(65, "Something").see_no("task-0").see("⌖ captain");
+    terminal
+        .mouse(65, "Something")
+        .see_no("task-0")
+        .see("⌖ captain");
     assert_eq!(
-        terminal.screen().lines().position(|line| line.contains("task-1")),
+        terminal
+            .screen()
+            .lines()
+            .position(|line| line.contains("task-1")),
         Some(3 + 7 - 3),
         "three rows to a notch"
     );
@@ -144,10 +180,26 @@ fn view_choices_and_what_was_seen_are_remembered() {
     assert_eq!(terminal.press("v").see_no("╭─").press("q").exit_code(), 0);
 
     let mut terminal = Terminal::open(&world, &[], 120, 24);
-    terminal.until("two new cards", |screen| screen.matches("✦ new").count() == 2 && !screen.contains("╭─"));
-    assert_eq!(terminal.press("uL").see_no("✦").see_no("history").press("q").exit_code(), 0);
-    let screen = Terminal::open(&world, &[], 120, 24).see("waiting").see_no("loading").screen();
-    assert!(!screen.contains('✦') && !screen.contains("history"), "{screen}");
+    terminal.until("two new cards", |screen| {
+        screen.matches("✦ new").count() == 2 && !screen.contains("╭─")
+    });
+    assert_eq!(
+        terminal
+            .press("uL")
+            .see_no("✦")
+            .see_no("history")
+            .press("q")
+            .exit_code(),
+        0
+    );
+    let screen = Terminal::open(&world, &[], 120, 24)
+        .see("waiting")
+        .see_no("loading")
+        .screen();
+    assert!(
+        !screen.contains('✦') && !screen.contains("history"),
+        "{screen}"
+    );
 }
 
 #[test]
@@ -155,14 +207,25 @@ fn a_remote_task_is_read_watched_and_interrupted() {
     let world = World::default();
     let mate = world.agent_mate("reef");
     mate.start("work", "Work", "working: on").unwrap();
-    mate.write("state/work.meta", &(mate.read("state/work.meta") + "pr=https://example.com/pull/7\n"))
+    mate.write(
+        "state/work.meta",
+        &(mate.read("state/work.meta") + "pr=https://example.com/pull/7\n"),
+    )
+    .unwrap();
+    mate.write("data/work/brief.md", "Sound the \x1b[2Jdepths")
         .unwrap();
-    mate.write("data/work/brief.md", "Sound the \x1b[2Jdepths").unwrap();
     world.config("controls = true");
     let mut terminal = Terminal::open(&world, &[], 100, 30);
-    terminal.see("● shipping").press("d").see("working: on").press("y").see("copied");
+    terminal
+        .see("● shipping")
+        .press("d")
+        .see("working: on")
+        .press("y")
+        .see("copied");
     eventually("the link is copied", || {
-        terminal.take_bytes().contains("\x1b]52;c;aHR0cHM6Ly9leGFtcGxlLmNvbS9wdWxsLzc=")
+        terminal
+            .take_bytes()
+            .contains("\x1b]52;c;aHR0cHM6Ly9leGFtcGxlLmNvbS9wdWxsLzc=")
     });
     terminal
         .press("b")
@@ -172,7 +235,13 @@ fn a_remote_task_is_read_watched_and_interrupted() {
         .press("qw")
         .see("A sample agent");
     mate.status("work", "working: a later line").unwrap();
-    terminal.until("the screen again", |screen| screen.contains("│ working: a later line"));
-    terminal.press("i").see("reef/work on reef-host?").press("\ry").see("interrupt-delivered");
+    terminal.until("the screen again", |screen| {
+        screen.contains("│ working: a later line")
+    });
+    terminal
+        .press("i")
+        .see("reef/work on reef-host?")
+        .press("\ry")
+        .see("interrupt-delivered");
     assert_eq!(mate.read("state/work.typed"), "[interrupt]\n");
 }

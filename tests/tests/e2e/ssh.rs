@@ -7,8 +7,9 @@ use std::{fs, process::Command};
 /// Runs a case for each pairing, with the mate `reef` and its agent behind the server.
 fn each(options: &str, case: impl Fn(&mut World, &mut SshHost, &str) + Sync) {
     std::thread::scope(|scope| {
-        for (kind, client) in
-            Kind::available().into_iter().flat_map(|kind| [(kind, "builtin"), (kind, "system")])
+        for (kind, client) in Kind::available()
+            .into_iter()
+            .flat_map(|kind| [(kind, "builtin"), (kind, "system")])
         {
             let run = {
                 let case = &case;
@@ -28,7 +29,10 @@ fn each(options: &str, case: impl Fn(&mut World, &mut SshHost, &str) + Sync) {
 
 fn fleet(kind: Kind, options: &str) -> (World, SshHost) {
     let mut world = World::default();
-    world.agent_mate("reef").call("ask", "Which?", "why").unwrap();
+    world
+        .agent_mate("reef")
+        .call("ask", "Which?", "why")
+        .unwrap();
     let host = SshHost::start(&mut world, "reef-host", kind, options);
     (world, host)
 }
@@ -62,9 +66,20 @@ fn the_agent_is_reached_through_a_banner_and_exits_with_its_peer() {
             "#!/bin/sh\nprintf 'Welcome\\n\\377 no newline'; echo motd >&2\nexec {} \"$@\"\n",
             program("edge-agent").display()
         );
-        assert_reached(world, if client == "system" { "system ssh" } else { "built-in SSH" });
+        assert_reached(
+            world,
+            if client == "system" {
+                "system ssh"
+            } else {
+                "built-in SSH"
+            },
+        );
         eventually("the agent has gone", || host.agents().is_empty());
-        sample::write_program(&world.fleet.host("reef-host").join(".local/bin/edge-agent"), &noisy).unwrap();
+        sample::write_program(
+            &world.fleet.host("reef-host").join(".local/bin/edge-agent"),
+            &noisy,
+        )
+        .unwrap();
         assert_reached(world, "agent over");
     });
 }
@@ -100,7 +115,10 @@ fn hashed_and_wildcard_host_lines_are_honoured() {
         assert_reached(world, "agent");
         fs::write(
             host.file("known_hosts"),
-            format!("[127.0.0.*]:*\t{}", host.known_line().split_once(' ').unwrap().1),
+            format!(
+                "[127.0.0.*]:*\t{}",
+                host.known_line().split_once(' ').unwrap().1
+            ),
         )
         .unwrap();
         assert_reached(world, "agent");
@@ -143,13 +161,19 @@ fn it_falls_back_without_an_agent_and_returns_to_one() {
         let watch = world.watch(&[]);
         let by = |via: &str| {
             watch.until("reef", |home| {
-                home["via"] == via && home["data"] == "fresh" && ids(home, "captains_call") == ["ask"]
+                home["via"] == via
+                    && home["data"] == "fresh"
+                    && ids(home, "captains_call") == ["ask"]
             })
         };
         by("fm-on");
-        world.deck(&["agent", "install", "reef"]).ends(0, "is installed and answers");
+        world
+            .deck(&["agent", "install", "reef"])
+            .ends(0, "is installed and answers");
         by("agent");
-        world.deck(&["agent", "uninstall", "reef"]).ends(0, "removed");
+        world
+            .deck(&["agent", "uninstall", "reef"])
+            .ends(0, "removed");
         by("fm-on");
     });
 }
@@ -162,7 +186,11 @@ fn a_restart_while_offline_keeps_the_cards_and_recovers() {
         let watch = world.watch(&[]);
         let home = watch.until("reef", |home| home["link"] == "offline");
         assert_eq!(
-            (&home["data"], ids(&home, "captains_call"), home["last_seen"].is_string()),
+            (
+                &home["data"],
+                ids(&home, "captains_call"),
+                home["last_seen"].is_string()
+            ),
             (&json!("stale"), vec!["ask".to_owned()], true)
         );
         assert_eq!(
@@ -181,11 +209,15 @@ fn a_silent_port_or_link_is_marked_and_holds_up_no_other_home() {
         let watch = world.watch(&[]);
         watch.until_fresh("reef");
         host.relay.set(Flow::Stalled);
-        world.deck(&["status", "--home", "reef"]).ends(3, "reef is offline");
+        world
+            .deck(&["status", "--home", "reef"])
+            .ends(3, "reef is offline");
         world.captain.call("local", "Which?", "why").unwrap();
         watch.until("captain", |home| ids(home, "captains_call") == ["local"]);
         watch.until("reef", |home| home["link"] == "offline");
-        eventually("the agent gives up on its silent peer", || host.agents().is_empty());
+        eventually("the agent gives up on its silent peer", || {
+            host.agents().is_empty()
+        });
     });
 }
 
@@ -214,15 +246,23 @@ fn a_plain_host_gets_the_builtin_client_and_a_broken_agent_the_fallback() {
 
 #[test]
 fn a_forced_read_only_agent_refuses_writes() {
-    for kind in Kind::available().into_iter().filter(|kind| *kind == Kind::OpenSsh) {
+    for kind in Kind::available()
+        .into_iter()
+        .filter(|kind| *kind == Kind::OpenSsh)
+    {
         let (world, host) = fleet(kind, "");
         let key = fs::read_to_string(host.file("id.pub")).unwrap();
         fs::write(
             host.file("authorized_keys"),
-            format!("restrict,command=\"{} --read-only\" {key}", program("edge-agent").display()),
+            format!(
+                "restrict,command=\"{} --read-only\" {key}",
+                program("edge-agent").display()
+            ),
         )
         .unwrap();
         assert_reached(&world, "agent");
-        world.deck(&["answer", "reef/ask", "--text", "yes", "--done"]).ends(1, "read-only");
+        world
+            .deck(&["answer", "reef/ask", "--text", "yes", "--done"])
+            .ends(1, "read-only");
     }
 }

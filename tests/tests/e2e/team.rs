@@ -7,7 +7,9 @@ use std::{fs, os::unix::fs::PermissionsExt, process::Command};
 fn teammate(office: &World, server: &Server, name: &str, role: &str, flags: &[&str]) -> World {
     let mut laptop = World::default();
     laptop.log_in(server, &office.invite(name, role, flags));
-    laptop.env.push(("FLEET_DECK_SERVER", server.address.clone().into()));
+    laptop
+        .env
+        .push(("FLEET_DECK_SERVER", server.address.clone().into()));
     laptop
 }
 
@@ -38,10 +40,14 @@ fn a_teammate_gets_the_same_board_and_a_captains_answer_is_audited() {
     captain.deck(&answer).ends(0, "owner notified");
     captain.deck(&["receipts"]).ends(0, "by decider");
     assert_eq!(
-        (viewer.deck(&["receipts"]).stdout, mate.read("state/intake.log")),
+        (
+            viewer.deck(&["receipts"]).stdout,
+            mate.read("state/intake.log")
+        ),
         ("No receipts.\n".into(), "ask\tyes\tdone\n".into())
     );
-    let audit = fs::read_to_string(office.path(".local/state/fleet-deck/server/audit.jsonl")).unwrap();
+    let audit =
+        fs::read_to_string(office.path(".local/state/fleet-deck/server/audit.jsonl")).unwrap();
     let steps: Vec<Value> = audit
         .lines()
         .map(|line| serde_json::from_str::<Value>(line).unwrap())
@@ -66,21 +72,38 @@ fn secrets_stay_secret_and_another_certificate_is_refused() {
     let invitation = office.invite("watcher", "viewer", &[]);
     let secret = invitation.split('.').nth(1).unwrap();
     let login = |text: &str| laptop.run("deck", &["login", &server.address], text);
-    laptop.deck(&["--server", &server.address, "status"]).ends(2, "deck login");
+    laptop
+        .deck(&["--server", &server.address, "status"])
+        .ends(2, "deck login");
     login("hello").ends(2, "not an invitation");
     login(&stranger.invite("watcher", "viewer", &[])).ends(1, "certificate is not the one");
     login(&invitation.replace(secret, &"0".repeat(64))).ends(1, "unknown or revoked");
-    let said = login(&format!("\u{feff} {}\r\n", invitation.to_uppercase())).ends(0, "Logged in as watcher");
+    let said = login(&format!("\u{feff} {}\r\n", invitation.to_uppercase()))
+        .ends(0, "Logged in as watcher");
     if cfg!(target_os = "linux") {
         assert!(said.stdout.contains("no keyring"));
         assert_eq!(
-            laptop.path(".local/state/fleet-deck/logins.json").metadata().unwrap().permissions().mode()
+            laptop
+                .path(".local/state/fleet-deck/logins.json")
+                .metadata()
+                .unwrap()
+                .permissions()
+                .mode()
                 & 0o777,
             0o600
         );
     }
-    office.run("aggregator", &["token", "add", "Watcher", "--role", "host"], "").ends(1, "revoke it first");
-    let listed = office.run("aggregator", &["token", "list"], "").ends(0, "watcher").stdout;
+    office
+        .run(
+            "aggregator",
+            &["token", "add", "Watcher", "--role", "host"],
+            "",
+        )
+        .ends(1, "revoke it first");
+    let listed = office
+        .run("aggregator", &["token", "list"], "")
+        .ends(0, "watcher")
+        .stdout;
     assert!(
         ![
             said.stdout,
@@ -91,8 +114,12 @@ fn secrets_stay_secret_and_another_certificate_is_refused() {
         .concat()
         .contains(secret)
     );
-    laptop.deck(&["logout", &server.address]).ends(0, "Logged out");
-    laptop.deck(&["--server", &server.address, "status"]).ends(2, "deck login");
+    laptop
+        .deck(&["logout", &server.address])
+        .ends(0, "Logged out");
+    laptop
+        .deck(&["--server", &server.address, "status"])
+        .ends(2, "deck login");
 }
 
 #[test]
@@ -103,12 +130,18 @@ fn a_teammates_deck_outlives_the_server_and_not_its_token() {
     let laptop = teammate(&office, &server, "watcher", "viewer", &[]);
     laptop.deck(&["status"]).ends(0, "ask");
     server.stop(Signal::KILL);
-    Terminal::open(&laptop, &[], 120, 20).see("team server unreachable, last seen").see("Which?");
+    Terminal::open(&laptop, &[], 120, 20)
+        .see("team server unreachable, last seen")
+        .see("Which?");
     let watch = laptop.watch(&[]);
-    watch.until("captain", |home| home["link"] == "offline" && ids(home, "captains_call") == ["ask"]);
+    watch.until("captain", |home| {
+        home["link"] == "offline" && ids(home, "captains_call") == ["ask"]
+    });
     server.start_again(&office);
     watch.until_fresh("captain");
-    office.run("aggregator", &["token", "revoke", "WATCHER"], "").ends(0, "");
+    office
+        .run("aggregator", &["token", "revoke", "WATCHER"], "")
+        .ends(0, "");
     watch.until("captain", |home| {
         home["link"] == "needs-login" && home["problem"].to_string().contains("revoked")
     });
@@ -126,7 +159,9 @@ fn the_server_delivers_a_held_answer_with_nobody_watching() {
         .deck(&["answer", "reef/ask", "--text", "yes", "--done", "--hold"])
         .ends(0, "held");
     office.fleet.set_reachable("reef-host", true).unwrap();
-    eventually("it is delivered", || mate.read("state/intake.log") == "ask\tyes\tdone\n");
+    eventually("it is delivered", || {
+        mate.read("state/intake.log") == "ask\tyes\tdone\n"
+    });
 }
 
 #[test]
@@ -138,9 +173,17 @@ fn a_host_that_dials_in_under_nohup_outlives_its_terminal() {
     laptop.write("invitation", &office.invite("skiff", "host", &[]));
     std::os::unix::fs::symlink(&laptop.captain.dir, laptop.path("shared")).unwrap();
     let mut command = Command::new("nohup");
-    command.env_clear().envs(laptop.env.clone()).arg(program("edge-agent"));
     command
-        .args(["--connect", &server.address, "--home=deck=~/shared", "--invitation-file"])
+        .env_clear()
+        .envs(laptop.env.clone())
+        .arg(program("edge-agent"));
+    command
+        .args([
+            "--connect",
+            &server.address,
+            "--home=deck=~/shared",
+            "--invitation-file",
+        ])
         .arg(laptop.path("invitation"));
     let mut agent = Running::start(command, &laptop.path("agent.log"));
     watch.until_fresh("deck@skiff");
@@ -157,25 +200,39 @@ fn a_damaged_receipt_is_listed_again_once_it_is_mended() {
     office.captain.call("ask", "Which?", "why").unwrap();
     let mut server = Server::start(&office);
     let deck = teammate(&office, &server, "decider", "captain", &[]);
-    deck.deck(&["answer", "captain/ask", "--text", "yes", "--done"]).ends(0, "closed: ask");
+    deck.deck(&["answer", "captain/ask", "--text", "yes", "--done"])
+        .ends(0, "closed: ask");
     server.stop(Signal::TERM);
     let files = fs::read_dir(office.path(".local/state/fleet-deck/server/receipts")).unwrap();
-    let file =
-        files.map(|entry| entry.unwrap().path()).find(|file| file.extension().unwrap() == "json").unwrap();
+    let file = files
+        .map(|entry| entry.unwrap().path())
+        .find(|file| file.extension().unwrap() == "json")
+        .unwrap();
     let whole = fs::read(&file).unwrap();
     fs::write(&file, &whole[..20]).unwrap();
 
     server.start_again(&office);
-    eventually("the damage is reported", || deck.deck(&["receipts"]).stderr.contains("is damaged"));
+    eventually("the damage is reported", || {
+        deck.deck(&["receipts"]).stderr.contains("is damaged")
+    });
     fs::write(&file, whole).unwrap();
-    eventually("it is listed", || deck.deck(&["receipts"]).stdout.contains("captain/ask"));
+    eventually("it is listed", || {
+        deck.deck(&["receipts"]).stdout.contains("captain/ask")
+    });
 }
 
 #[test]
 fn a_token_for_a_misspelt_home_is_made_with_a_warning() {
-    let add = ["token", "add", "watcher", "--role", "viewer", "--home", "CAPTAIN", "--home", "raef"];
-    let made = World::default().run("aggregator", &add, "").ends(0, "fleetdeck1.");
-    assert!(made.stderr.contains(r#"label "raef""#) && !made.stderr.contains("CAPTAIN\" yet"), "{made:?}");
+    let add = [
+        "token", "add", "watcher", "--role", "viewer", "--home", "CAPTAIN", "--home", "raef",
+    ];
+    let made = World::default()
+        .run("aggregator", &add, "")
+        .ends(0, "fleetdeck1.");
+    assert!(
+        made.stderr.contains(r#"label "raef""#) && !made.stderr.contains("CAPTAIN\" yet"),
+        "{made:?}"
+    );
 }
 
 #[test]
@@ -186,17 +243,29 @@ fn hosts_that_dial_in_stay_apart_are_read_only_by_default_and_come_back() {
     let hosts = [("north", &[][..]), ("south", &["--allow-writes"])].map(|(name, flags)| {
         let laptop = World::default();
         laptop.captain.call("ask", "Which?", name).unwrap();
-        let agent = server.dial_in(&laptop, &office.invite(name, "host", &[]), &[&laptop.captain], flags);
+        let agent = server.dial_in(
+            &laptop,
+            &office.invite(name, "host", &[]),
+            &[&laptop.captain],
+            flags,
+        );
         (laptop, agent)
     });
     let watch = deck.watch(&[]);
     ["north", "south"].iter().for_each(|name| {
-        assert_eq!(card(&watch.until_fresh(&format!("captain@{name}")), "ask")["detail"], *name)
+        assert_eq!(
+            card(&watch.until_fresh(&format!("captain@{name}")), "ask")["detail"],
+            *name
+        )
     });
-    deck.deck(&["answer", "captain@north/ask", "--text", "yes", "--done"]).ends(1, "read-only");
-    deck.deck(&["answer", "captain@south/ask", "--text", "yes", "--done"]).ends(0, "closed: ask");
+    deck.deck(&["answer", "captain@north/ask", "--text", "yes", "--done"])
+        .ends(1, "read-only");
+    deck.deck(&["answer", "captain@south/ask", "--text", "yes", "--done"])
+        .ends(0, "closed: ask");
     assert_eq!(
-        hosts.each_ref().map(|(laptop, _)| laptop.captain.read("state/intake.log").lines().count()),
+        hosts
+            .each_ref()
+            .map(|(laptop, _)| laptop.captain.read("state/intake.log").lines().count()),
         [0, 1]
     );
 
@@ -204,10 +273,14 @@ fn hosts_that_dial_in_stay_apart_are_read_only_by_default_and_come_back() {
     watch.until("captain@north", |home| home["link"] == "offline");
     server.start_again(&office);
     watch.until_fresh("captain@north");
-    office.run("aggregator", &["token", "revoke", "north"], "").ends(0, "");
+    office
+        .run("aggregator", &["token", "revoke", "north"], "")
+        .ends(0, "");
     let [(_north, mut agent), _south] = hosts;
     assert_eq!(agent.exit_code(), Some(1));
-    eventually("its tab has gone", || labels(&deck) == ["captain", "captain@south"]);
+    eventually("its tab has gone", || {
+        labels(&deck) == ["captain", "captain@south"]
+    });
 }
 
 #[test]
@@ -217,11 +290,17 @@ fn a_home_that_arrives_by_two_routes_is_one_tab() {
     let server = Server::start(&office);
     let deck = teammate(&office, &server, "decider", "captain", &[]);
     let mut laptop = World::default();
-    laptop.env.push(("HOME", office.fleet.host("reef-host").into()));
+    laptop
+        .env
+        .push(("HOME", office.fleet.host("reef-host").into()));
     let watch = deck.watch(&[]);
     watch.until_fresh("reef");
-    let _agent =
-        server.dial_in(&laptop, &office.invite("laptop", "host", &[]), &[&mate], &["--allow-writes"]);
+    let _agent = server.dial_in(
+        &laptop,
+        &office.invite("laptop", "host", &[]),
+        &[&mate],
+        &["--allow-writes"],
+    );
     office.fleet.set_reachable("reef-host", false).unwrap();
     office.remote_process("reef").signal(Signal::KILL);
     mate.call("ask", "Which?", "why").unwrap();
@@ -229,7 +308,8 @@ fn a_home_that_arrives_by_two_routes_is_one_tab() {
         home["route"].to_string().contains("dialled in") && ids(home, "captains_call") == ["ask"]
     });
     assert_eq!(labels(&deck), ["captain", "reef"]);
-    deck.deck(&["answer", "ask", "--text", "yes", "--done"]).ends(0, "closed: ask");
+    deck.deck(&["answer", "ask", "--text", "yes", "--done"])
+        .ends(0, "closed: ask");
 }
 
 #[test]
@@ -249,17 +329,26 @@ fn a_misbehaving_host_harms_only_its_own_tab() {
         );
         let label = format!("captain@{name}");
         match trick {
-            Trick::Garbage => eventually("it is turned away", || office.log().contains("no greeting")),
+            Trick::Garbage => {
+                eventually("it is turned away", || office.log().contains("no greeting"))
+            }
             Trick::Oversized | Trick::Malformed => {
                 drop(watch.until(&label, |home| home["data"] == "failing"))
             }
             _ => {
                 let home = watch.until_fresh(&label);
                 assert_eq!(
-                    (&card(&home, "forged")["title"], &card(&home, "novel")["badge"]),
+                    (
+                        &card(&home, "forged")["title"],
+                        &card(&home, "novel")["badge"]
+                    ),
                     (&json!("ab"), &json!("unknown"))
                 );
-                assert!(deck.deck(&["calls"]).stdout.contains(&format!("1h  {label}/forged")));
+                assert!(
+                    deck.deck(&["calls"])
+                        .stdout
+                        .contains(&format!("1h  {label}/forged"))
+                );
             }
         }
         assert_eq!(ids(&watch.until_fresh("captain"), "captains_call"), ["ask"]);

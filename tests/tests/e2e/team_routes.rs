@@ -7,7 +7,10 @@ use tonic::Code::{self, *};
 /// The status of each route, in the order of team.proto. `signature` may be no invitation at all.
 async fn walk(server: &Server, pin: &str, signature: &str, home: &str, task: &str) -> [Code; 5] {
     let mut client = server.client(pin).await;
-    let look = TeamLook { home: home.into(), look: Some(Look::at(look::What::Peek(task.into()))) };
+    let look = TeamLook {
+        home: home.into(),
+        look: Some(Look::at(look::What::Peek(task.into()))),
+    };
     let order = Order {
         id: random_hex(8),
         home: home.into(),
@@ -15,11 +18,17 @@ async fn walk(server: &Server, pin: &str, signature: &str, home: &str, task: &st
         hold: false,
     };
     [
-        client.who_am_i(signed(WhoAmIRequest {}, signature)).await.err(),
+        client
+            .who_am_i(signed(WhoAmIRequest {}, signature))
+            .await
+            .err(),
         client.watch(signed(WatchRequest {}, signature)).await.err(),
         client.look(signed(look, signature)).await.err(),
         client.submit(signed(order, signature)).await.err(),
-        client.cancel(signed(CancelRequest { id: random_hex(8) }, signature)).await.err(),
+        client
+            .cancel(signed(CancelRequest { id: random_hex(8) }, signature))
+            .await
+            .err(),
     ]
     .map(|failure| failure.map_or(Ok, |status| status.code()))
 }
@@ -28,39 +37,67 @@ fn office() -> (World, Server, [String; 2]) {
     let office = World::default();
     office.config("controls = true");
     let mate = office.local_mate("secret-mate");
-    [&office.captain, &mate].iter().for_each(|home| home.start("work", "Work", "working: on").unwrap());
-    let ids = ["captain", "secret-mate"].map(|label| office.home(label)["id"].as_str().unwrap().to_owned());
+    [&office.captain, &mate]
+        .iter()
+        .for_each(|home| home.start("work", "Work", "working: on").unwrap());
+    let ids = ["captain", "secret-mate"]
+        .map(|label| office.home(label)["id"].as_str().unwrap().to_owned());
     let server = Server::start(&office);
     office.log_in(&server, &office.invite("setup", "viewer", &[]));
-    office.deck(&["--server", &server.address, "status"]).ends(0, "");
+    office
+        .deck(&["--server", &server.address, "status"])
+        .ends(0, "");
     (office, server, ids)
 }
 
 #[test]
 fn every_route_checks_the_role() {
     let (office, server, [captain, _]) = office();
-    let [viewer, decider, host, revoked] =
-        [("v", "viewer"), ("c", "captain"), ("h", "host"), ("r", "captain")]
-            .map(|(name, role)| office.invite(name, role, &[]));
-    office.run("aggregator", &["token", "revoke", "r"], "").ends(0, "");
-    let walk =
-        |signature: &str, home: &str| runtime().block_on(walk(&server, &viewer, signature, home, "work"));
+    let [viewer, decider, host, revoked] = [
+        ("v", "viewer"),
+        ("c", "captain"),
+        ("h", "host"),
+        ("r", "captain"),
+    ]
+    .map(|(name, role)| office.invite(name, role, &[]));
+    office
+        .run("aggregator", &["token", "revoke", "r"], "")
+        .ends(0, "");
+    let walk = |signature: &str, home: &str| {
+        runtime().block_on(walk(&server, &viewer, signature, home, "work"))
+    };
     assert_eq!(walk("", &captain), [Unauthenticated; 5]);
     assert_eq!(walk(&revoked, &captain), [Unauthenticated; 5]);
     assert_eq!(
         walk(&host, &captain),
-        [Ok, PermissionDenied, PermissionDenied, PermissionDenied, PermissionDenied]
+        [
+            Ok,
+            PermissionDenied,
+            PermissionDenied,
+            PermissionDenied,
+            PermissionDenied
+        ]
     );
-    assert_eq!(walk(&viewer, &captain), [Ok, Ok, PermissionDenied, PermissionDenied, PermissionDenied]);
+    assert_eq!(
+        walk(&viewer, &captain),
+        [Ok, Ok, PermissionDenied, PermissionDenied, PermissionDenied]
+    );
     assert_eq!(
         walk(&decider, office.captain.dir.to_str().unwrap())[2],
         FailedPrecondition,
         "a path names no home"
     );
     assert_eq!(office.captain.read("state/work.typed"), "");
-    assert_eq!(walk(&decider, &captain), [Ok, Ok, Ok, Ok, FailedPrecondition]);
+    assert_eq!(
+        walk(&decider, &captain),
+        [Ok, Ok, Ok, Ok, FailedPrecondition]
+    );
     assert_eq!(office.captain.read("state/work.typed"), "> hello\n");
-    assert_eq!(walk("", &captain)[0], ResourceExhausted, "the eleventh failed login");
+    assert_eq!(
+        walk("", &captain)[0],
+        ResourceExhausted,
+        "the eleventh failed login"
+    );
     assert_eq!(walk(&viewer, &captain)[0], Ok);
 }
 
@@ -74,8 +111,10 @@ fn a_limited_token_learns_nothing_of_the_other_homes() {
         "fm-bearings-snapshot.sh",
         &format!(r#"[ -n "$FM_STATE_OVERRIDE" ] || {{ {mirror}; }}"#),
     );
-    let (limited, whole) =
-        (office.invite("limited", "captain", &["--home", "Captain"]), office.invite("whole", "captain", &[]));
+    let (limited, whole) = (
+        office.invite("limited", "captain", &["--home", "Captain"]),
+        office.invite("whole", "captain", &[]),
+    );
     runtime().block_on(async {
         let first_board = async |invitation: &str| {
             let (mut updates, mut seen) = (
@@ -93,22 +132,39 @@ fn a_limited_token_learns_nothing_of_the_other_homes() {
             }
             seen
         };
-        let refresh = TeamLook { home: captain.clone(), look: Some(Look::at(look::What::Refresh(true))) };
-        server.client(&whole).await.look(signed(refresh, &whole)).await.unwrap();
+        let refresh = TeamLook {
+            home: captain.clone(),
+            look: Some(Look::at(look::What::Refresh(true))),
+        };
+        server
+            .client(&whole)
+            .await
+            .look(signed(refresh, &whole))
+            .await
+            .unwrap();
         walk(&server, &whole, &whole, &mate, "work").await;
         while !first_board(&whole).await.contains("\"plan\"") {
             tokio::time::sleep(std::time::Duration::from_millis(100)).await;
         }
         let seen = first_board(&limited).await;
-        assert!(seen.contains("work") && !seen.contains("secret-mate") && !seen.contains(&mate), "{seen}");
+        assert!(
+            seen.contains("work") && !seen.contains("secret-mate") && !seen.contains(&mate),
+            "{seen}"
+        );
         assert_eq!(
             walk(&server, &limited, &limited, &mate, "work").await,
             [Ok, Ok, NotFound, NotFound, NotFound]
         );
         for name in ["secret-mate", "fm-secret-mate"] {
-            assert_eq!(walk(&server, &limited, &limited, &captain, name).await[2..4], [NotFound; 2]);
+            assert_eq!(
+                walk(&server, &limited, &limited, &captain, name).await[2..4],
+                [NotFound; 2]
+            );
         }
-        assert_eq!(walk(&server, &limited, &limited, &captain, "work").await[2..4], [Ok; 2]);
+        assert_eq!(
+            walk(&server, &limited, &limited, &captain, "work").await[2..4],
+            [Ok; 2]
+        );
     });
 }
 
@@ -125,21 +181,46 @@ fn one_order_acts_once_and_requests_are_bounded() {
             hold: false,
         };
         assert_eq!(
-            client.submit(signed(order("x".repeat(70_000)), &invitation)).await.unwrap_err().code(),
+            client
+                .submit(signed(order("x".repeat(70_000)), &invitation))
+                .await
+                .unwrap_err()
+                .code(),
             OutOfRange
         );
-        let escape = Order { id: "../../../tokens".into(), ..order("once".into()) };
-        assert_eq!(client.submit(signed(escape, &invitation)).await.unwrap_err().code(), FailedPrecondition);
+        let escape = Order {
+            id: "../../../tokens".into(),
+            ..order("once".into())
+        };
+        assert_eq!(
+            client
+                .submit(signed(escape, &invitation))
+                .await
+                .unwrap_err()
+                .code(),
+            FailedPrecondition
+        );
         for _ in 0..2 {
             assert_eq!(
-                client.submit(signed(order("once".into()), &invitation)).await.unwrap().get_ref().stage(),
+                client
+                    .submit(signed(order("once".into()), &invitation))
+                    .await
+                    .unwrap()
+                    .get_ref()
+                    .stage(),
                 Stage::Recorded
             );
         }
         let mut health =
             tonic_health::pb::health_client::HealthClient::new(server.channel(&invitation).await);
-        let reply = health.check(tonic_health::pb::HealthCheckRequest::default()).await.unwrap();
-        assert_eq!(reply.get_ref().status(), tonic_health::pb::health_check_response::ServingStatus::Serving);
+        let reply = health
+            .check(tonic_health::pb::HealthCheckRequest::default())
+            .await
+            .unwrap();
+        assert_eq!(
+            reply.get_ref().status(),
+            tonic_health::pb::health_check_response::ServingStatus::Serving
+        );
     });
     assert_eq!(office.captain.read("state/work.typed"), "> once\n");
 }
@@ -150,10 +231,18 @@ fn a_caller_that_shows_no_token_is_hung_up_on() {
     let (office, server, _) = office();
     let invitation: tls::Invitation = office.invite("v", "viewer", &[]).parse().unwrap();
     runtime().block_on(async {
-        let mut mute = tokio::net::TcpStream::connect(&server.address).await.unwrap();
-        let mut idle = invitation.dial(&server.address, tls::ALPN_CLIENT).await.unwrap();
+        let mut mute = tokio::net::TcpStream::connect(&server.address)
+            .await
+            .unwrap();
+        let mut idle = invitation
+            .dial(&server.address, tls::ALPN_CLIENT)
+            .await
+            .unwrap();
         let closed = async {
-            (mute.read_to_end(&mut Vec::new()).await.ok(), idle.read_to_end(&mut Vec::new()).await.ok())
+            (
+                mute.read_to_end(&mut Vec::new()).await.ok(),
+                idle.read_to_end(&mut Vec::new()).await.ok(),
+            )
         };
         assert!(tokio::time::timeout(PATIENCE, closed).await.is_ok());
     });

@@ -17,10 +17,18 @@ type Cards = BTreeSet<(String, String)>;
 impl Rig {
     /// What the home's own snapshot says, by a sound copy of the script.
     fn truth(&self, home: usize) -> Option<Cards> {
-        let script = concat!(env!("CARGO_MANIFEST_DIR"), "/../deck/sample/bin/fm-bearings-snapshot.sh");
+        let script = concat!(
+            env!("CARGO_MANIFEST_DIR"),
+            "/../deck/sample/bin/fm-bearings-snapshot.sh"
+        );
         let dir = Some(&self.homes[home].dir).filter(|dir| dir.exists())?;
         let snapshot: Value = serde_json::from_slice(
-            &Command::new("sh").arg(script).env("FM_HOME", dir).output().unwrap().stdout,
+            &Command::new("sh")
+                .arg(script)
+                .env("FM_HOME", dir)
+                .output()
+                .unwrap()
+                .stdout,
         )
         .unwrap();
         let sections = [
@@ -30,13 +38,22 @@ impl Rig {
             ("landed", "landed"),
         ];
         let rows = sections.iter().flat_map(|(section, column)| {
-            snapshot[section].as_array().unwrap().iter().map(move |row| (row, column))
+            snapshot[section]
+                .as_array()
+                .unwrap()
+                .iter()
+                .map(move |row| (row, column))
         });
         Some(
             rows.map(|(row, column)| {
                 (
                     row["id"].to_string(),
-                    if row["state"] == "done" { "awaiting_merge" } else { column }.to_owned(),
+                    if row["state"] == "done" {
+                        "awaiting_merge"
+                    } else {
+                        column
+                    }
+                    .to_owned(),
                 )
             })
             .collect(),
@@ -46,13 +63,23 @@ impl Rig {
     /// The homes that fail `sound`, which is given a deck's HOME and whether its cards are true.
     fn unsound(&mut self, blind: &[usize], sound: impl Fn(&Value, bool) -> bool) -> Vec<Value> {
         let (truths, mut unsound) = ([0, 1, 2, 3].map(|home| self.truth(home)), Vec::new());
-        for (index, deck) in self.decks.iter().enumerate().filter(|(index, _)| !blind.contains(index)) {
+        for (index, deck) in self
+            .decks
+            .iter()
+            .enumerate()
+            .filter(|(index, _)| !blind.contains(index))
+        {
             // Only the server hears from the host that dials in.
             for (label, truth) in LABELS.iter().zip(&truths).take(3 + index) {
                 let home = deck.latest(label);
                 let cards = home["cards"].as_array().into_iter().flatten();
                 let shown: Cards = cards
-                    .map(|card| (card["id"].to_string(), card["column"].as_str().unwrap().to_owned()))
+                    .map(|card| {
+                        (
+                            card["id"].to_string(),
+                            card["column"].as_str().unwrap().to_owned(),
+                        )
+                    })
                     .collect();
                 if !sound(&home, Some(&shown) == truth.as_ref()) {
                     unsound.push(serde_json::json!([
@@ -74,7 +101,11 @@ impl Rig {
     fn await_sound(&mut self, what: &str, blind: &[usize], sound: impl Fn(&Value, bool) -> bool) {
         let mut unsound = Vec::new();
         let came = within(2 * PATIENCE, || {
-            std::thread::sleep(Duration::from_millis(if unsound.is_empty() { 0 } else { 200 }));
+            std::thread::sleep(Duration::from_millis(if unsound.is_empty() {
+                0
+            } else {
+                200
+            }));
             unsound = self.unsound(blind, &sound);
             unsound.is_empty()
         });
@@ -106,8 +137,11 @@ impl Rig {
     }
 
     pub(crate) fn check_no_card_was_lost(&self, fault: Fault) {
-        for (index, (deck, label)) in
-            self.decks.iter().flat_map(|deck| LABELS.map(|label| (deck, label))).enumerate()
+        for (index, (deck, label)) in self
+            .decks
+            .iter()
+            .flat_map(|deck| LABELS.map(|label| (deck, label)))
+            .enumerate()
         {
             let history = deck.take_history(label);
             let emptied = history
@@ -136,9 +170,13 @@ impl Rig {
                 .map(|receipt| receipt["state"].as_str().unwrap().to_owned())
                 .collect::<Vec<_>>()
         };
-        let is_final = |state: &String| ["recorded", "owner notified", "refused"].contains(&state.as_str());
+        let is_final =
+            |state: &String| ["recorded", "owner notified", "refused"].contains(&state.as_str());
         let taken = |home: &sample::Home| {
-            home.read("state/intake.log").lines().filter(|line| line.starts_with(&format!("{key}\t"))).count()
+            home.read("state/intake.log")
+                .lines()
+                .filter(|line| line.starts_with(&format!("{key}\t")))
+                .count()
         };
         // The server lists its receipts again a moment after their folder has come back.
         let settled = within(PATIENCE, || {
@@ -165,7 +203,10 @@ impl Rig {
         let descriptors = processes.iter().map(|process| process.descriptors()).sum();
         vec![
             descriptors,
-            processes.iter().map(|process| process.descendants().len()).sum(),
+            processes
+                .iter()
+                .map(|process| process.descendants().len())
+                .sum(),
             self.hosts[0].agents().len(),
         ]
     }
@@ -175,7 +216,12 @@ impl Rig {
         assert!(!logs.contains("panicked"), "{}: {logs}", self.context);
         // Which process leads a home's collection changes, and a leader holds a few more descriptors.
         let limits = [self.descriptors + 12, 0, 2];
-        let came = within(PATIENCE, || self.measure().iter().zip(limits).all(|(now, limit)| *now <= limit));
+        let came = within(PATIENCE, || {
+            self.measure()
+                .iter()
+                .zip(limits)
+                .all(|(now, limit)| *now <= limit)
+        });
         assert!(
             came,
             "{}: descriptors, children and agents are {:?}, over {limits:?}",

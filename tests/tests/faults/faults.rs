@@ -44,7 +44,12 @@ const SCRIPTS: [&str; 6] = [
 impl Fault {
     pub(crate) fn all() -> Vec<Self> {
         use Victim::*;
-        let mut all = vec![Self::Naps(3), Self::DeleteHome, Self::StateUnwritable, Self::DiskFull];
+        let mut all = vec![
+            Self::Naps(3),
+            Self::DeleteHome,
+            Self::StateUnwritable,
+            Self::DiskFull,
+        ];
         all.extend([Self::DamageFile; 4]);
         all.extend(
             [Agent, Dialler, Sshd, Server, Deck, TeamDeck, Sender]
@@ -67,20 +72,37 @@ pub(crate) struct Injury {
 }
 
 fn healed_by(heal: impl FnOnce(&mut Rig) + 'static) -> Injury {
-    Injury { blind: Vec::new(), heal: Box::new(heal) }
+    Injury {
+        blind: Vec::new(),
+        heal: Box::new(heal),
+    }
 }
 
 fn stored_files(dir: PathBuf) -> Vec<PathBuf> {
-    let mut entries: Vec<PathBuf> =
-        fs::read_dir(dir).into_iter().flatten().map(|entry| entry.unwrap().path()).collect();
+    let mut entries: Vec<PathBuf> = fs::read_dir(dir)
+        .into_iter()
+        .flatten()
+        .map(|entry| entry.unwrap().path())
+        .collect();
     entries.sort();
     // Receipts are many, and one of each folder stands for them.
-    entries.truncate(if entries.first().is_some_and(|entry| entry.parent().unwrap().ends_with("receipts")) {
-        1
-    } else {
-        usize::MAX
-    });
-    let inside = |entry: PathBuf| if entry.is_dir() { stored_files(entry) } else { vec![entry] };
+    entries.truncate(
+        if entries
+            .first()
+            .is_some_and(|entry| entry.parent().unwrap().ends_with("receipts"))
+        {
+            1
+        } else {
+            usize::MAX
+        },
+    );
+    let inside = |entry: PathBuf| {
+        if entry.is_dir() {
+            stored_files(entry)
+        } else {
+            vec![entry]
+        }
+    };
     entries
         .into_iter()
         .flat_map(inside)
@@ -102,7 +124,9 @@ impl Rig {
     }
 
     fn relay(&self, link: usize) -> &Relay {
-        self.hosts.get(link).map_or(&self.server.relay, |host| &host.relay)
+        self.hosts
+            .get(link)
+            .map_or(&self.server.relay, |host| &host.relay)
     }
 
     fn kill(&mut self, victim: Victim, sender: Process) {
@@ -116,8 +140,10 @@ impl Rig {
     }
 
     pub(crate) fn inject(&mut self, fault: Fault, sender: Process) -> Injury {
-        let (home, state) =
-            (self.homes[self.random.usize(..4)].clone(), self.world.path(".local/state/fleet-deck"));
+        let (home, state) = (
+            self.homes[self.random.usize(..4)].clone(),
+            self.world.path(".local/state/fleet-deck"),
+        );
         let injury = match fault {
             Fault::Kill(Victim::Sshd) => {
                 self.hosts[0].down();
@@ -129,12 +155,16 @@ impl Rig {
             }
             Fault::Freeze(victim) => {
                 let processes = self.processes(victim, sender);
-                processes.iter().for_each(|process| process.signal(Signal::STOP));
+                processes
+                    .iter()
+                    .for_each(|process| process.signal(Signal::STOP));
                 // Left to chance, most freezes would be too short for a peer to give up.
                 let length = Duration::from_secs(if self.random.u8(..4) == 0 { 20 } else { 0 });
                 healed_by(move |_| {
                     sleep(length);
-                    processes.iter().for_each(|process| process.signal(Signal::CONT));
+                    processes
+                        .iter()
+                        .for_each(|process| process.signal(Signal::CONT));
                 })
             }
             Fault::Link(link, flow) => {
@@ -159,7 +189,10 @@ impl Rig {
             }
             Fault::DeleteHome => {
                 eventually("the answer is out of the way", || !sender.is_alive());
-                let (gone, copy) = (home.dir.with_extension("gone"), home.dir.with_extension("copy"));
+                let (gone, copy) = (
+                    home.dir.with_extension("gone"),
+                    home.dir.with_extension("copy"),
+                );
                 fs::rename(&home.dir, &gone).unwrap();
                 healed_by(move |_| {
                     assert!(
@@ -170,7 +203,9 @@ impl Rig {
                             .unwrap()
                             .success()
                     );
-                    fs::rename(copy, home.dir).and(fs::remove_dir_all(gone)).unwrap();
+                    fs::rename(copy, home.dir)
+                        .and(fs::remove_dir_all(gone))
+                        .unwrap();
                 })
             }
             // Permissions do not stop root, so a file takes the place of each folder.
@@ -193,7 +228,11 @@ impl Rig {
                 let file = self
                     .random
                     .choice(
-                        [stored_files(state), stored_files(self.world.path(".cache/fleet-deck"))].concat(),
+                        [
+                            stored_files(state),
+                            stored_files(self.world.path(".cache/fleet-deck")),
+                        ]
+                        .concat(),
                     )
                     .unwrap();
                 let whole = fs::read(&file).unwrap();
@@ -230,13 +269,27 @@ impl Rig {
 
     /// The laptop and reef's host stop. They wake with their connections alive, or dead.
     fn nap(&mut self, sender: Process) {
-        let sleepers = [Victim::Agent, Victim::Dialler].map(|victim| self.processes(victim, sender)).concat();
-        sleepers.iter().for_each(|process| process.signal(Signal::STOP));
-        let flow = if self.random.bool() { Flow::Cut } else { Flow::Stalled };
-        [0, 2].into_iter().for_each(|link| self.relay(link).set(flow));
+        let sleepers = [Victim::Agent, Victim::Dialler]
+            .map(|victim| self.processes(victim, sender))
+            .concat();
+        sleepers
+            .iter()
+            .for_each(|process| process.signal(Signal::STOP));
+        let flow = if self.random.bool() {
+            Flow::Cut
+        } else {
+            Flow::Stalled
+        };
+        [0, 2]
+            .into_iter()
+            .for_each(|link| self.relay(link).set(flow));
         sleep(Duration::from_millis(self.random.u64(100..1000)));
-        [0, 2].into_iter().for_each(|link| self.relay(link).set(Flow::Open));
-        sleepers.iter().for_each(|process| process.signal(Signal::CONT));
+        [0, 2]
+            .into_iter()
+            .for_each(|link| self.relay(link).set(Flow::Open));
+        sleepers
+            .iter()
+            .for_each(|process| process.signal(Signal::CONT));
         sleep(Duration::from_millis(self.random.u64(500..3000)));
     }
 }

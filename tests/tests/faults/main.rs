@@ -32,11 +32,17 @@ fn the_board_tells_the_truth_and_recovers_from_every_fault() {
     if let Some(naps) = setting("FAULT_NAPS") {
         plan.insert(0, Fault::Naps(naps));
     }
-    let (fleets, recoveries) = (setting("FAULT_FLEETS").unwrap_or(6) as usize, Mutex::new(Vec::new()));
+    let (fleets, recoveries) = (
+        setting("FAULT_FLEETS").unwrap_or(6) as usize,
+        Mutex::new(Vec::new()),
+    );
     std::thread::scope(|scope| {
         for number in 0..fleets {
-            let (share, random, recoveries) =
-                (plan.iter().skip(number).step_by(fleets), random.fork(), &recoveries);
+            let (share, random, recoveries) = (
+                plan.iter().skip(number).step_by(fleets),
+                random.fork(),
+                &recoveries,
+            );
             scope.spawn(move || {
                 let mut rig = Rig::start(random);
                 for (round, fault) in share.enumerate() {
@@ -49,11 +55,18 @@ fn the_board_tells_the_truth_and_recovers_from_every_fault() {
         }
     });
     let mut recoveries = recoveries.into_inner().unwrap();
-    for (index, homes) in
-        ["homes with a collector beside them", "all homes, fm-on.sh included"].into_iter().enumerate()
+    for (index, homes) in [
+        "homes with a collector beside them",
+        "all homes, fm-on.sh included",
+    ]
+    .into_iter()
+    .enumerate()
     {
         recoveries.sort_by_key(|(took, _)| std::cmp::Reverse(took[index]));
-        let late = recoveries.iter().filter(|(took, _)| took[index] > Duration::from_secs(30)).count();
+        let late = recoveries
+            .iter()
+            .filter(|(took, _)| took[index] > Duration::from_secs(30))
+            .count();
         let (median, (slowest, fault)) = (recoveries[recoveries.len() / 2].0[index], recoveries[0]);
         println!(
             "{} faults, {homes}: recovery took {median:.1?} at the median, over 30 s {late} times, and at most {:.1?} ({fault:?})",

@@ -41,13 +41,19 @@ impl Rig {
             home.start("work", "Work", "working: on").unwrap();
             home.call("q0", "Which?", "why").unwrap();
         }
-        let hosts = [("reef-host", Kind::available().pop().unwrap()), ("lagoon-host", Kind::Russh)]
-            .map(|(alias, kind)| SshHost::start(&mut world, alias, kind, ""));
+        let hosts = [
+            ("reef-host", Kind::available().pop().unwrap()),
+            ("lagoon-host", Kind::Russh),
+        ]
+        .map(|(alias, kind)| SshHost::start(&mut world, alias, kind, ""));
         let server = Server::start(&world);
         world.log_in(&server, &world.invite("decider", "captain", &[]));
         let invitations = ["skiff", "rogue"].map(|name| world.invite(name, "host", &[]));
         let dialler = server.dial_in(&laptop, &invitations[0], &[&homes[3]], &["--allow-writes"]);
-        let decks = [world.watch(&[]), world.watch(&["--server", &server.address])];
+        let decks = [
+            world.watch(&[]),
+            world.watch(&["--server", &server.address]),
+        ];
         let mut rig = Self {
             random,
             context: "the start".into(),
@@ -80,7 +86,11 @@ impl Rig {
                 &["--allow-writes"],
             );
         }
-        for (deck, flags) in self.decks.iter_mut().zip([&[][..], &["--server", &self.server.address]]) {
+        for (deck, flags) in self
+            .decks
+            .iter_mut()
+            .zip([&[][..], &["--server", &self.server.address]])
+        {
             if deck.running.has_ended() {
                 *deck = self.world.watch(flags);
             }
@@ -94,14 +104,17 @@ impl Rig {
         let name = format!("{}/{key}", LABELS[target]);
         let server = ["--server", &self.server.address];
         let answer = ["answer", &name, "--text", "yes", "--done", "--hold"];
-        let mut sender =
-            self.world.start("deck", &[&server[..if through_server { 2 } else { 0 }], &answer].concat());
+        let mut sender = self.world.start(
+            "deck",
+            &[&server[..if through_server { 2 } else { 0 }], &answer].concat(),
+        );
         // The fault lands before, during or after the send.
         std::thread::sleep(Duration::from_millis(self.random.u64(..400)));
         let injury = self.inject(fault, sender.process());
         for home in self.homes.iter().filter(|home| home.dir.exists()) {
             home.beat().unwrap();
-            home.status("work", ["done: green", "working: again"][round % 2]).unwrap();
+            home.status("work", ["done: green", "working: again"][round % 2])
+                .unwrap();
         }
         self.check_honest(&injury.blind);
         (injury.heal)(self);
@@ -111,7 +124,8 @@ impl Rig {
         // The intake is idle now, so the backlog can be rewritten safely.
         for home in &self.homes {
             home.remove(&key).unwrap();
-            home.call(&format!("q{}", round + 1), "Which?", "why").unwrap();
+            home.call(&format!("q{}", round + 1), "Which?", "why")
+                .unwrap();
         }
         self.check_recovered();
         self.check_nothing_is_left();
@@ -119,8 +133,17 @@ impl Rig {
     }
 
     pub(crate) fn stop(self) {
-        let dirs = [self.world.dir(), self.laptop.dir()].map(|dir| dir.to_str().unwrap().to_owned());
-        let Self { decks, dialler, server, world: _world, laptop: _laptop, hosts: _hosts, .. } = self;
+        let dirs =
+            [self.world.dir(), self.laptop.dir()].map(|dir| dir.to_str().unwrap().to_owned());
+        let Self {
+            decks,
+            dialler,
+            server,
+            world: _world,
+            laptop: _laptop,
+            hosts: _hosts,
+            ..
+        } = self;
         drop((decks, dialler, server));
         let strays = || {
             Process::table()
@@ -130,6 +153,10 @@ impl Rig {
                 })
                 .collect::<Vec<_>>()
         };
-        assert!(within(PATIENCE, || strays().is_empty()), "processes were left: {:?}", strays());
+        assert!(
+            within(PATIENCE, || strays().is_empty()),
+            "processes were left: {:?}",
+            strays()
+        );
     }
 }

@@ -34,7 +34,10 @@ impl App {
         card: Option<Arc<Card>>,
     ) -> Result<(), String> {
         if !home.read_only.is_empty() {
-            return Err(format!("{} takes no writes: {}", home.label, home.read_only));
+            return Err(format!(
+                "{} takes no writes: {}",
+                home.label, home.read_only
+            ));
         }
         if errand != Errand::Message && !home.controls {
             return Err("the crew controls are off; set `controls = true` in config.toml".into());
@@ -44,8 +47,18 @@ impl App {
             Errand::Relaunch => &["Note", "Model", "Effort"],
             Errand::Interrupt | Errand::End => &[],
         };
-        let fields = labels.iter().map(|label| (*label, Input::default())).collect();
-        let mut compose = Compose { errand, home, card, fields, focus: 0, progress: Progress::Editing };
+        let fields = labels
+            .iter()
+            .map(|label| (*label, Input::default()))
+            .collect();
+        let mut compose = Compose {
+            errand,
+            home,
+            card,
+            fields,
+            focus: 0,
+            progress: Progress::Editing,
+        };
         let draft = self.memory.draft(&compose.draft_key());
         if let Some((_, first)) = compose.fields.first_mut() {
             *first = Input::new(draft.text);
@@ -61,7 +74,10 @@ impl Compose {
     }
 
     fn text(&self, field: usize) -> String {
-        self.fields.get(field).map(|(_, field)| field.value().trim().to_owned()).unwrap_or_default()
+        self.fields
+            .get(field)
+            .map(|(_, field)| field.value().trim().to_owned())
+            .unwrap_or_default()
     }
 
     pub(super) fn draft_key(&self) -> String {
@@ -69,7 +85,10 @@ impl Compose {
     }
 
     pub(super) fn draft(&self) -> Draft {
-        Draft { text: self.text(0), ..Draft::default() }
+        Draft {
+            text: self.text(0),
+            ..Draft::default()
+        }
     }
 
     pub(super) fn step(&mut self, forward: bool) {
@@ -84,18 +103,26 @@ impl Compose {
         }
         let text = self.text(0);
         let action = match self.errand {
-            Errand::Message if self.card.is_none() || text.is_empty() => Action::new("", What::Message(text)),
-            Errand::Message => Action::new("", What::Message(format!("About {}: {text}", self.task()))),
+            Errand::Message if self.card.is_none() || text.is_empty() => {
+                Action::new("", What::Message(text))
+            }
+            Errand::Message => {
+                Action::new("", What::Message(format!("About {}: {text}", self.task())))
+            }
             Errand::Steer => Action::new(self.task(), What::Steer(text)),
             Errand::Interrupt => Action::new(self.task(), What::Interrupt(true)),
             Errand::End => Action::new(self.task(), What::End(true)),
             Errand::Relaunch => Action::new(
                 self.task(),
-                What::Relaunch(Relaunch { note: text, model: self.text(1), effort: self.text(2) }),
+                What::Relaunch(Relaunch {
+                    note: text,
+                    model: self.text(1),
+                    effort: self.text(2),
+                }),
             ),
         };
-        self.progress =
-            firstmate::intake::validate(&action).map_or_else(Progress::Refused, |()| Progress::Sending);
+        self.progress = firstmate::intake::validate(&action)
+            .map_or_else(Progress::Refused, |()| Progress::Sending);
         Some(action).filter(|_| self.progress == Progress::Sending)
     }
 }

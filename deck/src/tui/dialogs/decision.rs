@@ -50,12 +50,19 @@ pub(crate) struct Decision {
 impl App {
     pub(crate) fn decide(&mut self, call: Arc<Card>, stepping: bool) -> Result<(), String> {
         if call.answered {
-            return Err(format!("{} has been answered; R shows the receipt", call.id()));
+            return Err(format!(
+                "{} has been answered; R shows the receipt",
+                call.id()
+            ));
         }
         self.memory.see(&call);
         self.last_call = stepping.then(|| call.clone());
         let (home, what) = (call.home_id.clone(), look::What::Question(call.id().into()));
-        let Draft { text, option, release } = self.memory.draft(&draft_key(&call));
+        let Draft {
+            text,
+            option,
+            release,
+        } = self.memory.draft(&draft_key(&call));
         self.open(Dialog::Decision(Box::new(Decision {
             call,
             card: DecisionCard::default(),
@@ -74,7 +81,12 @@ impl App {
             scroll: 0,
             follow: false,
         })));
-        self.effects.push(Effect::Look { ticket: self.ticket, home, what, after: Duration::ZERO });
+        self.effects.push(Effect::Look {
+            ticket: self.ticket,
+            home,
+            what,
+            after: Duration::ZERO,
+        });
         Ok(())
     }
 }
@@ -84,7 +96,10 @@ fn draft_key(call: &Card) -> String {
 }
 
 fn has_lost_server(board: &Board) -> bool {
-    board.server.as_ref().is_some_and(|server| server.link != Link::Online)
+    board
+        .server
+        .as_ref()
+        .is_some_and(|server| server.link != Link::Online)
 }
 
 impl Decision {
@@ -98,8 +113,18 @@ impl Decision {
             }
             Err(why) => self.unread = why,
         }
-        let place = |value: &str| self.card.options.iter().position(|option| option.value == value);
-        let first = self.picked.as_deref().and_then(place).or(place(&self.card.recommend)).unwrap_or(0);
+        let place = |value: &str| {
+            self.card
+                .options
+                .iter()
+                .position(|option| option.value == value)
+        };
+        let first = self
+            .picked
+            .as_deref()
+            .and_then(place)
+            .or(place(&self.card.recommend))
+            .unwrap_or(0);
         if !self.card.options.is_empty() && (!self.touched || self.note.value().trim().is_empty()) {
             self.cursor = Line::Option(first);
         }
@@ -110,11 +135,17 @@ impl Decision {
     }
 
     pub(super) fn draft(&self) -> Draft {
-        Draft { text: self.note.value().into(), option: self.picked.clone(), release: self.release }
+        Draft {
+            text: self.note.value().into(),
+            option: self.picked.clone(),
+            release: self.release,
+        }
     }
 
     fn is_offline(&self, board: &Board) -> bool {
-        board.home(&self.call.home_id).is_none_or(|home| home.state.link() != Link::Online)
+        board
+            .home(&self.call.home_id)
+            .is_none_or(|home| home.state.link() != Link::Online)
     }
 
     pub(crate) fn lines(&self, board: &Board) -> Vec<Line> {
@@ -148,7 +179,8 @@ impl Decision {
         if !self.progress.is_open() || !(inserts || self.is_on_note()) {
             return None;
         }
-        (self.cursor, self.touched, self.follow, self.progress) = (Line::Note, true, true, Progress::Editing);
+        (self.cursor, self.touched, self.follow, self.progress) =
+            (Line::Note, true, true, Progress::Editing);
         Some(&mut self.note)
     }
 
@@ -161,7 +193,10 @@ impl Decision {
             return;
         }
         let lines = self.lines(board);
-        let at = lines.iter().position(|line| *line == self.cursor).unwrap_or(0);
+        let at = lines
+            .iter()
+            .position(|line| *line == self.cursor)
+            .unwrap_or(0);
         (self.touched, self.follow, self.progress) = (true, true, Progress::Editing);
         let toggle = |value: &str, was: bool| Some(value.to_owned()).filter(|_| !was);
         match (command, self.cursor) {
@@ -173,7 +208,9 @@ impl Decision {
             (Command::Pick, line @ Line::Option(index)) => {
                 self.picked = toggle(&self.card.options[index].value, self.is_picked(line))
             }
-            (Command::Pick, line @ Line::Reconcile) => self.picked = toggle(RECONCILE, self.is_picked(line)),
+            (Command::Pick, line @ Line::Reconcile) => {
+                self.picked = toggle(RECONCILE, self.is_picked(line))
+            }
             (Command::Pick, Line::Close(release)) => self.release = Some(release),
             (Command::Pick, Line::Hold) => self.hold = !self.hold,
             _ => {}
@@ -182,7 +219,11 @@ impl Decision {
 
     /// Whether the answer releases the hold. `None` while nobody has said.
     pub(crate) fn releases(&self) -> Option<bool> {
-        if self.card.close.is_empty() { self.release } else { Some(self.card.close == "release") }
+        if self.card.close.is_empty() {
+            self.release
+        } else {
+            Some(self.card.close == "release")
+        }
     }
 
     pub(crate) fn takes_free_text(&self) -> bool {
@@ -190,7 +231,11 @@ impl Decision {
     }
 
     fn option(&self) -> &str {
-        let picked = self.card.options.iter().find(|option| self.picked.as_ref() == Some(&option.value));
+        let picked = self
+            .card
+            .options
+            .iter()
+            .find(|option| self.picked.as_ref() == Some(&option.value));
         picked.map_or("", |option| &option.value)
     }
 
@@ -201,25 +246,31 @@ impl Decision {
     /// Why nothing can be sent, whatever the captain picks.
     pub(crate) fn obstacle(&self, board: &Board) -> Option<String> {
         let home = board.home(&self.call.home_id);
-        Some(match home.and_then(|home| home.report().call(self.call.id())) {
-            None => "This call has closed. Your draft is kept.".into(),
-            Some(now)
-                if (&now.digest, &now.card_stamp)
-                    != (&self.call.row().digest, &self.call.row().card_stamp) =>
-            {
-                "The question has changed. Close this and open it again: your draft is kept.".into()
-            }
-            _ if has_lost_server(board) => {
-                "No answer can be sent or held without the team server. Your draft is kept.".into()
-            }
-            _ if board.holds_answer_to(&self.call) => {
-                "An answer to this call is being held. R lists it, and x there cancels it.".into()
-            }
-            _ => format!(
-                "It cannot be answered here: {}.",
-                home.map(|home| &home.state.read_only).filter(|why| !why.is_empty())?
-            ),
-        })
+        Some(
+            match home.and_then(|home| home.report().call(self.call.id())) {
+                None => "This call has closed. Your draft is kept.".into(),
+                Some(now)
+                    if (&now.digest, &now.card_stamp)
+                        != (&self.call.row().digest, &self.call.row().card_stamp) =>
+                {
+                    "The question has changed. Close this and open it again: your draft is kept."
+                        .into()
+                }
+                _ if has_lost_server(board) => {
+                    "No answer can be sent or held without the team server. Your draft is kept."
+                        .into()
+                }
+                _ if board.holds_answer_to(&self.call) => {
+                    "An answer to this call is being held. R lists it, and x there cancels it."
+                        .into()
+                }
+                _ => format!(
+                    "It cannot be answered here: {}.",
+                    home.map(|home| &home.state.read_only)
+                        .filter(|why| !why.is_empty())?
+                ),
+            },
+        )
     }
 
     fn action(&self, board: &Board) -> Result<Action, String> {
@@ -227,9 +278,10 @@ impl Decision {
         let what = match self.obstacle(board) {
             Some(why) => return Err(why),
             None if self.loading => return Err("Wait for the decision card.".into()),
-            None if self.is_picked(Line::Reconcile) => {
-                What::Reconcile(Reconcile { note: self.note.value().trim().into(), digest })
-            }
+            None if self.is_picked(Line::Reconcile) => What::Reconcile(Reconcile {
+                note: self.note.value().trim().into(),
+                digest,
+            }),
             None if self.option().is_empty() && !self.takes_free_text() => {
                 return Err("Pick an option with space.".into());
             }
@@ -254,12 +306,14 @@ impl Decision {
         let action = Action::new(self.call.id(), what);
         firstmate::intake::validate(&action)?;
         match () {
-            () if !self.touched => {
-                Err("This is your saved draft. Move with ↑ or ↓ to take it up, then press enter.".into())
-            }
-            () if self.is_offline(board) && !self.hold => {
-                Err(format!("{} cannot be reached. Pick Hold to send this when it returns.", self.call.home))
-            }
+            () if !self.touched => Err(
+                "This is your saved draft. Move with ↑ or ↓ to take it up, then press enter."
+                    .into(),
+            ),
+            () if self.is_offline(board) && !self.hold => Err(format!(
+                "{} cannot be reached. Pick Hold to send this when it returns.",
+                self.call.home
+            )),
             () => Ok(action),
         }
     }
@@ -270,8 +324,9 @@ impl Decision {
             return None;
         }
         let action = self.action(board);
-        self.progress =
-            action.as_ref().map_or_else(|why| Progress::Refused(why.clone()), |_| Progress::Sending);
+        self.progress = action
+            .as_ref()
+            .map_or_else(|why| Progress::Refused(why.clone()), |_| Progress::Sending);
         self.sent = action.ok();
         Some((self.sent.clone()?, self.hold))
     }

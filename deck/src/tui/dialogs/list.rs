@@ -22,14 +22,26 @@ pub(crate) struct List {
 
 impl List {
     pub(crate) fn new(kind: ListKind) -> Self {
-        Self { kind, search: Input::default(), keys: Vec::new(), cursor: 0, scroll: 0 }
+        Self {
+            kind,
+            search: Input::default(),
+            keys: Vec::new(),
+            cursor: 0,
+            scroll: 0,
+        }
     }
 
     /// The cursor stays on its row, wherever that has moved.
     pub(crate) fn set_keys(&mut self, keys: Vec<String>) {
-        let moved = self.chosen().and_then(|chosen| keys.iter().position(|key| *key == chosen));
+        let moved = self
+            .chosen()
+            .and_then(|chosen| keys.iter().position(|key| *key == chosen));
         self.keys = keys;
-        self.select(moved.unwrap_or(if self.kind == ListKind::Tabs { 0 } else { self.cursor }));
+        self.select(moved.unwrap_or(if self.kind == ListKind::Tabs {
+            0
+        } else {
+            self.cursor
+        }));
     }
 
     pub(super) fn chosen(&self) -> Option<String> {

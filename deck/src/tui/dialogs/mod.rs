@@ -83,9 +83,10 @@ impl Dialog {
         match self {
             Self::List(list) if list.kind == ListKind::Tabs => Some(&mut list.search),
             Self::Decision(decision) => decision.field(inserts),
-            Self::Compose(compose) if compose.progress.is_open() => {
-                compose.fields.get_mut(compose.focus).map(|(_, field)| field)
-            }
+            Self::Compose(compose) if compose.progress.is_open() => compose
+                .fields
+                .get_mut(compose.focus)
+                .map(|(_, field)| field),
             _ => None,
         }
     }
@@ -107,7 +108,9 @@ impl Dialog {
 impl App {
     pub(super) fn run_in_dialog(&mut self, command: Command) -> Result<(), String> {
         let page = self.page.saturating_sub(1).max(1) as isize;
-        let Some(dialog) = &mut self.dialog else { return Ok(()) };
+        let Some(dialog) = &mut self.dialog else {
+            return Ok(());
+        };
         match (command, dialog) {
             (Command::Close, _) => self.close(),
             (Command::PageUp, dialog) => dialog.scroll(-page),
@@ -134,16 +137,24 @@ impl App {
             }
             (Command::Send, Dialog::Decision(decision)) => {
                 let order = decision.order(&self.board).map(|(action, hold)| {
-                    (decision.call.home_id.clone(), action, hold, decision.draft_key())
+                    (
+                        decision.call.home_id.clone(),
+                        action,
+                        hold,
+                        decision.draft_key(),
+                    )
                 });
                 order
                     .into_iter()
                     .for_each(|(home, action, hold, draft)| self.send(home, action, hold, draft));
             }
             (Command::Send, Dialog::Compose(compose)) => {
-                let order =
-                    compose.order().map(|action| (compose.home.id.clone(), action, compose.draft_key()));
-                order.into_iter().for_each(|(home, action, draft)| self.send(home, action, false, draft));
+                let order = compose
+                    .order()
+                    .map(|action| (compose.home.id.clone(), action, compose.draft_key()));
+                order
+                    .into_iter()
+                    .for_each(|(home, action, draft)| self.send(home, action, false, draft));
             }
             (_, Dialog::Decision(decision)) => {
                 decision.run(command, &self.board);
@@ -156,7 +167,12 @@ impl App {
 
     fn send(&mut self, home: String, action: Action, hold: bool, draft: String) {
         self.sending.insert(self.ticket, draft);
-        self.effects.push(Effect::Submit { ticket: self.ticket, home, action, hold });
+        self.effects.push(Effect::Submit {
+            ticket: self.ticket,
+            home,
+            action,
+            hold,
+        });
     }
 
     pub(super) fn click_row(&mut self, row: usize) {
@@ -176,10 +192,12 @@ impl App {
 
     pub(super) fn keep_draft(&mut self) {
         match &self.dialog {
-            Some(Dialog::Decision(decision)) if decision.progress.is_open() => {
-                self.memory.set_draft(&decision.draft_key(), decision.draft())
+            Some(Dialog::Decision(decision)) if decision.progress.is_open() => self
+                .memory
+                .set_draft(&decision.draft_key(), decision.draft()),
+            Some(Dialog::Compose(compose)) => {
+                self.memory.set_draft(&compose.draft_key(), compose.draft())
             }
-            Some(Dialog::Compose(compose)) => self.memory.set_draft(&compose.draft_key(), compose.draft()),
             _ => {}
         }
     }
@@ -187,23 +205,31 @@ impl App {
     pub(super) fn take_sight(&mut self, sight: Result<Sight, String>, took: Duration) {
         match &mut self.dialog {
             Some(Dialog::Decision(decision)) => decision.load(sight),
-            Some(Dialog::Reader(reader)) => self.effects.extend(reader.load(sight, took, self.ticket)),
+            Some(Dialog::Reader(reader)) => {
+                self.effects.extend(reader.load(sight, took, self.ticket))
+            }
             _ => {}
         }
     }
 
     /// Waking the owner can take many seconds more, and the captain need not wait for that.
     pub(super) fn close_if_recorded(&mut self, before: &Board) {
-        let Some(Dialog::Decision(decision)) = &self.dialog else { return };
+        let Some(Dialog::Decision(decision)) = &self.dialog else {
+            return;
+        };
         let recorded = self.board.receipts.iter().find(|receipt| {
             let action = receipt.action();
             (receipt.home(), action.task.as_str()) == (&decision.call.home_id, decision.call.id())
                 && decision.sent.as_ref() == Some(action)
                 && receipt.stage().is_done()
-                && !before.receipts.iter().any(|old| old.id() == receipt.id() && old.stage().is_done())
+                && !before
+                    .receipts
+                    .iter()
+                    .any(|old| old.id() == receipt.id() && old.stage().is_done())
         });
-        if let Some(subject) =
-            recorded.filter(|_| decision.progress == Progress::Sending).map(crate::words::subject)
+        if let Some(subject) = recorded
+            .filter(|_| decision.progress == Progress::Sending)
+            .map(crate::words::subject)
         {
             self.say(format!("{subject}: recorded"));
             self.take_outcome(String::new(), true, false);
@@ -216,7 +242,11 @@ impl App {
             Some(Dialog::Compose(compose)) => (&mut compose.progress, false),
             _ => return,
         };
-        *progress = if refused { Progress::Refused(outcome) } else { Progress::Ended(outcome) };
+        *progress = if refused {
+            Progress::Refused(outcome)
+        } else {
+            Progress::Ended(outcome)
+        };
         if flawless && !(stepping && self.next_call().is_ok()) {
             self.close();
         }

@@ -20,7 +20,9 @@ pub(crate) enum Topic {
 impl Topic {
     /// The card as it is now, or as it last was.
     pub(crate) fn card(&self, board: &Board) -> Option<Arc<Card>> {
-        let (Self::Detail(card) | Self::Document(card, _) | Self::Screen(card)) = self else { return None };
+        let (Self::Detail(card) | Self::Document(card, _) | Self::Screen(card)) = self else {
+            return None;
+        };
         let current = board
             .home(&card.source.id)
             .and_then(|home| home.cards.iter().find(|current| same_card(current, card)));
@@ -40,7 +42,13 @@ pub(crate) struct Reader {
 
 impl Reader {
     pub(crate) fn new(topic: Topic) -> Self {
-        Self { topic, text: None, problem: String::new(), scroll: 0, wrapped: Default::default() }
+        Self {
+            topic,
+            text: None,
+            problem: String::new(),
+            scroll: 0,
+            wrapped: Default::default(),
+        }
     }
 
     /// A screen is asked for again, after a rest in proportion to what it cost.
@@ -57,7 +65,9 @@ impl Reader {
             }
             Err(why) => self.problem = why,
         }
-        let Topic::Screen(card) = &self.topic else { return None };
+        let Topic::Screen(card) = &self.topic else {
+            return None;
+        };
         Some(Effect::Look {
             ticket,
             home: card.home_id.clone(),
@@ -69,8 +79,16 @@ impl Reader {
 
 impl App {
     pub(crate) fn read(&mut self, topic: Topic, what: look::What) {
-        let home = topic.card(&self.board).map(|card| card.home_id.clone()).unwrap_or_default();
+        let home = topic
+            .card(&self.board)
+            .map(|card| card.home_id.clone())
+            .unwrap_or_default();
         self.open(Dialog::Reader(Reader::new(topic)));
-        self.effects.push(Effect::Look { ticket: self.ticket, home, what, after: Duration::ZERO });
+        self.effects.push(Effect::Look {
+            ticket: self.ticket,
+            home,
+            what,
+            after: Duration::ZERO,
+        });
     }
 }

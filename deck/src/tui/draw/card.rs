@@ -45,7 +45,10 @@ fn last_parts(path: &str, count: usize) -> String {
 
 fn card_face(app: &App, card: &Card) -> Face {
     let (task, row) = (card.task().cloned().unwrap_or_default(), card.row());
-    let stale = app.board.home(&card.source.id).is_some_and(|home| home.is_outdated());
+    let stale = app
+        .board
+        .home(&card.source.id)
+        .is_some_and(|home| home.is_outdated());
     let flag = match card.silence(app.now) {
         _ if app.board.holds_answer_to(card) => "answer held".into(),
         _ if stale && card.source.current_at > 0 => {
@@ -68,22 +71,29 @@ fn card_face(app: &App, card: &Card) -> Face {
     let mut totals = Vec::new();
     if !stale
         && card.column == Column::Underway
-        && matches!(card.badge, Badge::Shipping | Badge::Validating | Badge::Blocked)
+        && matches!(
+            card.badge,
+            Badge::Shipping | Badge::Validating | Badge::Blocked
+        )
     {
-        totals.extend((task.started_at > 0).then(|| words::span(app.now.saturating_sub(task.started_at))));
+        totals.extend(
+            (task.started_at > 0).then(|| words::span(app.now.saturating_sub(task.started_at))),
+        );
         totals.extend(
             card.pane()
                 .filter(|pane| !pane.tokens.is_empty())
                 .map(|pane| format!("↓ {} tokens", pane.tokens)),
         );
-        totals.extend(
-            Some(task.effort.clone())
-                .filter(|effort| !effort.is_empty() && card.badge != Badge::Shipping && totals.len() == 2),
-        );
+        totals.extend(Some(task.effort.clone()).filter(|effort| {
+            !effort.is_empty() && card.badge != Badge::Shipping && totals.len() == 2
+        }));
     }
     let place = match card.column {
         Column::Landed if !row.artifact.is_empty() => {
-            format!("↗ {}", last_parts(&row.artifact, if card.link().is_some() { 2 } else { 1 }))
+            format!(
+                "↗ {}",
+                last_parts(&row.artifact, if card.link().is_some() { 2 } else { 1 })
+            )
         }
         _ if !card.worktree().is_empty() => format!("⌸ {}", last_parts(card.worktree(), 2)),
         Column::Charted => "no worktree yet".into(),
@@ -94,12 +104,19 @@ fn card_face(app: &App, card: &Card) -> Face {
             .cloned()
             .unwrap_or_default(),
     };
-    let crew =
-        if app.home().is_none() || card.is_mirror() { format!("⌖ {}", card.home) } else { String::new() };
+    let crew = if app.home().is_none() || card.is_mirror() {
+        format!("⌖ {}", card.home)
+    } else {
+        String::new()
+    };
     Face {
         id: card.id().into(),
         badge: words::badge(card),
-        style: colour(if card.answered { Badge::Done } else { card.badge }),
+        style: colour(if card.answered {
+            Badge::Done
+        } else {
+            card.badge
+        }),
         flag,
         agent,
         title: card.title().into(),
@@ -110,9 +127,18 @@ fn card_face(app: &App, card: &Card) -> Face {
     }
 }
 
-fn other_face(app: &App, OtherAgent { pane, seen_from, .. }: &OtherAgent) -> Face {
+fn other_face(
+    app: &App,
+    OtherAgent {
+        pane, seen_from, ..
+    }: &OtherAgent,
+) -> Face {
     let badge = words::pane_badge(&pane.status);
-    let host = if seen_from.host.is_empty() { String::new() } else { format!("⌖ {}", seen_from.host) };
+    let host = if seen_from.host.is_empty() {
+        String::new()
+    } else {
+        format!("⌖ {}", seen_from.host)
+    };
     Face {
         id: pane.workspace.clone(),
         badge: format!("{} {}", words::glyph(badge), pane.status),
@@ -132,11 +158,21 @@ fn other_face(app: &App, OtherAgent { pane, seen_from, .. }: &OtherAgent) -> Fac
 impl Face {
     /// The detail with as many totals as fit, and the totals that must go elsewhere.
     fn detail_and_totals(&self, cells: usize) -> (String, String) {
-        let with = |count: usize| words::join([&self.detail].into_iter().chain(&self.totals[..count]), " · ");
-        let whole =
-            (self.totals.len().min(2)..=self.totals.len()).rev().map(with).find(|line| width(line) <= cells);
+        let with = |count: usize| {
+            words::join(
+                [&self.detail].into_iter().chain(&self.totals[..count]),
+                " · ",
+            )
+        };
+        let whole = (self.totals.len().min(2)..=self.totals.len())
+            .rev()
+            .map(with)
+            .find(|line| width(line) <= cells);
         let brief = words::join(
-            self.totals.iter().take(2).map(|total| total.replace("↓ ", "↓").replace(" tokens", "")),
+            self.totals
+                .iter()
+                .take(2)
+                .map(|total| total.replace("↓ ", "↓").replace(" tokens", "")),
             " ",
         );
         match whole {
@@ -153,14 +189,24 @@ impl Face {
         } else {
             ["╭", "╮", "╰", "╯", "─", "│"]
         };
-        let (inner, border) =
-            (cells.saturating_sub(4), if selected { self.style.bold() } else { self.style.dim() });
+        let (inner, border) = (
+            cells.saturating_sub(4),
+            if selected {
+                self.style.bold()
+            } else {
+                self.style.dim()
+            },
+        );
         let (detail, spilled) = self.detail_and_totals(inner);
         let line = |left: Span<'static>, right: Span<'static>| {
-            let right_width = Some(width(&right.content)).filter(|cells| *cells + 10 <= inner).unwrap_or(0);
+            let right_width = Some(width(&right.content))
+                .filter(|cells| *cells + 10 <= inner)
+                .unwrap_or(0);
             let gap = usize::from(right_width > 0);
-            let left =
-                Span::styled(pad(&left.content, inner - right_width - gap) + &" ".repeat(gap), left.style);
+            let left = Span::styled(
+                pad(&left.content, inner - right_width - gap) + &" ".repeat(gap),
+                left.style,
+            );
             Line::from(vec![
                 Span::styled(side, border),
                 " ".into(),
@@ -183,20 +229,29 @@ impl Face {
                 id.bold(),
                 Span::styled(format!(" {rule}{top_right}"), border),
             ]),
-            line(Span::styled(self.badge.clone(), self.style.bold()), self.flag.clone().yellow()),
+            line(
+                Span::styled(self.badge.clone(), self.style.bold()),
+                self.flag.clone().yellow(),
+            ),
             line(self.agent.clone().dim(), "".into()),
             line(self.title.clone().into(), "".into()),
             line(detail.dim(), "".into()),
             line(self.place.clone().dim(), "".into()),
             Line::from(vec![
                 Span::styled(
-                    format!("{bottom_left}{}", across.repeat(cells.saturating_sub(3 + width(&spilled)))),
+                    format!(
+                        "{bottom_left}{}",
+                        across.repeat(cells.saturating_sub(3 + width(&spilled)))
+                    ),
                     border,
                 ),
                 spilled.dim(),
                 Span::styled(format!("{across}{bottom_right}"), border),
             ]),
         ];
-        lines.into_iter().map(|line| if self.stale { line.dim() } else { line }).collect()
+        lines
+            .into_iter()
+            .map(|line| if self.stale { line.dim() } else { line })
+            .collect()
     }
 }

@@ -26,7 +26,10 @@ use ratatui::{
 /// `None` is All.
 pub(super) fn tab_label(app: &App, home: Option<&HomeView>) -> String {
     let Some(home) = home else {
-        return format!("All ({})", app.board.all.iter().filter(|card| !card.answered).count());
+        return format!(
+            "All ({})",
+            app.board.all.iter().filter(|card| !card.answered).count()
+        );
     };
     let report = home.report();
     let mut panes = report
@@ -45,14 +48,24 @@ pub(super) fn tab_label(app: &App, home: Option<&HomeView>) -> String {
         .cards
         .iter()
         .filter(|card| !card.answered && (card.column != Column::Landed || app.shows_landed()));
-    let count = if report.bearings.is_some() { format!("({})", counted.count()) } else { String::new() };
-    let trouble = words::trouble(home).map(|word| format!("· {word}")).unwrap_or_default();
+    let count = if report.bearings.is_some() {
+        format!("({})", counted.count())
+    } else {
+        String::new()
+    };
+    let trouble = words::trouble(home)
+        .map(|word| format!("· {word}"))
+        .unwrap_or_default();
     words::join(
         [
             dot,
             &cut(&home.state.label, 24),
             &count,
-            if app.memory.has_news(&home.state.id) { NEW } else { "" },
+            if app.memory.has_news(&home.state.id) {
+                NEW
+            } else {
+                ""
+            },
             &trouble,
         ],
         " ",
@@ -65,7 +78,15 @@ pub(super) fn tabs(app: &mut App, buffer: &mut Buffer, area: Rect) {
     let label = |index: usize| format!(" {} ", tab_label(app, home(index)));
     let mut pen = Pen { buffer, rest: area };
     if app.sample {
-        pen.write(if area.width >= 60 { " SAMPLE DATA " } else { " SAMPLE " }.yellow().reversed());
+        pen.write(
+            if area.width >= 60 {
+                " SAMPLE DATA "
+            } else {
+                " SAMPLE "
+            }
+            .yellow()
+            .reversed(),
+        );
     } else if area.width >= 100 {
         pen.write(" Fleet Deck ".bold());
     }
@@ -78,17 +99,24 @@ pub(super) fn tabs(app: &mut App, buffer: &mut Buffer, area: Rect) {
                 + if last < board.homes.len() { 6 } else { 0 }
                 <= pen.room()
         };
-        let right = Some(last + 1).filter(|next| *next <= board.homes.len() && fits(first, *next, *next));
+        let right =
+            Some(last + 1).filter(|next| *next <= board.homes.len() && fits(first, *next, *next));
         let left = first.checked_sub(1).filter(|next| fits(*next, last, *next));
-        let Some(next) = (if current - first <= last - current { left.or(right) } else { right.or(left) })
-        else {
+        let Some(next) = (if current - first <= last - current {
+            left.or(right)
+        } else {
+            right.or(left)
+        }) else {
             break;
         };
         (first, last, used) = (first.min(next), last.max(next), used + width(&label(next)));
     }
     let mut hits = Vec::new();
     if first > 0 {
-        hits.push((pen.write(format!(" ‹{first}").dim()), Hit::Command(Command::Tabs)));
+        hits.push((
+            pen.write(format!(" ‹{first}").dim()),
+            Hit::Command(Command::Tabs),
+        ));
     }
     for index in first..=last {
         let style = match home(index).map(|home| (words::trouble(home), home.is_settled())) {
@@ -96,14 +124,21 @@ pub(super) fn tabs(app: &mut App, buffer: &mut Buffer, area: Rect) {
             Some((Some(_), false)) => Style::new().dim(),
             _ => Style::new(),
         };
-        let style = if index == current { style.reversed().bold() } else { style };
+        let style = if index == current {
+            style.reversed().bold()
+        } else {
+            style
+        };
         hits.push((
             pen.write(Span::styled(label(index), style)),
             Hit::Tab(home(index).map(|home| home.state.id.clone())),
         ));
     }
     if last < board.homes.len() {
-        hits.push((pen.write(format!(" {}›", board.homes.len() - last).dim()), Hit::Command(Command::Tabs)));
+        hits.push((
+            pen.write(format!(" {}›", board.homes.len() - last).dim()),
+            Hit::Command(Command::Tabs),
+        ));
     }
     app.hits.extend(hits);
 }
@@ -111,13 +146,19 @@ pub(super) fn tabs(app: &mut App, buffer: &mut Buffer, area: Rect) {
 /// What is amiss with the tab on screen, in one line.
 fn health(app: &App) -> Option<String> {
     let (board, now) = (&app.board, app.now);
-    if let Some(server) = board.server.as_ref().filter(|server| server.link != Link::Online) {
+    if let Some(server) = board
+        .server
+        .as_ref()
+        .filter(|server| server.link != Link::Online)
+    {
         let since = if server.last_seen == 0 {
             "never seen".into()
         } else {
             format!("last seen {} ago", words::since(server.last_seen, now))
         };
-        let cause = server.problem.trim_start_matches(&format!("the team server {}: ", server.address));
+        let cause = server
+            .problem
+            .trim_start_matches(&format!("the team server {}: ", server.address));
         return Some(match server.link {
             Link::Offline => format!("team server unreachable, {since}: {cause}"),
             Link::Connecting => format!("team server connecting, {since}"),
@@ -125,7 +166,9 @@ fn health(app: &App) -> Option<String> {
         });
     }
     let describe = |home: &HomeView| {
-        let health = words::trouble(home).map(|_| words::health(home, now)).unwrap_or_default();
+        let health = words::trouble(home)
+            .map(|_| words::health(home, now))
+            .unwrap_or_default();
         words::join(
             [home.state.label.clone(), health]
                 .into_iter()
@@ -141,7 +184,11 @@ fn health(app: &App) -> Option<String> {
     match (troubled.next(), troubled.count()) {
         (None, _) => board.notices.first().cloned(),
         (Some(home), 0) => Some(describe(home)),
-        (Some(home), more) => Some(format!("{} homes need a look (H) · {}", more + 1, describe(home))),
+        (Some(home), more) => Some(format!(
+            "{} homes need a look (H) · {}",
+            more + 1,
+            describe(home)
+        )),
     }
 }
 
@@ -150,7 +197,9 @@ pub(super) fn status(app: &mut App, buffer: &mut Buffer, area: Rect) {
     let calls = match app.open_calls {
         0 if board.is_current() => " no calls".dim(),
         0 => " no calls known".into(),
-        calls => format!(" ⚑ {}", words::count(calls, "call")).yellow().bold(),
+        calls => format!(" ⚑ {}", words::count(calls, "call"))
+            .yellow()
+            .bold(),
     };
     let mut parts = vec![(calls, Command::Inbox)];
     if !app.filter.value().is_empty() {
@@ -167,7 +216,11 @@ pub(super) fn status(app: &mut App, buffer: &mut Buffer, area: Rect) {
     if !board.others.is_empty() {
         let (others, blocked) = (
             words::count(board.others.len(), "other agent"),
-            board.others.iter().filter(|other| other.pane.status == "blocked").count(),
+            board
+                .others
+                .iter()
+                .filter(|other| other.pane.status == "blocked")
+                .count(),
         );
         parts.push((
             match (blocked, area.width) {
@@ -186,15 +239,23 @@ pub(super) fn status(app: &mut App, buffer: &mut Buffer, area: Rect) {
         }
         app.hits.push((
             pen.write(span),
-            if command == Command::Tabs { Hit::Tab(None) } else { Hit::Command(command) },
+            if command == Command::Tabs {
+                Hit::Tab(None)
+            } else {
+                Hit::Command(command)
+            },
         ));
     }
 }
 
 /// Says why a tab has no cards. It says that all is well only if it is known to be.
 pub(super) fn empty(app: &App, buffer: &mut Buffer, area: Rect) {
-    let current = app.home().map_or(app.board.is_current(), |home| home.is_current());
-    let problems = app.home().map_or_else(|| health(app).into_iter().collect(), |home| home.problems());
+    let current = app
+        .home()
+        .map_or(app.board.is_current(), |home| home.is_current());
+    let problems = app
+        .home()
+        .map_or_else(|| health(app).into_iter().collect(), |home| home.problems());
     let verdict = match () {
         () if !app.filter.value().is_empty() => "No card matches the filter. Esc clears it.",
         () if current && app.board.homes.is_empty() => "There is no home on this board.",
@@ -202,11 +263,15 @@ pub(super) fn empty(app: &App, buffer: &mut Buffer, area: Rect) {
         () => "No cards are known here yet.",
     };
     let area = area.inner(Margin::new(2, 1));
-    let texts = [(verdict.to_owned(), Style::new())]
-        .into_iter()
-        .chain(problems.into_iter().map(|problem| (problem, Style::new().red())));
+    let texts = [(verdict.to_owned(), Style::new())].into_iter().chain(
+        problems
+            .into_iter()
+            .map(|problem| (problem, Style::new().red())),
+    );
     let lines = texts.flat_map(|(text, style)| {
-        paragraph("".into(), &text, style, area.width.into()).into_iter().chain([Line::default()])
+        paragraph("".into(), &text, style, area.width.into())
+            .into_iter()
+            .chain([Line::default()])
     });
     Paragraph::new(lines.collect::<Vec<_>>()).render(area, buffer);
 }
@@ -228,30 +293,49 @@ pub(super) fn footer(app: &mut App, frame: &mut Frame, area: Rect) {
     if app.notice.is_some() {
         return frame.render_widget(Paragraph::new(notice_lines(app, area.width)), area);
     }
-    let mut pen = Pen { buffer: frame.buffer_mut(), rest: row(area, 0) };
+    let mut pen = Pen {
+        buffer: frame.buffer_mut(),
+        rest: row(area, 0),
+    };
     let mut cursor = None;
     if app.filtering {
         let field = pen.write(format!(" /{} ", app.filter.value()).cyan());
-        cursor = Some(((field.x + 2 + app.filter.visual_cursor() as u16).min(field.right()), field.y));
+        cursor = Some((
+            (field.x + 2 + app.filter.visual_cursor() as u16).min(field.right()),
+            field.y,
+        ));
     }
-    let mut hints: Vec<_> = keys::in_scope(app.scope()).filter(|binding| !binding.hint.is_empty()).collect();
+    let mut hints: Vec<_> = keys::in_scope(app.scope())
+        .filter(|binding| !binding.hint.is_empty())
+        .collect();
     if app.dialog.as_ref().is_some_and(Dialog::is_spent) {
-        hints
-            .retain(|binding| ![Command::Pick, Command::Send, Command::NextField].contains(&binding.command));
+        hints.retain(|binding| {
+            ![Command::Pick, Command::Send, Command::NextField].contains(&binding.command)
+        });
     }
     // The last hint is the way out, so it is the others that give way.
     while hints.len() > 1
-        && hints.iter().map(|binding| width(binding.key()) + binding.hint.len() + 3).sum::<usize>()
+        && hints
+            .iter()
+            .map(|binding| width(binding.key()) + binding.hint.len() + 3)
+            .sum::<usize>()
             > pen.room() + 1
     {
         hints.remove(hints.len() - 2);
     }
     for binding in hints {
-        let hint = if app.filtering && binding.command == Command::Open { "keep" } else { binding.hint };
-        let place =
-            pen.write(format!(" {}", binding.key()).bold()).union(pen.write(format!(" {hint}").dim()));
+        let hint = if app.filtering && binding.command == Command::Open {
+            "keep"
+        } else {
+            binding.hint
+        };
+        let place = pen
+            .write(format!(" {}", binding.key()).bold())
+            .union(pen.write(format!(" {hint}").dim()));
         pen.write(" ".into());
         app.hits.push((place, Hit::Command(binding.command)));
     }
-    cursor.into_iter().for_each(|cursor| frame.set_cursor_position(cursor));
+    cursor
+        .into_iter()
+        .for_each(|cursor| frame.set_cursor_position(cursor));
 }

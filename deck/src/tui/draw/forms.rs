@@ -35,7 +35,13 @@ fn progress(sheet: &mut Sheet, progress: &Progress, button: &str) {
 
 pub(super) fn decision(app: &mut App, decision: &mut Decision, frame: &mut Frame, area: Rect) {
     let (call, card, mut sheet) = (&decision.call, &decision.card, Sheet::new(area, 88));
-    let or = |first: &str, second: &str| if first.is_empty() { second.to_owned() } else { first.to_owned() };
+    let or = |first: &str, second: &str| {
+        if first.is_empty() {
+            second.to_owned()
+        } else {
+            first.to_owned()
+        }
+    };
     let waited = format!("waiting {}", words::since(call.row().opened_at, app.now));
     sheet.text(
         "",
@@ -59,7 +65,11 @@ pub(super) fn decision(app: &mut App, decision: &mut Decision, frame: &mut Frame
         sheet.line("Fetching its decision card…".dim());
     }
     if !decision.unread.is_empty() {
-        sheet.text("", &format!("Its decision card cannot be read: {}", decision.unread), DIM);
+        sheet.text(
+            "",
+            &format!("Its decision card cannot be read: {}", decision.unread),
+            DIM,
+        );
     }
     sheet.gap();
     for (index, line) in decision.lines(&app.board).into_iter().enumerate() {
@@ -88,25 +98,39 @@ pub(super) fn decision(app: &mut App, decision: &mut Decision, frame: &mut Frame
 }
 
 fn choice(sheet: &mut Sheet, decision: &Decision, line: Line) {
-    let (pointer, style) = if decision.cursor == line { ("▸", PLAIN.bold()) } else { (" ", PLAIN) };
+    let (pointer, style) = if decision.cursor == line {
+        ("▸", PLAIN.bold())
+    } else {
+        (" ", PLAIN)
+    };
     let (words, hint) = match line {
         Line::Option(index) => {
             let option = &decision.card.options[index];
-            let value =
-                if option.value == option.label { String::new() } else { format!("[{}]", option.value) };
+            let value = if option.value == option.label {
+                String::new()
+            } else {
+                format!("[{}]", option.value)
+            };
             (
                 words::join(
                     [
                         &*option.label,
                         &value,
-                        if option.value == decision.card.recommend { "REC" } else { "" },
+                        if option.value == decision.card.recommend {
+                            "REC"
+                        } else {
+                            ""
+                        },
                     ],
                     "  ",
                 ),
                 option.hint.as_str(),
             )
         }
-        Line::Reconcile => ("Reconcile".into(), "ask the owner whether this call still stands"),
+        Line::Reconcile => (
+            "Reconcile".into(),
+            "ask the owner whether this call still stands",
+        ),
         Line::Close(false) => ("Complete the task".into(), ""),
         Line::Close(true) => ("Release the task, so that its work goes on".into(), ""),
         Line::Hold => (
@@ -119,9 +143,16 @@ fn choice(sheet: &mut Sheet, decision: &Decision, line: Line) {
             } else {
                 "type a note to go with the option"
             };
-            let hint =
-                if decision.card.freeform_hint.is_empty() { usual } else { &decision.card.freeform_hint };
-            let label = if decision.card.options.is_empty() { "Answer" } else { "Note" };
+            let hint = if decision.card.freeform_hint.is_empty() {
+                usual
+            } else {
+                &decision.card.freeform_hint
+            };
+            let label = if decision.card.options.is_empty() {
+                "Answer"
+            } else {
+                "Note"
+            };
             return sheet.field(
                 Span::styled(format!("{pointer} {label}: "), style),
                 &decision.note,
@@ -136,8 +167,16 @@ fn choice(sheet: &mut Sheet, decision: &Decision, line: Line) {
         (_, true) => "(●)",
         (_, false) => "( )",
     };
-    let style = if decision.is_picked(line) { style.green() } else { style };
-    sheet.text(Span::styled(format!("{pointer} {mark} "), style), &words, style);
+    let style = if decision.is_picked(line) {
+        style.green()
+    } else {
+        style
+    };
+    sheet.text(
+        Span::styled(format!("{pointer} {mark} "), style),
+        &words,
+        style,
+    );
     sheet.text("      ", hint, DIM);
 }
 
@@ -148,18 +187,34 @@ fn consequence(app: &App, sheet: &mut Sheet, decision: &Decision) {
             "binds Fleet Deck as a source and asks for a re-check; it closes nothing",
             "Queue reconcile request",
         ),
-        Some(true) => ("records the answer and releases the held work", "Queue answer · releases hold"),
-        Some(false) => ("records the answer and completes the task", "Queue answer · completes task"),
-        None => ("records the answer, and does what you pick above", "Queue answer"),
+        Some(true) => (
+            "records the answer and releases the held work",
+            "Queue answer · releases hold",
+        ),
+        Some(false) => (
+            "records the answer and completes the task",
+            "Queue answer · completes task",
+        ),
+        None => (
+            "records the answer, and does what you pick above",
+            "Queue answer",
+        ),
     };
     let wake = if app.settings.wake_owner && !call.source.parent.is_empty() {
         format!(", then wakes {}", call.home)
     } else {
         String::new()
     };
-    let size =
-        if size > ANSWER_BYTES * 3 / 4 { format!(" {size} of {ANSWER_BYTES} bytes.") } else { String::new() };
-    sheet.text("", &format!("For {}, this {does}{wake}.{size}", call.id()), DIM);
+    let size = if size > ANSWER_BYTES * 3 / 4 {
+        format!(" {size} of {ANSWER_BYTES} bytes.")
+    } else {
+        String::new()
+    };
+    sheet.text(
+        "",
+        &format!("For {}, this {does}{wake}.{size}", call.id()),
+        DIM,
+    );
     progress(sheet, &decision.progress, button);
 }
 
@@ -167,7 +222,10 @@ pub(super) fn compose(app: &mut App, compose: &mut Compose, frame: &mut Frame, a
     let (home, mut sheet) = (&compose.home, Sheet::new(area, 72));
     let task = compose.card.as_ref().map_or("", |card| card.id());
     let target = format!("{}/{task} on {}", home.label, words::host(home));
-    let supervisor = app.board.home(&home.id).and_then(|home| home.report().supervisor.clone());
+    let supervisor = app
+        .board
+        .home(&home.id)
+        .and_then(|home| home.report().supervisor.clone());
     let (title, does) = match compose.errand {
         Errand::Message => {
             let route = match supervisor {
@@ -182,26 +240,51 @@ pub(super) fn compose(app: &mut App, compose: &mut Compose, frame: &mut Frame, a
             };
             (
                 "Message Firstmate",
-                format!("To the first mate of {} on {}: {route}.{about}", home.label, words::host(home)),
+                format!(
+                    "To the first mate of {} on {}: {route}.{about}",
+                    home.label,
+                    words::host(home)
+                ),
             )
         }
         Errand::Steer => ("Steer", format!("Type a line to the agent of {target}.")),
         Errand::Interrupt => ("Interrupt", format!("Interrupt the agent of {target}?")),
-        Errand::Relaunch => {
-            ("Relaunch", format!("Replace the agent of {target} with a new one, in the same worktree."))
-        }
-        Errand::End => ("End", format!("Stop the agent of {target}? Its worktree stays.")),
+        Errand::Relaunch => (
+            "Relaunch",
+            format!("Replace the agent of {target} with a new one, in the same worktree."),
+        ),
+        Errand::End => (
+            "End",
+            format!("Stop the agent of {target}? Its worktree stays."),
+        ),
     };
     sheet.text("", &does, PLAIN);
     sheet.gap();
     for (index, (label, field)) in compose.fields.iter().enumerate() {
         let (start, focused) = (sheet.len(), index == compose.focus);
-        let label = format!("{} {:<8}", if focused { "▸" } else { " " }, format!("{label}:"));
-        sheet.field(label.bold(), field, if index > 0 { "as before" } else { "" }, focused);
+        let label = format!(
+            "{} {:<8}",
+            if focused { "▸" } else { " " },
+            format!("{label}:")
+        );
+        sheet.field(
+            label.bold(),
+            field,
+            if index > 0 { "as before" } else { "" },
+            focused,
+        );
         sheet.mark(start, Hit::Row(index));
     }
     sheet.pin();
     sheet.gap();
-    progress(&mut sheet, &compose.progress, if compose.errand == Errand::Message { "Send" } else { title });
+    progress(
+        &mut sheet,
+        &compose.progress,
+        if compose.errand == Errand::Message {
+            "Send"
+        } else {
+            title
+        },
+    );
     sheet.draw(app, frame, area, title, &mut 0);
 }

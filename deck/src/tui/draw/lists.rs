@@ -36,15 +36,35 @@ pub(super) fn draw(app: &mut App, list: &mut List, frame: &mut Frame, area: Rect
         ListKind::Tabs => ("Go to a tab", 60, &[], tabs(app, list.search.value())),
         ListKind::Inbox => {
             let headings = &["waited", "call", "question"][..if area.width < 70 { 2 } else { 3 }];
-            ("Captain's Calls, oldest first", 120, headings, inbox(app, headings.len()))
+            (
+                "Captain's Calls, oldest first",
+                120,
+                headings,
+                inbox(app, headings.len()),
+            )
         }
         ListKind::Hosts => (
             "Hosts",
             160,
-            &["home", "link", "data", "via", "supervisor", "trip", "agent", "firstmate", "host"],
+            &[
+                "home",
+                "link",
+                "data",
+                "via",
+                "supervisor",
+                "trip",
+                "agent",
+                "firstmate",
+                "host",
+            ],
             hosts(app),
         ),
-        ListKind::Receipts => ("Receipts", 120, &["age", "state", "action", "by", "text"], receipts(app)),
+        ListKind::Receipts => (
+            "Receipts",
+            120,
+            &["age", "state", "action", "by", "text"],
+            receipts(app),
+        ),
     };
     list.set_keys(entries.iter().map(|entry| entry.key.clone()).collect());
     let mut sheet = Sheet::new(area, widest);
@@ -60,24 +80,44 @@ pub(super) fn draw(app: &mut App, list: &mut List, frame: &mut Frame, area: Rect
     let widths: Vec<usize> = (0..headings.len().saturating_sub(1)).map(column).collect();
     let room = sheet.width;
     let line = |pointer: &str, cells: &[String]| {
-        let cells = cells
-            .iter()
-            .enumerate()
-            .map(|(index, cell)| widths.get(index).map_or(cell.clone(), |cells| pad(cell, *cells)));
-        pad(&format!("{pointer} {}", cells.collect::<Vec<_>>().join("  ")), room)
+        let cells = cells.iter().enumerate().map(|(index, cell)| {
+            widths
+                .get(index)
+                .map_or(cell.clone(), |cells| pad(cell, *cells))
+        });
+        pad(
+            &format!("{pointer} {}", cells.collect::<Vec<_>>().join("  ")),
+            room,
+        )
     };
     if list.kind == ListKind::Hosts {
-        app.board.notices.iter().for_each(|notice| sheet.text("! ".red(), notice, Style::new().red()));
+        app.board
+            .notices
+            .iter()
+            .for_each(|notice| sheet.text("! ".red(), notice, Style::new().red()));
     }
     if !entries.is_empty() && !headings.is_empty() {
-        sheet.line(line(" ", &headings.iter().map(|heading| heading.to_string()).collect::<Vec<_>>()).dim());
+        sheet.line(
+            line(
+                " ",
+                &headings
+                    .iter()
+                    .map(|heading| heading.to_string())
+                    .collect::<Vec<_>>(),
+            )
+            .dim(),
+        );
     }
     let mut focus = None;
     for (index, entry) in entries.iter().enumerate() {
         let (start, selected) = (sheet.len(), index == list.cursor);
         sheet.line(Span::styled(
             line(if selected { "▸" } else { " " }, &entry.cells),
-            if selected { entry.style.reversed() } else { entry.style },
+            if selected {
+                entry.style.reversed()
+            } else {
+                entry.style
+            },
         ));
         entry
             .notes
@@ -106,12 +146,18 @@ pub(super) fn draw(app: &mut App, list: &mut List, frame: &mut Frame, area: Rect
 
 fn tabs(app: &App, search: &str) -> Vec<Entry> {
     let mut search = Search::new(search);
-    let homes = [None].into_iter().chain(app.board.homes.iter().map(|home| Some(&**home)));
+    let homes = [None]
+        .into_iter()
+        .chain(app.board.homes.iter().map(|home| Some(&**home)));
     let names = |home: &Option<&HomeView>| {
-        home.map_or(["All".into(), String::new()], |home| [home.state.label.clone(), home.state.host.clone()])
+        home.map_or(["All".into(), String::new()], |home| {
+            [home.state.label.clone(), home.state.host.clone()]
+        })
     };
     let found = homes.filter(|home| {
-        search.as_mut().is_none_or(|search| search.finds(&names(home).each_ref().map(String::as_str)))
+        search
+            .as_mut()
+            .is_none_or(|search| search.finds(&names(home).each_ref().map(String::as_str)))
     });
     let entry = |home: Option<&HomeView>| Entry {
         key: home.map(|home| home.state.id.clone()).unwrap_or_default(),
@@ -130,15 +176,26 @@ fn inbox(app: &App, columns: usize) -> Vec<Entry> {
             () if card.source.live => String::new(),
             () => format!("({})", card.source.link().word()),
         };
-        let question =
-            words::join([if app.memory.is_new(card) { NEW } else { "" }, &link, card.title()], " ");
+        let question = words::join(
+            [
+                if app.memory.is_new(card) { NEW } else { "" },
+                &link,
+                card.title(),
+            ],
+            " ",
+        );
         let mut cells = vec![
             words::since(card.row().opened_at, app.now),
             format!("{}/{}", card.home, card.id()),
             question,
         ];
         let notes = cells.split_off(columns);
-        Entry { key: format!("{}/{}", card.home_id, card.id()), cells, style: Style::new(), notes }
+        Entry {
+            key: format!("{}/{}", card.home_id, card.id()),
+            cells,
+            style: Style::new(),
+            notes,
+        }
     };
     app.board.calls().into_iter().map(entry).collect()
 }
@@ -178,11 +235,26 @@ fn hosts(app: &App) -> Vec<Entry> {
         if !state.live {
             notes.push(words::health(home, app.now));
         }
-        notes.push(words::join([&state.route, &words::join([&state.host, &state.path], ":")], " · "));
+        notes.push(words::join(
+            [&state.route, &words::join([&state.host, &state.path], ":")],
+            " · ",
+        ));
         Entry {
             key: state.id.clone(),
-            cells: cells.map(|cell| if cell.is_empty() { "-".into() } else { cell.to_owned() }).into(),
-            style: if words::trouble(home).is_some() { Style::new().red() } else { Style::new() },
+            cells: cells
+                .map(|cell| {
+                    if cell.is_empty() {
+                        "-".into()
+                    } else {
+                        cell.to_owned()
+                    }
+                })
+                .into(),
+            style: if words::trouble(home).is_some() {
+                Style::new().red()
+            } else {
+                Style::new()
+            },
             notes,
         }
     };

@@ -41,7 +41,9 @@ pub(super) fn draw(app: &mut App, frame: &mut Frame) {
     if let Some(mut dialog) = app.dialog.take() {
         app.hits.clear();
         let area = status.union(body);
-        frame.buffer_mut().set_style(body, Style::new().dim().not_bold());
+        frame
+            .buffer_mut()
+            .set_style(body, Style::new().dim().not_bold());
         match &mut dialog {
             Dialog::Reader(reader) => readers::draw(app, reader, frame, area),
             Dialog::List(list) => lists::draw(app, list, frame, area),

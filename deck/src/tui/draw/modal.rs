@@ -55,7 +55,9 @@ impl Sheet {
     pub(super) fn text(&mut self, label: impl Into<Span<'static>>, text: &str, style: Style) {
         if !text.is_empty() {
             self.lines.extend(
-                paragraph(label.into(), text, style, self.width).into_iter().map(|line| (line, None)),
+                paragraph(label.into(), text, style, self.width)
+                    .into_iter()
+                    .map(|line| (line, None)),
             );
         }
     }
@@ -66,7 +68,12 @@ impl Sheet {
         let indent = width(&label.content);
         let (room, before_cursor) = (
             self.width.saturating_sub(indent + 1).max(4),
-            field.value().chars().take(field.cursor()).map(char::len_utf8).sum(),
+            field
+                .value()
+                .chars()
+                .take(field.cursor())
+                .map(char::len_utf8)
+                .sum(),
         );
         let (mut rows, mut used, mut cursor) = (vec![String::new()], 0, (0, 0));
         for (start, grapheme) in field.value().grapheme_indices(true) {
@@ -74,7 +81,9 @@ impl Sheet {
                 rows.push(String::new());
                 used = 0;
             }
-            rows.last_mut().into_iter().for_each(|last| last.push_str(grapheme));
+            rows.last_mut()
+                .into_iter()
+                .for_each(|last| last.push_str(grapheme));
             used += width(grapheme);
             if start < before_cursor {
                 cursor = (used, rows.len() - 1);
@@ -84,22 +93,40 @@ impl Sheet {
             let line = self.len() + cursor.1;
             (self.cursor, self.focus) = (Some((indent + cursor.0, line)), Some(line..line + 1));
         }
-        let leads = [label].into_iter().chain(std::iter::repeat(Span::raw(" ".repeat(indent))));
+        let leads = [label]
+            .into_iter()
+            .chain(std::iter::repeat(Span::raw(" ".repeat(indent))));
         for (text, lead) in rows.into_iter().zip(leads) {
-            self.line(vec![lead, if text.is_empty() { cut(hint, room).dim().italic() } else { text.into() }]);
+            self.line(vec![
+                lead,
+                if text.is_empty() {
+                    cut(hint, room).dim().italic()
+                } else {
+                    text.into()
+                },
+            ]);
         }
     }
 
     /// Makes the lines from `start` on clickable.
     pub(super) fn mark(&mut self, start: usize, hit: Hit) {
-        self.lines[start..].iter_mut().for_each(|(_, target)| *target = Some(hit.clone()));
+        self.lines[start..]
+            .iter_mut()
+            .for_each(|(_, target)| *target = Some(hit.clone()));
     }
 
     pub(super) fn pin(&mut self) {
         self.pinned = Some(self.len());
     }
 
-    pub(super) fn draw(self, app: &mut App, frame: &mut Frame, area: Rect, title: &str, scroll: &mut usize) {
+    pub(super) fn draw(
+        self,
+        app: &mut App,
+        frame: &mut Frame,
+        area: Rect,
+        title: &str,
+        scroll: &mut usize,
+    ) {
         let place = area.centered(
             Constraint::Length(self.width as u16 + 4),
             Constraint::Length(self.len().min(9999) as u16 + 2),
@@ -109,10 +136,18 @@ impl Sheet {
         let pinned = (self.len() - scrolling).min(height.saturating_sub(1));
         app.page = height - pinned;
         *scroll = scrolled(*scroll, self.focus, scrolling, app.page);
-        let more = [(*scroll > 0, " ↑ more "), (*scroll + app.page < scrolling, " ↓ more ")];
-        let more: String = more.into_iter().filter_map(|(more, words)| more.then_some(words)).collect();
+        let more = [
+            (*scroll > 0, " ↑ more "),
+            (*scroll + app.page < scrolling, " ↓ more "),
+        ];
+        let more: String = more
+            .into_iter()
+            .filter_map(|(more, words)| more.then_some(words))
+            .collect();
         let inner = frame_box(app, frame, place, title, &more);
-        let shown = (*scroll..scrolling).take(app.page).chain(self.lines.len() - pinned..self.lines.len());
+        let shown = (*scroll..scrolling)
+            .take(app.page)
+            .chain(self.lines.len() - pinned..self.lines.len());
         for (y, index) in shown.enumerate() {
             let (line, hit) = &self.lines[index];
             frame.render_widget(line, row(inner, y));
@@ -125,17 +160,34 @@ impl Sheet {
 }
 
 /// Clears a place and draws a border around it. Returns the inside.
-pub(super) fn frame_box(app: &mut App, frame: &mut Frame, place: Rect, title: &str, corner: &str) -> Rect {
+pub(super) fn frame_box(
+    app: &mut App,
+    frame: &mut Frame,
+    place: Rect,
+    title: &str,
+    corner: &str,
+) -> Rect {
     let block = Block::bordered()
         .border_type(BorderType::Rounded)
         .padding(Padding::horizontal(1))
-        .title(format!(" {} ", cut(title, usize::from(place.width).saturating_sub(4))).bold())
+        .title(
+            format!(
+                " {} ",
+                cut(title, usize::from(place.width).saturating_sub(4))
+            )
+            .bold(),
+        )
         .title_bottom(Line::from(corner.to_owned()).right_aligned());
     let inner = block.inner(place);
     // One cell more on the left, or half of a wide character there would push the border aside.
     frame.render_widget(
         Clear,
-        Rect { x: place.x.saturating_sub(1), width: place.width + 2, ..place }.intersection(frame.area()),
+        Rect {
+            x: place.x.saturating_sub(1),
+            width: place.width + 2,
+            ..place
+        }
+        .intersection(frame.area()),
     );
     frame.render_widget(block, place);
     app.hits.push((place, Hit::Dialog));

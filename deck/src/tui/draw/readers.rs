@@ -42,7 +42,10 @@ pub(super) fn draw(app: &mut App, reader: &mut Reader, frame: &mut Frame, area: 
                     reader.text.as_deref().unwrap_or_default(),
                     usize::from(inner.width).max(8),
                 );
-                reader.wrapped = (inner.width.into(), lines.into_iter().map(String::from).collect());
+                reader.wrapped = (
+                    inner.width.into(),
+                    lines.into_iter().map(String::from).collect(),
+                );
             }
             text(app, reader, frame, inner);
         }
@@ -51,8 +54,11 @@ pub(super) fn draw(app: &mut App, reader: &mut Reader, frame: &mut Frame, area: 
 }
 
 fn text(app: &mut App, reader: &mut Reader, frame: &mut Frame, area: Rect) {
-    let state =
-        if reader.text.is_none() && reader.problem.is_empty() { "Fetching…" } else { &reader.problem };
+    let state = if reader.text.is_none() && reader.problem.is_empty() {
+        "Fetching…"
+    } else {
+        &reader.problem
+    };
     let state = if state.is_empty() {
         Vec::new()
     } else {
@@ -60,29 +66,59 @@ fn text(app: &mut App, reader: &mut Reader, frame: &mut Frame, area: Rect) {
     };
     app.page = usize::from(area.height).saturating_sub(state.len());
     reader.scroll = scrolled(reader.scroll, None, reader.wrapped.1.len(), app.page);
-    let lines = reader.wrapped.1.iter().skip(reader.scroll).map(|line| Line::from(line.as_str()));
-    for (y, line) in state.into_iter().chain(lines).take(area.height.into()).enumerate() {
+    let lines = reader
+        .wrapped
+        .1
+        .iter()
+        .skip(reader.scroll)
+        .map(|line| Line::from(line.as_str()));
+    for (y, line) in state
+        .into_iter()
+        .chain(lines)
+        .take(area.height.into())
+        .enumerate()
+    {
         frame.render_widget(line, row(area, y));
     }
 }
 
 fn screen(app: &mut App, reader: &mut Reader, card: Arc<Card>, frame: &mut Frame, area: Rect) {
     let [side, main] = Layout::horizontal([
-        Constraint::Length(if area.width >= 80 { (area.width / 4).clamp(24, 40) } else { 0 }),
+        Constraint::Length(if area.width >= 80 {
+            (area.width / 4).clamp(24, 40)
+        } else {
+            0
+        }),
         Constraint::Fill(1),
     ])
     .areas(area);
     frame.render_widget(Clear, area);
-    let title = format!("Watching {}/{} on {}", card.home, card.id(), words::host(&card.source));
+    let title = format!(
+        "Watching {}/{} on {}",
+        card.home,
+        card.id(),
+        words::host(&card.source)
+    );
     let inner = frame_box(app, frame, main, &title, "");
     frame.render_widget(
-        Paragraph::new(face(app, &Item::Card(card)).boxed(side.width.saturating_sub(1).into(), true)),
+        Paragraph::new(
+            face(app, &Item::Card(card)).boxed(side.width.saturating_sub(1).into(), true),
+        ),
         side,
     );
     if reader.wrapped.0 != usize::from(inner.width) {
-        let lines = reader.text.as_deref().unwrap_or_default().trim_end().lines();
-        reader.wrapped =
-            (inner.width.into(), lines.map(|line| cut(line.trim_end(), inner.width.into())).collect());
+        let lines = reader
+            .text
+            .as_deref()
+            .unwrap_or_default()
+            .trim_end()
+            .lines();
+        reader.wrapped = (
+            inner.width.into(),
+            lines
+                .map(|line| cut(line.trim_end(), inner.width.into()))
+                .collect(),
+        );
         // The end of a screen is where things happen.
         reader.scroll = usize::MAX;
     }
@@ -97,7 +133,11 @@ fn help(area: Rect) -> Sheet {
         for binding in keys::in_scope(scope)
             .filter(|binding| scope == Scope::Board || !binding.scopes.contains(&Scope::Board))
         {
-            sheet.text(format!("{:<16}", binding.label()).bold(), binding.help, PLAIN);
+            sheet.text(
+                format!("{:<16}", binding.label()).bold(),
+                binding.help,
+                PLAIN,
+            );
         }
     }
     sheet.gap();
@@ -107,42 +147,76 @@ fn help(area: Rect) -> Sheet {
 }
 
 fn detail(app: &App, card: &Card, area: Rect) -> Sheet {
-    let (mut sheet, task, row) = (Sheet::new(area, 96), card.task().cloned().unwrap_or_default(), card.row());
+    let (mut sheet, task, row) = (
+        Sheet::new(area, 96),
+        card.task().cloned().unwrap_or_default(),
+        card.row(),
+    );
     let ago = |time: i64| {
-        if time > 0 { format!("{} ago", words::span(app.now.saturating_sub(time))) } else { String::new() }
+        if time > 0 {
+            format!("{} ago", words::span(app.now.saturating_sub(time)))
+        } else {
+            String::new()
+        }
     };
     sheet.text("", card.title(), PLAIN.bold());
     sheet.text(
         "",
-        &words::join([&words::badge(card), card.column.heading(), &card.detail], " · "),
+        &words::join(
+            [&words::badge(card), card.column.heading(), &card.detail],
+            " · ",
+        ),
         colour(card.badge),
     );
     sheet.gap();
-    let health = app.board.home(&card.source.id).map(|home| words::health(home, app.now)).unwrap_or_default();
+    let health = app
+        .board
+        .home(&card.source.id)
+        .map(|home| words::health(home, app.now))
+        .unwrap_or_default();
     let pane = card.pane().map(|pane| {
         words::join(
             [
                 &pane.id,
                 &pane.status,
-                &if pane.tokens.is_empty() { String::new() } else { format!("↓ {} tokens", pane.tokens) },
+                &if pane.tokens.is_empty() {
+                    String::new()
+                } else {
+                    format!("↓ {} tokens", pane.tokens)
+                },
             ],
             " · ",
         )
     });
-    let silent = if card.silence(app.now).is_some() { "silent for a working task" } else { "" };
+    let silent = if card.silence(app.now).is_some() {
+        "silent for a working task"
+    } else {
+        ""
+    };
     let facts = [
-        ("Home", format!("{} on {} · {health}", card.home, words::host(&card.source))),
+        (
+            "Home",
+            format!("{} on {} · {health}", card.home, words::host(&card.source)),
+        ),
         ("Repo", row.repo.clone()),
-        ("Agent", words::join([&task.harness, &task.model, &task.effort], " · ")),
+        (
+            "Agent",
+            words::join([&task.harness, &task.model, &task.effort], " · "),
+        ),
         ("Pane", pane.unwrap_or_default()),
         ("Worktree", card.worktree().into()),
         ("Blocked by", row.blocked_by.clone()),
         ("Asked", ago(row.opened_at)),
         ("Started", ago(task.started_at)),
-        ("Last event", words::join([&ago(task.event_at), silent], " · ")),
+        (
+            "Last event",
+            words::join([&ago(task.event_at), silent], " · "),
+        ),
         ("Link", card.link().unwrap_or(&row.artifact).into()),
     ];
-    facts.iter().for_each(|(name, fact)| sheet.text(format!("{name:<12}").dim(), fact, PLAIN));
+    facts
+        .iter()
+        .for_each(|(name, fact)| sheet.text(format!("{name:<12}").dim(), fact, PLAIN));
     let keyed = |event: &Event| {
         words::join(
             [
@@ -156,15 +230,20 @@ fn detail(app: &App, card: &Card, area: Rect) -> Sheet {
             " ",
         )
     };
-    for (heading, events) in
-        [("Open decisions and blockers", &task.open), ("Recent status lines", &task.events)]
-    {
+    for (heading, events) in [
+        ("Open decisions and blockers", &task.open),
+        ("Recent status lines", &task.events),
+    ] {
         if !events.is_empty() {
             sheet.gap();
             sheet.line(heading.yellow());
-            events
-                .iter()
-                .for_each(|event| sheet.text("  ", &words::join([&keyed(event), &event.note], ": "), PLAIN));
+            events.iter().for_each(|event| {
+                sheet.text(
+                    "  ",
+                    &words::join([&keyed(event), &event.note], ": "),
+                    PLAIN,
+                )
+            });
         }
     }
     sheet.gap();
@@ -179,7 +258,11 @@ fn detail(app: &App, card: &Card, area: Rect) -> Sheet {
     };
     for binding in keys::in_scope(Scope::Detail).filter(|binding| offered(binding.command)) {
         let start = sheet.len();
-        sheet.text(format!("{:<3}", binding.key()).bold(), binding.help, PLAIN.dim());
+        sheet.text(
+            format!("{:<3}", binding.key()).bold(),
+            binding.help,
+            PLAIN.dim(),
+        );
         sheet.mark(start, Hit::Command(binding.command));
     }
     sheet

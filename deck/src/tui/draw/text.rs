@@ -25,7 +25,11 @@ pub(super) fn colour(badge: Badge) -> Style {
 
 /// As the buffer counts it, which is grapheme by grapheme.
 pub(super) fn width(text: &str) -> usize {
-    if text.is_ascii() { text.len() } else { text.graphemes(true).map(UnicodeWidthStr::width).sum() }
+    if text.is_ascii() {
+        text.len()
+    } else {
+        text.graphemes(true).map(UnicodeWidthStr::width).sum()
+    }
 }
 
 /// At most `cells` wide, with an ellipsis if anything is left out.
@@ -34,7 +38,11 @@ pub(super) fn cut(text: &str, cells: usize) -> String {
     for (start, grapheme) in text.grapheme_indices(true) {
         used += grapheme.width();
         if used > cells {
-            return if cells == 0 { String::new() } else { format!("{}…", &text[..end]) };
+            return if cells == 0 {
+                String::new()
+            } else {
+                format!("{}…", &text[..end])
+            };
         }
         if used < cells {
             end = start + grapheme.len();
@@ -50,9 +58,16 @@ pub(super) fn pad(text: &str, cells: usize) -> String {
 }
 
 /// `text` wrapped under a label, with its later lines indented as far.
-pub(super) fn paragraph(label: Span<'static>, text: &str, style: Style, cells: usize) -> Vec<Line<'static>> {
+pub(super) fn paragraph(
+    label: Span<'static>,
+    text: &str,
+    style: Style,
+    cells: usize,
+) -> Vec<Line<'static>> {
     let indent = width(&label.content);
-    let leads = [label].into_iter().chain(std::iter::repeat(Span::raw(" ".repeat(indent))));
+    let leads = [label]
+        .into_iter()
+        .chain(std::iter::repeat(Span::raw(" ".repeat(indent))));
     let lines = textwrap::wrap(text, cells.saturating_sub(indent).max(8));
     lines
         .into_iter()
@@ -63,7 +78,15 @@ pub(super) fn paragraph(label: Span<'static>, text: &str, style: Style, cells: u
 
 /// Row `y` of an area. It is empty if the area has no such row.
 pub(super) fn row(area: Rect, y: usize) -> Rect {
-    if y < area.height.into() { Rect { y: area.y + y as u16, height: 1, ..area } } else { Rect::ZERO }
+    if y < area.height.into() {
+        Rect {
+            y: area.y + y as u16,
+            height: 1,
+            ..area
+        }
+    } else {
+        Rect::ZERO
+    }
 }
 
 /// Writes spans from left to right along one row.
@@ -77,9 +100,16 @@ impl Pen<'_> {
     /// Returns where it went.
     pub(super) fn write(&mut self, span: Span) -> Rect {
         let text = cut(&span.content, self.room());
-        let place = Rect { width: width(&text) as u16, ..self.rest };
+        let place = Rect {
+            width: width(&text) as u16,
+            ..self.rest
+        };
         Span::styled(text, span.style).render(place, self.buffer);
-        self.rest = Rect { x: place.right(), width: self.rest.width - place.width, ..self.rest };
+        self.rest = Rect {
+            x: place.right(),
+            width: self.rest.width - place.width,
+            ..self.rest
+        };
         place
     }
 
@@ -95,7 +125,9 @@ pub(super) fn scrolled(
     total: usize,
     height: usize,
 ) -> usize {
-    let scroll = wanted.map_or(scroll, |rows| scroll.max(rows.end.saturating_sub(height)).min(rows.start));
+    let scroll = wanted.map_or(scroll, |rows| {
+        scroll.max(rows.end.saturating_sub(height)).min(rows.start)
+    });
     scroll.min(total.saturating_sub(height))
 }
 

@@ -23,10 +23,19 @@ fn docs_list_every_key() {
     for (heading, scope) in keys::SECTIONS {
         write!(page, "\n## {heading}\n\n| Keys | Does |\n|---|---|\n").unwrap();
         for binding in keys::in_scope(scope) {
-            writeln!(page, "| `{}` | {} |", binding.label().replace(' ', "` `"), binding.help).unwrap();
+            writeln!(
+                page,
+                "| `{}` | {} |",
+                binding.label().replace(' ', "` `"),
+                binding.help
+            )
+            .unwrap();
         }
     }
-    keep_current("keys.md", &format!("{page}\n## With the mouse\n\n{}\n", keys::MOUSE));
+    keep_current(
+        "keys.md",
+        &format!("{page}\n## With the mouse\n\n{}\n", keys::MOUSE),
+    );
 }
 
 #[test]
@@ -64,9 +73,13 @@ fn docs_picture_is_a_real_render() {
             // Each character has its own place, so that no font can bend a border.
             let inked = || run.iter().filter(|(_, cell)| cell.symbol() != " ");
             let places: Vec<String> = inked().map(|(x, _)| (8 + x * 9).to_string()).collect();
-            let text: String =
-                inked().map(|(_, cell)| cell.symbol().replace('&', "&amp;").replace('<', "&lt;")).collect();
-            let looks = [(Modifier::BOLD, " font-weight=\"bold\""), (Modifier::DIM, " opacity=\".6\"")];
+            let text: String = inked()
+                .map(|(_, cell)| cell.symbol().replace('&', "&amp;").replace('<', "&lt;"))
+                .collect();
+            let looks = [
+                (Modifier::BOLD, " font-weight=\"bold\""),
+                (Modifier::DIM, " opacity=\".6\""),
+            ];
             let looks: String = looks
                 .into_iter()
                 .filter_map(|(modifier, look)| style.modifier.contains(modifier).then_some(look))

@@ -49,7 +49,12 @@ pub(super) fn home(label: &str, host: &str, rows: Bearings) -> HomeState {
         label: label.into(),
         host: host.into(),
         path: format!("/srv/{label}"),
-        via: if host.is_empty() { Via::Local } else { Via::Agent }.into(),
+        via: if host.is_empty() {
+            Via::Local
+        } else {
+            Via::Agent
+        }
+        .into(),
         link: Link::Online.into(),
         live: true,
         controls: true,
@@ -79,7 +84,12 @@ pub(super) fn homes() -> Vec<HomeState> {
             }],
             in_flight: vec![
                 row("buoy-sync", "Sync buoy positions", "parked", ""),
-                row("tide-retry", "Retry the tide feed", "working", "harness busy (claude)"),
+                row(
+                    "tide-retry",
+                    "Retry the tide feed",
+                    "working",
+                    "harness busy (claude)",
+                ),
                 row("dock-map", "Draw the dock map", "done", "checks green"),
             ],
             landed: vec![Row {
@@ -90,8 +100,11 @@ pub(super) fn homes() -> Vec<HomeState> {
         },
     );
     let report = captain.report.as_mut().unwrap();
-    report.tasks[0].open =
-        vec![Event { verb: "needs-decision".into(), key: "units".into(), note: "metres or fathoms?".into() }];
+    report.tasks[0].open = vec![Event {
+        verb: "needs-decision".into(),
+        key: "units".into(),
+        note: "metres or fathoms?".into(),
+    }];
     report.others = vec![Pane {
         workspace: "blog".into(),
         title: "Fix the feed".into(),
@@ -102,10 +115,25 @@ pub(super) fn homes() -> Vec<HomeState> {
         "reef",
         "reef-host",
         Bearings {
-            calls: vec![call("pick-region", "Which region hosts it?", "needed before launch", 840)],
+            calls: vec![call(
+                "pick-region",
+                "Which region hosts it?",
+                "needed before launch",
+                840,
+            )],
             in_flight: vec![
-                row("depth-cache", "Cache depth soundings", "working", "validating (tests)"),
-                row("wide", "浮标告警 👩‍🚀 नमस्ते น้ำ e\u{301} and more words after", "paused", "rate limit"),
+                row(
+                    "depth-cache",
+                    "Cache depth soundings",
+                    "working",
+                    "validating (tests)",
+                ),
+                row(
+                    "wide",
+                    "浮标告警 👩‍🚀 नमस्ते น้ำ e\u{301} and more words after",
+                    "paused",
+                    "rate limit",
+                ),
             ],
             ..Bearings::default()
         },
@@ -120,7 +148,12 @@ pub(super) fn homes() -> Vec<HomeState> {
             "skiff",
             "skiff-laptop",
             Bearings {
-                calls: vec![call("keep-logs", "How long to keep logs?", "the disk is filling up", 9000)],
+                calls: vec![call(
+                    "keep-logs",
+                    "How long to keep logs?",
+                    "the disk is filling up",
+                    9000,
+                )],
                 ..Bearings::default()
             },
         )
@@ -147,5 +180,9 @@ pub(super) fn question() -> Sight {
         close: "release".into(),
         ..DecisionCard::default()
     };
-    Sight { card: Some(card), can_reconcile: true, ..Sight::default() }
+    Sight {
+        card: Some(card),
+        can_reconcile: true,
+        ..Sight::default()
+    }
 }

@@ -20,16 +20,23 @@ fn app(homes: Vec<HomeState>) -> App {
 
 fn paint(app: &mut App, width: u16, height: u16) -> Buffer {
     let mut terminal = Terminal::new(TestBackend::new(width, height)).unwrap();
-    terminal.draw(|frame| draw::draw(app, frame)).unwrap().buffer.clone()
+    terminal
+        .draw(|frame| draw::draw(app, frame))
+        .unwrap()
+        .buffer
+        .clone()
 }
 
 /// Each row's cells, without those that a wide character covers.
 fn rows(buffer: &Buffer) -> Vec<Vec<(u16, &ratatui::buffer::Cell)>> {
     let row = |y| {
         let next = move |x: &u16| {
-            Some(x + (buffer[(*x, y)].symbol().width() as u16).max(1)).filter(|x| *x < buffer.area.width)
+            Some(x + (buffer[(*x, y)].symbol().width() as u16).max(1))
+                .filter(|x| *x < buffer.area.width)
         };
-        std::iter::successors(Some(0), next).map(|x| (x, &buffer[(x, y)])).collect()
+        std::iter::successors(Some(0), next)
+            .map(|x| (x, &buffer[(x, y)]))
+            .collect()
     };
     (0..buffer.area.height).map(row).collect()
 }
@@ -43,12 +50,23 @@ fn screen(app: &mut App, keys: &str, width: u16, height: u16) -> String {
             key => KeyCode::Char(key),
         };
         app.handle(Event::Key(KeyEvent::from(code)));
-        app.take_reply(Reply::Sight(app.ticket, Ok(fleet::question()), Default::default()));
+        app.take_reply(Reply::Sight(
+            app.ticket,
+            Ok(fleet::question()),
+            Default::default(),
+        ));
     }
     let buffer = paint(app, width, height);
     rows(&buffer)
         .iter()
-        .map(|row| row.iter().map(|(_, cell)| cell.symbol()).collect::<String>().trim_end().to_owned() + "\n")
+        .map(|row| {
+            row.iter()
+                .map(|(_, cell)| cell.symbol())
+                .collect::<String>()
+                .trim_end()
+                .to_owned()
+                + "\n"
+        })
         .collect()
 }
 
@@ -74,15 +92,19 @@ fn screens() {
 
 #[test]
 fn a_hundred_tabs_scroll_and_can_be_picked() {
-    let mut app =
-        app((0..100).map(|number| fleet::home(&format!("mate-{number}"), "", Default::default())).collect());
+    let mut app = app((0..100)
+        .map(|number| fleet::home(&format!("mate-{number}"), "", Default::default()))
+        .collect());
     assert!(
         screen(&mut app, "[", 80, 10).starts_with(" ‹96 mate-95 (0)"),
         "{}",
         screen(&mut app, "", 80, 10)
     );
     let picked = screen(&mut app, "te-57\n", 80, 10);
-    assert!(picked.contains("mate-57") && picked.contains('›') && app.tab_index() == 58, "{picked}");
+    assert!(
+        picked.contains("mate-57") && picked.contains('›') && app.tab_index() == 58,
+        "{picked}"
+    );
 }
 
 #[test]
@@ -91,7 +113,9 @@ fn the_selection_follows_its_card_through_a_refresh() {
     assert!(screen(&mut app, "hj", 200, 40).contains("┏━ tide-retry"));
     let mut homes = fleet::homes();
     let rows = homes[0].report.as_mut().unwrap().bearings.as_mut().unwrap();
-    rows.in_flight.iter_mut().for_each(|row| row.state = "done".into());
+    rows.in_flight
+        .iter_mut()
+        .for_each(|row| row.state = "done".into());
     app.set_board(Arc::new(Board::of(homes)));
     assert!(screen(&mut app, "", 200, 40).contains("┏━ tide-retry"));
     assert_eq!(app.grid.lanes[app.grid.lane].heading, "Awaiting Merge");
@@ -100,7 +124,15 @@ fn the_selection_follows_its_card_through_a_refresh() {
 #[test]
 fn a_new_call_does_not_take_the_selection_on_a_loaded_tab() {
     let mut quiet = fleet::homes()[..1].to_vec();
-    quiet[0].report.as_mut().unwrap().bearings.as_mut().unwrap().calls.clear();
+    quiet[0]
+        .report
+        .as_mut()
+        .unwrap()
+        .bearings
+        .as_mut()
+        .unwrap()
+        .calls
+        .clear();
     let mut app = app(quiet);
     let selected = |app: &App| app.grid.selected().unwrap().card().unwrap().id().to_owned();
     let before = selected(&app);
@@ -111,11 +143,18 @@ fn a_new_call_does_not_take_the_selection_on_a_loaded_tab() {
 #[test]
 fn stepping_goes_through_the_calls_in_the_inbox_order_and_round_again() {
     let mut app = app(fleet::homes());
-    let titles: Vec<_> =
-        app.board.calls().iter().map(|call| format!("Call · {}/{}", call.home, call.id())).collect();
+    let titles: Vec<_> = app
+        .board
+        .calls()
+        .iter()
+        .map(|call| format!("Call · {}/{}", call.home, call.id()))
+        .collect();
     assert!(titles.len() > 1);
     for title in titles.iter().chain(&titles[..1]) {
-        assert!(screen(&mut app, "\x1bn", 100, 30).contains(title), "{title}");
+        assert!(
+            screen(&mut app, "\x1bn", 100, 30).contains(title),
+            "{title}"
+        );
     }
 }
 
@@ -123,15 +162,29 @@ fn stepping_goes_through_the_calls_in_the_inbox_order_and_round_again() {
 fn it_never_says_that_nothing_waits_while_a_home_is_not_current() {
     let quiet = fleet::home("captain", "", Default::default());
     assert!(screen(&mut app(vec![quiet.clone()]), "", 80, 10).contains("Nothing is planned"));
-    let unsure = screen(&mut app(vec![HomeState { live: false, ..quiet }]), "", 80, 10);
-    assert!(unsure.contains("no calls known") && !unsure.contains("Nothing"), "{unsure}");
+    let unsure = screen(
+        &mut app(vec![HomeState {
+            live: false,
+            ..quiet
+        }]),
+        "",
+        80,
+        10,
+    );
+    assert!(
+        unsure.contains("no calls known") && !unsure.contains("Nothing"),
+        "{unsure}"
+    );
 }
 
 #[test]
 fn no_color_leaves_the_words_and_takes_the_colours() {
     let (mut coloured, mut plain) = (app(fleet::homes()), app(fleet::homes()));
     plain.colour = false;
-    assert_eq!(screen(&mut plain, "", 120, 30), screen(&mut coloured, "", 120, 30));
+    assert_eq!(
+        screen(&mut plain, "", 120, 30),
+        screen(&mut coloured, "", 120, 30)
+    );
     assert!(
         paint(&mut plain, 120, 30)
             .content
@@ -149,8 +202,14 @@ fn no_color_leaves_the_words_and_takes_the_colours() {
 #[test]
 fn no_key_has_two_meanings_in_one_place() {
     for scope in keys::BINDINGS.iter().flat_map(|binding| binding.scopes) {
-        let all: Vec<&str> = keys::in_scope(*scope).flat_map(|binding| binding.keys.split(' ')).collect();
-        assert_eq!(all.iter().collect::<std::collections::HashSet<_>>().len(), all.len(), "{scope:?}");
+        let all: Vec<&str> = keys::in_scope(*scope)
+            .flat_map(|binding| binding.keys.split(' '))
+            .collect();
+        assert_eq!(
+            all.iter().collect::<std::collections::HashSet<_>>().len(),
+            all.len(),
+            "{scope:?}"
+        );
     }
 }
 

@@ -51,7 +51,10 @@ impl Slot {
     fn start_if_due(&mut self, now: Instant) -> bool {
         let due = self.next().is_some_and(|due| due <= now);
         if due {
-            *self = Self { due: None, running: true };
+            *self = Self {
+                due: None,
+                running: true,
+            };
         }
         due
     }
@@ -122,14 +125,20 @@ pub(super) async fn run(
         identity: Default::default(),
         scan: Scan::default(),
         missing: None,
-        backlog: Slot { due: Some(now), running: false },
+        backlog: Slot {
+            due: Some(now),
+            running: false,
+        },
         listed: None,
         backlog_failure: None,
         lagging: None,
         crew: BTreeMap::new(),
         prompt_asks: 0,
         routine_asks: 0,
-        walk: Slot { due: Some(now), running: false },
+        walk: Slot {
+            due: Some(now),
+            running: false,
+        },
         rested: now,
         walked: None,
         walk_failure: None,
@@ -182,7 +191,11 @@ impl<S: Source> Scheduler<S> {
             self.lagging.get_or_insert(now);
         }
         self.crew.retain(|id, _| scan.tasks.contains_key(id));
-        for (id, _) in scan.tasks.iter().filter(|(id, stamp)| self.scan.tasks.get(*id) != Some(stamp)) {
+        for (id, _) in scan
+            .tasks
+            .iter()
+            .filter(|(id, stamp)| self.scan.tasks.get(*id) != Some(stamp))
+        {
             let new = || Crew {
                 facts: self.source.task(id),
                 state: None,
@@ -222,7 +235,9 @@ impl<S: Source> Scheduler<S> {
         if self.walks_only.is_none() {
             if self.backlog.start_if_due(now) {
                 let stamp = self.scan.backlog;
-                self.spawn(|source| async move { Done::Backlog(stamp, source.backlog_pass().await) });
+                self.spawn(
+                    |source| async move { Done::Backlog(stamp, source.backlog_pass().await) },
+                );
             }
             later.push(self.backlog.next());
             // On a cold start the calls come first.
@@ -246,8 +261,11 @@ impl<S: Source> Scheduler<S> {
 
     fn start_asks(&mut self, now: Instant) {
         // A mate's state is no card of this home, and asking for it could mean SSH.
-        let mut waiting: Vec<&mut Crew> =
-            self.crew.values_mut().filter(|crew| crew.facts.kind != "secondmate").collect();
+        let mut waiting: Vec<&mut Crew> = self
+            .crew
+            .values_mut()
+            .filter(|crew| crew.facts.kind != "secondmate")
+            .collect();
         waiting.sort_by_key(|crew| crew.ask.due);
         for crew in waiting {
             let (priority, running, most) = match crew.changed {
@@ -259,7 +277,11 @@ impl<S: Source> Scheduler<S> {
                 crew.changed = false;
                 let (source, id) = (self.source.clone(), crew.facts.id.clone());
                 self.jobs.spawn(async move {
-                    Done::Ask(priority, source.task(&id).into(), source.ask(&id, priority).await)
+                    Done::Ask(
+                        priority,
+                        source.task(&id).into(),
+                        source.ask(&id, priority).await,
+                    )
                 });
             }
         }
@@ -276,7 +298,8 @@ impl<S: Source> Scheduler<S> {
                 match result {
                     // The backlog was read in the middle of being rewritten, or the home is going.
                     Ok((_, backlog))
-                        if self.missing.is_some() || (!current && backlog == Default::default()) => {}
+                        if self.missing.is_some()
+                            || (!current && backlog == Default::default()) => {}
                     Ok(rows) => {
                         (self.listed, self.backlog_failure) = (Some((stamp, rows)), None);
                         self.lagging = (!current).then_some(now);
@@ -294,8 +317,11 @@ impl<S: Source> Scheduler<S> {
                 } else {
                     &mut self.routine_asks
                 }) -= 1;
-                let Some(crew) = self.crew.get_mut(&facts.id) else { return };
-                (crew.facts, crew.ask.running, crew.failure) = (*facts, false, result.clone().err());
+                let Some(crew) = self.crew.get_mut(&facts.id) else {
+                    return;
+                };
+                (crew.facts, crew.ask.running, crew.failure) =
+                    (*facts, false, result.clone().err());
                 match result {
                     Ok(state) => {
                         if state.0 == "working" {
@@ -323,23 +349,40 @@ impl<S: Source> Scheduler<S> {
         self.rested = now + cost.max(Duration::from_secs(2));
         // A change during the walk asked for another at once. That too must wait out the rest.
         self.walk.due = self.walk.due.map(|_| self.rested);
-        let mirrors = self.mirror_mates && result.as_ref().is_ok_and(|(rows, _)| !rows.mates.is_empty());
+        let mirrors = self.mirror_mates
+            && result
+                .as_ref()
+                .is_ok_and(|(rows, _)| !rows.mates.is_empty());
         let rest = match &result {
             Err(_) if sole_source => RETRY.max(cost.min(self.timing.rest)),
             _ if sole_source || mirrors => 3 * cost,
             _ => (40 * cost).max(15 * self.timing.rest).min(LONGEST_REST),
         };
-        self.walk.want(now + if result.is_ok() { rest.max(self.timing.rest) } else { rest });
+        self.walk.want(
+            now + if result.is_ok() {
+                rest.max(self.timing.rest)
+            } else {
+                rest
+            },
+        );
         self.walk_failure = result.as_ref().err().cloned();
         let (Ok((walked, _)), None) = (result, &self.missing) else {
             // Whatever broke the walk may have broken the narrow passes, which would then say so.
-            return self
-                .backlog
-                .want(now + if self.backlog_failure.is_some() { RETRY } else { Duration::ZERO });
+            return self.backlog.want(
+                now + if self.backlog_failure.is_some() {
+                    RETRY
+                } else {
+                    Duration::ZERO
+                },
+            );
         };
         for row in audit::own(&walked.in_flight) {
             let said = (row.state.clone(), row.detail.clone());
-            if let Some(crew) = self.crew.get_mut(&row.id).filter(|crew| crew.state.as_ref() != Some(&said)) {
+            if let Some(crew) = self
+                .crew
+                .get_mut(&row.id)
+                .filter(|crew| crew.state.as_ref() != Some(&said))
+            {
                 crew.ask.want(now);
             }
         }
@@ -348,10 +391,13 @@ impl<S: Source> Scheduler<S> {
         }
         self.walked = Some((scan.clone(), walked.clone()));
         if self.walks_only.is_none() || self.audited.is_none_or(|at| now >= at + AUDIT_AGAIN) {
-            let trusted =
-                self.crew.iter().filter(|(_, crew)| crew.failure.is_none() && self.walks_only.is_none());
-            let believed =
-                trusted.filter_map(|(id, crew)| Some((id.clone(), crew.state.clone()?.0))).collect();
+            let trusted = self
+                .crew
+                .iter()
+                .filter(|(_, crew)| crew.failure.is_none() && self.walks_only.is_none());
+            let believed = trusted
+                .filter_map(|(id, crew)| Some((id.clone(), crew.state.clone()?.0)))
+                .collect();
             self.walk.running = true;
             self.spawn(|source| async move {
                 Done::Audit(audit::audit(&*source, &walked, &scan, &believed).await)
@@ -362,18 +408,25 @@ impl<S: Source> Scheduler<S> {
     fn finish_audit(&mut self, finding: Finding) {
         let now = Instant::now();
         (self.walk.running, self.audited) = (false, Some(now));
-        let doubted = std::mem::replace(&mut self.doubted, matches!(finding, Finding::StateDiffers(_)));
+        let doubted = std::mem::replace(
+            &mut self.doubted,
+            matches!(finding, Finding::StateDiffers(_)),
+        );
         let walk_read = self.walked.as_ref().map(|(scan, _)| scan.backlog);
-        let walk_is_older = self
-            .listed
-            .as_ref()
-            .is_some_and(|(stamp, _)| ![Some(*stamp), Some(self.scan.backlog)].contains(&walk_read));
+        let walk_is_older = self.listed.as_ref().is_some_and(|(stamp, _)| {
+            ![Some(*stamp), Some(self.scan.backlog)].contains(&walk_read)
+        });
         match finding {
             Finding::Agrees if self.walks_only.is_some() => {
                 // The picture starts from the walk, so that no card jumps back.
-                for row in self.walked.iter().flat_map(|(_, walked)| audit::own(&walked.in_flight)) {
+                for row in self
+                    .walked
+                    .iter()
+                    .flat_map(|(_, walked)| audit::own(&walked.in_flight))
+                {
                     if let Some(crew) = self.crew.get_mut(&row.id) {
-                        (crew.state, crew.failure) = (Some((row.state.clone(), row.detail.clone())), None);
+                        (crew.state, crew.failure) =
+                            (Some((row.state.clone(), row.detail.clone())), None);
                         crew.ask.want(now);
                     }
                 }
@@ -382,16 +435,24 @@ impl<S: Source> Scheduler<S> {
             }
             Finding::Agrees | Finding::Unsure => {}
             Finding::StateDiffers(_) if !doubted => self.walk.want(self.rested),
-            Finding::StateDiffers(_) | Finding::Broken(_) if walk_is_older && self.walks_only.is_none() => {
+            Finding::StateDiffers(_) | Finding::Broken(_)
+                if walk_is_older && self.walks_only.is_none() =>
+            {
                 self.walk.want(self.rested)
             }
             Finding::StateDiffers(why) | Finding::Broken(why) => {
                 self.walks_only = Some(why);
-                self.lagging = self.lagging.filter(|_| walk_read != Some(self.scan.backlog));
+                self.lagging = self
+                    .lagging
+                    .filter(|_| walk_read != Some(self.scan.backlog));
                 let unchanged = self.walked.as_ref().is_some_and(|(scan, _)| {
                     (scan.backlog, &scan.tasks) == (self.scan.backlog, &self.scan.tasks)
                 });
-                self.walk.want(if unchanged { self.rested + self.timing.rest } else { self.rested });
+                self.walk.want(if unchanged {
+                    self.rested + self.timing.rest
+                } else {
+                    self.rested
+                });
             }
         }
     }
