@@ -1,7 +1,8 @@
 //! Small conveniences on the generated messages.
 
 use crate::{
-    Action, Bearings, Check, Link, Look, Outcome, Receipt, Report, Row, Stage, Verdict, Via,
+    Action, Bearings, Check, Link, Look, Outcome, Receipt, Report, Row, Stage, Standing, Verdict,
+    Via,
 };
 use crate::{action, look};
 
@@ -16,7 +17,7 @@ impl Report {
         shift(&mut self.backlog_at);
         self.bearings
             .iter_mut()
-            .flat_map(|rows| &mut rows.calls)
+            .flat_map(|rows| rows.calls.iter_mut().chain(&mut rows.gates))
             .for_each(|call| shift(&mut call.opened_at));
         self.supervisor
             .iter_mut()
@@ -25,6 +26,9 @@ impl Report {
         for task in &mut self.tasks {
             shift(&mut task.started_at);
             shift(&mut task.event_at);
+            for event in task.events.iter_mut().chain(&mut task.open) {
+                shift(&mut event.at);
+            }
             task.pane.iter_mut().for_each(|pane| shift(&mut pane.since));
         }
     }
@@ -37,9 +41,20 @@ impl Report {
             .iter()
             .find(|row| row.id == key && row.owner.is_empty())
     }
+
+    /// The home's own captain hold with this key, whether it is live or kept for later.
+    pub fn hold(&self, key: &str) -> Option<&Row> {
+        self.bearings.as_ref()?.holds().find(|row| row.id == key)
+    }
 }
 
 impl Bearings {
+    /// The home's own rows that can be answered.
+    pub fn holds(&self) -> impl Iterator<Item = &Row> {
+        let later = self.gates.iter().filter(|row| row.hold.is_some());
+        let holds = self.calls.iter().chain(later);
+        holds.filter(|row| row.owner.is_empty())
+    }
     pub fn sections_mut(&mut self) -> [&mut Vec<Row>; 4] {
         [
             &mut self.in_flight,
@@ -191,6 +206,17 @@ impl Link {
             Self::Offline => "offline",
             Self::NeedsLogin => "needs-login",
             Self::Untrusted => "untrusted",
+        }
+    }
+}
+
+impl Standing {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Live => "live",
+            Self::Dated => "dated",
+            Self::Blocked => "blocked",
+            Self::SetAside => "set-aside",
         }
     }
 }

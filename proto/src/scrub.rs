@@ -45,13 +45,15 @@ macro_rules! scrub {
 
 scrub! {
     Report { bearings tasks failure behind warnings revision real_path supervisor others;
-             sent_at away filling lapsed backlog_at unreachable }
-    Bearings { in_flight calls gates landed cuts warnings mates; }
+             sent_at away filling lapsed backlog_at unreachable from_backlog }
+    Bearings { in_flight calls gates landed cuts warnings mates pulls; }
     Cut { section; shown total }
-    Row { id owner title detail state kind blocked_by artifact repo worktree digest card_stamp; opened_at }
-    Task { id harness model effort kind mode worktree pr events open herdr_session herdr_pane pane;
+    Row { id owner title detail state kind blocked_by artifact repo worktree digest card_stamp hold;
+          opened_at }
+    Task { id harness model effort kind mode worktree pr events open herdr_session herdr_pane pane pull;
            started_at event_at }
-    Event { verb key note; }
+    Pull { url head state review; checks_passed checks_failed checks_pending }
+    Event { verb key note; at }
     Pane { session id terminal status agent title workspace tab cwd tokens; since since_exact }
     Hello { version machine_secret homes abilities; read_only }
     Offer { label root home mate parent; }
@@ -69,6 +71,26 @@ scrub! {
     Answer { text digest card_digest; release }
     Reconcile { note digest; }
     Relaunch { note model effort; }
+}
+
+impl Scrub for Hold {
+    fn scrub(&mut self) {
+        let Self {
+            reason,
+            body,
+            why,
+            fault,
+            receipts,
+            standing: _,
+            since_exact: _,
+            recheck: _,
+        } = self;
+        *reason = text::lines(reason);
+        *body = text::lines(body);
+        why.scrub();
+        fault.scrub();
+        receipts.scrub();
+    }
 }
 
 impl Scrub for Sight {

@@ -90,6 +90,13 @@ pub fn parse(text: &str) -> Result<Bearings, Error> {
         .map(|mate| field(mate, &["id"]))
         .filter(|id| crate::is_safe_id(id))
         .collect();
+    // One with a hold is a call already.
+    let waiting = snapshot["contributions"]["captain"].as_array();
+    let pulls = waiting
+        .into_iter()
+        .flatten()
+        .filter(|it| it["hold"].is_null());
+    bearings.pulls = pulls.filter_map(pull).collect();
     for cut in cuts {
         if !bearings
             .cuts
@@ -144,6 +151,18 @@ fn row(value: &Value) -> Option<Row> {
         blocked_by: get(&["blocked_by"]),
         artifact: get(&["artifact"]),
         repo: get(&["repo"]),
+        ..Row::default()
+    })
+}
+
+/// A mate's is left to that mate's own report.
+fn pull(value: &Value) -> Option<Row> {
+    let id = field(value, &["task"]);
+    let is_own = ["", "(main)"].contains(&field(value, &["owner"]).as_str());
+    (is_own && !id.is_empty()).then(|| Row {
+        id,
+        detail: field(value, &["reason"]),
+        artifact: field(value, &["url"]),
         ..Row::default()
     })
 }

@@ -4,25 +4,32 @@ use crate::{Error, Home, Priority, bearings::field, files, path, pattern};
 use fleet_proto::{Choice, DecisionCard};
 use serde_json::Value;
 
+const BOARD: &str = ".lavish/bearings-board.html";
+
 impl Home {
     /// Tries the durable store, then the live board, then the newest composed payload.
+    ///
+    /// A card that is there and cannot be read is an error: it may say how the call is to be closed.
     pub async fn decision_card(&self, key: &str) -> Result<Option<DecisionCard>, Error> {
+        let file = store(key);
         if crate::is_safe_id(key)
-            && let Some(stored) = self.read(&store(key), Priority::Prompt).await?
-            && let Some(card) = card(&json(&stored)["card"])
+            && let Some(stored) = self.read(&file, Priority::Prompt).await?
         {
-            return Ok(Some(card));
+            let stored = serde_json::from_str::<Value>(&stored);
+            let stored = stored.map_err(|error| unreadable(&file, error))?;
+            return card(&stored["card"], &file).map(Some);
         }
         // A board that is too large to read must not keep every call from being answered.
-        let page = match self
-            .read(".lavish/bearings-board.html", Priority::Prompt)
-            .await
-        {
+        let page = match self.read(BOARD, Priority::Prompt).await {
             Err(Error::Failed(_)) => String::new(),
             page => page?.unwrap_or_default(),
         };
-        let script = pattern!(r#"(?s)<script[^>]*id=["']bearings-data["'][^>]*>(.*?)</script>"#)
-            .captures(&page);
+        let script = pattern!(r#"(?s)<script[^>]*id=["']bearings-data["'][^>]*>(.*?)</script>"#);
+        if let Some(script) = script.captures(&page)
+            && let Some(card) = on_board(&script[1], key, BOARD)?
+        {
+            return Ok(Some(card));
+        }
         // fm-on.sh cannot list a folder, so payloads are found only where the home is in sight.
         let payloads = self
             .dir()
@@ -31,9 +38,13 @@ impl Home {
         let newest = payloads
             .iter()
             .max_by_key(|file| file.metadata().and_then(|about| about.modified()).ok());
-        Ok(script
-            .and_then(|script| on_board(&script[1], key))
-            .or_else(|| on_board(&files::read(newest?).ok()?, key)))
+        match newest {
+            Some(file) => {
+                let payload = files::read(file).unwrap_or_default();
+                on_board(&payload, key, &file.to_string_lossy())
+            }
+            None => Ok(None),
+        }
     }
 
     /// When the stored card of a call was generated, in its own words.
@@ -54,13 +65,21 @@ fn json(text: &str) -> Value {
     serde_json::from_str(text).unwrap_or_default()
 }
 
-fn on_board(board: &str, key: &str) -> Option<DecisionCard> {
-    card(
-        json(board)["captains_call"]
-            .as_array()?
-            .iter()
-            .find(|card| card["key"] == key)?,
-    )
+fn unreadable(file: &str, cause: impl std::fmt::Display) -> Error {
+    Error::Failed(format!(
+        "{file} is no decision card ({cause}); mend or remove it"
+    ))
+}
+
+/// A broken board stands in the way only of the calls that it names.
+fn on_board(board: &str, key: &str, file: &str) -> Result<Option<DecisionCard>, Error> {
+    if !board.contains(&format!("\"{key}\"")) {
+        return Ok(None);
+    }
+    let board = serde_json::from_str::<Value>(board).map_err(|error| unreadable(file, error))?;
+    let mut cards = board["captains_call"].as_array().into_iter().flatten();
+    let found = cards.find(|card| card["key"] == key);
+    found.map(|found| card(found, file)).transpose()
 }
 
 /// What keeps a stored card from being read, if anything does.
@@ -71,9 +90,15 @@ pub(crate) fn fault(stored: &str) -> Option<&'static str> {
         .find(|name| card[name].is_null())
 }
 
-fn card(value: &Value) -> Option<DecisionCard> {
-    value.as_object()?;
+fn card(value: &Value, file: &str) -> Result<DecisionCard, Error> {
+    if !value.is_object() {
+        return Err(unreadable(file, "it has no \"card\""));
+    }
     let get = |name: &str| field(value, &[name]);
+    let close = get("close").trim().to_lowercase();
+    if !["", "done", "release"].contains(&close.as_str()) {
+        return Err(unreadable(file, "\"close\" is neither done nor release"));
+    }
     let options = value["options"]
         .as_array()
         .into_iter()
@@ -83,7 +108,7 @@ fn card(value: &Value) -> Option<DecisionCard> {
             label: field(option, &["label", "value"]),
             hint: field(option, &["hint"]),
         });
-    Some(DecisionCard {
+    Ok(DecisionCard {
         kind: get("type"),
         repo: get("repo"),
         title: get("title"),
@@ -97,9 +122,7 @@ fn card(value: &Value) -> Option<DecisionCard> {
         recommend: get("recommend_value"),
         allow_freeform: value["allow_freeform"] == true,
         freeform_hint: get("freeform_hint"),
-        close: Some(get("close"))
-            .filter(|close| ["done", "release"].contains(&close.as_str()))
-            .unwrap_or_default(),
+        close,
         digest: fleet_proto::short_hash(&[&value.to_string()]),
     })
 }
@@ -139,5 +162,36 @@ mod tests {
             assert_eq!((found.title.as_str(), found.options.len()), (title, 1));
         }
         assert_eq!(home.decision_card("other").await, Ok(None));
+    }
+
+    #[tokio::test]
+    async fn a_card_that_cannot_be_read_is_named() {
+        let comma = r#"{"key":"k","close":"release",}"#;
+        for (file, text) in [
+            (
+                "state/decision-cards/k.json",
+                format!(r#"{{"card":{comma}}}"#),
+            ),
+            (
+                "state/decision-cards/k.json",
+                r#"{"close":"release"}"#.into(),
+            ),
+            (
+                "state/decision-cards/k.json",
+                r#"{"card":{"close":"lift"}}"#.into(),
+            ),
+            (
+                "data/bearings-board-payload-1.json",
+                format!(r#"{{"captains_call":[{comma}]}}"#),
+            ),
+        ] {
+            let dir = tempfile::tempdir().unwrap();
+            fs::create_dir_all(dir.path().join(file).parent().unwrap()).unwrap();
+            fs::write(dir.path().join(file), text).unwrap();
+            let home = Home::new(dir.path(), dir.path(), Default::default());
+            let error = home.decision_card("k").await.unwrap_err();
+            assert!(error.to_string().contains(file), "{error}");
+            assert_eq!(home.decision_card("other").await, Ok(None));
+        }
     }
 }

@@ -1,7 +1,9 @@
 //! Checks that a home has the tools that Firstmate needs, and every surface that we read.
 
 use crate::{
-    Error, Home, Priority, bearings, cards,
+    Error, Home, Priority,
+    backlog::Backlog,
+    bearings, cards,
     control::SEND,
     files,
     home::{Job, SNAPSHOT},
@@ -20,15 +22,21 @@ const SCRIPTS: [&str; 6] = [
     "fm-peek.sh",
     "fm-control.sh",
 ];
-const TOOLS: [(&str, &str); 5] = [
+/// Scripts that not every revision has, and which may need tools of their own.
+const LATE_SCRIPTS: [&str; 3] = [REASON_LIBRARY, "fm-fleet-snapshot.sh", "fm-inbox.sh"];
+const REASON_LIBRARY: &str = "fm-hold-reason-lib.sh";
+const INSTALL_TASKS_AXI: &str = "npm install --global --prefix ~/.local tasks-axi@latest";
+const TOOLS: [(&str, &str); 7] = [
+    ("perl", "apt-get install perl (or brew install perl)"),
+    (
+        "python3",
+        "apt-get install python3 (or brew install python)",
+    ),
     ("bash", "apt-get install bash (or brew install bash)"),
     ("jq", "apt-get install jq (or brew install jq)"),
     ("git", "apt-get install git (or brew install git)"),
     ("node", "apt-get install nodejs (or brew install node)"),
-    (
-        "tasks-axi",
-        "npm install --global --prefix ~/.local tasks-axi",
-    ),
+    ("tasks-axi", INSTALL_TASKS_AXI),
 ];
 
 fn contract(name: &str, missing: &[String], fine: &str) -> Check {
@@ -65,7 +73,10 @@ impl Home {
                 "meta keys, status lines and decision cards read",
             ));
             checks.extend(self.check_tools(dir));
+            checks.extend(self.check_perl().await);
+            checks.extend(self.check_tasks_axi_version().await);
         }
+        checks.extend(self.check_backlog().await);
         checks
     }
 
@@ -80,6 +91,10 @@ impl Home {
             ("FM_SSH_BIN", "/usr/bin/false".into()),
             ("FM_SNAPSHOT_SECONDMATE_TIMEOUT", "1".into()),
         ];
+        let scratch = crate::passes::scratch();
+        if let Ok(dir) = &scratch {
+            job.env.push(("FM_SNAPSHOT_CACHE_DIR", dir.path().into()));
+        }
         match self
             .stdout(job)
             .await
@@ -193,9 +208,51 @@ impl Home {
     /// Whether this revision's scripts name the tool. tasks-axi runs on Node.
     fn uses(&self, tool: &str) -> bool {
         let tool = if tool == "node" { "tasks-axi" } else { tool };
-        SCRIPTS
+        // Older scripts name these two only as one of several ways to do something.
+        let scripts: &[&str] = match tool {
+            "perl" => &[REASON_LIBRARY],
+            "python3" => &["fm-inbox.sh"],
+            _ => &SCRIPTS,
+        };
+        scripts
             .iter()
             .any(|script| self.script_mentions(script, tool))
+    }
+
+    async fn check_backlog(&self) -> Vec<Check> {
+        let text = self.read("data/backlog.md", Priority::Prompt).await;
+        let backlog = Backlog::parse(&text.ok().flatten().unwrap_or_default());
+        let mut problems = backlog.warnings().to_vec();
+        problems.extend(self.backlog_elsewhere().await);
+        if problems.is_empty() {
+            return vec![Check::pass("backlog", "every hold can be answered")];
+        }
+        let failed = |problem| Check::fail("backlog", problem, "mend what it names");
+        problems.iter().map(failed).collect()
+    }
+
+    /// Some systems ship a Perl without its standard modules.
+    async fn check_perl(&self) -> Option<Check> {
+        let mut scripts = LATE_SCRIPTS.iter().chain(&SCRIPTS);
+        if !scripts.any(|script| self.script_mentions(script, "JSON::PP")) {
+            return None;
+        }
+        let loaded = self.run_tool("perl", &["-MJSON::PP", "-e", "1"]).await?;
+        (loaded.code != Some(0)).then(|| {
+            let fix = "apt-get install perl (or cpan JSON::PP)";
+            Check::fail("tools", "perl lacks JSON::PP", fix)
+        })
+    }
+
+    async fn check_tasks_axi_version(&self) -> Option<Check> {
+        let library = files::read(&self.script_path("fm-tasks-axi-lib.sh")).ok()?;
+        let least = *task::pairs(&library).get("FM_TASKS_AXI_MIN")?;
+        let said = self.run_tool("tasks-axi", &["--version"]).await?.stdout;
+        let found = said.split_whitespace().last()?;
+        (path::version_numbers(found) < path::version_numbers(least)).then(|| {
+            let problem = format!("tasks-axi is {found}, and this Firstmate needs {least}");
+            Check::fail("tools", problem, INSTALL_TASKS_AXI)
+        })
     }
 }
 

@@ -36,6 +36,13 @@ pub fn read(path: &Path) -> io::Result<String> {
     Ok(fleet_proto::text::decode(&read_bytes(path)?))
 }
 
+/// As [`read`], for a file that holds paths, in which a replaced character would be a wrong one.
+pub fn read_exactly(path: &Path) -> io::Result<String> {
+    let text = String::from_utf8(read_bytes(path)?)
+        .map_err(|error| io::Error::other(format!("it is not UTF-8 ({error}); save it as that")))?;
+    Ok(text.trim_start_matches('\u{feff}').to_owned())
+}
+
 /// A folder that only this account can enter. It is the same one under SSH and in a desktop
 /// session, which `TMPDIR` and `XDG_RUNTIME_DIR` are not, so that their collectors find each other.
 pub fn runtime_dir() -> io::Result<PathBuf> {

@@ -30,6 +30,13 @@ pub enum Error {
     Failed(String),
 }
 
+impl Error {
+    /// Whether the snapshot choked on the size of the home, so that only a change can mend it.
+    pub fn is_too_large(&self) -> bool {
+        matches!(self, Self::Failed(cause) if cause.contains("Argument list too long"))
+    }
+}
+
 /// The surroundings in which scripts run.
 #[derive(Clone, Debug, Default)]
 pub struct Tools {
@@ -241,7 +248,7 @@ impl Home {
                 ..
             } => Ok(stdout),
             Output { code: Some(3), .. } if script == SNAPSHOT => Err(Error::Away),
-            output => Err(Error::Failed(format!("{script}: {}", output.cause()))),
+            output => Err(Error::Failed(format!("{script}: {}", output.causes()))),
         }
     }
 
@@ -279,12 +286,19 @@ impl Home {
         if self.mate.is_some() || !self.root.join(".git").exists() {
             return String::new();
         }
-        let mut git = self.command(Path::new("git"));
-        git.args(["rev-parse", "--short", "HEAD"]);
-        let output = process::run(&mut git, "", Duration::from_secs(5), Priority::Prompt).await;
-        output
-            .map(|output| output.stdout.trim().to_owned())
+        let said = self
+            .run_tool("git", &["rev-parse", "--short", "HEAD"])
+            .await;
+        said.map(|it| it.stdout.trim().to_owned())
             .unwrap_or_default()
+    }
+
+    /// Runs a program from the PATH that the home's scripts get. `None` if it gave no result.
+    pub(crate) async fn run_tool(&self, name: &str, args: &[&str]) -> Option<Output> {
+        let mut command = self.command(Path::new(name));
+        let deadline = Duration::from_secs(5);
+        let output = process::run(command.args(args), "", deadline, Priority::Prompt);
+        output.await.ok()
     }
 }
 

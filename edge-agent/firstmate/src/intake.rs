@@ -2,16 +2,18 @@
 
 use crate::{
     Error, Home, Priority,
-    backlog::{Backlog, Item, Section},
+    backlog::{Backlog, Item},
     files,
     home::Job,
     process::Output,
 };
-use fleet_proto::{Action, Answer, Outcome, Reconcile, action::What, text};
+use fleet_proto::{Action, Answer, Outcome, Reconcile, Verdict, action::What, text};
 use std::time::Duration;
 
 pub(crate) const HOLD: &str = "fm-captain-hold.sh";
 const SOURCE_ID: &str = "fleet-deck";
+/// What stands before a receipt's id in the record of an answer.
+pub(crate) const SOURCE_PREFIX: &str = "Fleet Deck, receipt ";
 
 /// The intake cuts longer fields without a word, even inside a character.
 pub const ANSWER_BYTES: usize = 512;
@@ -97,7 +99,7 @@ pub(crate) fn lost(error: Error) -> Outcome {
 
 /// Naming the receipt makes a replay identical to its first try, and unlike anyone else's answer.
 fn source(receipt: &str) -> String {
-    format!("Fleet Deck, receipt {receipt}")
+    format!("{SOURCE_PREFIX}{receipt}")
 }
 
 impl Home {
@@ -134,17 +136,30 @@ impl Home {
             .await
             .map_err(Outcome::unknown)?;
         let backlog = Backlog::parse(&backlog.unwrap_or_default());
-        let open = |item: &Item| item.section != Section::Done && item.hold_kind == "captain";
         match backlog.get(key) {
-            Some(item) if open(item) && item.digest == digest => Ok((item.clone(), lock)),
-            Some(item) if item.notes.contains(&source(receipt)) => {
-                Err(Outcome::done(format!("closed: {key}")))
+            Some(item) if item.is_captain_hold() && item.has_digest(digest) => {
+                Ok((item.clone(), lock))
             }
-            Some(item) if open(item) => {
+            Some(item) if item.records(receipt) => Err(Outcome::done(format!("closed: {key}"))),
+            Some(item) if item.is_captain_hold() => {
                 Err(Outcome::refused("the question has changed; read it again"))
             }
             _ => Err(Outcome::refused("the call is no longer open")),
         }
+    }
+
+    /// The snapshot lists a hold whose tags share one bracket, and the intake does not see it until
+    /// Firstmate has written it in its own form.
+    async fn hold_again_if_needed(&self, item: &Item) -> Result<(), Outcome> {
+        if !item.needs_holding_again() {
+            return Ok(());
+        }
+        let mut args = vec!["hold", &item.id, "--reason", &item.hold];
+        args.extend(item.until().into_iter().flat_map(|date| ["--until", date]));
+        let held = self
+            .stdout(Job::new(HOLD, &args, 90, Priority::Write))
+            .await;
+        held.map(drop).map_err(Outcome::refused)
     }
 
     /// Sending the same receipt again is safe.
@@ -152,6 +167,9 @@ impl Home {
         let mut outcome = match self.recheck(key, &answer.digest, receipt).await {
             Err(outcome) => outcome,
             Ok((item, _lock)) => {
+                if let Err(outcome) = self.hold_again_if_needed(&item).await {
+                    return outcome;
+                }
                 let label = format!(
                     "{} -> {}",
                     text::brief(&text::line(&item.title), 60),
@@ -170,7 +188,11 @@ impl Home {
                         ..Job::new(HOLD, &args, 90, Priority::Write)
                     })
                     .await;
-                sent.map_or_else(lost, |output| verdict(&output, "closed", key))
+                let mut outcome = sent.map_or_else(lost, |output| verdict(&output, "closed", key));
+                if let (Verdict::Refused, Some(fault)) = (outcome.verdict(), item.fault()) {
+                    outcome.text = format!("{}: {fault}", outcome.text);
+                }
+                outcome
             }
         };
         // Through fm-on.sh the mate's own script cannot be read; its parent's stands in for it.
@@ -225,7 +247,6 @@ impl Home {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use fleet_proto::Verdict;
 
     #[test]
     fn only_the_line_that_names_the_key_is_success() {

@@ -1,19 +1,23 @@
 //! Everything that Fleet Deck knows about Firstmate: its files, its scripts and its intakes.
 //!
-//! Firstmate stays the authority on what is a call, a gate or a state. This crate asks its scripts
-//! and reads their answers. It writes nothing inside a home.
+//! The backlog's row says whether a task is held for the captain. For everything else this crate asks
+//! Firstmate's scripts and reads their answers. It writes nothing inside a home.
 
 pub mod backlog;
 pub mod bearings;
 mod cards;
 mod checkup;
 mod control;
+mod dates;
+mod facilities;
 pub mod files;
 mod home;
 pub mod intake;
+mod links;
 mod passes;
 mod path;
 pub mod process;
+mod pulls;
 pub mod registry;
 pub mod scan;
 mod status;

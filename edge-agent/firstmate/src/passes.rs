@@ -18,7 +18,8 @@ const BOUNDS: [&str; 4] = [
     "FM_BEARINGS_SECONDMATES",
 ];
 
-fn snapshot(wanted: &HomeRef, seconds: u64, priority: Priority) -> Job<'static> {
+/// Whatever the snapshot would write in the home, or leave in `/tmp`, goes to `scratch`.
+fn snapshot(wanted: &HomeRef, scratch: &Path, seconds: u64, priority: Priority) -> Job<'static> {
     const ARGS: [&str; 6] = [
         "--json",
         "--fields",
@@ -35,6 +36,9 @@ fn snapshot(wanted: &HomeRef, seconds: u64, priority: Priority) -> Job<'static> 
         priority,
     );
     job.env.extend(BOUNDS.map(|bound| (bound, "100000".into())));
+    job.env.push(("TMPDIR", scratch.into()));
+    job.env
+        .push(("FM_SNAPSHOT_CACHE_DIR", scratch.join("cache").into()));
     // One silent host would hang the walk, and its mate is collected over a link of its own.
     job.env.push(("FM_SSH_BIN", "/usr/bin/false".into()));
     if !wanted.mirror_mates {
@@ -44,18 +48,16 @@ fn snapshot(wanted: &HomeRef, seconds: u64, priority: Priority) -> Job<'static> 
 }
 
 impl Home {
-    /// The full walk: slow, and the authority on everything.
+    /// The full walk: slow, and complete.
     pub async fn walk(&self, wanted: &HomeRef) -> Result<Bearings, Error> {
         let seconds = wanted
             .pace
             .map(|pace| pace.timeout_secs)
             .filter(|seconds| *seconds > 0)
             .unwrap_or(180);
-        bearings::parse(
-            &self
-                .stdout(snapshot(wanted, seconds.into(), Priority::Background))
-                .await?,
-        )
+        let scratch = scratch()?;
+        let job = snapshot(wanted, scratch.path(), seconds.into(), Priority::Background);
+        bearings::parse(&self.stdout(job).await?)
     }
 
     /// The home's own calls, gates and landed rows, and the backlog that they were made from.
@@ -67,10 +69,16 @@ impl Home {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Vec::new(),
             read => read.map_err(|error| Error::Failed(format!("data/backlog.md: {error}")))?,
         };
-        let scratch = stage(&backlog)
-            .map_err(|error| Error::NotStarted(format!("no scratch folder: {error}")))?;
+        let backlog = text::decode(&backlog);
+        Ok((self.list_backlog(wanted, &backlog).await?, backlog))
+    }
+
+    /// The calls, gates and landed rows that the snapshot finds in this text of the backlog.
+    pub async fn list_backlog(&self, wanted: &HomeRef, backlog: &str) -> Result<Bearings, Error> {
+        let scratch = scratch()?;
+        stage(scratch.path(), backlog).map_err(no_scratch)?;
         let at = |part: &str| scratch.path().join(part).into_os_string();
-        let mut job = snapshot(wanted, NARROW_SECONDS, Priority::Prompt);
+        let mut job = snapshot(wanted, scratch.path(), NARROW_SECONDS, Priority::Prompt);
         job.env.extend([
             ("FM_STATE_OVERRIDE", at("state")),
             ("FM_DATA_OVERRIDE", at("data")),
@@ -79,7 +87,7 @@ impl Home {
         // With no task files in sight, Firstmate finds every in-flight row orphaned.
         rows.warnings
             .retain(|warning| !warning.starts_with("(main-inventory) in-flight"));
-        Ok((rows, text::decode(&backlog)))
+        Ok(rows)
     }
 
     /// One task's state word, and what it is doing.
@@ -109,13 +117,18 @@ impl Home {
     }
 }
 
-fn stage(backlog: &[u8]) -> io::Result<tempfile::TempDir> {
-    let scratch = tempfile::Builder::new()
-        .prefix("pass-")
-        .tempdir_in(files::runtime_dir()?)?;
-    let dir: &Path = scratch.path();
-    fs::create_dir(dir.join("state"))?;
-    fs::create_dir(dir.join("data"))?;
-    fs::write(dir.join("data/backlog.md"), backlog)?;
-    Ok(scratch)
+fn no_scratch(error: io::Error) -> Error {
+    Error::NotStarted(format!("no scratch folder: {error}"))
+}
+
+pub(crate) fn scratch() -> Result<tempfile::TempDir, Error> {
+    let parent = files::runtime_dir().map_err(no_scratch)?;
+    let made = tempfile::Builder::new().prefix("pass-").tempdir_in(parent);
+    made.map_err(no_scratch)
+}
+
+fn stage(scratch: &Path, backlog: &str) -> io::Result<()> {
+    fs::create_dir(scratch.join("state"))?;
+    fs::create_dir(scratch.join("data"))?;
+    fs::write(scratch.join("data/backlog.md"), backlog)
 }

@@ -50,6 +50,12 @@ pub(crate) fn find(base: &Path, pattern: &str) -> Vec<PathBuf> {
         .collect()
 }
 
+/// `[20, 9, 0]` for `v20.9.0`.
+pub(crate) fn version_numbers(version: &str) -> Vec<u32> {
+    let parts = version.trim_start_matches('v').split('.');
+    parts.map_while(|part| part.parse().ok()).collect()
+}
+
 /// The Node that nvm's `default` alias selects, or else its newest.
 fn nvm_default(account: &Path) -> Option<PathBuf> {
     let alias = |name: &String| {
@@ -66,18 +72,11 @@ fn nvm_default(account: &Path) -> Option<PathBuf> {
     if selector == "system" {
         return None;
     }
-    let numbers = |version: &str| -> Vec<u32> {
-        version
-            .trim_start_matches('v')
-            .split('.')
-            .map_while(|part| part.parse().ok())
-            .collect()
-    };
-    let wanted = numbers(&selector);
+    let wanted = version_numbers(&selector);
     find(account, ".nvm/versions/node/*/bin")
         .into_iter()
         .max_by_key(|bin| {
-            let version = numbers(
+            let version = version_numbers(
                 &bin.parent()
                     .and_then(Path::file_name)
                     .unwrap_or_default()

@@ -10,6 +10,8 @@ use tokio::{
 /// The most that is kept of either output stream.
 const OUTPUT_LIMIT: u64 = 3 << 20;
 
+const LEADER: &str = "trap '' TERM; read -r _; kill -s TERM 0; sleep 2; kill -s KILL 0";
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Priority {
     /// Someone is waiting for this read.
@@ -43,6 +45,26 @@ impl Output {
     }
 }
 
+impl Output {
+    /// Its last few complaints. A script's last one is often only that a step before it failed.
+    pub(crate) fn causes(&self) -> String {
+        let mut lines: Vec<&str> = self.stderr.lines().collect();
+        lines.retain(|line| !line.trim().is_empty());
+        if lines.len() < 2 {
+            return self.cause();
+        }
+        let last = lines[lines.len().saturating_sub(3)..].iter();
+        let without_place = last.map(|line| {
+            // Bash starts its own with `SCRIPT: line N: `.
+            let complaint = line
+                .split_once(": line ")
+                .and_then(|(_, it)| it.split_once(": "));
+            fleet_proto::text::last_line(complaint.map_or(line, |(_, words)| words))
+        });
+        without_place.collect::<Vec<_>>().join(" / ")
+    }
+}
+
 #[derive(Debug, thiserror::Error)]
 pub enum RunError {
     #[error("cannot be run: {0}")]
@@ -57,16 +79,17 @@ pub enum RunError {
 
 /// A process group that dies when this is dropped, or when this process dies in any way.
 ///
-/// Its leader is a shell that waits on a pipe from us and then kills the group.
+/// Its leader is a shell that waits on a pipe from us. It then asks the group to end, so that a script
+/// can remove its lock and its scratch files, and kills what is left two seconds later.
 pub struct Leash {
-    _leader: Child,
+    leader: Child,
     group: i32,
 }
 
 impl Leash {
     pub fn spawn(command: &mut Command) -> io::Result<(Child, Self)> {
         let leader = Command::new("/bin/sh")
-            .args(["-c", "read -r _; kill -s KILL 0"])
+            .args(["-c", LEADER])
             .env_clear()
             .stdin(Stdio::piped())
             .stdout(Stdio::null())
@@ -75,7 +98,7 @@ impl Leash {
             .spawn()?;
         let leash = Self {
             group: group_of(&leader),
-            _leader: leader,
+            leader,
         };
         Ok((command.process_group(leash.group).spawn()?, leash))
     }
@@ -83,8 +106,8 @@ impl Leash {
 
 impl Drop for Leash {
     fn drop(&mut self) {
-        // The leader would do this too, but not before the next run could start.
-        kill(self.group);
+        // Closing the pipe is the signal.
+        drop(self.leader.stdin.take());
     }
 }
 
@@ -127,8 +150,11 @@ pub async fn run(
     }
     let result = tokio::time::timeout(deadline, finish(&mut child, input)).await;
     let result = result.unwrap_or(Err(RunError::TimedOut(deadline)));
-    if result.is_err() {
-        kill(group);
+    match (&result, leash) {
+        // It has tidied up after itself, so there is nothing to wait for.
+        (Ok(_), Some(_)) | (Err(_), None) => kill(group),
+        (Err(_), Some(leash)) => drop(leash),
+        (Ok(_), None) => {}
     }
     result
 }
@@ -226,10 +252,31 @@ mod tests {
     }
 
     #[tokio::test]
+    async fn a_script_that_is_cut_short_can_tidy_up() {
+        let script = "trap 'echo tidied; exit' TERM; echo started; while :; do sleep 0.1; done";
+        let mut command = Command::new("sh");
+        command.args(["-c", script]).stdout(Stdio::piped());
+        let (mut child, leash) = Leash::spawn(command.stderr(Stdio::null())).unwrap();
+        let (mut stdout, mut rest) = (child.stdout.take().unwrap(), String::new());
+        stdout.read_exact(&mut [0; 8]).await.unwrap();
+        drop(leash);
+        stdout.read_to_string(&mut rest).await.unwrap();
+        assert_eq!(rest, "tidied\n");
+    }
+
+    #[tokio::test]
+    async fn the_cause_before_a_scripts_last_words_is_kept() {
+        let script =
+            "echo '/fm/a.sh: line 6: jq: Argument list too long' >&2; echo 'a: failed' >&2";
+        let output = shell(script, 60_000, Priority::Prompt).await.unwrap();
+        assert_eq!(output.causes(), "jq: Argument list too long / a: failed");
+    }
+
+    #[tokio::test]
     async fn grandchildren_die_with_the_leash() {
         let mut command = Command::new("sh");
         command
-            .args(["-c", "sleep 600 & echo started; wait"])
+            .args(["-c", "trap '' TERM; sleep 600 & echo started; wait"])
             .stdout(Stdio::piped());
         let (mut child, leash) = Leash::spawn(&mut command).unwrap();
         let mut stdout = child.stdout.take().unwrap();

@@ -17,10 +17,20 @@ pub fn parse(registry: &str) -> (Vec<Mate>, Vec<String>) {
     let (mut mates, mut problems) = (Vec::<Mate>::new(), Vec::new());
     let mut ids = std::collections::HashSet::new();
     for (number, line) in (1..).zip(registry.replace('\u{a0}', " ").lines()) {
+        if line
+            .trim_end()
+            .contains(|c: char| c.is_control() && c != '\t')
+        {
+            problems.push(format!(
+                "line {number} is not plain text, so mates may be missing; save it as UTF-8 with LF or CRLF line ends"
+            ));
+            continue;
+        }
+        let names_a_home = line.contains("(home:") || line.contains("(host:");
         match mate(line.trim_start()) {
             Some(mate) if ids.insert(mate.id.clone()) => mates.push(mate),
             Some(mate) => problems.push(format!("line {number} registers {} again; remove one of the two", mate.id)),
-            None if !line.starts_with("- ") => {}
+            None if !line.starts_with("- ") && !names_a_home => {}
             None => problems.push(format!(
                 "line {number} is not `- ID - SUMMARY (home: /PATH; scope: …; projects: …; added DATE)` or its remote form; \
                  mend it, as it also breaks fm-on.sh"
@@ -134,6 +144,16 @@ mod tests {
                 .collect::<Vec<_>>(),
             ["line 2", "line 4", "line 5"]
         );
+    }
+
+    #[test]
+    fn no_mate_vanishes_without_a_complaint() {
+        let a = "- a - x (home: /a; scope: s; projects: ; added 2026-01-01)";
+        let wide: String = a.chars().flat_map(|letter| [letter, '\0']).collect();
+        for registry in [wide, format!("{a}\r{a}\r"), a.replacen('-', "*", 1)] {
+            let (mates, problems) = parse(&registry);
+            assert_eq!((mates.len(), &problems[0][..6]), (0, "line 1"));
+        }
     }
 
     #[test]

@@ -1,6 +1,6 @@
 //! A cheap look at the files that bearings depend on, by which a change is noticed.
 
-use crate::{files, task};
+use crate::{Home, facilities, files, pulls, task};
 use fleet_proto::Task;
 use std::{
     collections::BTreeMap,
@@ -10,7 +10,10 @@ use std::{
     path::Path,
 };
 
-const AWAY_FLAGS: [&str; 2] = [".afk", ".afk-return-catchup"];
+const AWAY_FLAGS: [&str; 3] = [".afk", ".afk-contract", ".afk-return-catchup"];
+/// What is said about a call outside the backlog. Any entry of these folders matters.
+pub const CALL_FOLDERS: [&str; 2] = ["decision-cards", "reconcile-requests"];
+const AWAY_CONTRACTS: &str = "fm-afk-contract.sh";
 const TASK_ENDINGS: [&str; 4] = [".meta", ".status", ".busy-state", ".busy-gen"];
 
 /// The folders of a home whose entries are watched.
@@ -20,7 +23,10 @@ pub const FOLDERS: [&str; 3] = ["data", "state", "state/decision-cards"];
 /// many others every few seconds.
 pub fn matters(name: &str) -> bool {
     let of_task = TASK_ENDINGS.iter().any(|ending| name.ends_with(ending));
-    name == "backlog.md" || AWAY_FLAGS.contains(&name) || (of_task && !name.starts_with('.'))
+    name == "backlog.md"
+        || AWAY_FLAGS.contains(&name)
+        || CALL_FOLDERS.contains(&name)
+        || (of_task && !name.starts_with('.'))
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -35,7 +41,20 @@ pub struct Scan {
     pub supervised: bool,
 }
 
+/// For a home that is its own root.
 pub fn scan(home: &Path) -> Scan {
+    scan_with(home, home.join("bin").join(AWAY_CONTRACTS).exists())
+}
+
+impl Home {
+    /// `None` for a home on another host.
+    pub fn scan(&self) -> Option<Scan> {
+        let keeps_contracts = self.script_path(AWAY_CONTRACTS).exists();
+        Some(scan_with(self.dir()?, keeps_contracts))
+    }
+}
+
+fn scan_with(home: &Path, keeps_contracts: bool) -> Scan {
     let state = home.join("state");
     let written = |path: &Path| fs::metadata(path).map_or(0, |about| about.mtime());
     let now = fleet_proto::now();
@@ -59,6 +78,7 @@ pub fn scan(home: &Path) -> Scan {
                 id.to_owned(),
                 hash((
                     [".meta", ".status", ".busy-gen"].map(|ending| stamp(&file(ending))),
+                    stamp(&pulls::file(home, id)),
                     busy,
                 )),
             ))
@@ -67,15 +87,24 @@ pub fn scan(home: &Path) -> Scan {
     // A hold may run out at midnight, UTC.
     let day = now / 86_400;
     Scan {
-        backlog: hash((stamp(&backlog), stamp(&state.join("decision-cards")), day)),
+        backlog: hash((
+            stamp(&backlog),
+            CALL_FOLDERS.map(|it| stamp(&state.join(it))),
+            day,
+        )),
         backlog_at: written(&backlog),
         tasks: tasks.collect(),
-        away: AWAY_FLAGS.iter().any(|flag| state.join(flag).exists()),
+        away: facilities::is_away(&state, keeps_contracts),
         supervised: now - written(&state.join(".last-watcher-beat")) <= 300,
     }
 }
 
 pub fn task(home: &Path, id: &str) -> Task {
+    task::read(home, id).0
+}
+
+/// Also gives a warning for each of the task's files that cannot be read.
+pub fn task_with_warnings(home: &Path, id: &str) -> (Task, Vec<String>) {
     task::read(home, id)
 }
 

@@ -1,6 +1,6 @@
 //! Reads one task's facts from `state/<id>.meta` and `state/<id>.status`.
 
-use crate::{files, status};
+use crate::{files, links, pulls, status};
 use fleet_proto::{Task, text};
 use std::{
     collections::HashMap,
@@ -16,15 +16,32 @@ pub(crate) fn pairs(text: &str) -> HashMap<&str, &str> {
         .collect()
 }
 
-pub(crate) fn read(home: &Path, id: &str) -> Task {
-    let file = |ending: &str| home.join(format!("state/{id}.{ending}"));
-    let mut task = from_meta(&files::read(&file("meta")).unwrap_or_default());
+/// The task, and a warning for each of its files that is there and cannot be read.
+pub(crate) fn read(home: &Path, id: &str) -> (Task, Vec<String>) {
+    let mut warnings = Vec::new();
+    let mut complain = |name: &str, error: io::Error| {
+        if error.kind() != io::ErrorKind::NotFound {
+            warnings.push(format!(
+                "{name} cannot be read ({error}), so the task's questions may be missing; mend that file"
+            ));
+        }
+    };
+    let [meta, log] = ["meta", "status"].map(|ending| format!("state/{id}.{ending}"));
+    let meta = files::read(&home.join(&meta)).map_err(|error| complain(&meta, error));
+    let mut task = from_meta(&meta.unwrap_or_default());
     task.id = id.to_owned();
-    if let Ok((log, written)) = tail(&file("status")) {
-        (task.events, task.open) = status::parse(&log);
-        task.event_at = written;
+    task.pull = pulls::read(home, id);
+    match tail(&home.join(&log)) {
+        Err(error) => complain(&log, error),
+        Ok((log, written)) => {
+            let events = status::parse(&log, &task.kind);
+            (task.events, task.open, task.event_at) = (events.recent, events.open, written);
+            if task.pr.is_empty() && task.kind != "secondmate" {
+                task.pr = links::pull_requests(&log).last().unwrap_or_default().into();
+            }
+        }
     }
-    task
+    (task, warnings)
 }
 
 fn from_meta(meta: &str) -> Task {
