@@ -5,7 +5,7 @@ use crate::{
     board::{Folder, is_current},
     locked,
 };
-use fleet_proto::{HomeState, Link, Receipt, Report, Scrub, now};
+use fleet_proto::{Bearings, HomeState, Link, Receipt, Report, Row, Scrub, now};
 use std::{
     collections::{BTreeMap, HashMap},
     sync::{Arc, Mutex},
@@ -227,20 +227,7 @@ fn carry_over(old: Report, new: &mut Report) {
         new.real_path = old.real_path;
     }
     let old = old.bearings.unwrap_or_default();
-    let opened: HashMap<_, _> = old
-        .calls
-        .iter()
-        .map(|call| ((&call.owner, &call.id), call.opened_at))
-        .collect();
-    let written = Some(new.backlog_at)
-        .filter(|time| (1..now()).contains(time))
-        .unwrap_or_else(now);
-    for call in &mut rows.calls {
-        call.opened_at = opened
-            .get(&(&call.owner, &call.id))
-            .copied()
-            .unwrap_or(written);
-    }
+    carry_over_ages(&old, rows, new.backlog_at);
     let known: HashMap<_, _> = old
         .in_flight
         .iter()
@@ -256,11 +243,42 @@ fn carry_over(old: Report, new: &mut Report) {
     }
 }
 
+/// A call is as old as anyone has known it to be.
+fn carry_over_ages(old: &Bearings, new: &mut Bearings, backlog_at: i64) {
+    let earlier = old.calls.iter().chain(&old.gates);
+    let earlier: HashMap<_, &Row> = earlier.map(|it| ((&it.owner, &it.id), it)).collect();
+    let later = new.gates.iter_mut().filter(|gate| gate.hold.is_some());
+    for call in new.calls.iter_mut().chain(later) {
+        let known = earlier.get(&(&call.owner, &call.id));
+        let known = known.filter(|it| it.opened_at > 0 && it.digest == call.digest);
+        match (known, &mut call.hold) {
+            (_, Some(hold)) if hold.since_exact => {}
+            (Some(known), Some(hold)) => {
+                // Once answered and held again, it is another call in the same words.
+                let same_call = known
+                    .hold
+                    .as_ref()
+                    .filter(|it| it.receipts == hold.receipts);
+                if known.opened_at <= call.opened_at
+                    && (same_call.is_some() || known.hold.is_none())
+                {
+                    call.opened_at = known.opened_at;
+                    hold.since_exact = same_call.is_some_and(|it| it.since_exact);
+                }
+            }
+            (None, Some(_)) => {}
+            // An older agent, or a parent's mirror, gives no age.
+            (Some(known), None) => call.opened_at = known.opened_at,
+            (None, None) if (1..now()).contains(&backlog_at) => call.opened_at = backlog_at,
+            (None, None) => call.opened_at = now(),
+        }
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::board::tests::row;
-    use fleet_proto::{Bearings, Row};
 
     fn after(reports: impl IntoIterator<Item = Report>) -> Arc<Board> {
         let ledger = Ledger::default();

@@ -149,7 +149,7 @@ impl Notifier {
         let current: HashSet<&str> = board
             .homes
             .iter()
-            .filter(|home| home.is_current())
+            .filter(|home| home.lists_every_call())
             .map(|home| home.state.id.as_str())
             .collect();
         let mut keys: HashSet<String> = events.iter().map(|(key, ..)| key.clone()).collect();

@@ -1,7 +1,7 @@
 //! Words that the board and the command line share.
 
 use aggregator::{Badge, Card, Data, HomeView};
-use fleet_proto::{HomeState, Link, Receipt};
+use fleet_proto::{HomeState, Link, Receipt, Recheck};
 
 pub(crate) fn glyph(badge: Badge) -> &'static str {
     match badge {
@@ -22,6 +22,8 @@ pub(crate) fn glyph(badge: Badge) -> &'static str {
 pub(crate) fn badge(card: &Card) -> String {
     if card.answered {
         "✓ answered".into()
+    } else if card.is_later() {
+        "⚐ later".into()
     } else {
         format!("{} {}", glyph(card.badge), card.badge.word())
     }
@@ -55,6 +57,33 @@ pub(crate) fn since(time: i64, now: i64) -> String {
         .next()
         .unwrap_or_default()
         .into()
+}
+
+/// How long a call has waited, such as `9m`, or `≥9m` if it may be older.
+pub(crate) fn waited(call: &Card, now: i64) -> String {
+    let at_least = if call.is_age_exact() { "" } else { "≥" };
+    format!("{at_least}{}", since(call.row().opened_at, now))
+}
+
+/// What else the captain should know before answering a call.
+pub(crate) fn call_notes(call: &Card) -> Vec<String> {
+    let Some(hold) = call.hold() else {
+        return Vec::new();
+    };
+    let mut notes = Vec::new();
+    if !hold.why.is_empty() {
+        notes.push(format!(
+            "Kept for later: {}. It can be answered now.",
+            hold.why
+        ));
+    }
+    if hold.recheck() == Recheck::Pending {
+        notes.push("Its owner has been asked whether it still stands.".into());
+    }
+    if !hold.fault.is_empty() {
+        notes.push(hold.fault.clone());
+    }
+    notes
 }
 
 pub(crate) fn count(number: usize, noun: &str) -> String {

@@ -6,13 +6,13 @@
 mod cli;
 mod collector;
 mod dial;
-mod hands;
 mod machine;
+mod requests;
 mod service;
 
 pub use cli::main;
 pub use collector::Collector;
-pub use hands::{act, look};
 pub use machine::{machine_secret, stop_signal};
+pub use requests::{act, look};
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -1,6 +1,6 @@
 //! The `Agent` gRPC service.
 
-use crate::{Collector, hands};
+use crate::{Collector, requests};
 use firstmate::{Home, Tools, scan};
 use fleet_proto::{agent_server::*, *};
 use futures_util::{StreamExt, stream::BoxStream};
@@ -161,7 +161,7 @@ impl Agent for Service {
                 .filter_map(|(_, it)| it.upgrade())
                 .for_each(|it| it.refresh());
         }
-        hands::look(&home, &look)
+        requests::look(&home, &look)
             .await
             .map(Response::new)
             .map_err(Status::failed_precondition)
@@ -180,10 +180,9 @@ impl Agent for Service {
             )));
         }
         // A task of its own, so that a cut link does not stop an intake halfway.
-        let write = self
-            .0
-            .writes
-            .spawn(async move { hands::act(&home, &action.unwrap_or_default(), &receipt).await });
+        let write = self.0.writes.spawn(async move {
+            requests::act(&home, &action.unwrap_or_default(), &receipt).await
+        });
         Ok(Response::new(write.await.unwrap_or_else(Outcome::unknown)))
     }
 }

@@ -83,11 +83,18 @@ impl Office {
         let call = home
             .report
             .as_ref()
-            .and_then(|report| report.call(&action.task));
+            .and_then(|report| report.hold(&action.task));
         call.is_some_and(|call| {
             let same_card = self.hub.settings.answer_match == AnswerMatch::Content
                 || call.card_stamp == receipt.card_stamp;
+            let hold = call.hold.clone().unwrap_or_default();
+            let is_over = match action.what {
+                // Its answer is on record, and it is held all the same: it has been asked again.
+                Some(What::Answer(_)) => hold.receipts.iter().any(|id| id == receipt.id()),
+                _ => hold.recheck() == fleet_proto::Recheck::None,
+            };
             recent
+                && !is_over
                 && same_card
                 && Some(call.digest.as_str()) == action.call_digest()
                 && call.opened_at <= receipt.updated_at
@@ -134,7 +141,10 @@ impl Office {
                 .ledger
                 .board()
                 .home(receipt.home())
-                .is_some_and(|home| home.state.live && home.report().failure.is_empty())
+                .is_some_and(|home| {
+                    let report = home.report();
+                    home.state.live && (report.failure.is_empty() || report.from_backlog)
+                })
         };
         super::is_receipt_id(receipt.id())
             && match receipt.stage() {

@@ -57,7 +57,7 @@ impl Office {
         let home = board.home(&order.home);
         let call = home
             .zip(order.action.as_ref())
-            .and_then(|(home, action)| home.report().call(&action.task));
+            .and_then(|(home, action)| home.report().hold(&action.task));
         let mut receipt = Receipt {
             label: home
                 .map(|home| home.state.label.clone())
@@ -217,7 +217,7 @@ impl Office {
             let board = self.hub.ledger.board();
             let stamp = board
                 .home(receipt.home())
-                .and_then(|home| home.report().call(&action.task))
+                .and_then(|home| home.report().hold(&action.task))
                 .map_or("", |call| &call.card_stamp);
             // Only a collector beside the home knows the stamp.
             let differs =

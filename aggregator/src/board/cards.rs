@@ -1,7 +1,7 @@
 //! Turns one home's rows into cards: their column, badge and words.
 
 use super::{Mirror, health};
-use fleet_proto::{HomeState, Pane, Row, Task};
+use fleet_proto::{Event, Hold, HomeState, Pane, Row, Task};
 use std::{
     collections::{HashMap, HashSet},
     hash::{DefaultHasher, Hash, Hasher},
@@ -93,12 +93,20 @@ impl Badge {
     }
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Eq, Hash, PartialEq)]
 enum Section {
     InFlight,
     Calls,
     Gates,
+    Pulls,
     Landed,
+}
+
+/// Where a card's row is.
+enum RowPlace {
+    Listed(Section, usize),
+    /// A mate is no row of its parent, so one is made for it while it asks something.
+    Mate(Box<Row>),
 }
 
 #[non_exhaustive]
@@ -114,8 +122,7 @@ pub struct Card {
     pub answered: bool,
     /// The home that listed it.
     pub source: Arc<HomeState>,
-    section: Section,
-    row: usize,
+    row: RowPlace,
     task: Option<usize>,
     /// Cards that share one of these are one task.
     pub(super) fold_keys: [Option<u64>; 2],
@@ -129,13 +136,52 @@ fn rows(state: &HomeState, section: Section) -> &[Row] {
             Section::InFlight => &rows.in_flight,
             Section::Calls => &rows.calls,
             Section::Gates => &rows.gates,
+            Section::Pulls => &rows.pulls,
             Section::Landed => &rows.landed,
         })
 }
 
 impl Card {
     pub fn row(&self) -> &Row {
-        &rows(&self.source, self.section)[self.row]
+        match &self.row {
+            RowPlace::Listed(section, index) => &rows(&self.source, *section)[*index],
+            RowPlace::Mate(row) => row,
+        }
+    }
+
+    /// What the backlog says of it, if it is held for the captain. An older agent does not tell.
+    pub fn hold(&self) -> Option<&Hold> {
+        self.row().hold.as_ref()
+    }
+
+    /// It is a call, whether that is live or kept for later.
+    pub fn is_call(&self) -> bool {
+        self.column == Column::CaptainsCall || self.hold().is_some()
+    }
+
+    /// It is a call that is dated, blocked or set aside. It can be answered all the same.
+    pub fn is_later(&self) -> bool {
+        self.is_call() && self.column != Column::CaptainsCall
+    }
+
+    /// It stands for a mate that has asked its parent something.
+    pub fn is_mate(&self) -> bool {
+        matches!(self.row, RowPlace::Mate(_))
+    }
+
+    /// A call's whole question, with its line breaks.
+    pub fn reason(&self) -> &str {
+        self.hold().map_or(&self.detail, |hold| &hold.reason)
+    }
+
+    /// The text under a call's row, where its options often are.
+    pub fn body(&self) -> &str {
+        self.hold().map_or("", |hold| &hold.body)
+    }
+
+    /// Whether `opened_at` is when the call was made, and not only a time at which it was open.
+    pub fn is_age_exact(&self) -> bool {
+        self.hold().is_some_and(|hold| hold.since_exact)
     }
 
     pub fn id(&self) -> &str {
@@ -172,10 +218,12 @@ impl Card {
 
     /// Its pull request, if it has one.
     pub fn link(&self) -> Option<&str> {
-        let candidates = [&self.row().artifact]
+        let waiting = waiting_pull(&self.source, self.row()).map(|pull| &pull.artifact);
+        let recorded = self.task().map(|task| &task.pr);
+        waiting
             .into_iter()
-            .chain(self.task().map(|task| &task.pr));
-        candidates
+            .chain(recorded)
+            .chain([&self.row().artifact])
             .map(String::as_str)
             .find(|link| link.starts_with("https://") || link.starts_with("http://"))
     }
@@ -195,70 +243,115 @@ impl Card {
     }
 }
 
+/// The pull request of this row's task, if Firstmate finds that it waits for the captain.
+fn waiting_pull<'a>(state: &'a HomeState, row: &Row) -> Option<&'a Row> {
+    let mut pulls = rows(state, Section::Pulls).iter();
+    pulls.find(|pull| pull.id == row.id && row.owner.is_empty())
+}
+
 pub(super) fn cards(state: &Arc<HomeState>, mirrors: &[Mirror]) -> Vec<Arc<Card>> {
     let report = health::report(state);
-    let tasks: HashMap<&str, usize> = report
-        .tasks
-        .iter()
-        .enumerate()
-        .map(|(index, task)| (task.id.as_str(), index))
-        .collect();
+    let ids = report.tasks.iter().map(|task| task.id.as_str());
+    let task_indexes: HashMap<&str, usize> = ids.zip(0..).collect();
     let (mut cards, mut seen) = (Vec::new(), HashSet::new());
     for section in [
         Section::InFlight,
+        Section::Pulls,
         Section::Gates,
         Section::Calls,
         Section::Landed,
     ] {
         for (index, row) in rows(state, section).iter().enumerate() {
             let mirror = mirrors.iter().find(|mirror| mirror.mate == row.owner);
-            // A task that is in flight is not also a gate.
-            let kind = if section == Section::Gates {
-                Section::InFlight
-            } else {
-                section
+            // A task has one card for its work, and may have one more for its call.
+            let group = match section {
+                Section::Gates if row.hold.is_some() => Section::Calls,
+                Section::Gates | Section::Pulls => Section::InFlight,
+                section => section,
             };
-            if mirror.is_some_and(|mirror| mirror.reported)
-                || !seen.insert((kind as u8, &row.owner, &row.id))
-            {
+            let owner_has_reported = mirror.is_some_and(|mirror| mirror.reported);
+            if owner_has_reported || !seen.insert((group, &row.owner, &row.id)) {
                 continue;
             }
-            let task_index = tasks
-                .get(row.id.as_str())
-                .copied()
-                .filter(|_| row.owner.is_empty());
-            let task = task_index.map(|index| &report.tasks[index]);
-            let (column, badge) = place(section, row, task);
+            let is_own = row.owner.is_empty();
+            let task_index = task_indexes.get(row.id.as_str()).filter(|_| is_own);
+            let task = task_index.map(|index| &report.tasks[*index]);
+            let (mut column, mut badge) = place(section, row, task);
+            let mut detail = detail(row, task, badge);
+            let is_at_rest =
+                !matches!(badge, Badge::Shipping | Badge::Validating | Badge::Decision);
+            if let Some(pull) = waiting_pull(state, row)
+                && group == Section::InFlight
+                && is_at_rest
+            {
+                (column, badge) = (Column::AwaitingMerge, Badge::AwaitsMerge);
+                detail.clone_from(&pull.detail);
+            }
             let mut card = Card {
                 home: mirror.map_or(&state.label, |mirror| &mirror.label).clone(),
                 home_id: mirror.map_or(&state.id, |mirror| &mirror.id).clone(),
                 column,
                 badge,
-                detail: detail(row, task, badge),
-                answered: section == Section::Calls
-                    && row.owner.is_empty()
-                    && state.answered.contains(&row.id),
+                detail,
+                answered: group == Section::Calls && is_own && state.answered.contains(&row.id),
                 source: state.clone(),
-                section,
-                row: index,
-                task: task_index,
+                row: RowPlace::Listed(section, index),
+                task: task_index.copied(),
                 fold_keys: [None; 2],
             };
-            if kind == Section::InFlight {
-                let run = row
-                    .detail
-                    .split_once("run: ")
-                    .and_then(|(_, rest)| rest.split([' ', ')', ';', ',']).next());
-                let worktree = Some(card.worktree()).filter(|path| path.starts_with('/'));
-                card.fold_keys = [
-                    run.map(|run| hash((&row.id, run))),
-                    worktree.map(|path| hash((&row.id, &state.host, path))),
-                ];
+            if group == Section::InFlight {
+                card.fold_keys = fold_keys(&card);
             }
             cards.push(Arc::new(card));
         }
     }
+    cards.extend((0..report.tasks.len()).filter_map(|index| mate_card(state, index)));
     cards
+}
+
+fn fold_keys(card: &Card) -> [Option<u64>; 2] {
+    let row = card.row();
+    let run = row
+        .detail
+        .split_once("run: ")
+        .and_then(|(_, rest)| rest.split([' ', ')', ';', ',']).next());
+    let worktree = Some(card.worktree()).filter(|path| path.starts_with('/'));
+    [
+        run.map(|run| hash((&row.id, run))),
+        worktree.map(|path| hash((&row.id, &card.source.host, path))),
+    ]
+}
+
+/// The card of a mate that has an open question or blocker with this home.
+fn mate_card(state: &Arc<HomeState>, task_index: usize) -> Option<Arc<Card>> {
+    let mate = &health::report(state).tasks[task_index];
+    if mate.kind != "secondmate" {
+        return None;
+    }
+    // A mate also announces each of its calls in this way, and those are cards already.
+    let is_own_matter = |event: &&Event| !event.key.starts_with("captain-hold-");
+    let asked = mate.open.iter().rfind(is_own_matter)?;
+    let row = Row {
+        id: mate.id.clone(),
+        title: format!("The mate {} asks", mate.id),
+        kind: mate.kind.clone(),
+        ..Row::default()
+    };
+    Some(Arc::new(Card {
+        home: state.label.clone(),
+        home_id: state.id.clone(),
+        column: Column::Underway,
+        badge: match asked.verb.as_str() {
+            "blocked" => Badge::Blocked,
+            _ => Badge::Decision,
+        },
+        detail: asked.note.clone(),
+        answered: false,
+        source: state.clone(),
+        row: RowPlace::Mate(row.into()),
+        task: Some(task_index),
+        fold_keys: [None; 2],
+    }))
 }
 
 fn hash(value: impl Hash) -> u64 {
@@ -274,8 +367,9 @@ fn place(section: Section, row: &Row, task: Option<&Task>) -> (Column, Badge) {
     match (section, pane) {
         (Section::Calls, _) => (Column::CaptainsCall, Badge::Captain),
         (Section::Landed, _) => (Column::Landed, Badge::Landed),
-        (Section::Gates, "working") => (Column::Underway, Badge::Shipping),
-        (Section::Gates, "blocked") => (Column::Underway, Badge::Blocked),
+        (Section::Pulls, _) => (Column::AwaitingMerge, Badge::AwaitsMerge),
+        (Section::Gates, "working") if row.hold.is_none() => (Column::Underway, Badge::Shipping),
+        (Section::Gates, "blocked") if row.hold.is_none() => (Column::Underway, Badge::Blocked),
         (Section::Gates, _) if row.blocked_by.is_empty() => (Column::Charted, Badge::Queued),
         (Section::Gates, _) => (Column::Charted, Badge::Blocked),
         (Section::InFlight, _) if row.state == "done" => {
@@ -311,6 +405,9 @@ fn badge(row: &Row, task: Option<&Task>, pane: &str) -> Badge {
 
 /// What the row says beyond its badge.
 fn detail(row: &Row, task: Option<&Task>, badge: Badge) -> String {
+    if row.hold.is_some() {
+        return row.detail.clone();
+    }
     let question = task.filter(|_| badge == Badge::Decision).and_then(|task| {
         task.open
             .iter()

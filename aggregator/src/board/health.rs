@@ -76,7 +76,17 @@ impl HomeView {
 
     /// Its cards are the last good ones, and may have changed since.
     pub fn is_outdated(&self) -> bool {
-        matches!(rows(&self.state), Data::Stale | Data::Failing)
+        matches!(rows(&self.state), Data::Stale | Data::Failing) && !self.follows_backlog()
+    }
+
+    /// Its snapshot fails, and its cards are kept up to date without it.
+    fn follows_backlog(&self) -> bool {
+        self.state.live && self.report().from_backlog
+    }
+
+    /// Whether a call that is not among its cards has surely closed.
+    pub(crate) fn lists_every_call(&self) -> bool {
+        self.is_current() || (self.follows_backlog() && cuts(self.report()).next().is_none())
     }
 
     /// Its first result or its first failure has come.
@@ -84,7 +94,8 @@ impl HomeView {
         match self.state.link() {
             Link::Connecting => false,
             Link::Online => {
-                self.state.live && (rows(&self.state) == Data::Failing || !self.report().filling)
+                let has_given_up = rows(&self.state) == Data::Failing && !self.follows_backlog();
+                self.state.live && (has_given_up || !self.report().filling)
             }
             _ => true,
         }
@@ -104,7 +115,14 @@ impl HomeView {
         let (report, live) = (self.report(), self.state.live);
         let mut problems = vec![self.state.problem.clone()];
         if live {
-            problems.extend([report.failure.clone(), report.behind.clone()]);
+            let failure = match report.from_backlog {
+                true => format!(
+                    "its cards come from the backlog alone, as {}",
+                    report.failure
+                ),
+                false => report.failure.clone(),
+            };
+            problems.extend([failure, report.behind.clone()]);
         }
         problems.extend(
             report
@@ -114,6 +132,7 @@ impl HomeView {
                 .cloned(),
         );
         problems.extend(cuts(report).map(|cut| match cut.total {
+            0 if cut.section == "decisions_open" => "some calls may not be shown".into(),
             0 => format!("only some rows of {} are shown", cut.section),
             total => format!(
                 "only {} of {total} rows of {} are shown",

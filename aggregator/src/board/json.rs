@@ -1,7 +1,7 @@
 //! The JSON that scripts read. Fields are only ever added.
 
-use super::{Card, Column, HomeView, OtherAgent};
-use fleet_proto::Receipt;
+use super::{Card, HomeView, OtherAgent};
+use fleet_proto::{Receipt, Recheck};
 use serde_json::{Value, json};
 
 pub const SCHEMA: &str = "fleet-deck.v1";
@@ -60,9 +60,28 @@ pub fn card(card: &Card) -> Value {
         "worktree": text(card.worktree()),
         "link": card.link(),
         "pane": card.pane().map(|pane| &pane.id),
-        "opened_at": time(if card.column == Column::CaptainsCall { card.row().opened_at } else { 0 }),
+        "opened_at": time(if card.is_call() { card.row().opened_at } else { 0 }),
+        "hold": hold(card),
         "answered": card.answered,
         "mirror": card.is_mirror(),
+    })
+}
+
+/// Null for a card that is no call.
+fn hold(card: &Card) -> Value {
+    if !card.is_call() {
+        return Value::Null;
+    }
+    let hold = card.hold().cloned().unwrap_or_default();
+    json!({
+        "standing": hold.standing().word(),
+        "why": text(&hold.why),
+        "reason": card.reason(),
+        "body": text(&hold.body),
+        "since_exact": hold.since_exact,
+        "digest": text(&card.row().digest),
+        "fault": text(&hold.fault),
+        "reconcile_pending": hold.recheck() == Recheck::Pending,
     })
 }
 

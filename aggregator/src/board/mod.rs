@@ -76,18 +76,24 @@ impl Board {
 
     /// Every call that awaits an answer, oldest first.
     pub fn calls(&self) -> Vec<&Arc<Card>> {
-        let mut calls: Vec<_> = self
-            .all
-            .iter()
-            .filter(|card| card.column == Column::CaptainsCall && !card.answered)
-            .collect();
+        self.unanswered(|card| card.column == Column::CaptainsCall)
+    }
+
+    /// Every call that is dated, blocked or set aside, oldest first.
+    pub fn later(&self) -> Vec<&Arc<Card>> {
+        self.unanswered(Card::is_later)
+    }
+
+    fn unanswered(&self, is_wanted: fn(&Card) -> bool) -> Vec<&Arc<Card>> {
+        let cards = self.all.iter();
+        let mut calls: Vec<_> = cards.filter(|it| is_wanted(it) && !it.answered).collect();
         calls.sort_by_key(|card| (card.row().opened_at, &card.home, card.id()));
         calls
     }
 
     /// Whether an answer to this call waits for its home to return.
     pub fn holds_answer_to(&self, call: &Card) -> bool {
-        call.column == Column::CaptainsCall
+        call.is_call()
             && self.receipts.iter().any(|receipt| {
                 receipt.stage() == Stage::Held
                     && receipt.home() == call.home_id

@@ -31,11 +31,20 @@ pub(super) fn configured(around: &Surroundings, home: &HomeSettings) -> Site {
 
 /// `label=path`, or a path alone.
 fn entry(around: &Surroundings, text: &str) -> Option<Site> {
+    let text = unquoted(text);
     let (label, path) = text
         .split_once('=')
         .filter(|(label, _)| !label.contains('/'))
         .unwrap_or(("", text));
-    (!path.trim().is_empty()).then(|| local(around, label, path))
+    let (label, path) = (unquoted(label), unquoted(path));
+    (!path.is_empty()).then(|| local(around, label, path))
+}
+
+/// People quote a path that has a space in it, as they would for a shell.
+fn unquoted(text: &str) -> &str {
+    let text = text.trim();
+    let inside = |quote: char| text.strip_prefix(quote)?.strip_suffix(quote);
+    inside('"').or(inside('\'')).unwrap_or(text)
 }
 
 /// The homes that someone named. They show whatever state they are in.
@@ -85,13 +94,8 @@ pub(super) fn has_snapshot(root: &Path) -> bool {
 /// `FM_HOME` and `~/firstmate`, where a captain's own home usually is.
 pub(super) fn usual(around: &Surroundings) -> Vec<Site> {
     let old = || {
-        Some(
-            files::read(&around.old_file("fm_home")?)
-                .ok()?
-                .trim()
-                .to_owned(),
-        )
-        .filter(|path| !path.is_empty())
+        let text = files::read(&around.old_file("fm_home")?).ok()?;
+        Some(unquoted(&text).to_owned()).filter(|path| !path.is_empty())
     };
     let mut named: Vec<Site> = around
         .variables

@@ -52,7 +52,8 @@ pub(super) fn merge(surroundings: Surroundings) -> Result<Settings, BadSettings>
             continue;
         };
         let source = file.display().to_string();
-        let text = files::read(&file).map_err(|error| BadSettings(format!("{source}: {error}")))?;
+        let text = files::read_exactly(&file)
+            .map_err(|error| BadSettings(format!("{source}: {error}")))?;
         match text.trim() {
             "" if *key == "debug_log" => {
                 forgiving(&mut table, key, &format!("{source}.log"), &source)
@@ -149,7 +150,7 @@ fn tidy_table(table: Table) -> Table {
 
 fn config_file(surroundings: &Surroundings) -> Result<Table, BadSettings> {
     let path: PathBuf = surroundings.config.join("config.toml");
-    let text = match files::read(&path) {
+    let text = match files::read_exactly(&path) {
         Err(error) if error.kind() == ErrorKind::NotFound => String::new(),
         read => read.map_err(|error| BadSettings(format!("{}: {error}", path.display())))?,
     };

@@ -84,6 +84,8 @@ pub(super) async fn question(settings: Settings, call: &str, json: bool) -> Resu
         words::join(
             [
                 listing::call_line(&call, 0).trim(),
+                &indented(call.body()),
+                &indented(&words::call_notes(&call).join("\n")),
                 &card.map(describe).unwrap_or_default(),
             ],
             "\n",
@@ -92,6 +94,10 @@ pub(super) async fn question(settings: Settings, call: &str, json: bool) -> Resu
     sight
         .map(|_| Exit::Done)
         .map_err(|why| Exit::NotCurrent.because(format!("its decision card cannot be read: {why}")))
+}
+
+fn indented(text: &str) -> String {
+    textwrap::indent(text, "  ")
 }
 
 fn describe(card: &DecisionCard) -> String {
@@ -151,7 +157,7 @@ pub(super) async fn answer(
     let call = name.resolve(&session, Kind::Call).await?;
     let shown = last_shown
         .home(&call.home_id)
-        .and_then(|home| home.report().call(call.id()));
+        .and_then(|home| home.report().hold(call.id()));
     if shown.is_some_and(|shown| shown.digest != call.row().digest) {
         bail!(
             "nothing was sent: the question has changed since a deck last showed it. It is now: {}",

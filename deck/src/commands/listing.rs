@@ -23,7 +23,14 @@ pub(super) fn verdict(board: &Board, homes: &[Arc<HomeView>]) -> Exit {
         warn(&server.problem);
         return Exit::NotCurrent;
     }
-    let doubtful: Vec<_> = homes.iter().filter(|home| !home.is_current()).collect();
+    let (current, doubtful): (Vec<_>, Vec<_>) = homes.iter().partition(|home| home.is_current());
+    for home in current {
+        let rows = home.report().bearings.iter();
+        let about_a_row = rows
+            .flat_map(|rows| &rows.warnings)
+            .filter(|it| it.starts_with("data/"));
+        about_a_row.for_each(|warning| warn(format!("{}: {warning}", home.state.label)));
+    }
     for home in doubtful.iter().take(10) {
         warn(words::join(
             [words::sentence(home, now())]
@@ -202,7 +209,7 @@ pub(super) async fn watch(settings: Settings, json: bool) -> Result<Exit> {
 pub(super) fn call_line(card: &Card, width: usize) -> String {
     format!(
         "{:>4}  {:<width$}  {}",
-        words::since(card.row().opened_at, now()),
+        words::waited(card, now()),
         [&card.home, card.id()].join("/"),
         words::join([card.title(), &card.detail], " · ")
     )
@@ -211,26 +218,36 @@ pub(super) fn call_line(card: &Card, width: usize) -> String {
 pub(super) async fn calls(settings: Settings, json: bool) -> Result<Exit> {
     let session = Session::open(settings, Duty::Visit(None)).await?;
     let (board, homes) = names::settled(&session, None).await?;
-    match (json, &board.calls()[..]) {
-        (true, calls) => say(
-            json!({"schema": json::SCHEMA, "calls": cards_json(calls.iter().copied()), "current": board.is_current()}),
-        )?,
-        (false, []) if board.is_current() => say("No open calls.")?,
-        (false, calls) => {
-            let width = calls
-                .iter()
-                .map(|card| card.home.len() + 1 + card.id().len())
-                .max()
-                .unwrap_or(0);
-            for card in calls {
-                let held = if board.holds_answer_to(card) {
-                    "answer held"
-                } else {
-                    ""
-                };
-                say(words::join([&call_line(card, width.min(40)), held], " · "))?;
-            }
-        }
+    let (calls, later) = (board.calls(), board.later());
+    if json {
+        say(json!({
+            "schema": json::SCHEMA,
+            "calls": cards_json(calls),
+            "later": cards_json(later),
+            "current": board.is_current(),
+        }))?;
+        return Ok(verdict(&board, &homes));
+    }
+    if calls.is_empty() && board.is_current() {
+        say("No open calls.")?;
+    }
+    let names = calls.iter().chain(&later);
+    let width = names
+        .map(|card| card.home.len() + 1 + card.id().len())
+        .max();
+    let print = |card: &&Arc<Card>| {
+        let line = call_line(card, width.unwrap_or(0).min(40));
+        let held = if board.holds_answer_to(card) {
+            "answer held"
+        } else {
+            ""
+        };
+        say(words::join([&line, held], " · "))
+    };
+    calls.iter().try_for_each(print)?;
+    if !later.is_empty() {
+        say("Later:")?;
+        later.iter().try_for_each(print)?;
     }
     Ok(verdict(&board, &homes))
 }

@@ -1,7 +1,7 @@
 //! Finds the home or the card that a name on the command line means.
 
 use crate::{exit::Exit, session::Session, words};
-use aggregator::{Board, Card, Column, Duty, HomeView, Settings};
+use aggregator::{Board, Card, Duty, HomeView, Settings};
 use anyhow::{Result, anyhow};
 use std::sync::Arc;
 
@@ -91,9 +91,8 @@ impl<'a> Name<'a> {
     }
 
     fn find(&self, homes: &[Arc<HomeView>], kind: Kind) -> Result<Arc<Card>> {
-        let wanted = |card: &&Arc<Card>| {
-            same(card.id(), self.id) && (kind == Kind::Task || card.column == Column::CaptainsCall)
-        };
+        let wanted =
+            |card: &&Arc<Card>| same(card.id(), self.id) && (kind == Kind::Task || card.is_call());
         let mut found: Vec<&Arc<Card>> = homes
             .iter()
             .flat_map(|home| &home.cards)
@@ -103,7 +102,15 @@ impl<'a> Name<'a> {
             found.retain(|card| card.id() == self.id);
         }
         // A task may be listed as work and as a call. The work comes first.
-        found.sort_by_key(|card| (&card.home, card.id(), card.task().is_none(), card.column));
+        found.sort_by_key(|card| {
+            (
+                &card.home,
+                card.id(),
+                card.task().is_none(),
+                card.is_call(),
+                card.column,
+            )
+        });
         found.dedup_by_key(|card| (&card.home, card.id()));
         let (noun, listing) = if kind == Kind::Call {
             ("open call", "calls")

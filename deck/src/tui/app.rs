@@ -51,6 +51,7 @@ pub(super) struct App {
     /// How many rows the last frame had for cards or a dialog's text.
     pub(super) page: usize,
     pub(super) open_calls: usize,
+    pub(super) later_calls: usize,
     /// Where stepping through the calls has got to.
     pub(super) last_call: Option<Arc<Card>>,
     pub(super) now: i64,
@@ -76,6 +77,7 @@ impl App {
             hits: Vec::new(),
             page: 1,
             open_calls: 0,
+            later_calls: 0,
             last_call: None,
             now,
             sample: false,
@@ -125,11 +127,7 @@ impl App {
         if board.bells > self.board.bells {
             self.effects.push(Effect::Bell);
         }
-        self.open_calls = board
-            .all
-            .iter()
-            .filter(|card| card.column == aggregator::Column::CaptainsCall && !card.answered)
-            .count();
+        (self.open_calls, self.later_calls) = (board.calls().len(), board.later().len());
         self.memory.notice(&board);
         let before = std::mem::replace(&mut self.board, board);
         self.refill();

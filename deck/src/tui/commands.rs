@@ -9,7 +9,7 @@ use super::{
     keys::Command,
 };
 use crate::panes::{self, Target};
-use aggregator::{Card, Column};
+use aggregator::Card;
 use fleet_proto::look;
 use std::sync::Arc;
 
@@ -162,7 +162,7 @@ impl App {
                     card.home
                 ));
             }
-            Command::Open if card.column == Column::CaptainsCall => self.decide(card, false)?,
+            Command::Open if card.is_call() => self.decide(card, false)?,
             Command::Open | Command::Pane => self
                 .effects
                 .push(Effect::Focus(Box::new(Target::of(&card)?))),

@@ -17,8 +17,7 @@ pub(super) enum Item {
 
 /// A card stays the same card when it moves between columns, but its call is another one.
 pub(super) fn same_card(one: &Card, other: &Card) -> bool {
-    let is_call = |card: &Card| card.column == Column::CaptainsCall;
-    one.home_id == other.home_id && one.id() == other.id() && is_call(one) == is_call(other)
+    one.home_id == other.home_id && one.id() == other.id() && one.is_call() == other.is_call()
 }
 
 impl Item {

@@ -1,98 +1,132 @@
-//! Checks the narrow passes against a full walk, on whatever Firstmate revision the home has.
+//! Checks what the narrow passes put on show against a full walk, on whatever revision the home has.
 
 use super::{
-    picture,
-    source::{Source, State},
+    backlog::Reading,
+    rows::{self, CrewState, Listing, own},
+    source::Source,
 };
-use firstmate::{Priority, scan::Scan};
+use firstmate::{Error, Priority, scan::Scan};
 use fleet_proto::{Bearings, Row, Task};
 use std::collections::{BTreeMap, BTreeSet};
 
-#[derive(Debug, PartialEq)]
 pub(super) enum Finding {
-    Agrees,
+    /// With the backlog pass that was checked, which is the one to show from now on.
+    Agrees(Listing),
     /// The home changed meanwhile, so nothing can be told.
     Unsure,
     /// A task read the same before and after the walk, which said otherwise. It may have flickered.
     StateDiffers(String),
-    /// A narrow pass fails, or lists other rows.
+    /// A narrow pass fails, or gives other rows.
     Broken(String),
 }
 
-/// `scan` is the home as the walk began. `believed` holds the states that were last asked for.
+/// A full walk, and the home as it was when that began.
+#[derive(Clone)]
+pub(super) struct Walked {
+    pub(super) listing: Listing,
+    pub(super) reading: Reading,
+    pub(super) scan: Scan,
+}
+
+/// `believed` holds the state words that were last asked for.
 pub(super) async fn audit(
     source: &impl Source,
-    walked: &Bearings,
-    scan: &Scan,
+    walk: &Walked,
     believed: &BTreeMap<String, String>,
 ) -> Finding {
-    let listed = match source.backlog_pass().await {
-        Ok(listed) => listed,
-        Err(error) => return Finding::Broken(error.to_string()),
-    };
-    let states: BTreeMap<&str, State> = own(&walked.in_flight)
-        .map(|row| (&*row.id, (row.state.clone(), String::new())))
-        .collect();
-    let mut differing = Vec::new();
-    for (id, (state, _)) in states.iter().filter(|(id, (state, _))| {
-        believed.get(**id) != Some(state) && scan.tasks.contains_key(**id)
-    }) {
-        match source.ask(id, Priority::Background).await {
-            Err(error) => return Finding::Broken(error.to_string()),
-            Ok((asked, _))
-                if asked != *state && believed.get(*id).is_none_or(|before| *before == asked) =>
-            {
-                differing.push(*id)
-            }
-            Ok(_) => {}
-        }
+    match compare(source, walk, believed).await {
+        Ok(finding) => finding,
+        Err(error) => Finding::Broken(error.to_string()),
     }
-    let tasks: Vec<Task> = scan.tasks.keys().map(|id| source.task(id)).collect();
+}
+
+async fn compare(
+    source: &impl Source,
+    walk: &Walked,
+    believed: &BTreeMap<String, String>,
+) -> Result<Finding, Error> {
+    let Walked { reading, scan, .. } = walk;
+    let pass = Listing::new(source.backlog_pass(&reading.text).await?, reading);
+    let walked = rows::from_listing(&walk.listing, reading);
+    let differing = differing_states(source, walk, believed).await?;
+    let tasks: Vec<Task> = scan.tasks.keys().map(|id| source.task(id).0).collect();
     let Some(now) = source.scan().ok().filter(|now| same_rows(now, scan)) else {
-        return Finding::Unsure;
+        return Ok(Finding::Unsure);
     };
-    let narrow = picture::compose(
-        &listed,
-        tasks.iter().map(|task| (task, states.get(&*task.id))),
-    );
-    // A walk shares its bound on landed rows with the home's mates, so it may list fewer.
-    let sections = [
-        ("calls", ids(&narrow.calls) == ids(&walked.calls)),
-        ("gates", ids(&narrow.gates) == ids(&walked.gates)),
-        (
-            "tasks in flight",
-            ids(&narrow.in_flight) == ids(&walked.in_flight),
-        ),
-        (
-            "landed rows",
-            ids(&narrow.landed).is_superset(&ids(&walked.landed)),
-        ),
-    ];
-    if let Some((name, _)) = sections.iter().find(|(_, same)| !same) {
-        return Finding::Broken(format!(
-            "its narrow passes list other {name} than its full walk"
-        ));
+    let state_in_walk = |task: &Task| {
+        let row = own(&walked.in_flight).find(|row| row.id == task.id);
+        row.map(CrewState::of_row).unwrap_or_default()
+    };
+    let mut narrow = rows::from_listing(&pass, reading);
+    let states = tasks.iter().map(|task| (task, state_in_walk(task)));
+    rows::add_tasks(&mut narrow, &reading.backlog, states);
+    if let Some(section) = differing_section(&narrow, &walked) {
+        return Ok(Finding::Broken(format!(
+            "its narrow passes give other {section} than its full walk"
+        )));
     }
-    match differing
-        .iter()
-        .find(|id| now.tasks.get(**id) == scan.tasks.get(**id))
-    {
+    let is_unchanged = |id: &&str| now.tasks.get(*id) == scan.tasks.get(*id);
+    Ok(match differing.into_iter().find(is_unchanged) {
         Some(id) => Finding::StateDiffers(format!(
             "fm-crew-state.sh and the full walk disagree about {id}"
         )),
-        None => Finding::Agrees,
+        None => Finding::Agrees(pass),
+    })
+}
+
+/// The tasks of which `fm-crew-state.sh` says the same as before the walk, and not what the walk said.
+async fn differing_states<'a>(
+    source: &impl Source,
+    walk: &'a Walked,
+    believed: &BTreeMap<String, String>,
+) -> Result<Vec<&'a str>, Error> {
+    let mut differing = Vec::new();
+    for row in own(&walk.listing.rows.in_flight) {
+        let before = believed.get(&row.id);
+        if before == Some(&row.state) || !walk.scan.tasks.contains_key(&row.id) {
+            continue;
+        }
+        let asked = source.ask(&row.id, Priority::Background).await?.word;
+        // A walk gives up on a slow task, and then says this.
+        let walk_gave_up = row.state == "unknown";
+        if asked != row.state && !walk_gave_up && before.is_none_or(|before| *before == asked) {
+            differing.push(&*row.id);
+        }
     }
+    Ok(differing)
+}
+
+fn differing_section(narrow: &Bearings, walked: &Bearings) -> Option<&'static str> {
+    let ids = |rows| own(rows).map(|row| &row.id).collect::<BTreeSet<_>>();
+    if wording(&narrow.calls) != wording(&walked.calls) {
+        Some("calls")
+    } else if wording(&narrow.gates) != wording(&walked.gates) {
+        Some("gates")
+    } else if ids(&narrow.in_flight) != ids(&walked.in_flight) {
+        Some("tasks in flight")
+    } else if !wording(&narrow.landed).is_superset(&wording(&walked.landed)) {
+        // A walk shares its bound on landed rows with the home's mates, so it may list fewer.
+        Some("landed rows")
+    } else {
+        None
+    }
+}
+
+/// What the home's own cards say.
+fn wording(rows: &[Row]) -> BTreeSet<[&str; 5]> {
+    let fields = own(rows).map(|row| {
+        [
+            &row.id,
+            &row.title,
+            &row.detail,
+            &row.blocked_by,
+            &row.artifact,
+        ]
+    });
+    fields.map(|fields| fields.map(String::as_str)).collect()
 }
 
 /// Whether the two scans would give the same rows, states apart.
 pub(super) fn same_rows(one: &Scan, other: &Scan) -> bool {
     one.backlog == other.backlog && one.tasks.keys().eq(other.tasks.keys())
-}
-
-pub(super) fn own(rows: &[Row]) -> impl Iterator<Item = &Row> {
-    rows.iter().filter(|row| row.owner.is_empty())
-}
-
-fn ids(rows: &[Row]) -> BTreeSet<&str> {
-    own(rows).map(|row| &*row.id).collect()
 }

@@ -44,7 +44,8 @@ fn deliver(event: notify::Result<Event>) {
                 wake(path);
                 let folder = path.parent().unwrap_or(path);
                 let name = path.file_name().unwrap_or_default().to_string_lossy();
-                if scan::matters(&name) || folder.ends_with("decision-cards") {
+                let is_about_a_call = scan::CALL_FOLDERS.iter().any(|it| folder.ends_with(it));
+                if scan::matters(&name) || is_about_a_call {
                     wake(folder);
                 }
             }
@@ -54,12 +55,12 @@ fn deliver(event: notify::Result<Event>) {
 }
 
 /// A folder's real path, and what tells it from a later one of the same name.
-type Folder = (PathBuf, u64, Option<SystemTime>);
+type WatchedFolder = (PathBuf, u64, Option<SystemTime>);
 
 #[derive(Default)]
 pub(super) struct Changes {
     signal: Arc<Notify>,
-    followed: Mutex<Vec<Folder>>,
+    followed: Mutex<Vec<WatchedFolder>>,
 }
 
 impl Changes {
@@ -74,12 +75,15 @@ impl Changes {
 
     /// Watches the home's folders as they are now. They may have been made, or made again.
     pub(super) fn follow(&self, home: &Path) {
-        let identify = |part: &&str| {
+        let identify = |part: &str| {
             let path = home.join(part).canonicalize().ok()?;
             let about = path.metadata().ok()?;
             Some((path, about.ino(), about.created().ok()))
         };
-        let mut folders: Vec<Folder> = scan::FOLDERS.iter().filter_map(identify).collect();
+        let parts = scan::FOLDERS
+            .into_iter()
+            .chain(["state/reconcile-requests"]);
+        let mut folders: Vec<WatchedFolder> = parts.filter_map(identify).collect();
         if *locked(&self.followed) != folders {
             self.leave();
             if let Some(watcher) = locked(&WATCHER).as_mut() {

@@ -1,97 +1,258 @@
-//! Collects a home through `fm-on.sh`: a small read of its backlog now and then, and a walk when
-//! that has changed or enough time has passed. The home's queue adds its own rests.
+//! Collects a home through `fm-on.sh`: a small read of its backlog now and then, which gives its calls,
+//! and a walk when that has changed or enough time has passed. The home's queue adds its own rests.
 
-use super::{Outbox, Timing};
-use firstmate::{Error, Home, Priority, backlog::Backlog};
-use fleet_proto::{HomeRef, Report};
-use std::time::Duration;
-use tokio::{sync::Notify, time::Instant};
+use super::{
+    Outbox, Timing,
+    backlog::{Follower, Reading, Written},
+    rows::{self, CrewState, Listing},
+    wants_all_rows,
+};
+use firstmate::{
+    Error, Home, Priority,
+    backlog::{Backlog, Rules, Section},
+};
+use fleet_proto::{Bearings, HomeRef, Report, Task};
+use std::{collections::HashMap, time::Duration};
+use tokio::{
+    sync::Notify,
+    time::{Instant, sleep, sleep_until},
+};
 
 /// A walk that takes this long, and three times as long as the last, makes the home stale.
 const LEAST_PATIENCE: Duration = Duration::from_secs(10);
+/// While the walk fails, this many tasks are asked about between two reads of the backlog.
+const ASKS_IN_A_ROUND: usize = 3;
 
-pub(super) async fn run(
-    home: &Home,
-    wanted: &HomeRef,
-    timing: Timing,
-    outbox: &Outbox,
-    refresh: &Notify,
-) {
-    let mut report = Report::default();
-    let mut walked_backlog = None;
-    let (mut walk_due, mut patience) = (Instant::now(), LEAST_PATIENCE);
+struct Fallback<'a> {
+    home: &'a Home,
+    wanted: &'a HomeRef,
+    outbox: &'a Outbox,
+    follower: Follower,
+    read_failure: Option<Error>,
+    /// Asked for only once some hold depends on them.
+    rules: Option<Rules>,
+    backlog_elsewhere: Option<String>,
+    walks: Walks,
+    /// For while the walk fails: each task's state, and when it was asked for.
+    states: HashMap<String, (CrewState, Instant)>,
+}
+
+struct Walks {
+    last: Option<Listing>,
+    failure: Option<Error>,
+    /// The backlog as the last walk found it, whether or not that succeeded.
+    tried: Option<Reading>,
+    due: Instant,
+    patience: Duration,
+    is_overdue: bool,
+}
+
+pub(super) async fn run(home: &Home, wanted: &HomeRef, outbox: &Outbox, refresh: &Notify) {
+    let mut fallback = Fallback {
+        home,
+        wanted,
+        outbox,
+        follower: Follower::default(),
+        read_failure: None,
+        rules: None,
+        backlog_elsewhere: None,
+        walks: Walks {
+            last: None,
+            failure: None,
+            tried: None,
+            due: Instant::now(),
+            patience: LEAST_PATIENCE,
+            is_overdue: false,
+        },
+        states: HashMap::new(),
+    };
+    let mut priority = Priority::Background;
     loop {
-        let backlog = home.read("data/backlog.md", Priority::Background).await;
-        let changed = walked_backlog.as_ref() != Some(&backlog);
-        let result = match &backlog {
-            Err(error @ Error::Unreachable(_)) => Some(Err(error.clone())),
-            _ if changed || Instant::now() >= walk_due => {
-                if changed && report.bearings.is_some() {
-                    report.behind =
-                        "the backlog has changed, and a walk through fm-on.sh is under way".into();
-                    outbox.publish(report.clone());
-                }
-                let started = Instant::now();
-                let overdue = async {
-                    tokio::time::sleep(patience).await;
-                    if report.bearings.is_some() {
-                        let behind =
-                            "a walk through fm-on.sh is taking far longer than usual".into();
-                        outbox.publish(Report {
-                            behind,
-                            ..report.clone()
-                        });
-                    }
-                    std::future::pending().await
-                };
-                let walked = tokio::select! {
-                    walked = home.walk(wanted) => walked,
-                    never = overdue => never,
-                };
-                if walked.is_ok() {
-                    patience = LEAST_PATIENCE.max(3 * started.elapsed());
-                }
-                let rest = if walked.is_ok() {
-                    (3 * timing.rest).max(5 * started.elapsed())
-                } else {
-                    timing.tick
-                };
-                walk_due = Instant::now() + rest;
-                Some(walked)
+        fallback.round(priority).await;
+        priority = tokio::select! {
+            () = sleep(Timing::from(wanted.pace).tick * 4) => Priority::Background,
+            () = refresh.notified() => {
+                fallback.walks.due = Instant::now();
+                Priority::Prompt
             }
-            _ => None,
         };
-        if let Some(result) = result {
-            report = Report {
-                bearings: report.bearings,
-                ..Report::default()
-            };
-            match result {
-                Ok(mut rows) => {
-                    Backlog::parse(backlog.iter().flatten().next().map_or("", String::as_str))
-                        .complete(&mut rows);
-                    report.bearings = Some(rows);
-                    if let Err(error) = &backlog {
-                        report.warnings.push(format!(
-                            "the backlog cannot be read, so calls cannot be answered: {error}"
-                        ));
-                    }
-                }
-                Err(Error::Away) => {
-                    (report.away, report.behind) =
-                        (true, "away mode refuses a walk through fm-on.sh".into())
-                }
-                Err(error) => {
-                    (report.unreachable, report.failure) =
-                        (matches!(error, Error::Unreachable(_)), error.to_string())
-                }
-            }
-            walked_backlog = Some(backlog);
-            outbox.publish(report.clone());
+    }
+}
+
+impl Fallback<'_> {
+    async fn round(&mut self, priority: Priority) {
+        self.read_backlog(priority).await;
+        self.publish();
+        if matches!(self.read_failure, Some(Error::Unreachable(_))) {
+            self.walks.due = Instant::now();
+            return;
         }
-        tokio::select! {
-            () = tokio::time::sleep(timing.tick * 4) => {}
-            () = refresh.notified() => walk_due = Instant::now(),
+        if self.walks.tried.is_none() {
+            self.backlog_elsewhere = self.home.backlog_elsewhere().await;
+        }
+        let is_too_large = self.walks.failure.as_ref().is_some_and(Error::is_too_large);
+        if (self.has_changed_since_walk() && !is_too_large) || Instant::now() >= self.walks.due {
+            self.walk().await;
+        }
+        if self.walk_fails() {
+            self.ask_about_some_tasks().await;
+        }
+        self.publish();
+    }
+
+    async fn read_backlog(&mut self, priority: Priority) {
+        self.read_failure = self.try_to_read_backlog(priority).await.err();
+    }
+
+    async fn try_to_read_backlog(&mut self, priority: Priority) -> Result<(), Error> {
+        let text = loop {
+            let text = self
+                .home
+                .read("data/backlog.md", priority)
+                .await?
+                .unwrap_or_default();
+            if self.follower.believes(&text, Written::Unknown) {
+                break text;
+            }
+            sleep_until(self.follower.look_again_at().unwrap_or_else(Instant::now)).await;
+        };
+        if self.rules.is_none() && Backlog::parse(&text).depends_on_rules(fleet_proto::now()) {
+            self.rules = Some(self.home.ask_for_hold_rules().await?);
+        }
+        let rules = self.rules.unwrap_or_default();
+        self.follower.adopt(&text, Written::Unknown, rules, |_| {});
+        Ok(())
+    }
+
+    fn has_changed_since_walk(&self) -> bool {
+        let now = self.follower.reading().map_or("", |it| &it.text);
+        self.walks
+            .tried
+            .as_ref()
+            .is_none_or(|then| *then.text != *now)
+    }
+
+    fn walk_fails(&self) -> bool {
+        matches!(
+            self.walks.failure,
+            Some(Error::Failed(_) | Error::NotStarted(_))
+        )
+    }
+
+    async fn walk(&mut self) {
+        let reading = self.follower.reading().cloned().unwrap_or_default();
+        let (started, timing) = (Instant::now(), Timing::from(self.wanted.pace));
+        let mut walk = std::pin::pin!(self.home.walk(self.wanted));
+        let result = match tokio::time::timeout(self.walks.patience, &mut walk).await {
+            Ok(result) => result,
+            Err(_) => {
+                self.walks.is_overdue = true;
+                self.publish();
+                walk.await
+            }
+        };
+        let usual_rest = (3 * timing.rest).max(5 * started.elapsed());
+        let rest = match &result {
+            Ok(_) => usual_rest,
+            Err(error) if error.is_too_large() => 5 * usual_rest,
+            Err(_) => timing.tick,
+        };
+        self.walks.due = Instant::now() + rest;
+        self.walks.is_overdue = false;
+        self.walks.failure = result.as_ref().err().cloned();
+        self.walks.tried = Some(reading.clone());
+        if let Ok(rows) = result {
+            self.walks.patience = LEAST_PATIENCE.max(3 * started.elapsed());
+            self.states.clear();
+            // A call may have been raised while the walk waited for its turn.
+            self.read_backlog(Priority::Prompt).await;
+            self.walks.last = Some(Listing {
+                is_of_that_backlog: !self.has_changed_since_walk(),
+                ..Listing::new(rows, &reading)
+            });
         }
     }
+
+    /// Each ask is a job in the host's queue, so a round takes only those that have waited longest.
+    async fn ask_about_some_tasks(&mut self) {
+        let mut tasks = self
+            .follower
+            .reading()
+            .map(tasks_in_flight)
+            .unwrap_or_default();
+        self.states
+            .retain(|id, _| tasks.iter().any(|task| task.id == *id));
+        tasks.sort_by_key(|task| self.states.get(&task.id).map(|(_, asked_at)| *asked_at));
+        for task in tasks.into_iter().take(ASKS_IN_A_ROUND) {
+            let asked = self.home.crew_state(&task.id, Priority::Background).await;
+            let (word, doing) = asked.unwrap_or_else(|error| ("unknown".into(), error.to_string()));
+            self.states
+                .insert(task.id, (CrewState { word, doing }, Instant::now()));
+        }
+    }
+
+    fn rows(&self) -> Option<Bearings> {
+        let Some(reading) = self.follower.reading() else {
+            return self.walks.last.as_ref().map(|walk| walk.rows.clone());
+        };
+        let mut rows = match self.walks.last.as_ref().filter(|_| !self.walk_fails()) {
+            Some(walk) => rows::from_listing(walk, reading),
+            None => {
+                let mut rows = rows::from_backlog(reading, wants_all_rows(self.wanted));
+                let state = |task: &Task| self.states.get(&task.id).map(|(state, _)| state.clone());
+                let tasks = tasks_in_flight(reading);
+                let states = tasks.iter().map(|it| (it, state(it).unwrap_or_default()));
+                rows::add_tasks(&mut rows, &reading.backlog, states);
+                rows
+            }
+        };
+        if let Some(warning) = &self.backlog_elsewhere {
+            rows.warnings.push(warning.clone());
+            rows::doubt_calls(&mut rows);
+        }
+        Some(rows)
+    }
+
+    fn publish(&self) {
+        let away = self.walks.failure == Some(Error::Away);
+        let walk_failure = self.walks.failure.as_ref().filter(|_| !away);
+        let failure = self.read_failure.as_ref().or(walk_failure);
+        let filling = self.walks.tried.is_none();
+        let behind = if away {
+            "away mode refuses a walk through fm-on.sh, so only the calls are up to date"
+        } else if filling || failure.is_some() {
+            ""
+        } else if self.walks.is_overdue {
+            "a walk through fm-on.sh is taking far longer than usual"
+        } else if self.has_changed_since_walk() {
+            "the backlog has changed, and a walk through fm-on.sh is under way"
+        } else {
+            ""
+        };
+        self.outbox.publish(Report {
+            bearings: self.rows(),
+            failure: failure.map(Error::to_string).unwrap_or_default(),
+            unreachable: matches!(failure, Some(Error::Unreachable(_))),
+            from_backlog: self.walk_fails() && self.read_failure.is_none(),
+            away,
+            filling,
+            behind: behind.into(),
+            ..Report::default()
+        });
+    }
+}
+
+/// The tasks as the backlog names them. Their own files cannot be listed from here.
+fn tasks_in_flight(reading: &Reading) -> Vec<Task> {
+    let items = reading.backlog.items();
+    let tasks = items
+        .filter(|item| item.section == Section::InFlight)
+        .map(|item| Task {
+            id: item.id.clone(),
+            kind: item.kind.clone(),
+            ..Task::default()
+        });
+    tasks
+        .filter(|task| firstmate::is_safe_id(&task.id))
+        .collect()
 }

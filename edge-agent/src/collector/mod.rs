@@ -1,11 +1,12 @@
 //! Keeps the report of one home current, at the least cost to the crew.
 
 mod audit;
+mod backlog;
 mod changes;
-mod far;
-mod near;
+mod fallback;
+mod local;
 pub(crate) mod panes;
-mod picture;
+mod rows;
 mod share;
 mod source;
 #[cfg(test)]
@@ -18,6 +19,9 @@ use std::{sync::Arc, time::Duration};
 use tokio::sync::{Notify, watch};
 use tokio_stream::wrappers::WatchStream;
 use tokio_util::task::AbortOnDropHandle;
+
+/// Part of the name of a shared collection, so that we never follow a program that reports less.
+const REPORT_GENERATION: u32 = 2;
 
 /// The latest report. `None` until there is anything to say.
 #[derive(Clone, Default)]
@@ -94,21 +98,25 @@ impl Collector {
     }
 }
 
+fn wants_all_rows(wanted: &HomeRef) -> bool {
+    wanted.pace.is_some_and(|pace| pace.all_rows)
+}
+
 async fn run(home: Home, wanted: HomeRef, outbox: Outbox, refresh: Arc<Notify>) {
     let (bearings, timing) = (Outbox::default(), Timing::from(wanted.pace));
     let collect = || async {
         match home.dir() {
             Some(dir) => {
                 let source = source::Direct::new(home.clone(), dir.into(), wanted.clone());
-                near::run(source, timing, wanted.mirror_mates, &bearings, &refresh).await;
+                local::run(source, &wanted, &bearings, &refresh).await;
             }
-            None => far::run(&home, &wanted, timing, &bearings, &refresh).await,
+            None => fallback::run(&home, &wanted, &bearings, &refresh).await,
         }
     };
     let key = format!(
-        "{}-{}",
+        "{}-{}-{REPORT_GENERATION}",
         home.key(),
-        u8::from(wanted.pace.is_some_and(|pace| pace.all_rows))
+        u8::from(wants_all_rows(&wanted))
     );
     tokio::join!(
         share::run(&key, collect, &bearings, &refresh),

@@ -1,19 +1,19 @@
 //! What the scheduler may ask of a home that it can see. Tests supply one with a paused clock.
 
-use super::changes::Changes;
-use firstmate::{
-    Error, Home, Priority,
-    backlog::Backlog,
-    scan::{self, Scan},
-};
-use fleet_proto::{Bearings, HomeRef, Task};
-use std::path::PathBuf;
+use super::{changes::Changes, rows::CrewState};
+use firstmate::{Error, Home, Priority, backlog::Rules, files, scan::Scan};
+use fleet_proto::{Bearings, HomeRef, Row, Task};
+use std::{io::ErrorKind, path::PathBuf};
 use tokio::sync::Semaphore;
 
-/// Rows, with the backlog from which they were made.
-pub(super) type Rows = (Bearings, Backlog);
-/// A state word, and what the task is doing.
-pub(super) type State = (String, String);
+/// What changes only when the home is moved, set up anew or updated.
+#[derive(Default)]
+pub(super) struct Identity {
+    pub(super) real_path: String,
+    pub(super) revision: String,
+    /// A warning, if its tasks are not kept in the backlog.
+    pub(super) backlog_elsewhere: Option<String>,
+}
 
 pub(super) trait Source: Send + Sync + 'static {
     /// Ends when a file that matters may have changed.
@@ -21,16 +21,22 @@ pub(super) trait Source: Send + Sync + 'static {
     /// Whether [`Source::changed`] can be relied on.
     fn is_watched(&self) -> bool;
     fn scan(&self) -> Result<Scan, Error>;
-    fn task(&self, id: &str) -> Task;
-    /// The home's real path, and Firstmate's revision.
-    fn identity(&self) -> impl Future<Output = (String, String)> + Send;
-    fn backlog_pass(&self) -> impl Future<Output = Result<Rows, Error>> + Send;
+    fn read_backlog(&self) -> Result<String, Error>;
+    fn rules(&self) -> Rules;
+    /// Adds what the home's other files say of a hold.
+    fn annotate(&self, hold: &mut Row);
+    /// With a warning for each of its files that cannot be read.
+    fn task(&self, id: &str) -> (Task, Vec<String>);
+    fn identity(&self) -> impl Future<Output = Identity> + Send;
+    fn vouches_for_supervisor(&self) -> impl Future<Output = bool> + Send;
+    /// The snapshot of this text of the backlog, with no task in sight.
+    fn backlog_pass(&self, text: &str) -> impl Future<Output = Result<Bearings, Error>> + Send;
     fn ask(
         &self,
         id: &str,
         priority: Priority,
-    ) -> impl Future<Output = Result<State, Error>> + Send;
-    fn walk(&self) -> impl Future<Output = Result<Rows, Error>> + Send;
+    ) -> impl Future<Output = Result<CrewState, Error>> + Send;
+    fn walk(&self) -> impl Future<Output = Result<Bearings, Error>> + Send;
 }
 
 // A process that collects a hundred homes must not start on them all at once.
@@ -54,15 +60,6 @@ impl Direct {
             changes: Changes::default(),
         }
     }
-
-    fn complete(&self, mut rows: Bearings, backlog: &str) -> Rows {
-        let backlog = Backlog::parse(backlog);
-        backlog.complete(&mut rows);
-        for call in rows.calls.iter_mut().filter(|call| call.owner.is_empty()) {
-            call.card_stamp = self.home.card_stamp(&call.id);
-        }
-        (rows, backlog)
-    }
 }
 
 impl Source for Direct {
@@ -77,52 +74,65 @@ impl Source for Direct {
     fn scan(&self) -> Result<Scan, Error> {
         // Watching starts first, so that nothing falls between it and the scan.
         self.changes.follow(&self.dir);
-        let scan = scan::scan(&self.dir);
+        let scan = self.home.scan().unwrap_or_default();
         self.home.check().map(|()| scan)
     }
 
-    fn task(&self, id: &str) -> Task {
-        scan::task(&self.dir, id)
+    fn read_backlog(&self) -> Result<String, Error> {
+        match files::read(&self.dir.join("data/backlog.md")) {
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(String::new()),
+            read => read.map_err(|error| Error::Failed(format!("data/backlog.md: {error}"))),
+        }
     }
 
-    async fn identity(&self) -> (String, String) {
-        (
-            self.dir
-                .canonicalize()
-                .unwrap_or_default()
-                .to_string_lossy()
-                .into(),
-            self.home.revision().await,
-        )
+    fn rules(&self) -> Rules {
+        self.home.hold_rules()
     }
 
-    async fn backlog_pass(&self) -> Result<Rows, Error> {
+    fn annotate(&self, row: &mut Row) {
+        row.card_stamp = self.home.card_stamp(&row.id);
+        row.hold.get_or_insert_default().recheck = self.home.recheck_of(&row.id).into();
+    }
+
+    fn task(&self, id: &str) -> (Task, Vec<String>) {
+        firstmate::scan::task_with_warnings(&self.dir, id)
+    }
+
+    async fn identity(&self) -> Identity {
+        let real_path = self.dir.canonicalize().unwrap_or_default();
+        Identity {
+            real_path: real_path.to_string_lossy().into(),
+            revision: self.home.revision().await,
+            backlog_elsewhere: self.home.backlog_elsewhere().await,
+        }
+    }
+
+    async fn vouches_for_supervisor(&self) -> bool {
+        self.home.vouches_for_supervisor().await
+    }
+
+    async fn backlog_pass(&self, text: &str) -> Result<Bearings, Error> {
         let _turn = BACKLOG_PASSES.acquire().await;
-        let (rows, backlog) = self.home.backlog_pass(&self.wanted).await?;
+        let rows = self.home.list_backlog(&self.wanted, text).await?;
         if rows.in_flight.iter().any(|row| row.owner.is_empty()) {
             return Err(Error::Failed(
                 "the snapshot cannot be pointed at the backlog alone".into(),
             ));
         }
-        Ok(self.complete(rows, &backlog))
+        Ok(rows)
     }
 
-    async fn ask(&self, id: &str, priority: Priority) -> Result<State, Error> {
-        let _turn = if priority == Priority::Background {
-            ROUTINE_ASKS.acquire().await.ok()
-        } else {
-            None
+    async fn ask(&self, id: &str, priority: Priority) -> Result<CrewState, Error> {
+        let _turn = match priority {
+            Priority::Background => ROUTINE_ASKS.acquire().await.ok(),
+            Priority::Prompt | Priority::Write => None,
         };
-        self.home.crew_state(id, priority).await
+        let (word, doing) = self.home.crew_state(id, priority).await?;
+        Ok(CrewState { word, doing })
     }
 
-    async fn walk(&self) -> Result<Rows, Error> {
+    async fn walk(&self) -> Result<Bearings, Error> {
         let _turn = WALKS.acquire().await;
-        let backlog = self
-            .home
-            .read("data/backlog.md", Priority::Background)
-            .await?
-            .unwrap_or_default();
-        Ok(self.complete(self.home.walk(&self.wanted).await?, &backlog))
+        self.home.walk(&self.wanted).await
     }
 }

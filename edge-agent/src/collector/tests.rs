@@ -1,11 +1,12 @@
 //! The scheduler, on a model home and a paused clock. Passes cost what they do on real Firstmate.
 
 use super::{
-    Outbox, near,
-    source::{Rows, Source, State},
+    Outbox, local,
+    rows::CrewState,
+    source::{Identity, Source},
 };
-use firstmate::{Error, Priority, backlog::Backlog, scan::Scan};
-use fleet_proto::{Bearings, Report, Row, Task};
+use firstmate::{Error, Priority, backlog::Rules, scan::Scan};
+use fleet_proto::{Bearings, HomeRef, Report, Row, Task};
 use proptest::{prelude::*, test_runner::RngSeed};
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -21,7 +22,7 @@ struct World {
     tasks: BTreeMap<String, (&'static str, bool)>,
     scan: Scan,
     deaf: bool,
-    narrow_misses_calls: bool,
+    narrow_invents_a_gate: bool,
     no_crew_state: bool,
     broken: bool,
     runs: Vec<&'static str>,
@@ -45,34 +46,34 @@ fn row(id: &str, state: &str) -> Row {
 }
 
 impl World {
-    fn rows(&self, sees_tasks: bool) -> Result<Rows, Error> {
+    fn backlog(&self) -> String {
+        let task = |(id, (_, held)): (&String, &(&str, bool))| match held {
+            true => format!("- [ ] {id} - T (hold: x) (hold-kind: external)\n"),
+            false => format!("- [ ] {id} - T\n"),
+        };
+        let call = |id: &String| format!("- [ ] {id} - T (hold: x) (hold-kind: captain)\n");
+        let tasks: String = self.tasks.iter().map(task).collect();
+        let calls: String = self.calls.iter().map(call).collect();
+        format!("## In flight\n{tasks}## Queued\n{calls}## Done\n")
+    }
+
+    fn rows(&self, sees_tasks: bool) -> Result<Bearings, Error> {
         if self.broken {
             return Err(Error::Failed("jq not found".into()));
         }
         let mut rows = Bearings::default();
-        let mut backlog = "## In flight\n".to_owned();
         for (id, (state, held)) in &self.tasks {
-            backlog += &format!(
-                "- [ ] {id} - T {}\n",
-                if *held {
-                    "(hold: x) (hold-kind: external)"
-                } else {
-                    ""
-                }
-            );
             match *held && !(sees_tasks && *state == "working") {
                 true => rows.gates.push(row(id, "")),
                 false if sees_tasks => rows.in_flight.push(row(id, state)),
                 false => {}
             }
         }
-        if sees_tasks || !self.narrow_misses_calls {
-            rows.calls = self.calls.iter().map(|id| row(id, "")).collect();
+        if !sees_tasks && self.narrow_invents_a_gate {
+            rows.gates.push(row("invented", ""));
         }
-        Ok((
-            rows,
-            Backlog::parse(&format!("{backlog}- [ ] filler - T\n")),
-        ))
+        rows.calls = self.calls.iter().map(|id| row(id, "")).collect();
+        Ok(rows)
     }
 }
 
@@ -86,29 +87,40 @@ impl Source for Model {
     fn scan(&self) -> Result<Scan, Error> {
         Ok(self.with(|world| world.scan.clone()))
     }
-    fn task(&self, id: &str) -> Task {
-        Task {
+    fn read_backlog(&self) -> Result<String, Error> {
+        Ok(self.with(|world| world.backlog()))
+    }
+    fn rules(&self) -> Rules {
+        Rules::default()
+    }
+    fn annotate(&self, _: &mut Row) {}
+    fn task(&self, id: &str) -> (Task, Vec<String>) {
+        let task = Task {
             id: id.into(),
             ..Task::default()
-        }
+        };
+        (task, Vec::new())
     }
-    async fn identity(&self) -> (String, String) {
-        Default::default()
+    async fn identity(&self) -> Identity {
+        Identity::default()
     }
-    async fn backlog_pass(&self) -> Result<Rows, Error> {
+    async fn vouches_for_supervisor(&self) -> bool {
+        true
+    }
+    async fn backlog_pass(&self, _: &str) -> Result<Bearings, Error> {
         self.pass("backlog", 440, |world| world.rows(false)).await
     }
-    async fn ask(&self, id: &str, _: Priority) -> Result<State, Error> {
-        let ask = |world: &mut World| match world.no_crew_state || world.broken {
+    async fn ask(&self, id: &str, _: Priority) -> Result<CrewState, Error> {
+        let ask = |world: &mut World| match world.no_crew_state {
             true => Err(Error::NotStarted("no such script".into())),
-            false => Ok((
-                world.tasks.get(id).map_or("unknown", |task| task.0).into(),
-                String::new(),
-            )),
+            false => Ok(CrewState {
+                word: world.tasks.get(id).map_or("unknown", |task| task.0).into(),
+                doing: String::new(),
+            }),
         };
         self.pass("ask", 90, ask).await
     }
-    async fn walk(&self) -> Result<Rows, Error> {
+    async fn walk(&self) -> Result<Bearings, Error> {
         assert!(
             !self.with(|world| std::mem::replace(&mut world.walking, true)),
             "walks overlap"
@@ -149,14 +161,8 @@ impl Model {
         model.with(setup);
         let running = model.clone();
         tokio::spawn(async move {
-            near::run(
-                running.clone(),
-                None.into(),
-                false,
-                &running.outbox,
-                &running.refresh,
-            )
-            .await
+            let wanted = HomeRef::default();
+            local::run(running.clone(), &wanted, &running.outbox, &running.refresh).await
         });
         model
     }
@@ -226,14 +232,14 @@ fn summary(rows: &Bearings) -> Vec<String> {
 #[tokio::test(start_paused = true)]
 async fn a_cold_start_shows_calls_then_states_and_walks_last() {
     let home = Model::start(|world| world.calls.extend(["q".into()]));
-    assert_eq!(home.shown_after(460).await, ["call q", "task a", "task b"]);
-    assert!(home.after(0).await.filling);
-    assert_eq!(home.take_runs("walk"), 0);
+    assert_eq!(home.shown_after(1).await, ["call q", "task a", "task b"]);
     assert_eq!(
         home.shown_after(100).await,
         ["call q", "task aworking", "task bparked"]
     );
-    assert!(!home.after(0).await.filling);
+    assert!(home.after(0).await.filling);
+    assert_eq!(home.take_runs("walk"), 0);
+    assert!(!home.after(400).await.filling);
     assert_eq!(home.take_runs("walk"), 1);
 }
 
@@ -243,8 +249,7 @@ async fn changes_show_during_a_walk_and_its_older_result_does_not_undo_them() {
     home.after(5_000).await;
     home.toggle_call("q");
     home.set_task("a", "done", false);
-    assert_eq!(home.shown_after(110).await, ["task adone", "task bparked"]);
-    home.after(350).await;
+    assert_eq!(home.shown_after(5).await[0], "call q");
     for _ in 0..400 {
         assert_eq!(
             home.shown_after(100).await,
@@ -321,7 +326,7 @@ async fn an_away_home_keeps_updating_without_walks() {
 #[tokio::test(start_paused = true)]
 async fn a_revision_whose_narrow_passes_are_wrong_or_absent_gets_full_walks() {
     for fault in [
-        |world: &mut World| world.narrow_misses_calls = true,
+        |world: &mut World| world.narrow_invents_a_gate = true,
         |world: &mut World| world.no_crew_state = true,
     ] {
         let home = Model::start(fault);
@@ -332,9 +337,10 @@ async fn a_revision_whose_narrow_passes_are_wrong_or_absent_gets_full_walks() {
         );
         assert!(home.after(0).await.warnings[0].starts_with("full walks only"));
         home.toggle_call("r");
+        assert_eq!(home.shown_after(5).await[1], "call r");
         assert!(!home.after(11_000).await.behind.is_empty());
-        assert_eq!(home.shown_after(50_000).await[1], "call r");
-        home.with(|world| (world.narrow_misses_calls, world.no_crew_state) = (false, false));
+        assert_eq!(home.after(50_000).await.behind, "");
+        home.with(|world| (world.narrow_invents_a_gate, world.no_crew_state) = (false, false));
         assert!(home.after(500_000).await.warnings.is_empty());
     }
 }
@@ -373,7 +379,7 @@ proptest! {
                 }
                 sleep(Duration::from_millis(pause)).await;
             }
-            let expected = summary(&home.with(|world| world.rows(true)).unwrap().0);
+            let expected = summary(&home.with(|world| world.rows(true)).unwrap());
             assert_eq!(home.shown_after(1_500).await, expected);
             assert_eq!(home.shown_after(90_000).await, expected);
             assert_eq!(home.after(0).await.warnings, [""; 0]);

@@ -247,7 +247,7 @@ impl Decision {
     pub(crate) fn obstacle(&self, board: &Board) -> Option<String> {
         let home = board.home(&self.call.home_id);
         Some(
-            match home.and_then(|home| home.report().call(self.call.id())) {
+            match home.and_then(|home| home.report().hold(self.call.id())) {
                 None => "This call has closed. Your draft is kept.".into(),
                 Some(now)
                     if (&now.digest, &now.card_stamp)

@@ -74,6 +74,7 @@ impl App {
                     .board
                     .calls()
                     .into_iter()
+                    .chain(self.board.later())
                     .find(|card| key.split_once('/') == Some((&card.home_id, card.id())))
                     .cloned();
                 self.run_on_card(command, call.ok_or("that call has closed")?)?;

@@ -57,12 +57,13 @@ fn card_face(app: &App, card: &Card) -> Face {
         _ if stale => "stale".into(),
         _ if app.memory.is_new(card) => format!("{NEW} new"),
         _ if card.is_mirror() => "mirror".into(),
+        _ if card.hold().is_some_and(|hold| !hold.fault.is_empty()) => "faulty row".into(),
         Some(quiet) => format!("silent {}", words::since(0, quiet)),
         None => String::new(),
     };
     let agent = match words::join([&task.harness, &task.model, &task.effort], "·") {
-        _ if card.column == Column::CaptainsCall && row.opened_at > 0 => {
-            format!("waiting {}", words::since(row.opened_at, app.now))
+        _ if card.is_call() && row.opened_at > 0 => {
+            format!("waiting {}", words::waited(card, app.now))
         }
         none if none.is_empty() && card.column == Column::Charted => "no agent yet".into(),
         none if none.is_empty() => row.repo.clone(),
@@ -96,8 +97,8 @@ fn card_face(app: &App, card: &Card) -> Face {
             )
         }
         _ if !card.worktree().is_empty() => format!("⌸ {}", last_parts(card.worktree(), 2)),
+        _ if card.is_call() => row.repo.clone(),
         Column::Charted => "no worktree yet".into(),
-        Column::CaptainsCall => row.repo.clone(),
         _ => [&task.mode, &task.kind, &row.kind]
             .into_iter()
             .find(|word| !word.is_empty())

@@ -202,6 +202,9 @@ pub(super) fn status(app: &mut App, buffer: &mut Buffer, area: Rect) {
             .bold(),
     };
     let mut parts = vec![(calls, Command::Inbox)];
+    if app.later_calls > 0 {
+        parts.push((format!("{} later", app.later_calls).into(), Command::Inbox));
+    }
     if !app.filter.value().is_empty() {
         parts.push((format!("/{}", app.filter.value()).cyan(), Command::Filter));
     }

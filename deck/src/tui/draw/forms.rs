@@ -42,7 +42,7 @@ pub(super) fn decision(app: &mut App, decision: &mut Decision, frame: &mut Frame
             first.to_owned()
         }
     };
-    let waited = format!("waiting {}", words::since(call.row().opened_at, app.now));
+    let waited = format!("waiting {}", words::waited(call, app.now));
     sheet.text(
         "",
         &words::join(
@@ -58,9 +58,20 @@ pub(super) fn decision(app: &mut App, decision: &mut Decision, frame: &mut Frame
     );
     sheet.text("", &or(&card.title, call.title()), PLAIN.bold());
     sheet.gap();
-    sheet.text("ABOUT   ".dim(), &or(&card.about, &call.detail), PLAIN);
+    // A card may be older than its row, so the row's own words are always shown.
+    let label = if card.about.is_empty() {
+        "ABOUT   "
+    } else {
+        "ASKED   "
+    };
+    sheet.text(label.dim(), call.reason(), PLAIN);
+    sheet.text("        ", call.body(), PLAIN);
+    sheet.text("ABOUT   ".dim(), &card.about, PLAIN);
     sheet.text("DECIDE  ".dim(), &card.decide, PLAIN);
     sheet.text("DETAIL  ".dim(), &card.detail, PLAIN);
+    for note in words::call_notes(call) {
+        sheet.text("", &note, PLAIN.yellow());
+    }
     if decision.loading {
         sheet.line("Fetching its decision card…".dim());
     }

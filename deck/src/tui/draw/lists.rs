@@ -173,6 +173,7 @@ fn inbox(app: &App, columns: usize) -> Vec<Entry> {
     let entry = |card: &std::sync::Arc<aggregator::Card>| {
         let link = match () {
             () if app.board.holds_answer_to(card) => "(answer held)".into(),
+            () if card.source.live && card.is_later() => "(later)".into(),
             () if card.source.live => String::new(),
             () => format!("({})", card.source.link().word()),
         };
@@ -185,7 +186,7 @@ fn inbox(app: &App, columns: usize) -> Vec<Entry> {
             " ",
         );
         let mut cells = vec![
-            words::since(card.row().opened_at, app.now),
+            words::waited(card, app.now),
             format!("{}/{}", card.home, card.id()),
             question,
         ];
@@ -193,11 +194,16 @@ fn inbox(app: &App, columns: usize) -> Vec<Entry> {
         Entry {
             key: format!("{}/{}", card.home_id, card.id()),
             cells,
-            style: Style::new(),
+            style: if card.is_later() {
+                Style::new().dim()
+            } else {
+                Style::new()
+            },
             notes,
         }
     };
-    app.board.calls().into_iter().map(entry).collect()
+    let calls = app.board.calls().into_iter().chain(app.board.later());
+    calls.map(entry).collect()
 }
 
 fn hosts(app: &App) -> Vec<Entry> {

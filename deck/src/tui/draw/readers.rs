@@ -168,6 +168,10 @@ fn detail(app: &App, card: &Card, area: Rect) -> Sheet {
         ),
         colour(card.badge),
     );
+    sheet.text("", card.body(), PLAIN);
+    for note in words::call_notes(card) {
+        sheet.text("", &note, PLAIN.yellow());
+    }
     sheet.gap();
     let health = app
         .board
@@ -206,7 +210,13 @@ fn detail(app: &App, card: &Card, area: Rect) -> Sheet {
         ("Pane", pane.unwrap_or_default()),
         ("Worktree", card.worktree().into()),
         ("Blocked by", row.blocked_by.clone()),
-        ("Asked", ago(row.opened_at)),
+        (
+            "Asked",
+            match ago(row.opened_at) {
+                age if age.is_empty() || card.is_age_exact() => age,
+                age => format!("at least {age}"),
+            },
+        ),
         ("Started", ago(task.started_at)),
         (
             "Last event",

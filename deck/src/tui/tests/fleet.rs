@@ -37,6 +37,7 @@ pub(super) fn home(label: &str, host: &str, rows: Bearings) -> HomeState {
         started_at: NOW - 599,
         event_at: NOW - 40,
         events: vec![Event {
+            at: 0,
             verb: "working".into(),
             key: "default".into(),
             note: "reading the brief".into(),
@@ -101,6 +102,7 @@ pub(super) fn homes() -> Vec<HomeState> {
     );
     let report = captain.report.as_mut().unwrap();
     report.tasks[0].open = vec![Event {
+        at: 0,
         verb: "needs-decision".into(),
         key: "units".into(),
         note: "metres or fathoms?".into(),

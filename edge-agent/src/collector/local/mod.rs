@@ -1,165 +1,105 @@
 //! Schedules the passes of a home whose files we can see.
 //!
-//! A change earns only the narrow pass that it calls for. While narrow passes work, they alone
-//! supply the home's rows: a full walk corrects the picture by having them run again, so an older
-//! walk can never undo a newer pass. If they fail their audit, the walks supply the rows instead.
+//! Holds are read from the backlog as soon as it changes. Any other change earns only the narrow pass
+//! that it calls for. While narrow passes work, they alone supply the other rows: a full walk corrects
+//! them by having them run again, so an older walk can never undo a newer pass. If they fail their
+//! audit, the walks supply those rows instead.
 
+mod crew;
 mod report;
+mod slot;
+mod supervisor;
+mod walks;
 
 use super::{
     Outbox, Timing,
-    audit::{self, Finding},
-    source::{Rows, Source, State},
+    audit::{Finding, Walked},
+    backlog::{Follower, Written},
+    rows::{CrewState, Listing},
+    source::{Identity, Source},
 };
-use firstmate::{Error, Priority, scan::Scan};
-use fleet_proto::{Bearings, Task};
-use std::{collections::BTreeMap, sync::Arc, time::Duration};
+use crew::Crew;
+use firstmate::{Error, Priority, backlog::Rules, scan::Scan};
+use fleet_proto::HomeRef;
+use slot::Slot;
+use std::{sync::Arc, time::Duration};
+use supervisor::Supervisor;
 use tokio::{
     sync::Notify,
     task::JoinSet,
     time::{Instant, sleep, sleep_until},
 };
+use walks::Walks;
 
-/// Lets a burst of writes end before anything is read.
-const SETTLE: Duration = Duration::from_millis(10);
-/// A validation that ends, or a pane that dies, touches no file.
-const ASK_AGAIN: Duration = Duration::from_secs(26);
+/// Lets the events of one write end before anything is read.
+const SETTLE: Duration = Duration::from_millis(2);
+/// Lets a new call reach the screen before the pass that confirms it takes a core.
+const CONFIRM_AFTER: Duration = Duration::from_millis(40);
 const RETRY: Duration = Duration::from_secs(5);
 /// Past this, a change that no pass has shown yet makes the home stale.
 const LAG: Duration = Duration::from_secs(10);
-const LONGEST_REST: Duration = Duration::from_secs(1800);
-const AUDIT_AGAIN: Duration = Duration::from_secs(300);
-const PROMPT_ASKS: usize = 4;
-const ROUTINE_ASKS: usize = 2;
 
-/// A pass that runs one at a time. Any number of requests during a run earn one more.
+/// The backlog as it is read here, and as Firstmate's snapshot last listed it.
 #[derive(Default)]
-struct Slot {
-    due: Option<Instant>,
-    running: bool,
+struct BacklogState {
+    follower: Follower,
+    rules: Rules,
+    read_failure: Option<Error>,
+    pass: Slot,
+    listing: Option<Listing>,
+    pass_failure: Option<Error>,
+    /// Since when the listing on show has been of an older text.
+    lagging_since: Option<Instant>,
 }
 
-impl Slot {
-    fn want(&mut self, at: Instant) {
-        self.due = Some(self.due.map_or(at, |due| due.min(at)));
-    }
-
-    fn next(&self) -> Option<Instant> {
-        self.due.filter(|_| !self.running)
-    }
-
-    fn start_if_due(&mut self, now: Instant) -> bool {
-        let due = self.next().is_some_and(|due| due <= now);
-        if due {
-            *self = Self {
-                due: None,
-                running: true,
-            };
-        }
-        due
+impl BacklogState {
+    fn is_listed_by(&self, listing: &Listing) -> bool {
+        let reading = self.follower.reading();
+        reading.is_some_and(|reading| Arc::ptr_eq(&reading.backlog, &listing.backlog))
     }
 }
 
-struct Crew {
-    facts: Task,
-    state: Option<State>,
-    failure: Option<Error>,
-    ask: Slot,
-    /// Its files changed, so someone may be waiting for the result.
-    changed: bool,
-}
-
-enum Done {
-    Identity((String, String)),
-    Backlog(u64, Result<Rows, Error>),
-    Ask(Priority, Box<Task>, Result<State, Error>),
-    Walk(Scan, Duration, Result<Rows, Error>),
+enum Finished {
+    Identity(Identity),
+    Supervisor(bool),
+    BacklogPass(Result<Listing, Error>),
+    Ask(String, Priority, Result<CrewState, Error>),
+    Walk(Duration, Result<Walked, Error>),
     Audit(Finding),
 }
 
 struct Scheduler<S> {
     source: Arc<S>,
-    timing: Timing,
-    mirror_mates: bool,
-    jobs: JoinSet<Done>,
-    identity: (String, String),
+    wanted: HomeRef,
+    jobs: JoinSet<Finished>,
+    identity: Identity,
     scan: Scan,
     /// Why the home cannot be scanned.
     missing: Option<Error>,
-    backlog: Slot,
-    /// The last backlog pass, with the stamp of the backlog that it read.
-    listed: Option<(u64, Rows)>,
-    backlog_failure: Option<Error>,
-    /// Since when the rows on show have lagged behind the backlog.
-    lagging: Option<Instant>,
-    crew: BTreeMap<String, Crew>,
-    prompt_asks: usize,
-    routine_asks: usize,
-    walk: Slot,
-    /// The earliest start of a walk that nobody asked for by hand.
-    rested: Instant,
-    /// The last walk, with the home as it was when that began.
-    walked: Option<(Scan, Bearings)>,
-    walk_failure: Option<Error>,
-    audited: Option<Instant>,
-    /// The last audit found a state that differs.
-    doubted: bool,
-    /// Why the narrow passes are not used.
-    walks_only: Option<String>,
+    backlog: BacklogState,
+    crew: Crew,
+    walks: Walks,
+    supervisor: Supervisor,
 }
 
-pub(super) async fn run(
-    source: impl Source,
-    timing: Timing,
-    mirror_mates: bool,
-    outbox: &Outbox,
-    refresh: &Notify,
-) {
+pub(super) async fn run(source: impl Source, wanted: &HomeRef, outbox: &Outbox, refresh: &Notify) {
     let source = Arc::new(source);
-    let now = Instant::now();
-    let mut home = Scheduler {
-        source: source.clone(),
-        timing,
-        mirror_mates,
-        jobs: JoinSet::new(),
-        identity: Default::default(),
-        scan: Scan::default(),
-        missing: None,
-        backlog: Slot {
-            due: Some(now),
-            running: false,
-        },
-        listed: None,
-        backlog_failure: None,
-        lagging: None,
-        crew: BTreeMap::new(),
-        prompt_asks: 0,
-        routine_asks: 0,
-        walk: Slot {
-            due: Some(now),
-            running: false,
-        },
-        rested: now,
-        walked: None,
-        walk_failure: None,
-        audited: None,
-        doubted: false,
-        walks_only: None,
-    };
-    home.identify();
-    home.rescan();
-    let mut scanned = now;
+    let tick = Timing::from(wanted.pace).tick;
+    let mut home = Scheduler::new(source.clone(), wanted.clone());
+    let mut scanned = Instant::now();
     loop {
-        let next_job = home.start_jobs();
         outbox.publish(home.report());
-        let slow_check = scanned + timing.tick * if source.is_watched() { 5 } else { 1 };
+        let next_job = home.start_jobs();
+        let slow_check = scanned + tick * if source.is_watched() { 5 } else { 1 };
+        let second_look = home.backlog.follower.look_again_at();
+        let next_scan = second_look.map_or(slow_check, |at| at.min(slow_check));
         tokio::select! {
             () = source.changed() => sleep(SETTLE).await,
-            () = sleep_until(slow_check) => {}
+            () = sleep_until(next_scan.max(scanned + SETTLE)) => {}
             () = refresh.notified() => home.refresh(),
-            () = sleep_until(next_job.unwrap_or(slow_check)), if next_job.is_some() => continue,
-            Some(Ok(done)) = home.jobs.join_next() => {
-                home.finish(done);
+            () = sleep_until(next_job.unwrap_or(next_scan)), if next_job.is_some() => continue,
+            Some(Ok(job)) = home.jobs.join_next() => {
+                home.finish(job);
                 continue;
             }
         }
@@ -169,12 +109,41 @@ pub(super) async fn run(
 }
 
 impl<S: Source> Scheduler<S> {
-    fn spawn<F: Future<Output = Done> + Send + 'static>(&mut self, job: impl FnOnce(Arc<S>) -> F) {
+    fn new(source: Arc<S>, wanted: HomeRef) -> Self {
+        let mut home = Self {
+            source,
+            wanted,
+            jobs: JoinSet::new(),
+            identity: Identity::default(),
+            scan: Scan::default(),
+            missing: None,
+            backlog: BacklogState::default(),
+            crew: Crew::default(),
+            walks: Walks::new(),
+            supervisor: Supervisor::default(),
+        };
+        home.identify();
+        home.rescan();
+        home
+    }
+
+    fn spawn<F>(&mut self, job: impl FnOnce(Arc<S>) -> F)
+    where
+        F: Future<Output = Finished> + Send + 'static,
+    {
         self.jobs.spawn(job(self.source.clone()));
     }
 
     fn identify(&mut self) {
-        self.spawn(|source| async move { Done::Identity(source.identity().await) });
+        self.backlog.rules = self.source.rules();
+        self.spawn(|source| async move { Finished::Identity(source.identity().await) });
+    }
+
+    fn refresh(&mut self) {
+        let now = Instant::now();
+        self.backlog.pass.want(now);
+        self.crew.ask_about_all(now);
+        self.walks.slot.want(now);
     }
 
     fn rescan(&mut self) {
@@ -182,277 +151,138 @@ impl<S: Source> Scheduler<S> {
             Ok(scan) => scan,
             Err(error) => return self.missing = Some(error),
         };
-        let now = Instant::now();
         if self.missing.take().is_some() {
+            self.identify();
             self.refresh();
         }
-        if scan.backlog != self.scan.backlog {
-            self.backlog.want(now);
-            self.lagging.get_or_insert(now);
+        let last = std::mem::replace(&mut self.scan, scan);
+        let is_start = self.backlog.follower.reading().is_none();
+        let is_unread =
+            self.backlog.follower.look_again_at().is_some() || self.backlog.read_failure.is_some();
+        if last.backlog != self.scan.backlog || is_start || is_unread {
+            self.read_backlog();
         }
-        self.crew.retain(|id, _| scan.tasks.contains_key(id));
-        for (id, _) in scan
-            .tasks
-            .iter()
-            .filter(|(id, stamp)| self.scan.tasks.get(*id) != Some(stamp))
-        {
-            let new = || Crew {
-                facts: self.source.task(id),
-                state: None,
-                failure: None,
-                ask: Slot::default(),
-                changed: false,
-            };
-            let crew = self.crew.entry(id.clone()).or_insert_with(new);
-            // Otherwise the facts come with the state, so that the card changes once.
-            if self.walks_only.is_some() || crew.facts.kind == "secondmate" {
-                crew.facts = self.source.task(id);
-            }
-            crew.changed = self.listed.is_some();
-            crew.ask.want(now);
+        let pull_changed = self.read_tasks(&last, is_start);
+        self.supervisor
+            .observe(!self.scan.supervised && self.crew.has_workers());
+
+        let changed = last.backlog != self.scan.backlog || last.tasks != self.scan.tasks;
+        let came_back = last.away && !self.scan.away;
+        // Only a walk says whether a pull request waits for the captain.
+        if pull_changed || came_back || (changed && self.walks.supply_rows()) {
+            self.walks.want_once_rested();
         }
-        let changed = scan.backlog != self.scan.backlog || scan.tasks != self.scan.tasks;
-        if (changed && self.walks_only.is_some()) || (self.scan.away && !scan.away) {
-            self.walk.want(self.rested);
-        }
-        self.scan = scan;
     }
 
-    fn refresh(&mut self) {
-        let now = Instant::now();
-        self.backlog.want(now);
-        self.crew.values_mut().for_each(|crew| crew.ask.want(now));
-        self.walk.want(now);
+    fn read_backlog(&mut self) {
+        let backlog = &mut self.backlog;
+        let text = match self.source.read_backlog() {
+            Ok(text) => text,
+            Err(error) => {
+                backlog.follower.forget_doubt();
+                return backlog.read_failure = Some(error);
+            }
+        };
+        backlog.read_failure = None;
+        let written = Written::At(self.scan.backlog_at);
+        if backlog.follower.believes(&text, written) {
+            let annotate = |row: &mut _| self.source.annotate(row);
+            backlog
+                .follower
+                .adopt(&text, written, backlog.rules, annotate);
+            backlog.pass.want(Instant::now() + CONFIRM_AFTER);
+            backlog.lagging_since.get_or_insert(Instant::now());
+        }
+    }
+
+    /// Reads the tasks whose files have changed. True if a pull request has.
+    fn read_tasks(&mut self, last: &Scan, is_start: bool) -> bool {
+        self.crew.retain(|id| self.scan.tasks.contains_key(id));
+        let mut pull_changed = false;
+        for (id, stamp) in &self.scan.tasks {
+            if last.tasks.get(id) != Some(stamp) {
+                let (facts, warnings) = self.source.task(id);
+                pull_changed |= self.crew.update(facts, warnings, is_start);
+            }
+        }
+        pull_changed
     }
 
     /// Starts what is due, and says when to look again if nothing ends first.
     fn start_jobs(&mut self) -> Option<Instant> {
+        let reading = self.backlog.follower.reading().cloned()?;
         if self.missing.is_some() {
             return None;
         }
         let now = Instant::now();
-        let mut later = vec![self.lagging.map(|since| since + LAG)];
-        if self.walks_only.is_none() {
-            if self.backlog.start_if_due(now) {
-                let stamp = self.scan.backlog;
-                self.spawn(
-                    |source| async move { Done::Backlog(stamp, source.backlog_pass().await) },
-                );
-            }
-            later.push(self.backlog.next());
-            // On a cold start the calls come first.
-            if self.listed.is_some() {
-                self.start_asks(now);
-                later.extend(self.crew.values().map(|crew| crew.ask.next()));
-            }
+        let mut later = vec![self.backlog.lagging_since.map(|since| since + LAG)];
+        if self.supervisor.check.start_if_due(now) {
+            self.spawn(|source| async move {
+                Finished::Supervisor(source.vouches_for_supervisor().await)
+            });
         }
-        if !self.scan.away && (!self.is_filling() || self.backlog_failure.is_some()) {
-            if self.walk.start_if_due(now) {
-                let scan = self.scan.clone();
+        later.push(self.supervisor.check.next());
+        if !self.walks.supply_rows() {
+            if self.backlog.pass.start_if_due(now) {
+                let reading = reading.clone();
                 self.spawn(|source| async move {
-                    let walked = source.walk().await;
-                    Done::Walk(scan, now.elapsed(), walked)
+                    let rows = source.backlog_pass(&reading.text).await;
+                    Finished::BacklogPass(rows.map(|rows| Listing::new(rows, &reading)))
                 });
             }
-            later.push(self.walk.next());
+            for (id, priority) in self.crew.start_asks(now) {
+                self.spawn(|source| async move {
+                    let state = source.ask(&id, priority).await;
+                    Finished::Ask(id, priority, state)
+                });
+            }
+            later.push(self.backlog.pass.next());
+            later.extend(self.crew.next_asks().map(Some));
+        }
+        // On a cold start the walk comes last, unless it is needed.
+        if !self.scan.away && (!self.is_filling() || self.backlog.pass_failure.is_some()) {
+            self.start_walk_if_due(now, reading);
+            later.push(self.walks.slot.next());
         }
         later.into_iter().flatten().filter(|at| *at > now).min()
     }
 
-    fn start_asks(&mut self, now: Instant) {
-        // A mate's state is no card of this home, and asking for it could mean SSH.
-        let mut waiting: Vec<&mut Crew> = self
-            .crew
-            .values_mut()
-            .filter(|crew| crew.facts.kind != "secondmate")
-            .collect();
-        waiting.sort_by_key(|crew| crew.ask.due);
-        for crew in waiting {
-            let (priority, running, most) = match crew.changed {
-                true => (Priority::Prompt, &mut self.prompt_asks, PROMPT_ASKS),
-                false => (Priority::Background, &mut self.routine_asks, ROUTINE_ASKS),
-            };
-            if *running < most && crew.ask.start_if_due(now) {
-                *running += 1;
-                crew.changed = false;
-                let (source, id) = (self.source.clone(), crew.facts.id.clone());
-                self.jobs.spawn(async move {
-                    Done::Ask(
-                        priority,
-                        source.task(&id).into(),
-                        source.ask(&id, priority).await,
-                    )
-                });
+    fn finish(&mut self, job: Finished) {
+        match job {
+            Finished::Identity(identity) => self.identity = identity,
+            Finished::Supervisor(is_vouched_for) => self.supervisor.finish_check(is_vouched_for),
+            Finished::BacklogPass(result) => self.finish_backlog_pass(result),
+            Finished::Ask(id, priority, result) => {
+                if result.is_err() {
+                    self.walks.want_once_rested();
+                }
+                self.crew.finish_ask(&id, priority, result);
             }
+            Finished::Walk(cost, result) => self.finish_walk(cost, result),
+            Finished::Audit(finding) => self.finish_audit(finding),
         }
     }
 
-    fn finish(&mut self, done: Done) {
-        let now = Instant::now();
-        match done {
-            Done::Identity(identity) => self.identity = identity,
-            Done::Backlog(stamp, result) => {
-                self.backlog.running = false;
-                self.rescan();
-                let current = stamp == self.scan.backlog;
-                match result {
-                    // The backlog was read in the middle of being rewritten, or the home is going.
-                    Ok((_, backlog))
-                        if self.missing.is_some()
-                            || (!current && backlog == Default::default()) => {}
-                    Ok(rows) => {
-                        (self.listed, self.backlog_failure) = (Some((stamp, rows)), None);
-                        self.lagging = (!current).then_some(now);
-                    }
-                    Err(error) => {
-                        self.backlog_failure = Some(error);
-                        self.backlog.want(now + RETRY);
-                        self.walk.want(self.rested);
-                    }
+    fn finish_backlog_pass(&mut self, result: Result<Listing, Error>) {
+        let (backlog, now) = (&mut self.backlog, Instant::now());
+        backlog.pass.finish();
+        match result {
+            Ok(listing) => {
+                backlog.lagging_since = (!backlog.is_listed_by(&listing)).then_some(now);
+                backlog.listing = Some(listing);
+                if backlog.pass_failure.take().is_some() {
+                    self.walks.want_once_rested();
                 }
             }
-            Done::Ask(priority, facts, result) => {
-                *(if priority == Priority::Prompt {
-                    &mut self.prompt_asks
-                } else {
-                    &mut self.routine_asks
-                }) -= 1;
-                let Some(crew) = self.crew.get_mut(&facts.id) else {
-                    return;
-                };
-                (crew.facts, crew.ask.running, crew.failure) =
-                    (*facts, false, result.clone().err());
-                match result {
-                    Ok(state) => {
-                        if state.0 == "working" {
-                            crew.ask.want(now + ASK_AGAIN);
-                        }
-                        crew.state = Some(state);
-                    }
-                    Err(_) => {
-                        crew.ask.want(now + RETRY);
-                        self.walk.want(self.rested);
-                    }
+            Err(error) => {
+                // Only a change can mend that, and a change earns a pass of its own.
+                if !error.is_too_large() {
+                    backlog.pass.want(now + RETRY);
                 }
-            }
-            Done::Walk(scan, cost, result) => self.finish_walk(scan, cost, result),
-            Done::Audit(finding) => self.finish_audit(finding),
-        }
-    }
-
-    fn finish_walk(&mut self, scan: Scan, cost: Duration, result: Result<Rows, Error>) {
-        let now = Instant::now();
-        self.walk.running = false;
-        self.rescan();
-        self.identify();
-        let sole_source = self.walks_only.is_some() || self.backlog_failure.is_some();
-        self.rested = now + cost.max(Duration::from_secs(2));
-        // A change during the walk asked for another at once. That too must wait out the rest.
-        self.walk.due = self.walk.due.map(|_| self.rested);
-        let mirrors = self.mirror_mates
-            && result
-                .as_ref()
-                .is_ok_and(|(rows, _)| !rows.mates.is_empty());
-        let rest = match &result {
-            Err(_) if sole_source => RETRY.max(cost.min(self.timing.rest)),
-            _ if sole_source || mirrors => 3 * cost,
-            _ => (40 * cost).max(15 * self.timing.rest).min(LONGEST_REST),
-        };
-        self.walk.want(
-            now + if result.is_ok() {
-                rest.max(self.timing.rest)
-            } else {
-                rest
-            },
-        );
-        self.walk_failure = result.as_ref().err().cloned();
-        let (Ok((walked, _)), None) = (result, &self.missing) else {
-            // Whatever broke the walk may have broken the narrow passes, which would then say so.
-            return self.backlog.want(
-                now + if self.backlog_failure.is_some() {
-                    RETRY
-                } else {
-                    Duration::ZERO
-                },
-            );
-        };
-        for row in audit::own(&walked.in_flight) {
-            let said = (row.state.clone(), row.detail.clone());
-            if let Some(crew) = self
-                .crew
-                .get_mut(&row.id)
-                .filter(|crew| crew.state.as_ref() != Some(&said))
-            {
-                crew.ask.want(now);
-            }
-        }
-        if self.walks_only.is_some() {
-            self.lagging = (scan.backlog != self.scan.backlog).then_some(now);
-        }
-        self.walked = Some((scan.clone(), walked.clone()));
-        if self.walks_only.is_none() || self.audited.is_none_or(|at| now >= at + AUDIT_AGAIN) {
-            let trusted = self
-                .crew
-                .iter()
-                .filter(|(_, crew)| crew.failure.is_none() && self.walks_only.is_none());
-            let believed = trusted
-                .filter_map(|(id, crew)| Some((id.clone(), crew.state.clone()?.0)))
-                .collect();
-            self.walk.running = true;
-            self.spawn(|source| async move {
-                Done::Audit(audit::audit(&*source, &walked, &scan, &believed).await)
-            });
-        }
-    }
-
-    fn finish_audit(&mut self, finding: Finding) {
-        let now = Instant::now();
-        (self.walk.running, self.audited) = (false, Some(now));
-        let doubted = std::mem::replace(
-            &mut self.doubted,
-            matches!(finding, Finding::StateDiffers(_)),
-        );
-        let walk_read = self.walked.as_ref().map(|(scan, _)| scan.backlog);
-        let walk_is_older = self.listed.as_ref().is_some_and(|(stamp, _)| {
-            ![Some(*stamp), Some(self.scan.backlog)].contains(&walk_read)
-        });
-        match finding {
-            Finding::Agrees if self.walks_only.is_some() => {
-                // The picture starts from the walk, so that no card jumps back.
-                for row in self
-                    .walked
-                    .iter()
-                    .flat_map(|(_, walked)| audit::own(&walked.in_flight))
-                {
-                    if let Some(crew) = self.crew.get_mut(&row.id) {
-                        (crew.state, crew.failure) =
-                            (Some((row.state.clone(), row.detail.clone())), None);
-                        crew.ask.want(now);
-                    }
+                if !error.is_too_large() || self.walks.failure.is_none() {
+                    self.walks.want_once_rested();
                 }
-                (self.walks_only, self.listed, self.backlog_failure) = (None, None, None);
-                self.backlog.want(now);
-            }
-            Finding::Agrees | Finding::Unsure => {}
-            Finding::StateDiffers(_) if !doubted => self.walk.want(self.rested),
-            Finding::StateDiffers(_) | Finding::Broken(_)
-                if walk_is_older && self.walks_only.is_none() =>
-            {
-                self.walk.want(self.rested)
-            }
-            Finding::StateDiffers(why) | Finding::Broken(why) => {
-                self.walks_only = Some(why);
-                self.lagging = self
-                    .lagging
-                    .filter(|_| walk_read != Some(self.scan.backlog));
-                let unchanged = self.walked.as_ref().is_some_and(|(scan, _)| {
-                    (scan.backlog, &scan.tasks) == (self.scan.backlog, &self.scan.tasks)
-                });
-                self.walk.want(if unchanged {
-                    self.rested + self.timing.rest
-                } else {
-                    self.rested
-                });
+                backlog.pass_failure = Some(error);
             }
         }
     }

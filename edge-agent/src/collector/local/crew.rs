@@ -1,0 +1,192 @@
+//! The home's tasks: what their files say, and when `fm-crew-state.sh` is next asked about each.
+
+use super::{RETRY, slot::Slot};
+use crate::collector::rows::CrewState;
+use firstmate::{Error, Priority};
+use fleet_proto::{Row, Task};
+use std::{collections::BTreeMap, time::Duration};
+use tokio::time::Instant;
+
+/// A validation that ends, or a pane that dies, touches no file.
+const ASK_AGAIN: Duration = Duration::from_secs(26);
+const PROMPT_ASKS: usize = 4;
+const ROUTINE_ASKS: usize = 2;
+/// What an older `fm-crew-state.sh` says of a live agent whose last line it cannot read.
+const LAST_LINE_UNREAD: &str = "no current-state source available";
+
+#[derive(Default)]
+struct Member {
+    facts: Task,
+    /// About its files.
+    warnings: Vec<String>,
+    state: Option<CrewState>,
+    failure: Option<Error>,
+    ask: Slot,
+    /// Its files have changed since it was last asked about, so someone may be waiting.
+    changed: bool,
+    /// It has written a status line since it was last asked about.
+    has_new_line: bool,
+}
+
+impl Member {
+    /// A mate's state is no card of this home, and asking for it could mean SSH.
+    fn is_asked_about(&self) -> bool {
+        self.facts.kind != "secondmate"
+    }
+
+    /// The last state, brought up to date with what the status log says.
+    fn shown_state(&self) -> CrewState {
+        let mut state = self.state.clone().unwrap_or_default();
+        let Some(last) = self.facts.events.last() else {
+            return state;
+        };
+        let verb_is_a_state = ["paused", "blocked", "failed", "done"].contains(&&*last.verb);
+        let was_unread = state.doing == LAST_LINE_UNREAD && verb_is_a_state;
+        if was_unread {
+            state.word.clone_from(&last.verb);
+        }
+        // Firstmate gives only the first line of a note.
+        let is_its_start = !state.doing.is_empty() && last.note.starts_with(&state.doing);
+        if was_unread || is_its_start || self.has_new_line {
+            state.doing.clone_from(&last.note);
+        }
+        state
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Crew {
+    members: BTreeMap<String, Member>,
+    prompt_asks: usize,
+    routine_asks: usize,
+}
+
+impl Crew {
+    pub(super) fn retain(&mut self, is_there: impl Fn(&str) -> bool) {
+        self.members.retain(|id, _| is_there(id));
+    }
+
+    /// Takes the facts of a task whose files have changed. True if its pull request has.
+    pub(super) fn update(&mut self, facts: Task, warnings: Vec<String>, is_start: bool) -> bool {
+        let member = self.members.entry(facts.id.clone()).or_default();
+        let pull_changed = member.facts.pull != facts.pull;
+        member.has_new_line |= !is_start && member.facts.events != facts.events;
+        (member.facts, member.warnings, member.changed) = (facts, warnings, !is_start);
+        member.ask.want(Instant::now());
+        pull_changed
+    }
+
+    pub(super) fn ask_about_all(&mut self, now: Instant) {
+        self.members.values_mut().for_each(|it| it.ask.want(now));
+    }
+
+    /// The tasks to ask about now. Each must be given to [`Crew::finish_ask`].
+    pub(super) fn start_asks(&mut self, now: Instant) -> Vec<(String, Priority)> {
+        let members = self.members.values_mut();
+        let mut waiting: Vec<&mut Member> = members.filter(|it| it.is_asked_about()).collect();
+        waiting.sort_by_key(|member| member.ask.next());
+        let mut started = Vec::new();
+        for member in waiting {
+            let (priority, running, most) = if member.changed {
+                (Priority::Prompt, &mut self.prompt_asks, PROMPT_ASKS)
+            } else {
+                (Priority::Background, &mut self.routine_asks, ROUTINE_ASKS)
+            };
+            if *running < most && member.ask.start_if_due(now) {
+                *running += 1;
+                member.changed = false;
+                started.push((member.facts.id.clone(), priority));
+            }
+        }
+        started
+    }
+
+    pub(super) fn finish_ask(
+        &mut self,
+        id: &str,
+        priority: Priority,
+        result: Result<CrewState, Error>,
+    ) {
+        match priority {
+            Priority::Background => self.routine_asks -= 1,
+            Priority::Prompt | Priority::Write => self.prompt_asks -= 1,
+        }
+        let Some(member) = self.members.get_mut(id) else {
+            return;
+        };
+        let now = Instant::now();
+        member.ask.finish();
+        match result {
+            Ok(state) => {
+                if state.is_working() {
+                    member.ask.want(now + ASK_AGAIN);
+                }
+                // A line that came during the ask is newer than its result.
+                member.has_new_line &= member.changed;
+                (member.state, member.failure) = (Some(state), None);
+            }
+            Err(error) => {
+                member.failure = Some(error);
+                member.ask.want(now + RETRY);
+            }
+        }
+    }
+
+    pub(super) fn next_asks(&self) -> impl Iterator<Item = Instant> {
+        self.members.values().filter_map(|it| it.ask.next())
+    }
+
+    /// Asks again about a task of which a walk says something else.
+    pub(super) fn compare_with(&mut self, walked: &Row, now: Instant) {
+        if let Some(member) = self.members.get_mut(&walked.id)
+            && member.state != Some(CrewState::of_row(walked))
+        {
+            member.ask.want(now);
+        }
+    }
+
+    /// Starts again from what a walk said, so that no card jumps back when the narrow passes resume.
+    pub(super) fn resume_from(&mut self, walked: &Row, now: Instant) {
+        if let Some(member) = self.members.get_mut(&walked.id) {
+            (member.state, member.failure) = (Some(CrewState::of_row(walked)), None);
+            member.ask.want(now);
+        }
+    }
+
+    /// The state word of each task whose last ask succeeded.
+    pub(super) fn believed(&self) -> BTreeMap<String, String> {
+        let sound = self.members.iter().filter(|(_, it)| it.failure.is_none());
+        sound
+            .filter_map(|(id, member)| Some((id.clone(), member.state.clone()?.word)))
+            .collect()
+    }
+
+    pub(super) fn is_filling(&self) -> bool {
+        let is_unasked = |it: &Member| it.state.is_none() && it.failure.is_none();
+        let mut members = self.members.values();
+        members.any(|member| member.is_asked_about() && is_unasked(member))
+    }
+
+    pub(super) fn has_workers(&self) -> bool {
+        self.members.values().any(Member::is_asked_about)
+    }
+
+    pub(super) fn failure(&self) -> Option<&Error> {
+        self.members.values().find_map(|it| it.failure.as_ref())
+    }
+
+    pub(super) fn warnings(&self) -> impl Iterator<Item = &String> {
+        self.members.values().flat_map(|member| &member.warnings)
+    }
+
+    pub(super) fn facts(&self) -> Vec<Task> {
+        self.members.values().map(|it| it.facts.clone()).collect()
+    }
+
+    /// In the order of their ids.
+    pub(super) fn states(&self) -> impl Iterator<Item = (&Task, CrewState)> {
+        self.members
+            .values()
+            .map(|it| (&it.facts, it.shown_state()))
+    }
+}
