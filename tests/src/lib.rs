@@ -2,6 +2,7 @@
 
 #![allow(clippy::unwrap_used, clippy::panic)]
 
+pub mod backlogs;
 mod herdr;
 mod real;
 mod relay;

@@ -2,10 +2,11 @@
 
 #![allow(clippy::unwrap_used)]
 
+use firstmate::backlog::{Backlog, Rules};
 use fleet_tests::*;
 use sample::Home;
 use serde_json::{Value, json};
-use std::{fs, path::PathBuf, process::Command};
+use std::{collections::BTreeSet, fs, path::PathBuf, process::Command};
 
 fn recorded(path: &str) -> PathBuf {
     fs::canonicalize(std::env::var_os("RECORDINGS_DIR").expect("set RECORDINGS_DIR"))
@@ -65,7 +66,7 @@ fn every_snapshot_gives_its_own_rows_or_its_cause() {
         let Ok(snapshot) = serde_json::from_str::<Value>(&text(&step, "stdout")) else {
             let expected = match text(&step, "exit").trim() {
                 "3" => ("online", "away"),
-                "255" => ("offline", "none"),
+                "255" => ("offline", "stale"),
                 _ => ("online", "failing"),
             };
             assert_eq!(
@@ -114,18 +115,8 @@ fn every_snapshot_gives_its_own_rows_or_its_cause() {
 
 #[test]
 fn a_captains_mirrors_give_way_to_its_mates() {
-    let world = World::default();
+    let world = recorded_home("captain-with-mates");
     let case = recorded("firstmate/recorded/captain-with-mates");
-    assert!(
-        Command::new("cp")
-            .arg("-R")
-            .args(["state", "data"].map(|part| case.join("captain").join(part)))
-            .arg(&world.captain.dir)
-            .status()
-            .unwrap()
-            .success()
-    );
-    world.captain.write("data/secondmates.md", "").unwrap();
     replay(
         &world.captain,
         "fm-bearings-snapshot.sh",
@@ -225,4 +216,155 @@ fn herdrs_own_replies_are_understood() {
         !others.to_string().contains("api-retry") && !others.to_string().contains("Supervising"),
         "{others}"
     );
+}
+
+/// A world whose captain has the files of a recorded home, and no mates.
+fn recorded_home(case: &str) -> World {
+    let (world, home) = (
+        World::default(),
+        recorded("firstmate/recorded").join(case).join("captain"),
+    );
+    let mut copy = Command::new("cp");
+    copy.args(["-R", "--no-preserve=mode"])
+        .args(["state", "data"].map(|part| home.join(part)));
+    assert!(copy.arg(&world.captain.dir).status().unwrap().success());
+    world.captain.write("data/secondmates.md", "").unwrap();
+    world
+}
+
+/// The home's own calls and gates: each id with its blockers, and the start of its words.
+fn own_rows(snapshot: &Value) -> BTreeSet<[String; 4]> {
+    let mut rows = BTreeSet::new();
+    for (section, words) in [("decisions_open", "summary"), ("gates", "reason")] {
+        for row in snapshot[section].as_array().unwrap() {
+            let field = |name: &str| {
+                row[name]
+                    .as_str()
+                    .unwrap_or_default()
+                    .chars()
+                    .take(40)
+                    .collect()
+            };
+            let id: String = field("id");
+            if row["owner"] == "(main)" && !id.starts_with('(') {
+                rows.insert([section.into(), id, field("blocked_by"), field(words)]);
+            }
+        }
+    }
+    rows
+}
+
+#[test]
+fn the_stand_in_lists_what_either_real_firstmate_does() {
+    for (case, is_late) in [("captain-with-mates", false), ("late-snapshot", true)] {
+        let world = recorded_home(case);
+        if is_late {
+            world.captain.make_late().unwrap();
+        }
+        let step = recorded("firstmate/recorded").join(case).join("snapshot");
+        let real: Value = serde_json::from_str(&text(step.to_str().unwrap(), "stdout")).unwrap();
+        let mut script = Command::new(world.captain.dir.join("bin/fm-bearings-snapshot.sh"));
+        script.env("FM_HOME", &world.captain.dir);
+        script.env("FM_BEARINGS_NOW", real["generated"].as_str().unwrap());
+        let stand_in: Value = serde_json::from_slice(&script.output().unwrap().stdout).unwrap();
+        assert_eq!(own_rows(&stand_in), own_rows(&real), "{case}");
+        let pull = |snapshot: &Value| {
+            ["task", "url", "reason"].map(|it| snapshot["contributions"]["captain"][0][it].clone())
+        };
+        assert_eq!(pull(&stand_in), pull(&real), "{case}");
+    }
+}
+
+#[test]
+fn our_reader_agrees_with_the_late_one_on_every_recorded_row() {
+    let case = recorded("firstmate/recorded/late-snapshot");
+    let read = |file: &str| fs::read_to_string(case.join(file)).unwrap();
+    let backlog = Backlog::parse(&read("captain/data/backlog.md"));
+    let theirs: Value = serde_json::from_str(&read("contribution-input.stdout")).unwrap();
+    let records = theirs["backlog"]["records"].as_array().unwrap();
+    assert_eq!(backlog.items().count(), records.len());
+    // 2026-12-26T10:16:24Z, when it was recorded.
+    let now = 1_798_280_184;
+    for (item, record) in backlog.items().zip(records) {
+        let reason = record["hold_reason"].as_str().unwrap_or_default();
+        assert_eq!(
+            (&json!(item.title), &*item.hold),
+            (&record["title"], reason)
+        );
+        let hold = backlog
+            .hold_row(item, Rules::ByAge { days: 14 }, now)
+            .hold
+            .unwrap();
+        let bucket = item
+            .is_captain_hold()
+            .then(|| hold.standing().word().replace("set-aside", "aged"));
+        assert_eq!(json!(bucket), record["hold_bucket"], "{}", item.id);
+        assert_eq!(hold.since_exact, record["hold_set"].is_string());
+    }
+}
+
+#[test]
+fn a_late_home_passes_its_audit_and_shows_all_that_it_holds() {
+    let world = recorded_home("late-snapshot");
+    let case = recorded("firstmate/recorded/late-snapshot")
+        .display()
+        .to_string();
+    world.captain.make_late().unwrap();
+    let replay = format!(
+        "#!/bin/sh\nstep=${{FM_STATE_OVERRIDE:+backlog-pass}}\necho \"${{step:=snapshot}}\" >>runs\ncat \"{case}/$step.stdout\"\n"
+    );
+    sample::write_program(
+        &world.captain.dir.join("bin/fm-bearings-snapshot.sh"),
+        &replay,
+    )
+    .unwrap();
+    let watch = world.watch(&[]);
+    eventually("the walk is audited", || {
+        world
+            .captain
+            .read("runs")
+            .contains("snapshot\nbacklog-pass")
+    });
+    world
+        .captain
+        .status("radio-log", "working: audited")
+        .unwrap();
+    let home = watch.until("captain", |home| {
+        card(home, "radio-log")["detail"] == "audited"
+    });
+    assert_eq!(home["problem"], json!(null));
+    let cards = home["cards"].as_array().unwrap().iter();
+    assert_eq!(
+        cards
+            .filter(|it| it["mirror"] == false && !it["hold"].is_null())
+            .count(),
+        11
+    );
+    let badges =
+        ["ferry-times", "crane-limits", "radio-log"].map(|id| card(&home, id)["badge"].clone());
+    assert_eq!(badges, ["decision", "shipping", "shipping"]);
+    assert_eq!(
+        card(&home, "buoy-alerts")["detail"],
+        "checks green; merge approval needed"
+    );
+    assert!(!home.to_string().contains("fm-hold-v1"));
+}
+
+#[test]
+fn firstmates_own_verdict_on_the_supervisor_is_taken() {
+    let steps = steps(&["fm-inbox.sh", "ready"]);
+    assert!(steps.len() >= 8, "{steps:?}");
+    for step in steps {
+        let world = World::default();
+        world.captain.start("work", "Work", "working: on").unwrap();
+        fs::remove_file(world.captain.dir.join("state/.last-watcher-beat")).unwrap();
+        let script = format!("#!/bin/sh\n# wake_consumer\ncat '{step}.stdout'\n");
+        sample::write_program(&world.captain.dir.join("bin/fm-inbox.sh"), &script).unwrap();
+        let is_well = text(&step, "stdout").contains(r#""can_receive":true"#);
+        assert_eq!(
+            world.home("captain")["supervisor_lapsed"],
+            !is_well,
+            "{step}"
+        );
+    }
 }

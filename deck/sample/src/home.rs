@@ -16,6 +16,9 @@ const SCRIPTS: &[(&str, &str)] = scripts!(
     "fm-on.sh" "fm-peek.sh" "fm-remote-file.sh" "fm-send.sh"
 );
 
+const LATE_SCRIPTS: &[(&str, &str)] =
+    scripts!("late/fm-afk-contract.sh" "late/fm-fleet-snapshot.sh" "late/fm-inbox.sh");
+
 #[derive(Clone)]
 pub struct Home {
     pub dir: PathBuf,
@@ -40,6 +43,13 @@ impl Home {
     pub fn install_scripts(&self) -> io::Result<()> {
         SCRIPTS.iter().try_for_each(|(name, text)| {
             crate::write_program(&self.dir.join("bin").join(name), text)
+        })
+    }
+
+    /// Makes its Firstmate behave as that of late 2026 does, and not as August's.
+    pub fn make_late(&self) -> io::Result<()> {
+        LATE_SCRIPTS.iter().try_for_each(|(name, text)| {
+            crate::write_program(&self.dir.join(name.replace("late/", "bin/")), text)
         })
     }
 
@@ -89,8 +99,9 @@ impl Home {
         self.append("data/secondmates.md", &line)
     }
 
-    /// Puts a task's row at the top of a section, in place of any row that it had.
-    fn put(&self, section: &str, id: &str, words: &str) -> io::Result<()> {
+    /// Puts a task's row at the top of a section, in place of any row that it had. Further lines of
+    /// `words` are its body.
+    pub fn put(&self, section: &str, id: &str, words: &str) -> io::Result<()> {
         let (heading, tick) = (
             format!("## {section}\n"),
             if section == "Done" { 'x' } else { ' ' },
@@ -105,10 +116,15 @@ impl Home {
 
     fn backlog_without(&self, id: &str) -> String {
         let (backlog, start) = (self.read("data/backlog.md"), format!("] {id} - "));
-        backlog
-            .split_inclusive('\n')
-            .filter(|line| !line.contains(&start))
-            .collect()
+        let (mut kept, mut is_its_line) = (String::new(), false);
+        for line in backlog.split_inclusive('\n') {
+            let is_body = line.starts_with("  ") || line == "\n";
+            is_its_line = line.contains(&start) || (is_its_line && is_body);
+            if !is_its_line {
+                kept.push_str(line);
+            }
+        }
+        kept
     }
 
     /// Charts a task. `words` may end in backlog tags, such as `blocked-by: ID`.

@@ -5,6 +5,7 @@
 
 #![allow(clippy::unwrap_used, clippy::panic)]
 
+mod calls;
 mod footprint;
 mod one_home;
 mod scale;
@@ -23,7 +24,8 @@ fn main() {
                 .success()
         );
     }
-    let scenarios: [(&str, fn()); 8] = [
+    let scenarios: [(&str, fn()); 9] = [
+        ("calls", calls::run),
         ("generated", || one_home::run(false)),
         ("real", || one_home::run(true)),
         ("cache", scale::cached_start),

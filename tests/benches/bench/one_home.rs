@@ -12,7 +12,7 @@ use std::{
 };
 
 const OLD_REST: Duration = Duration::from_secs(20);
-const SAMPLES: usize = 40;
+pub(crate) const SAMPLES: usize = 40;
 /// Four rounds of asking again about working tasks.
 const IDLE: Duration = Duration::from_secs(104);
 const STATUSES: [&str; 5] = [
@@ -23,54 +23,79 @@ const STATUSES: [&str; 5] = [
     "done: green",
 ];
 
-struct Bench {
-    home: Home,
+pub(crate) struct Bench {
+    pub(crate) home: Home,
     root: PathBuf,
-    account: PathBuf,
+    pub(crate) account: PathBuf,
+    _firstmate: Option<RealHome>,
+}
+
+impl Bench {
+    /// A home of 50 tasks and one call, on the host of a world that has not been told of it yet.
+    pub(crate) fn create(world: &World, real: bool) -> Self {
+        let account = world.fleet.host("reef-host");
+        let firstmate = real.then(|| RealHome::create(&account, &["jq"]));
+        let home = match &firstmate {
+            Some(real) => real.home.clone(),
+            None => Home::create(&account.join("home")).unwrap(),
+        };
+        for (number, status) in (0..50).zip(STATUSES.iter().cycle()) {
+            let id = format!("task-{number:02}");
+            match &firstmate {
+                Some(real) => real.start(&id, "Work", status),
+                None => home.start(&id, "Work", status).unwrap(),
+            }
+        }
+        home.call("first-call", "Which?", "why").unwrap();
+        let root = firstmate.as_ref().map_or(&home.dir, |real| &real.root);
+        Self {
+            root: root.clone(),
+            home,
+            account,
+            _firstmate: firstmate,
+        }
+    }
+
+    /// Makes it the world's only home, in the rows view. `route` is a `host` key, or empty.
+    pub(crate) fn configure(&self, world: &World, route: &str) {
+        let (home, root) = (self.home.dir.display(), self.root.display());
+        world.config(&format!(
+            "homes_only = true\n[[home]]\nlabel = 'reef'\n{route}\npath = '{home}'\nroot = '{root}'"
+        ));
+        let view = r#"{"version":1,"data":{"view":{"rows":true}}}"#;
+        world.write(".local/state/fleet-deck/board.json", view);
+    }
+
+    pub(crate) fn serve_over_ssh(&self, world: &mut World) -> SshHost {
+        world
+            .fleet
+            .install_agent("reef-host", &program("edge-agent"))
+            .unwrap();
+        self.configure(world, "host = 'reef-host'");
+        SshHost::start(world, "reef-host", Kind::OpenSsh, "")
+    }
+}
+
+pub(crate) fn is_walking(agent: Process) -> bool {
+    let children = agent.descendants();
+    children
+        .iter()
+        .any(|(_, command)| command.contains("snapshot"))
+}
+
+pub(crate) fn await_rest(agent: Process) {
+    while within(Duration::from_secs(3), || is_walking(agent)) {
+        sleep(Duration::from_secs(1))
+    }
 }
 
 pub(crate) fn run(real: bool) {
     let mut world = crate::world();
-    let account = world.fleet.host("reef-host");
-    let firstmate = real.then(|| RealHome::create(&account, &["jq"]));
-    let home = firstmate.as_ref().map_or_else(
-        || Home::create(&account.join("home")).unwrap(),
-        |real| real.home.clone(),
-    );
-    for (number, status) in (0..50).zip(STATUSES.iter().cycle()) {
-        let id = format!("task-{number:02}");
-        firstmate.as_ref().map_or_else(
-            || home.start(&id, "Work", status).unwrap(),
-            |real| real.start(&id, "Work", status),
-        );
-    }
-    home.call("first-call", "Which?", "why").unwrap();
-    let bench = Bench {
-        root: firstmate
-            .as_ref()
-            .map_or(&home.dir, |real| &real.root)
-            .clone(),
-        home,
-        account,
-    };
+    let bench = Bench::create(&world, real);
     let (walk, walk_cpu, old_share) = bench.baseline();
-
-    world
-        .fleet
-        .install_agent("reef-host", &program("edge-agent"))
-        .unwrap();
-    let host = SshHost::start(&mut world, "reef-host", Kind::OpenSsh, "");
-    world.config(&format!(
-        "homes_only = true\n[[home]]\nlabel = 'reef'\nhost = 'reef-host'\npath = '{}'\nroot = '{}'",
-        bench.home.dir.display(),
-        bench.root.display()
-    ));
-    world.write(
-        ".local/state/fleet-deck/board.json",
-        r#"{"version":1,"data":{"view":{"rows":true}}}"#,
-    );
+    let host = bench.serve_over_ssh(&mut world);
     let started = Instant::now();
-    let mut screen = Terminal::open(&world, &[], 130, 70);
+    let screen = Terminal::open(&world, &[], 130, 70);
     // A stand-in's walk costs next to nothing, so there is no sense in comparing with it.
     let part = |times: f64, of: &str| {
         if real {
@@ -91,18 +116,7 @@ pub(crate) fn run(real: bool) {
     );
 
     let agent = host.agents()[0];
-    let is_walking = || {
-        agent
-            .descendants()
-            .iter()
-            .any(|(_, command)| command.contains("snapshot"))
-    };
-    let settle = || {
-        while within(Duration::from_secs(3), is_walking) {
-            sleep(Duration::from_secs(1))
-        }
-    };
-    settle();
+    await_rest(agent);
     let cpu = || {
         [agent, screen.process()]
             .iter()
@@ -143,40 +157,16 @@ pub(crate) fn run(real: bool) {
     );
 
     bench.home.beat().unwrap();
-    report(
-        "backlog written to call shown",
-        spread(
-            (0..SAMPLES)
-                .map(|number| bench.new_call(&screen, number))
-                .collect(),
-        ),
-    );
-    report(
-        "status line appended to card changed",
-        spread(
-            (0..SAMPLES)
-                .map(|number| bench.new_status(&screen, number))
-                .collect(),
-        ),
-    );
-    let during_a_walk = (0..SAMPLES).map(|number| {
-        if !is_walking() {
-            screen.press("r");
-            // A refresh starts with a backlog pass of its own.
-            sleep(walk / 20);
-        }
-        bench.new_call(&screen, number)
-    });
-    report(
-        "backlog written to call shown, during a full walk",
-        spread(during_a_walk.collect()),
-    );
-    settle();
     bench.herdr(&screen);
 }
 
 impl Bench {
-    fn script(&self, name: &str, arguments: &[&str], env: &[(&str, &Path)]) -> (String, Duration) {
+    pub(crate) fn script(
+        &self,
+        name: &str,
+        arguments: &[&str],
+        env: &[(&str, &Path)],
+    ) -> (String, Duration) {
         let (mut command, started) = (
             Command::new(self.root.join("bin").join(name)),
             Instant::now(),
@@ -210,27 +200,6 @@ impl Bench {
                 env,
             )
         };
-        let scratch = Home::without_scripts(&self.account.join("scratch")).unwrap();
-        scratch
-            .write("data/backlog.md", &self.home.read("data/backlog.md"))
-            .unwrap();
-        let narrow = [
-            ("FM_STATE_OVERRIDE", &*scratch.dir.join("state")),
-            ("FM_DATA_OVERRIDE", &*scratch.dir.join("data")),
-        ];
-        report(
-            "bare backlog pass",
-            spread((0..20).map(|_| snapshot(&narrow).1).collect()),
-        );
-        report(
-            "bare fm-crew-state.sh",
-            spread(
-                (0..20)
-                    .map(|_| self.script("fm-crew-state.sh", &["task-02"], &[]).1)
-                    .collect(),
-            ),
-        );
-
         let children = || Process(std::process::id()).cpu_seconds().1;
         let (before, (_, walk)) = (children(), snapshot(&[]));
         let (walk_cpu, cycle) = (children() - before, walk + OLD_REST);
@@ -276,26 +245,6 @@ impl Bench {
             format!("{:.2}% of a core", 100.0 * walk_cpu / cycle.as_secs_f64()),
         );
         (walk, walk_cpu, walk_cpu / cycle.as_secs_f64())
-    }
-
-    fn new_call(&self, screen: &Terminal, number: usize) -> Duration {
-        let (key, started) = (format!("call-{number:02}"), Instant::now());
-        self.home.call(&key, "Which?", "why").unwrap();
-        let took = screen.until(&key, |screen| screen.contains(&key)) - started;
-        self.home.remove(&key).unwrap();
-        screen.until("no call", |screen| !screen.contains(&key));
-        sleep(Duration::from_millis(50));
-        took
-    }
-
-    fn new_status(&self, screen: &Terminal, number: usize) -> Duration {
-        let (verb, started) = (["blocked", "paused"][number % 2], Instant::now());
-        self.home
-            .status("task-02", &format!("{verb}: again"))
-            .unwrap();
-        let took = badge_shown(screen, verb) - started;
-        sleep(Duration::from_millis(100));
-        took
     }
 
     fn herdr(&self, screen: &Terminal) {

@@ -74,15 +74,15 @@ fn all_rows_are_asked_for_and_a_cut_is_said() {
     let world = World::default();
     for (_, home) in every_route(&world) {
         (0..25).for_each(|number| home.call(&format!("q{number}"), "Which?", "why").unwrap());
-        home.call("later", "Later", "deferred until spring")
-            .unwrap();
+        (0..25).for_each(|number| home.chart(&format!("t{number}"), "Next").unwrap());
     }
-    assert_eq!(ids(&world.home("agent"), "captains_call").len(), 25);
+    assert_eq!(ids(&world.home("agent"), "charted").len(), 25);
     let far = world
         .deck(&["status", "--json", "--home", "fm-on"])
         .ends(3, "20 of 25")
         .json();
     assert_eq!(far["homes"][0]["data"], "partial");
+    assert_eq!(ids(&far["homes"][0], "captains_call").len(), 25);
 }
 
 #[test]

@@ -86,6 +86,27 @@ fn a_bad_line_or_setting_is_named() {
 }
 
 #[test]
+fn a_quoted_path_is_read_and_settings_that_are_not_utf_8_are_refused() {
+    let mut world = World::default();
+    let homes = ["my home", "other"].map(|name| sample::Home::create(&world.path(name)).unwrap());
+    let [one, other] = homes.each_ref().map(|home| home.dir.display());
+    world.write("old/homes.conf", &format!("one = \"{one}\"\n'{other}'\n"));
+    world
+        .env
+        .push(("HERDR_PLUGIN_CONFIG_DIR", world.path("old").into()));
+    world
+        .deck(&["status"])
+        .ends(0, "one · local · fresh")
+        .ends(0, "other · local · fresh");
+    world.config("");
+    let latin = b"[[home]]\npath = '/caf\xe9'\n";
+    fs::write(world.path(".config/fleet-deck/config.toml"), latin).unwrap();
+    world
+        .deck(&["status"])
+        .ends(2, "config.toml: it is not UTF-8");
+}
+
+#[test]
 fn a_file_past_the_limit_is_refused_by_name() {
     let world = World::default();
     world.config("");

@@ -1,0 +1,2 @@
+#!/bin/sh
+# Its presence puts the other scripts in their late mode.

@@ -1,0 +1,2 @@
+#!/bin/sh
+echo "usage: every captain hold has a hold_bucket"
