@@ -13,7 +13,10 @@ fn main() -> Result<(), Box<dyn Error>> {
         Path::new(&env::var("OUT_DIR")?).join("descriptor.bin"),
         files.encode_to_vec(),
     )?;
+    let has_transport = env::var_os("CARGO_FEATURE_TRANSPORT").is_some();
     tonic_prost_build::configure()
+        .build_client(has_transport)
+        .build_server(has_transport)
         .build_transport(false)
         .type_attribute(".", "#[derive(serde::Serialize, serde::Deserialize)]")
         .message_attribute(".", "#[serde(default)]")

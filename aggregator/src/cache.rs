@@ -54,7 +54,7 @@ impl Cache {
     }
 
     fn file(&self, id: &str) -> Option<PathBuf> {
-        firstmate::is_safe_id(id).then(|| self.dir.join(format!("home-{id}.json")))
+        fleet_proto::is_safe_id(id).then(|| self.dir.join(format!("home-{id}.json")))
     }
 
     pub(crate) async fn keep_saving(self: Arc<Self>, ledger: Arc<Ledger>) {
@@ -102,7 +102,7 @@ impl Cache {
                     home.state.current_at
                 };
                 let state = HomeState {
-                    last_seen: home.last_seen().unwrap_or(0),
+                    last_seen: home.last_seen_by(now()).unwrap_or(0),
                     current_at,
                     ..HomeState::clone(&home.state)
                 };

@@ -3,12 +3,12 @@
 use crate::{
     Settings,
     cache::Cache,
-    discovery::{self, Found, Guests, Place, Site},
+    discovery::{self, DialInHosts, Found, Place, Site},
     ledger::Ledger,
-    links::Route,
     locked,
+    route::Route,
 };
-use fleet_proto::{HomeRef, HomeState, Look, Sight, Via, look, text};
+use fleet_proto::{HomeRef, HomeState, Link, Look, Sight, Via, look, text};
 use std::{
     collections::HashMap,
     sync::{Arc, Mutex, Weak},
@@ -25,8 +25,14 @@ pub(crate) struct Hub {
     pub(crate) retry: Notify,
     cache: Arc<Cache>,
     routes: Mutex<HashMap<String, Weak<Route>>>,
-    /// What discovery knows that is not in a file: the dial-out hosts, and where agents run.
-    hints: Mutex<(Guests, Vec<String>)>,
+    hints: Mutex<Hints>,
+}
+
+/// What discovery knows that is not in a file.
+struct Hints {
+    dial_in_hosts: DialInHosts,
+    /// The working directories of live Herdr agents.
+    agent_dirs: Vec<String>,
 }
 
 impl Hub {
@@ -34,14 +40,17 @@ impl Hub {
         settings: Settings,
         ledger: Arc<Ledger>,
         cache: Arc<Cache>,
-        guests: Guests,
+        dial_in_hosts: DialInHosts,
     ) -> Self {
         let wrapper = crate::ssh::wrapper(&settings).map(|path| ("FM_SSH_BIN".into(), path.into()));
         let tools = firstmate::Tools {
             own_path: true,
             env: wrapper.into_iter().collect(),
         };
-        let hints = Mutex::new((guests, Vec::new()));
+        let hints = Mutex::new(Hints {
+            dial_in_hosts,
+            agent_dirs: Vec::new(),
+        });
         let hub = Self {
             settings,
             ledger,
@@ -56,17 +65,22 @@ impl Hub {
         hub
     }
 
-    fn find(&self, (guests, agent_dirs): &(Guests, Vec<String>)) -> Found {
+    fn find(&self, hints: &Hints) -> Found {
         let previous = self.sites.borrow().clone();
-        discovery::discover(&self.settings, guests, agent_dirs, &previous)
+        discovery::discover(
+            &self.settings,
+            &hints.dial_in_hosts,
+            &hints.agent_dirs,
+            &previous,
+        )
     }
 
     /// Looks for homes now, after a change to the dial-out hosts.
-    pub(crate) fn discover(&self, change: impl FnOnce(&mut Guests)) -> Guests {
+    pub(crate) fn discover(&self, change: impl FnOnce(&mut DialInHosts)) -> DialInHosts {
         let mut hints = locked(&self.hints);
-        change(&mut hints.0);
+        change(&mut hints.dial_in_hosts);
         self.adopt(self.find(&hints));
-        hints.0.clone()
+        hints.dial_in_hosts.clone()
     }
 
     pub(crate) async fn keep_discovering(self: Arc<Self>) {
@@ -84,7 +98,7 @@ impl Hub {
                     .await
                     .unwrap_or_default()
                     .describe("");
-                locked(&self.hints).1 = panes
+                locked(&self.hints).agent_dirs = panes
                     .into_iter()
                     .filter(|pane| !pane.agent.is_empty())
                     .map(|pane| pane.cwd)
@@ -116,7 +130,7 @@ impl Hub {
                 state.controls = site.controls;
                 state.may_sleep = site.may_sleep;
             };
-            if self.ledger.state(&site.id).is_none() {
+            if !self.ledger.has(&site.id) {
                 let via = if site.place == Place::Here {
                     Via::Local
                 } else {
@@ -160,21 +174,24 @@ impl Hub {
 
     /// `Err` says why the home cannot be reached now.
     pub(crate) fn route(&self, id: &str) -> Result<Route, String> {
-        let board = self.ledger.board();
-        let state = self
-            .ledger
-            .state(board.stand_ins.get(id).map_or(id, String::as_str))
+        let board = self.ledger.current();
+        let (home, route) = board
+            .home(id)
+            .zip(board.route_in_use(id))
             .ok_or("that home is not on the board")?;
-        let open = locked(&self.routes).get(&state.id).and_then(Weak::upgrade);
-        let usable = open.filter(|_| {
-            matches!(
-                state.link(),
-                fleet_proto::Link::Online | fleet_proto::Link::Connecting
-            )
-        });
-        usable
-            .map(|route| Route::clone(&route))
-            .ok_or_else(|| format!("{} is {}", state.label, state.link().word()))
+        let open = locked(&self.routes).get(&*route).and_then(Weak::upgrade);
+        match (open, home.state.link()) {
+            (Some(route), Link::Online | Link::Connecting) => Ok(Route::clone(&route)),
+            (_, link) => Err(format!("{} is {}", home.state.label, link.word())),
+        }
+    }
+
+    /// The tmux pane that the settings give for this home's first mate. Empty if they give none.
+    pub(crate) fn first_mate_pane(&self, id: &str) -> String {
+        let sites = self.sites.borrow();
+        let site = sites.iter().find(|site| site.id == id);
+        site.map(|it| it.first_mate_pane.clone())
+            .unwrap_or_default()
     }
 
     pub(crate) async fn look(&self, id: &str, look: Look) -> Result<Sight, String> {

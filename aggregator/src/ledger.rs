@@ -1,33 +1,37 @@
-//! The one owner of the fleet's state. Links write to it, and it publishes a [`Board`].
+//! The one owner of the fleet's state. Links write their facts to it, and everything else reads the
+//! [`Board`] that it publishes.
 
-use crate::{
-    Board, ServerLink,
-    board::{Folder, is_current},
-    locked,
-};
-use fleet_proto::{Bearings, HomeState, Link, Receipt, Report, Row, Scrub, now};
+use crate::locked;
+use fleet_model::board::{Board, BoardBuilder, Facts, Policy, ServerLink, carry_over, is_current};
+use fleet_proto::{HomeState, Link, Receipt, Report, Scrub, now};
 use std::{
-    collections::{BTreeMap, HashMap},
+    collections::{BTreeMap, HashMap, HashSet},
     sync::{Arc, Mutex},
     time::Duration,
 };
 use tokio::{
     sync::{Notify, watch},
-    time::Instant,
+    time::{Instant, sleep, timeout},
 };
 
 /// The least time between two boards. It grows with the time that one takes to make.
 const GAP: Duration = Duration::from_millis(10);
+const LONGEST_GAP: Duration = Duration::from_millis(80);
+/// More than a team server sends at once.
+const SERVER_RECEIPTS: usize = 1000;
 
 #[derive(Default)]
-pub(crate) struct Facts {
+struct State {
     homes: HashMap<String, Entry>,
     order: Vec<String>,
-    pub(crate) receipts: Arc<Vec<Receipt>>,
     /// By who raised them.
-    pub(crate) notices: BTreeMap<&'static str, Vec<String>>,
-    pub(crate) server: Option<ServerLink>,
-    pub(crate) bells: u64,
+    notices: BTreeMap<&'static str, Vec<String>>,
+    /// From this account's database.
+    own_receipts: Vec<Receipt>,
+    server_receipts: Vec<Receipt>,
+    /// All but the homes and the notices.
+    facts: Facts,
+    is_unpublished: bool,
 }
 
 struct Entry {
@@ -38,80 +42,157 @@ struct Entry {
 
 #[derive(Default)]
 pub(crate) struct Ledger {
-    facts: Mutex<Facts>,
-    folder: Mutex<Folder>,
+    state: Mutex<State>,
+    builder: Mutex<BoardBuilder>,
     changed: Notify,
     board: watch::Sender<Arc<Board>>,
 }
 
+pub(crate) fn sort_newest_first(receipts: &mut [Receipt]) {
+    receipts.sort_by(|one, other| (other.created_at, other.id()).cmp(&(one.created_at, one.id())));
+}
+
+impl State {
+    /// The server's receipt takes the place of the one that we stored before we asked it.
+    fn merge_receipts(&mut self) {
+        let known: HashSet<&str> = self.server_receipts.iter().map(Receipt::id).collect();
+        let own = self
+            .own_receipts
+            .iter()
+            .filter(|it| !known.contains(it.id()));
+        let mut receipts: Vec<Receipt> = own.chain(&self.server_receipts).cloned().collect();
+        sort_newest_first(&mut receipts);
+        self.facts.receipts = Arc::new(receipts);
+    }
+}
+
 impl Ledger {
+    pub(crate) fn new(policy: Policy) -> Self {
+        let ledger = Self::default();
+        ledger.change(|state| state.facts.policy = policy);
+        ledger
+    }
+
     pub(crate) fn subscribe(&self) -> watch::Receiver<Arc<Board>> {
         self.board.subscribe()
     }
 
+    /// The last board, which may be a moment behind the facts.
     pub(crate) fn board(&self) -> Arc<Board> {
         self.board.borrow().clone()
     }
 
+    /// The board of the facts as they are now, for deciding something.
+    pub(crate) fn current(&self) -> Arc<Board> {
+        let mut builder = locked(&self.builder);
+        if locked(&self.state).is_unpublished {
+            self.build(&mut builder);
+        }
+        self.board()
+    }
+
     pub(crate) async fn keep_publishing(self: Arc<Self>) {
         loop {
-            self.changed.notified().await;
+            let lasts = self
+                .board()
+                .expires_at()
+                .map(|at| Duration::from_secs((at - now()).max(1) as u64));
+            let _ = timeout(lasts.unwrap_or(Duration::MAX), self.changed.notified()).await;
             let started = Instant::now();
             self.publish();
-            tokio::time::sleep(
-                GAP.max(12 * started.elapsed())
-                    .min(Duration::from_millis(80)),
-            )
-            .await;
+            sleep((12 * started.elapsed()).clamp(GAP, LONGEST_GAP)).await;
         }
     }
 
     pub(crate) fn publish(&self) {
-        let mut folder = locked(&self.folder);
-        let facts = locked(&self.facts);
-        let states: Vec<_> = facts
-            .order
-            .iter()
-            .filter_map(|id| Some(facts.homes.get(id)?.state.clone()))
-            .collect();
-        let (receipts, server, bells) = (facts.receipts.clone(), facts.server.clone(), facts.bells);
-        let notices = facts
-            .notices
-            .values()
-            .flatten()
-            .map(|notice| fleet_proto::text::line(notice))
-            .collect();
-        drop(facts);
-        self.board.send_replace(Arc::new(Board {
-            receipts,
-            notices,
-            server,
-            bells,
-            ..folder.fold(&states)
-        }));
+        self.build(&mut locked(&self.builder));
     }
 
-    pub(crate) fn change(&self, change: impl FnOnce(&mut Facts)) {
-        change(&mut locked(&self.facts));
+    fn build(&self, builder: &mut BoardBuilder) {
+        let mut state = locked(&self.state);
+        state.is_unpublished = false;
+        let homes = state.order.iter().filter_map(|id| state.homes.get(id));
+        let notices = state.notices.values().flatten();
+        let facts = Facts {
+            homes: homes.map(|entry| entry.state.clone()).collect(),
+            notices: notices.map(|it| fleet_proto::text::line(it)).collect(),
+            ..state.facts.clone()
+        };
+        drop(state);
+        self.board
+            .send_replace(Arc::new(builder.build(facts, now())));
+    }
+
+    fn change(&self, change: impl FnOnce(&mut State)) {
+        let mut state = locked(&self.state);
+        change(&mut state);
+        state.is_unpublished = true;
         self.changed.notify_one();
     }
 
     pub(crate) fn set_notices(&self, source: &'static str, notices: Vec<String>) {
-        if locked(&self.facts)
+        let is_same = locked(&self.state)
             .notices
             .get(source)
             .map_or(&[][..], Vec::as_slice)
-            != notices
-        {
-            self.change(|facts| drop(facts.notices.insert(source, notices)));
+            == notices;
+        if !is_same {
+            self.change(|state| drop(state.notices.insert(source, notices)));
         }
     }
 
-    pub(crate) fn state(&self, id: &str) -> Option<Arc<HomeState>> {
-        locked(&self.facts)
+    pub(crate) fn set_own_receipts(&self, receipts: Vec<Receipt>) {
+        if locked(&self.state).own_receipts != receipts {
+            self.change(|state| {
+                state.own_receipts = receipts;
+                state.merge_receipts();
+            });
+        }
+    }
+
+    pub(crate) fn put_server_receipts(&self, receipts: Vec<Receipt>) {
+        self.change(|state| {
+            let known = &mut state.server_receipts;
+            known.retain(|old| !receipts.iter().any(|new| new.id() == old.id()));
+            known.extend(receipts);
+            sort_newest_first(known);
+            known.truncate(SERVER_RECEIPTS);
+            state.merge_receipts();
+        });
+    }
+
+    pub(crate) fn server_has_receipt(&self, id: &str) -> bool {
+        locked(&self.state)
+            .server_receipts
+            .iter()
+            .any(|it| it.id() == id)
+    }
+
+    pub(crate) fn set_dismissed(&self, keys: HashSet<String>) {
+        if *locked(&self.state).facts.dismissed != keys {
+            self.change(|state| state.facts.dismissed = Arc::new(keys));
+        }
+    }
+
+    pub(crate) fn update_server(&self, change: impl FnOnce(&mut ServerLink)) {
+        self.change(|state| change(state.facts.server.get_or_insert_default()));
+    }
+
+    pub(crate) fn ring_bell(&self) {
+        self.change(|state| state.facts.bells += 1);
+    }
+
+    pub(crate) fn has(&self, id: &str) -> bool {
+        locked(&self.state).homes.contains_key(id)
+    }
+
+    /// The state of one route's own link, for whoever keeps that.
+    pub(crate) fn link_of(&self, id: &str) -> Link {
+        let state = locked(&self.state);
+        state
             .homes
             .get(id)
-            .map(|entry| entry.state.clone())
+            .map_or(Link::Connecting, |it| it.state.link())
     }
 
     /// Adds or replaces a home. It shows once [`Ledger::set_order`] names it.
@@ -120,25 +201,25 @@ impl Ledger {
             heard: if state.live { now() } else { state.last_seen },
             state: Arc::new(state),
         };
-        self.change(|facts| drop(facts.homes.insert(entry.state.id.clone(), entry)));
+        self.change(|ledger| drop(ledger.homes.insert(entry.state.id.clone(), entry)));
     }
 
     /// Any home that is not named has gone.
     pub(crate) fn set_order(&self, order: Vec<String>) {
-        self.change(|facts| {
-            let mut old = std::mem::take(&mut facts.homes);
-            facts.homes = order.iter().filter_map(|id| old.remove_entry(id)).collect();
-            facts.order = order;
+        self.change(|ledger| {
+            let mut old = std::mem::take(&mut ledger.homes);
+            ledger.homes = order.iter().filter_map(|id| old.remove_entry(id)).collect();
+            ledger.order = order;
         });
     }
 
     pub(crate) fn ids(&self) -> Vec<String> {
-        locked(&self.facts).order.clone()
+        locked(&self.state).order.clone()
     }
 
     pub(crate) fn update(&self, id: &str, change: impl FnOnce(&mut HomeState)) {
-        let mut facts = locked(&self.facts);
-        let Some(entry) = facts.homes.get_mut(id) else {
+        let mut ledger = locked(&self.state);
+        let Some(entry) = ledger.homes.get_mut(id) else {
             return;
         };
         let mut state = HomeState::clone(&entry.state);
@@ -154,15 +235,16 @@ impl Ledger {
         }
         if state != *entry.state {
             entry.state = Arc::new(state);
+            ledger.is_unpublished = true;
             self.changed.notify_one();
         }
     }
 
     /// The link that carries these homes has shown life.
     pub(crate) fn heard<'a>(&self, ids: impl IntoIterator<Item = &'a String>) {
-        let mut facts = locked(&self.facts);
+        let mut ledger = locked(&self.state);
         for id in ids {
-            facts
+            ledger
                 .homes
                 .get_mut(id)
                 .into_iter()
@@ -198,7 +280,7 @@ impl Ledger {
                     "home reported"
                 );
             }
-            carry_over(old, &mut report);
+            carry_over(old, &mut report, now());
             // Decoding leaves spare room in every list, and a copy has none.
             (state.link, state.live, state.report) =
                 (Link::Online.into(), true, Some(report.clone()));
@@ -214,71 +296,17 @@ pub(crate) fn clock_offset(theirs: i64) -> i64 {
         .unwrap_or(0)
 }
 
-/// A collector that has just started knows less than the last one did. No card should blink.
-fn carry_over(old: Report, new: &mut Report) {
-    let Some(rows) = &mut new.bearings else {
-        if new.failure.is_empty() && new.behind.is_empty() {
-            new.behind = "it has listed nothing yet".into();
-        }
-        (new.bearings, new.tasks, new.real_path) = (old.bearings, old.tasks, old.real_path);
-        return;
-    };
-    if new.real_path.is_empty() {
-        new.real_path = old.real_path;
-    }
-    let old = old.bearings.unwrap_or_default();
-    carry_over_ages(&old, rows, new.backlog_at);
-    let known: HashMap<_, _> = old
-        .in_flight
-        .iter()
-        .map(|row| ((&row.owner, &row.id), row))
-        .collect();
-    for row in rows.in_flight.iter_mut().filter(|row| row.state.is_empty()) {
-        if let Some((state, detail)) = known
-            .get(&(&row.owner, &row.id))
-            .map(|old| (old.state.clone(), old.detail.clone()))
-        {
-            (row.state, row.detail) = (state, detail);
-        }
-    }
-}
-
-/// A call is as old as anyone has known it to be.
-fn carry_over_ages(old: &Bearings, new: &mut Bearings, backlog_at: i64) {
-    let earlier = old.calls.iter().chain(&old.gates);
-    let earlier: HashMap<_, &Row> = earlier.map(|it| ((&it.owner, &it.id), it)).collect();
-    let later = new.gates.iter_mut().filter(|gate| gate.hold.is_some());
-    for call in new.calls.iter_mut().chain(later) {
-        let known = earlier.get(&(&call.owner, &call.id));
-        let known = known.filter(|it| it.opened_at > 0 && it.digest == call.digest);
-        match (known, &mut call.hold) {
-            (_, Some(hold)) if hold.since_exact => {}
-            (Some(known), Some(hold)) => {
-                // Once answered and held again, it is another call in the same words.
-                let same_call = known
-                    .hold
-                    .as_ref()
-                    .filter(|it| it.receipts == hold.receipts);
-                if known.opened_at <= call.opened_at
-                    && (same_call.is_some() || known.hold.is_none())
-                {
-                    call.opened_at = known.opened_at;
-                    hold.since_exact = same_call.is_some_and(|it| it.since_exact);
-                }
-            }
-            (None, Some(_)) => {}
-            // An older agent, or a parent's mirror, gives no age.
-            (Some(known), None) => call.opened_at = known.opened_at,
-            (None, None) if (1..now()).contains(&backlog_at) => call.opened_at = backlog_at,
-            (None, None) => call.opened_at = now(),
-        }
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::board::tests::row;
+    use fleet_proto::{Bearings, Row};
+
+    fn row(id: &str) -> Row {
+        Row {
+            id: id.into(),
+            ..Row::default()
+        }
+    }
 
     fn after(reports: impl IntoIterator<Item = Report>) -> Arc<Board> {
         let ledger = Ledger::default();

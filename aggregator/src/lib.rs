@@ -3,23 +3,29 @@
 //! [`Fleet`] is the way in: it publishes a [`Board`], and takes orders. The `deck` program embeds
 //! it, and the `aggregator` program serves it to a team.
 
-mod actions;
-mod board;
+mod access;
 mod cache;
+mod database;
+mod delivery;
 mod discovery;
 mod fleet;
 mod hub;
 mod install;
+mod journal;
+pub mod json;
 mod ledger;
 mod links;
-mod notify;
+mod notifier;
+mod records;
+mod route;
+mod rpc;
 mod settings;
 mod ssh;
 pub mod store;
 mod team;
 
-pub use board::{Badge, Board, Card, Column, Data, HomeView, OtherAgent, ServerLink, json};
 pub use fleet::{Duty, Fleet};
+pub use fleet_model::board::{Badge, Board, Card, Column, Data, HomeView, OtherAgent, ServerLink};
 pub use install::Installer;
 pub use links::this_machine;
 pub use settings::{BadSettings, Settings};

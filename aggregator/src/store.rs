@@ -109,7 +109,7 @@ pub(crate) fn make_dir(dir: &Path) -> io::Result<()> {
 pub async fn lock(path: &Path) -> Result<fs::File, Error> {
     let lock = async {
         make_dir(path.parent().unwrap_or(path))?;
-        firstmate::files::lock(&path.with_extension("lock")).await
+        fleet_os::files::lock(&path.with_extension("lock")).await
     };
     lock.await.map_err(|error| Error::Io(path.into(), error))
 }

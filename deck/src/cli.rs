@@ -1,6 +1,7 @@
 //! The command line. Scripts rely on it, so nothing here is renamed or removed.
 
 use clap::{ArgGroup, Args, Parser, Subcommand, ValueEnum};
+use fleet_model::rules::{self, Refusal};
 use std::{ffi::OsString, path::PathBuf, time::Duration};
 
 const EXIT_CODES: &str = "Exit codes: 0 done; 1 failed or refused; 2 bad usage or settings; \
@@ -58,30 +59,60 @@ pub(crate) enum Command {
     },
     /// Print each home at the start, and again whenever it changes
     Watch,
+    /// List everything that waits: the captain's turn first, oldest first
+    Needs {
+        /// Only the home with this label
+        #[arg(long, value_name = "LABEL")]
+        home: Option<String>,
+    },
     /// List the open Captain's Calls, oldest first
     Calls {
         /// Print only this call, with its decision card
         #[arg(value_name = "HOME/KEY")]
         call: Option<String>,
+        /// Only the home with this label
+        #[arg(long, value_name = "LABEL", conflicts_with = "call")]
+        home: Option<String>,
     },
     /// Answer a call in the home that owns it
-    #[command(group(ArgGroup::new("close").required(true)))]
-    Answer {
+    Answer(Answer),
+    /// Put a call off, or bring it back
+    Defer {
         /// The call, as `deck calls` names it
         #[arg(value_name = "HOME/KEY")]
         call: String,
-        /// The answer, of at most 512 bytes
-        #[arg(long, allow_hyphen_values = true)]
-        text: String,
-        /// The answer completes the task
-        #[arg(long, group = "close")]
-        done: bool,
-        /// The answer lifts the hold, and the work goes on
-        #[arg(long, group = "close")]
-        release: bool,
-        /// If the home is offline, keep the answer for a day and deliver it when the home returns
+        /// YYYY-MM-DD, tomorrow or next-week, all in UTC; or now, to bring it back
+        #[arg(long, value_name = "DATE", value_parser = day_to_return)]
+        until: String,
+    },
+    /// Answer a worker's or a mate's question or blocker, through the first mate
+    Reply(Reply),
+    /// Tell the first mate to merge a finished task
+    Approve {
+        #[command(flatten)]
+        target: Target,
+        /// Refuse unless it still has this digest, as `deck needs --json` gave it
         #[arg(long)]
-        hold: bool,
+        digest: Option<String>,
+    },
+    /// Print a task's report
+    Report {
+        #[arg(value_name = "HOME/TASK")]
+        task: String,
+    },
+    /// Take a report, a failure, a silence or an untold decision off your list
+    Dismiss {
+        #[arg(value_name = "HOME/TASK")]
+        task: String,
+    },
+    /// Print what has happened, oldest first
+    Log {
+        /// A span such as 90m, 8h or 3d; a date; or an RFC 3339 time
+        #[arg(long, value_name = "T", value_parser = past_time)]
+        since: Option<i64>,
+        /// Only the home with this label
+        #[arg(long, value_name = "LABEL")]
+        home: Option<String>,
     },
     /// Ask a call's owner to check whether it still stands
     Reconcile {
@@ -102,6 +133,15 @@ pub(crate) enum Command {
         /// Withdraw the held answer that has this receipt
         #[arg(long, value_name = "ID")]
         cancel: Option<String>,
+        /// Tell the first mate once more of the decision that has this receipt
+        #[arg(long, value_name = "ID", conflicts_with = "cancel")]
+        tell_again: Option<String>,
+    },
+    /// Print what has been said to a home's first mate, and its replies
+    Thread {
+        /// The home [default: the captain's]
+        #[arg(long, value_name = "LABEL")]
+        home: Option<String>,
     },
     /// Send a message to a home's first mate
     Message {
@@ -122,29 +162,7 @@ pub(crate) enum Command {
         task: String,
     },
     /// Block until a task is done, failed, blocked or needs a decision
-    Wait {
-        #[arg(
-            value_name = "HOME/TASK",
-            required_unless_present = "call",
-            conflicts_with = "call"
-        )]
-        task: Option<String>,
-        /// Wait for these states only, separated by commas
-        #[arg(
-            long,
-            value_name = "STATE",
-            value_delimiter = ',',
-            ignore_case = true,
-            conflicts_with = "call"
-        )]
-        until: Vec<State>,
-        /// Wait until any home has an open call
-        #[arg(long)]
-        call: bool,
-        /// Give up after this many seconds, with exit code 4
-        #[arg(long, value_name = "S", value_parser = seconds)]
-        timeout: Option<Duration>,
-    },
+    Wait(Wait),
     /// Type a line to a task's agent
     Steer {
         #[command(flatten)]
@@ -196,6 +214,97 @@ pub(crate) enum Command {
     Herdr { entry: crate::launch::Entry },
 }
 
+impl Command {
+    /// Whether it sends something to a home, and so can be refused.
+    pub(crate) fn sends(&self) -> bool {
+        use Command::*;
+        match self {
+            Receipts { cancel, tell_again } => cancel.is_some() || tell_again.is_some(),
+            Answer(_) | Defer { .. } | Reply(_) | Approve { .. } | Reconcile { .. } => true,
+            Message { .. } | Steer { .. } | Interrupt(_) | Relaunch { .. } | End(_) => true,
+            _ => false,
+        }
+    }
+}
+
+#[derive(Args)]
+#[command(group(ArgGroup::new("close").required(true)))]
+pub(crate) struct Answer {
+    /// The call, as `deck calls` names it
+    #[arg(value_name = "HOME/KEY")]
+    pub(crate) call: String,
+    /// The answer, of at most 8,192 bytes. It may have several lines
+    #[arg(long, allow_hyphen_values = true)]
+    pub(crate) text: String,
+    /// The answer completes the task
+    #[arg(long, group = "close")]
+    done: bool,
+    /// The answer lifts the hold, and the work goes on
+    #[arg(long, group = "close")]
+    pub(crate) release: bool,
+    /// If the home is offline, keep the answer for a day and deliver it when the home returns
+    #[arg(long)]
+    pub(crate) hold: bool,
+    /// Refuse unless the question still has this digest, as `deck needs --json` gave it
+    #[arg(long)]
+    pub(crate) digest: Option<String>,
+}
+
+#[derive(Args)]
+pub(crate) struct Reply {
+    #[arg(value_name = "HOME/TASK")]
+    pub(crate) task: String,
+    /// The reply
+    #[arg(long, allow_hyphen_values = true)]
+    pub(crate) text: String,
+    /// Which of its open questions and blockers, if it has several
+    #[arg(long)]
+    pub(crate) key: Option<String>,
+    /// Type it to the worker, and close its key. This needs `controls = true`
+    #[arg(long)]
+    pub(crate) direct: bool,
+    /// Refuse unless the question still has this digest, as `deck needs --json` gave it
+    #[arg(long)]
+    pub(crate) digest: Option<String>,
+}
+
+#[derive(Args)]
+pub(crate) struct Wait {
+    #[arg(
+        value_name = "HOME/TASK",
+        required_unless_present = "call",
+        conflicts_with = "call"
+    )]
+    pub(crate) task: Option<String>,
+    /// Wait for these states only, separated by commas
+    #[arg(
+        long,
+        value_name = "STATE",
+        value_delimiter = ',',
+        ignore_case = true,
+        conflicts_with = "call"
+    )]
+    pub(crate) until: Vec<State>,
+    /// Exit with code 1 if the task reaches one of these states
+    #[arg(
+        long,
+        value_name = "STATE",
+        value_delimiter = ',',
+        ignore_case = true,
+        conflicts_with = "call"
+    )]
+    pub(crate) fail_on: Vec<State>,
+    /// Wait until any home has an open call
+    #[arg(long)]
+    call: bool,
+    /// With --call, pass over the calls that are open already
+    #[arg(long, conflicts_with = "task")]
+    pub(crate) next: bool,
+    /// Give up after this many seconds, with exit code 4
+    #[arg(long, value_name = "S", value_parser = seconds)]
+    pub(crate) timeout: Option<Duration>,
+}
+
 #[derive(Args)]
 pub(crate) struct Target {
     #[arg(value_name = "HOME/TASK")]
@@ -243,6 +352,26 @@ pub(crate) enum State {
     Failed,
     Done,
     Landed,
+}
+
+fn day_to_return(text: &str) -> Result<String, Refusal> {
+    rules::day_to_return(text, fleet_proto::now())
+}
+
+fn past_time(text: &str) -> Result<i64, &'static str> {
+    let text = text.trim();
+    let ago = || {
+        let days_of_24_hours = jiff::SpanRelativeTo::days_are_24_hours();
+        let span = text
+            .parse::<jiff::Span>()
+            .ok()?
+            .to_duration(days_of_24_hours);
+        Some(fleet_proto::now() - span.ok()?.as_secs().abs())
+    };
+    let time = text.parse().ok().map(jiff::Timestamp::as_second);
+    time.or_else(|| fleet_proto::dates::parse(text))
+        .or_else(ago)
+        .ok_or("give a span such as 8h, a date, or a time such as 2027-01-15T08:00:00Z")
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {

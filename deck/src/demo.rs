@@ -2,10 +2,14 @@
 
 use crate::exit::Exit;
 use anyhow::Result;
+use rustix::process::{Pid, Signal, kill_process};
 use std::{env, ffi::OsString, time::Duration};
 
 /// Set for that deck, so that it can say that it shows sample data.
 pub(crate) const FLAG: &str = "DECK_SAMPLE_DATA";
+
+/// The sample captain has been away for this long.
+const NIGHT_SECS: i64 = 8 * 3600;
 
 pub(crate) async fn run(arguments: Vec<OsString>) -> Result<Exit> {
     let mut stop = std::pin::pin!(edge_agent::stop_signal());
@@ -15,6 +19,11 @@ pub(crate) async fn run(arguments: Vec<OsString>) -> Result<Exit> {
     );
     let fleet = sample::Fleet::create(dir.path())?;
     let mut story = sample::Story::begin(&fleet, &program)?;
+    let last_look = serde_json::json!({"looked_at": fleet_proto::now() - NIGHT_SECS});
+    aggregator::store::write(
+        &fleet.account().join(".local/state/fleet-deck/board.json"),
+        &last_look,
+    )?;
     let terminal = ["TERM", "COLORTERM", "NO_COLOR", "LANG", "LC_ALL"]
         .into_iter()
         .filter_map(|name| Some((name, env::var_os(name)?)));
@@ -33,8 +42,9 @@ pub(crate) async fn run(arguments: Vec<OsString>) -> Result<Exit> {
             () = tokio::time::sleep(Duration::from_secs(2)) => drop(story.step()),
             () = &mut stop => {
                 // Asked, not killed, so that it leaves the terminal clean.
-                let pid = deck.id().and_then(|id| rustix::process::Pid::from_raw(id as i32));
-                let _ = pid.map(|pid| rustix::process::kill_process(pid, rustix::process::Signal::TERM));
+                if let Some(pid) = deck.id().and_then(|id| Pid::from_raw(id as i32)) {
+                    let _ = kill_process(pid, Signal::TERM);
+                }
                 break deck.wait().await?;
             }
         }

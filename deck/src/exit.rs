@@ -1,6 +1,11 @@
 //! Exit codes, and the two output streams.
 
-use std::io::{self, Write};
+use std::{
+    io::{self, Write},
+    sync::atomic::{AtomicBool, Ordering},
+};
+
+static HAS_PRINTED: AtomicBool = AtomicBool::new(false);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Exit {
@@ -47,7 +52,18 @@ impl Exit {
 
 /// Unlike `println!`, this does not panic when the reader has gone.
 pub(crate) fn say(text: impl std::fmt::Display) -> io::Result<()> {
+    HAS_PRINTED.store(true, Ordering::Relaxed);
     writeln!(io::stdout(), "{text}")
+}
+
+/// Prints a JSON object, with the schema's name added to it.
+pub(crate) fn say_json(mut object: serde_json::Value) -> io::Result<()> {
+    object["schema"] = aggregator::json::SCHEMA.into();
+    say(object)
+}
+
+pub(crate) fn has_printed() -> bool {
+    HAS_PRINTED.load(Ordering::Relaxed)
 }
 
 pub(crate) fn warn(text: impl AsRef<str>) {

@@ -9,7 +9,6 @@ mod logins;
 mod panes;
 mod session;
 mod tui;
-mod words;
 
 use clap::Parser;
 use exit::Exit;

@@ -1,7 +1,7 @@
 //! Brings an agent's Herdr pane into view, on the viewer's own machine.
 
-use crate::{launch, words};
-use aggregator::{Card, Settings};
+use crate::launch;
+use aggregator::{Board, Card, Settings};
 use fleet_proto::{HomeState, Pane, Via};
 use serde_json::json;
 use std::sync::Arc;
@@ -46,8 +46,9 @@ impl Target {
     }
 
     /// Returns what was done, in words.
-    pub(crate) async fn focus(&self, settings: &Settings) -> Result<String, String> {
-        let (Self { pane, home }, own) = (self, herdr::Session::own());
+    pub(crate) async fn focus(&self, settings: &Settings, board: &Board) -> Result<String, String> {
+        let Self { pane, home } = self;
+        let (own, host) = (herdr::Session::own(), board.host_of(home));
         let on_this_machine = match &settings.server {
             None => home.host.is_empty(),
             Some(_) => !home.machine.is_empty() && home.machine == aggregator::this_machine(),
@@ -86,14 +87,14 @@ impl Target {
             aggregator::attach_command(settings, &home.host, pane)?
         } else {
             return Err(format!(
-                "pane {} is on {}, and a team board opens panes only on your own machine; peek shows its screen",
+                "pane {} is on {host}, and a team board opens panes only on your own machine; \
+                 peek shows its screen",
                 pane.id,
-                words::host(home)
             ));
         };
         open_pane(&own, &attach)
             .await
-            .map(|()| format!("attached to pane {} on {}", pane.id, words::host(home)))
+            .map(|()| format!("attached to pane {} on {host}", pane.id))
     }
 }
 

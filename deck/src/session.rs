@@ -1,7 +1,7 @@
 //! Opens the fleet that the settings name, and waits on it.
 
 use crate::{exit::Exit, logins};
-use aggregator::{Board, Duty, Fleet, Settings};
+use aggregator::{Board, Card, Duty, Fleet, Settings};
 use anyhow::{Context, Result};
 use std::{fs, os::unix::fs::OpenOptionsExt, sync::Arc, time::Duration};
 
@@ -57,6 +57,27 @@ impl Session {
             None => Fleet::embedded(&settings, duty),
         };
         Ok(Self { fleet, settings })
+    }
+
+    /// Asks no home. A team board is asked for all the same, as the server has what is stored.
+    pub(crate) async fn open_stored(settings: Settings) -> Result<Self> {
+        let duty = match settings.server {
+            Some(_) => Duty::Visit(None),
+            None => Duty::Cached,
+        };
+        Self::open(settings, duty).await
+    }
+
+    /// Binds a later `deck answer` to these questions. Without that it only checks less.
+    pub(crate) async fn note_shown<'a>(&self, cards: impl IntoIterator<Item = &'a Arc<Card>>) {
+        let calls: Vec<_> = cards
+            .into_iter()
+            .filter(|card| card.is_call())
+            .cloned()
+            .collect();
+        if let Err(error) = self.fleet.note_shown(&calls).await {
+            tracing::warn!(error, "what was shown is not kept");
+        }
     }
 
     pub(crate) fn board(&self) -> Arc<Board> {

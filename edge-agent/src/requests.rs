@@ -1,8 +1,9 @@
 //! Carries out one read or one write in a home. Every route to a home ends here.
 
 use crate::collector::panes;
-use firstmate::{Home, Priority, intake, registry, scan};
-use fleet_proto::{Action, Check, Look, Outcome, Sight, action, look};
+use firstmate::{Home, Priority, registry, scan};
+use fleet_model::rules::{self, Refusal};
+use fleet_proto::{Action, Check, Look, Outcome, Sight, Task, Tell, action, look, text};
 use std::path::Path;
 
 pub async fn look(home: &Home, look: &Look) -> Result<Sight, String> {
@@ -51,6 +52,9 @@ pub async fn look(home: &Home, look: &Look) -> Result<Sight, String> {
                 sight.checks.extend(check_herdr(dir).await);
             }
         }
+        What::Inbox(_) => {
+            sight.notes = home.read_inbox().await.map_err(|error| error.to_string())?
+        }
         // Refreshing is the business of whoever holds the collector.
         What::Refresh(_) => {}
     }
@@ -59,15 +63,17 @@ pub async fn look(home: &Home, look: &Look) -> Result<Sight, String> {
 
 pub async fn act(home: &Home, action: &Action, receipt: &str) -> Outcome {
     use action::What;
-    let allowed =
-        intake::validate(action).and_then(|()| home.check().map_err(|error| error.to_string()));
-    let (Ok(()), Some(what), true) = (&allowed, &action.what, firstmate::is_safe_id(receipt))
-    else {
-        return Outcome::refused(
-            allowed
-                .err()
-                .unwrap_or_else(|| "the request has no receipt".into()),
-        );
+    if let Err(refusal) = rules::check_action(action) {
+        return Outcome::refused(refusal);
+    }
+    if let Err(error) = home.check() {
+        return Outcome::not_tried(error);
+    }
+    if !fleet_proto::is_safe_id(receipt) {
+        return Outcome::refused("the request has no receipt");
+    }
+    let Some(what) = &action.what else {
+        return Outcome::refused(Refusal::UnknownAction);
     };
     let task = &action.task;
     match what {
@@ -79,6 +85,34 @@ pub async fn act(home: &Home, action: &Action, receipt: &str) -> Outcome {
         What::Interrupt(_) => home.interrupt(task).await,
         What::Relaunch(relaunch) => home.relaunch(task, relaunch).await,
         What::End(_) => home.end(task).await,
+        What::Defer(defer) => home.defer(task, defer).await,
+        What::Reply(reply) if reply.direct => home.resolve(task, reply).await,
+        What::Tell(tell) if tell.by_tmux => type_to_first_mate(home, tell).await,
+        What::Tell(tell) => match home.leave_note(&tell.text, receipt).await {
+            Some(outcome) => outcome,
+            None => message(home, &text::line(&tell.text)).await,
+        },
+        // Whoever sends these turns them into a Tell.
+        What::Reply(_) | What::Approve(_) | What::TellAgain(_) => {
+            Outcome::refused(Refusal::Internal)
+        }
+    }
+}
+
+async fn type_to_first_mate(home: &Home, tell: &Tell) -> Outcome {
+    let pane = match tell.pane.as_str() {
+        "" => home.first_mate_pane().await,
+        named => Some(named.to_owned()),
+    };
+    match pane {
+        // Without a colon, Firstmate would take the name for a task's.
+        Some(pane) if pane.contains(':') => home.send(&pane, &text::line(&tell.text)).await,
+        Some(pane) => Outcome::refused(format!(
+            "first_mate_pane is {pane:?}; write it as SESSION:WINDOW"
+        )),
+        None => Outcome::not_tried(
+            "its first mate has no inbox, and is in no Herdr or tmux pane that can be found; start it, or set first_mate_pane for this home",
+        ),
     }
 }
 
@@ -97,14 +131,14 @@ async fn peek(home: &Home, task: &str) -> Result<String, String> {
         .map_err(|error| error.to_string())
 }
 
-fn sessions(dir: &Path) -> Vec<herdr::Session> {
-    let tasks: Vec<_> = scan::scan(dir)
-        .tasks
-        .keys()
-        .map(|id| scan::task(dir, id))
-        .collect();
+fn tasks(dir: &Path) -> Vec<Task> {
+    let ids = scan::scan(dir).tasks.into_keys();
+    ids.map(|id| scan::task(dir, &id)).collect()
+}
+
+fn sessions(dir: &Path, tasks: &[Task]) -> Vec<herdr::Session> {
     let remote = registry::marker(dir).is_some_and(|marker| marker.remote);
-    panes::session_names(&tasks, remote)
+    panes::session_names(tasks, remote)
         .iter()
         .map(|name| herdr::Session::named(name))
         .collect()
@@ -113,18 +147,18 @@ fn sessions(dir: &Path) -> Vec<herdr::Session> {
 /// The supervisor is looked up afresh: after a restart of Herdr, a known pane id is someone else's.
 async fn message(home: &Home, words: &str) -> Outcome {
     let Some(dir) = home.dir() else {
-        return Outcome::refused("Herdr cannot be reached through fm-on.sh");
+        return Outcome::not_tried("Herdr cannot be reached through fm-on.sh");
     };
     let real = dir.canonicalize().unwrap_or_else(|_| dir.into());
-    for session in sessions(dir) {
+    let tasks = tasks(dir);
+    for session in sessions(dir, &tasks) {
         let live = session
             .snapshot()
             .await
             .unwrap_or_default()
             .describe(&session.name);
-        let Some(pane) =
-            panes::supervisor(&live, &[&dir.to_string_lossy(), &real.to_string_lossy()])
-        else {
+        let names = [&*dir.to_string_lossy(), &*real.to_string_lossy()];
+        let Some(pane) = panes::first_mate(&live, &names, &tasks) else {
             continue;
         };
         return match session.prompt(&pane.id, words).await {
@@ -136,20 +170,16 @@ async fn message(home: &Home, words: &str) -> Outcome {
             Err(error) => Outcome::refused(error),
         };
     }
-    Outcome::refused(format!(
+    Outcome::not_tried(format!(
         "no Herdr agent is running in {}; start the first mate there",
         dir.display()
     ))
 }
 
 async fn check_herdr(dir: &Path) -> Vec<Check> {
-    let tasks: Vec<_> = scan::scan(dir)
-        .tasks
-        .keys()
-        .map(|id| scan::task(dir, id))
-        .collect();
+    let tasks = tasks(dir);
     let mut checks = Vec::new();
-    for session in sessions(dir) {
+    for session in sessions(dir, &tasks) {
         let name = &session.name;
         match session.snapshot().await {
             Ok(snapshot) => checks.push(Check::pass(

@@ -14,7 +14,13 @@ use tonic::{Request, Response, Status};
 /// Each watched home takes one.
 const STREAMS: u32 = 2048;
 
-const ABILITIES: [&str; 14] = [
+/// The requests and actions that it knows, by field name, and `long_answer`.
+const ABILITIES: [&str; 19] = [
+    "inbox",
+    "defer",
+    "reply",
+    "tell",
+    "long_answer",
     "question",
     "brief",
     "report",
@@ -175,7 +181,7 @@ impl Agent for Service {
         } = request.into_inner();
         let home = self.home(home.as_ref())?;
         if self.0.hello.read_only {
-            return Ok(Response::new(Outcome::refused(
+            return Ok(Response::new(Outcome::not_tried(
                 "the agent on this host is read-only; its owner can allow writes",
             )));
         }

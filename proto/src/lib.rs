@@ -1,9 +1,12 @@
 //! The messages that Fleet Deck's programs exchange, and the pipes that carry them.
 
+pub mod dates;
 mod messages;
+#[cfg(feature = "transport")]
 pub mod pipe;
 mod scrub;
 pub mod text;
+#[cfg(feature = "transport")]
 pub mod tls;
 
 #[allow(unreachable_pub, clippy::large_enum_variant)]
@@ -12,6 +15,7 @@ mod generated {
 }
 
 pub use generated::*;
+pub use messages::shift_time;
 pub use scrub::Scrub;
 
 /// The encoded `FileDescriptorSet` of both services.
@@ -29,6 +33,15 @@ pub fn seconds(time: SystemTime) -> i64 {
 /// Unix seconds on this machine's clock.
 pub fn now() -> i64 {
     seconds(SystemTime::now())
+}
+
+/// Whether `id` can name a task, a call, a mate or a host without being taken for a flag or a path.
+pub fn is_safe_id(id: &str) -> bool {
+    (1..=128).contains(&id.len())
+        && !id.starts_with(['-', '.'])
+        && id
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte))
 }
 
 /// SHA-256 in hex.

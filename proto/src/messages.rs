@@ -1,24 +1,20 @@
 //! Small conveniences on the generated messages.
 
 use crate::{
-    Action, Bearings, Check, Link, Look, Outcome, Receipt, Report, Row, Stage, Standing, Verdict,
-    Via,
+    Action, Bearings, Check, Link, Look, Outcome, Receipt, Report, Row, Stage, Standing, Telling,
+    Told, Verdict, Via,
 };
 use crate::{action, look};
 
 impl Report {
     /// Moves every time in the report onto a clock that is `offset` seconds ahead.
     pub fn shift(&mut self, offset: i64) {
-        let shift = |time: &mut i64| {
-            if *time != 0 {
-                *time = time.saturating_add(offset);
-            }
-        };
+        let shift = |time: &mut i64| shift_time(time, offset);
         shift(&mut self.backlog_at);
         self.bearings
             .iter_mut()
-            .flat_map(|rows| rows.calls.iter_mut().chain(&mut rows.gates))
-            .for_each(|call| shift(&mut call.opened_at));
+            .flat_map(|rows| rows.sections_mut().into_iter().flatten())
+            .for_each(|row| shift(&mut row.opened_at));
         self.supervisor
             .iter_mut()
             .chain(&mut self.others)
@@ -70,7 +66,7 @@ impl Outcome {
         Self {
             verdict: verdict.into(),
             text: text.to_string(),
-            woke_owner: false,
+            ..Self::default()
         }
     }
 
@@ -80,6 +76,14 @@ impl Outcome {
 
     pub fn refused(text: impl ToString) -> Self {
         Self::new(Verdict::Refused, text)
+    }
+
+    /// Refused before it was looked at.
+    pub fn not_tried(text: impl ToString) -> Self {
+        Self {
+            not_tried: true,
+            ..Self::refused(text)
+        }
     }
 
     pub fn unknown(text: impl ToString) -> Self {
@@ -132,6 +136,11 @@ impl Action {
             Some(action::What::Interrupt(_)) => "interrupt",
             Some(action::What::Relaunch(_)) => "relaunch",
             Some(action::What::End(_)) => "end",
+            Some(action::What::Defer(_)) => "defer",
+            Some(action::What::Reply(_)) => "reply",
+            Some(action::What::Approve(_)) => "approve",
+            Some(action::What::Tell(_)) => "tell",
+            Some(action::What::TellAgain(_)) => "tell_again",
             None => "unknown",
         }
     }
@@ -145,7 +154,9 @@ impl Action {
             Some(
                 action::What::Message(text) | action::What::Steer(text) | action::What::Wake(text),
             ) => text,
-            Some(action::What::Interrupt(_) | action::What::End(_)) | None => "",
+            Some(action::What::Reply(reply)) => &reply.text,
+            Some(action::What::Tell(tell)) => &tell.text,
+            _ => "",
         }
     }
 
@@ -154,6 +165,7 @@ impl Action {
         match &self.what {
             Some(action::What::Answer(answer)) => Some(&answer.digest),
             Some(action::What::Reconcile(reconcile)) => Some(&reconcile.digest),
+            Some(action::What::Defer(defer)) => Some(&defer.digest),
             _ => None,
         }
     }
@@ -178,6 +190,45 @@ impl Receipt {
             .as_ref()
             .and_then(|order| order.action.as_ref())
             .unwrap_or(&NO_ACTION)
+    }
+
+    /// `None` while there is nothing to tell the first mate.
+    pub fn told(&self) -> Option<Told> {
+        self.telling.as_ref().map(Telling::state)
+    }
+
+    /// Moves its times onto a clock that is `offset` seconds ahead.
+    pub fn shift(&mut self, offset: i64) {
+        let told_at = self.telling.as_mut().map(|telling| &mut telling.at);
+        let own = [
+            &mut self.created_at,
+            &mut self.updated_at,
+            &mut self.recorded_at,
+        ];
+        own.into_iter()
+            .chain(told_at)
+            .for_each(|time| shift_time(time, offset));
+    }
+}
+
+/// Moves a time onto a clock that is `offset` seconds ahead. 0, which means unknown, stays.
+pub fn shift_time(time: &mut i64, offset: i64) {
+    if *time != 0 {
+        *time = time.saturating_add(offset);
+    }
+}
+
+impl Told {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Due | Self::UnderWay => "telling",
+            Self::Typed => "told",
+            Self::Queued => "queued",
+            Self::Acknowledged => "acknowledged",
+            Self::Replied => "replied",
+            Self::Failed => "untold",
+            Self::Unsure => "unsure",
+        }
     }
 }
 

@@ -31,13 +31,15 @@ impl<T: Scrub> Scrub for Option<T> {
     }
 }
 
-/// Every field is named, as text or as plain, so a new one cannot be forgotten.
+/// Every field is named, so a new one cannot be forgotten: first those that hold one line or other
+/// messages, then those that hold no text, then any whose line breaks stay.
 macro_rules! scrub {
-    ($($message:ident { $($text:ident)* ; $($plain:ident)* })*) => {$(
+    ($($message:ident { $($text:ident)* ; $($plain:ident)* $(; $($lines:ident)*)? })*) => {$(
         impl Scrub for $message {
             fn scrub(&mut self) {
-                let Self { $($text,)* $($plain: _,)* } = self;
+                let Self { $($text,)* $($plain: _,)* $($($lines,)*)? } = self;
                 $($text.scrub();)*
+                $($(*$lines = text::lines($lines);)*)?
             }
         }
     )*};
@@ -45,7 +47,7 @@ macro_rules! scrub {
 
 scrub! {
     Report { bearings tasks failure behind warnings revision real_path supervisor others;
-             sent_at away filling lapsed backlog_at unreachable from_backlog }
+             sent_at away filling lapsed backlog_at unreachable from_backlog inbox_stamp }
     Bearings { in_flight calls gates landed cuts warnings mates pulls; }
     Cut { section; shown total }
     Row { id owner title detail state kind blocked_by artifact repo worktree digest card_stamp hold;
@@ -53,7 +55,7 @@ scrub! {
     Task { id harness model effort kind mode worktree pr events open herdr_session herdr_pane pane pull;
            started_at event_at }
     Pull { url head state review; checks_passed checks_failed checks_pending }
-    Event { verb key note; at }
+    Event { verb key note; at may_be_older }
     Pane { session id terminal status agent title workspace tab cwd tokens; since since_exact }
     Hello { version machine_secret homes abilities; read_only }
     Offer { label root home mate parent; }
@@ -61,44 +63,26 @@ scrub! {
                    allow_freeform }
     Choice { value label hint; }
     Check { name detail fix; ok }
-    Outcome { text; verdict woke_owner }
+    Outcome { text; verdict woke_owner not_tried queued }
     Member { name role homes; }
     Roster { ids notices; }
     HomeState { id label host path problem report mate parent agent_version route machine read_only answered;
-                via link last_seen live round_trip_ms controls may_sleep current_at }
-    Receipt { order label text wake_problem who card_stamp; stage created_at updated_at }
+                via link last_seen live round_trip_ms controls may_sleep current_at carrier agent_broken }
+    Receipt { order label text wake_problem who card_stamp telling;
+              stage created_at updated_at tries recorded_at }
+    Telling { detail; state at through_parent; reply }
+    Note { receipt; acknowledged; reply }
+    Happening { home label task kind title detail who; ended at noticed_at is_foreign }
+    Hold { why fault receipts; standing since_exact recheck round; reason body }
+    Sight { card checks notes; can_reconcile; text }
+    Defer { until digest; }
+    Reply { key digest; direct; text }
+    Approve { url head digest; }
+    Tell { pane; by_tmux; text }
     Order { id home action; hold }
-    Answer { text digest card_digest; release }
+    Answer { digest card_digest label author; release round; text }
     Reconcile { note digest; }
     Relaunch { note model effort; }
-}
-
-impl Scrub for Hold {
-    fn scrub(&mut self) {
-        let Self {
-            reason,
-            body,
-            why,
-            fault,
-            receipts,
-            standing: _,
-            since_exact: _,
-            recheck: _,
-        } = self;
-        *reason = text::lines(reason);
-        *body = text::lines(body);
-        why.scrub();
-        fault.scrub();
-        receipts.scrub();
-    }
-}
-
-impl Scrub for Sight {
-    fn scrub(&mut self) {
-        self.text = text::lines(&self.text);
-        self.card.scrub();
-        self.checks.scrub();
-    }
 }
 
 impl Scrub for Action {
@@ -108,8 +92,15 @@ impl Scrub for Action {
             Some(action::What::Answer(answer)) => answer.scrub(),
             Some(action::What::Reconcile(reconcile)) => reconcile.scrub(),
             Some(action::What::Relaunch(relaunch)) => relaunch.scrub(),
+            Some(action::What::Defer(defer)) => defer.scrub(),
+            Some(action::What::Reply(reply)) => reply.scrub(),
+            Some(action::What::Approve(approve)) => approve.scrub(),
+            Some(action::What::Tell(tell)) => tell.scrub(),
             Some(
-                action::What::Message(text) | action::What::Steer(text) | action::What::Wake(text),
+                action::What::Message(text)
+                | action::What::Steer(text)
+                | action::What::Wake(text)
+                | action::What::TellAgain(text),
             ) => text.scrub(),
             Some(action::What::Interrupt(_) | action::What::End(_)) | None => {}
         }

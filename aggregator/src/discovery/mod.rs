@@ -5,7 +5,8 @@ mod sources;
 mod tests;
 
 use crate::Settings;
-use firstmate::{files, registry};
+use firstmate::registry;
+use fleet_os::files;
 use fleet_proto::{Offer, text};
 use std::{
     collections::{BTreeMap, HashMap, HashSet},
@@ -14,21 +15,21 @@ use std::{
 };
 
 /// The homes that each dial-out host has offered, by the name of its token.
-pub(crate) type Guests = BTreeMap<String, Vec<Offer>>;
+pub(crate) type DialInHosts = BTreeMap<String, Vec<Offer>>;
 
 #[derive(Clone, Debug, Default, Eq, Hash, PartialEq)]
 pub(crate) enum Place {
     #[default]
     Here,
     Ssh(String),
-    Guest(String),
+    DialIn(String),
 }
 
 impl Place {
     pub(crate) fn host(&self) -> &str {
         match self {
             Self::Here => "",
-            Self::Ssh(name) | Self::Guest(name) => name,
+            Self::Ssh(name) | Self::DialIn(name) => name,
         }
     }
 
@@ -40,7 +41,7 @@ impl Place {
         let path = real
             .as_ref()
             .map_or(path.into(), |real| real.to_string_lossy());
-        let kind = if matches!(self, Self::Guest(_)) {
+        let kind = if matches!(self, Self::DialIn(_)) {
             "guest"
         } else {
             "home"
@@ -68,6 +69,8 @@ pub(crate) struct Site {
     pub(crate) read_only: bool,
     pub(crate) controls: bool,
     pub(crate) may_sleep: bool,
+    /// Its first mate's tmux pane, if the settings name one.
+    pub(crate) first_mate_pane: String,
 }
 
 impl Site {
@@ -103,7 +106,7 @@ pub(crate) struct Found {
 /// `agent_dirs` are the working directories of live Herdr agents. `previous` is the last result.
 pub(crate) fn discover(
     settings: &Settings,
-    guests: &Guests,
+    dial_in_hosts: &DialInHosts,
     agent_dirs: &[String],
     previous: &[Site],
 ) -> Found {
@@ -155,9 +158,9 @@ pub(crate) fn discover(
     }
     label_and_order(&mut found.sites, &usual);
     found.sites.extend(
-        guests
+        dial_in_hosts
             .iter()
-            .flat_map(|(name, offers)| guest_sites(name, offers)),
+            .flat_map(|(name, offers)| dial_in_sites(name, offers)),
     );
     make_labels_unique(&mut found);
     apply_options(settings, &mut found);
@@ -181,6 +184,9 @@ fn apply_options(settings: &Settings, found: &mut Found) {
             Some(site) => {
                 site.read_only |= home.read_only;
                 site.may_sleep |= home.may_sleep;
+                if !home.first_mate_pane.is_empty() {
+                    site.first_mate_pane.clone_from(&home.first_mate_pane);
+                }
                 site.controls = home.controls.unwrap_or(site.controls);
             }
             None => found.notices.push(format!(
@@ -303,8 +309,8 @@ fn label_and_order(sites: &mut [Site], usual: &[Site]) {
     });
 }
 
-fn guest_sites(name: &str, offers: &[Offer]) -> Vec<Site> {
-    let place = Place::Guest(name.into());
+fn dial_in_sites(name: &str, offers: &[Offer]) -> Vec<Site> {
+    let place = Place::DialIn(name.into());
     let site = |offer: &Offer| {
         let own = [&offer.label, &offer.mate]
             .into_iter()

@@ -5,7 +5,8 @@ use crate::{
     Settings,
     settings::{HomeSettings, Surroundings},
 };
-use firstmate::{files, registry};
+use firstmate::registry;
+use fleet_os::files;
 use std::path::{Path, PathBuf};
 
 fn local(around: &Surroundings, label: &str, path: &str) -> Site {

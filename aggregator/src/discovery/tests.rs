@@ -14,7 +14,7 @@ fn fleet() -> (tempfile::TempDir, Fleet, Home) {
 fn find(fleet: &Fleet, files: &[(&str, &str)], variables: &[(&str, &str)]) -> Found {
     discover(
         &load(&fleet.account(), files, variables).unwrap(),
-        &Guests::new(),
+        &DialInHosts::new(),
         &[],
         &[],
     )
@@ -119,7 +119,7 @@ fn a_spare_treehouse_slot_is_hidden_until_it_is_leased_or_crewed() {
         &[],
     )
     .unwrap();
-    let found = discover(&settings, &Guests::new(), &[crewed], &[]);
+    let found = discover(&settings, &DialInHosts::new(), &[crewed], &[]);
     assert_eq!(
         labels(&found),
         ["captain", "2ndmate-demo", "3", "harbor", "reef"]
@@ -140,10 +140,10 @@ fn one_path_on_two_hosts_is_two_homes() {
 fn a_vanished_captain_keeps_its_tab_and_its_mates() {
     let (_dir, fleet, captain) = fleet();
     let settings = load(&fleet.account(), &[], &[]).unwrap();
-    let before = discover(&settings, &Guests::new(), &[], &[]);
+    let before = discover(&settings, &DialInHosts::new(), &[], &[]);
     std::fs::remove_dir_all(captain.dir).unwrap();
     assert_eq!(
-        discover(&settings, &Guests::new(), &[], &before.sites),
+        discover(&settings, &DialInHosts::new(), &[], &before.sites),
         before
     );
 }

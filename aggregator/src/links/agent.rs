@@ -1,7 +1,11 @@
 //! One connection to an agent, on whatever pipe, for all the homes of its host.
 
-use super::{Route, cause, within};
-use crate::{discovery::Site, hub::Hub};
+use crate::{
+    discovery::Site,
+    hub::Hub,
+    route::Route,
+    rpc::{cause, within},
+};
 use fleet_proto::{agent_client::AgentClient, *};
 use futures_util::{StreamExt, stream::FuturesUnordered};
 use std::{collections::VecDeque, sync::Arc, time::Duration};
@@ -42,7 +46,13 @@ impl Agent {
     }
 
     /// Each home has a stream of its own, so an agent cannot speak for one that it was not asked about.
-    pub(crate) async fn serve(&self, hub: &Hub, sites: &[Site], route: &str) -> Parting {
+    pub(crate) async fn serve(
+        &self,
+        hub: &Hub,
+        sites: &[Site],
+        carrier: Carrier,
+        route: &str,
+    ) -> Parting {
         for site in sites {
             hub.ledger.set_link(&site.id, Link::Online, "");
             hub.ledger.update(&site.id, |state| {
@@ -51,6 +61,7 @@ impl Agent {
                     self.hello.version.clone(),
                     super::machine(&self.hello.machine_secret),
                 );
+                (state.carrier, state.agent_broken) = (carrier.into(), false);
                 state.read_only = site.why_read_only();
                 if self.hello.read_only {
                     state.read_only =
@@ -141,12 +152,11 @@ fn show_round_trip(hub: &Hub, sites: &[Site], took: Duration) {
     let took = (took.as_millis() as u32).max(1);
     // Every jitter would otherwise send each home to each viewer again.
     let differs = |shown: u32| shown == 0 || shown.abs_diff(took) > 25 + shown.min(took);
-    for site in sites.iter().filter(|site| {
-        hub.ledger
-            .state(&site.id)
-            .is_some_and(|state| differs(state.round_trip_ms))
-    }) {
-        hub.ledger
-            .update(&site.id, |state| state.round_trip_ms = took);
+    for site in sites {
+        hub.ledger.update(&site.id, |state| {
+            if differs(state.round_trip_ms) {
+                state.round_trip_ms = took;
+            }
+        });
     }
 }

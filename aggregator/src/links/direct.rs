@@ -1,9 +1,8 @@
 //! Homes whose collector runs in this process: local ones, and those reached through `fm-on.sh`.
 
-use super::Route;
-use crate::{discovery::Site, hub::Hub};
+use crate::{discovery::Site, hub::Hub, route::Route};
 use firstmate::{Home, Queue};
-use fleet_proto::{Link, Report, Via};
+use fleet_proto::{Carrier, Link, Report, Via};
 use futures_util::StreamExt;
 use std::sync::Arc;
 
@@ -22,8 +21,17 @@ pub(super) async fn local(hub: Arc<Hub>, site: Site) {
     .await;
 }
 
-/// `why` says why no agent serves the host. It never ends.
-pub(super) async fn fallback(hub: &Hub, site: &Site, queue: Queue, why: &str) {
+/// Why no agent serves a host.
+#[derive(Clone, Debug, thiserror::Error)]
+pub(super) enum NoAgent {
+    #[error("no edge-agent is installed")]
+    NotInstalled,
+    #[error("edge-agent does not start ({0})")]
+    Broken(String),
+}
+
+/// It never ends.
+pub(super) async fn fallback(hub: &Hub, site: &Site, queue: Queue, why: &NoAgent) {
     let via = if site.relay.is_some() {
         Via::FmOn
     } else {
@@ -32,6 +40,8 @@ pub(super) async fn fallback(hub: &Hub, site: &Site, queue: Queue, why: &str) {
     hub.ledger.update(&site.id, |state| {
         (state.via, state.route, state.agent_version) =
             (via.into(), format!("{}: {why}", via.word()), String::new());
+        (state.carrier, state.agent_broken) =
+            (Carrier::Ssh.into(), matches!(why, NoAgent::Broken(_)));
         state.read_only = site.why_read_only();
     });
     match &site.relay {
@@ -44,11 +54,12 @@ pub(super) async fn fallback(hub: &Hub, site: &Site, queue: Queue, why: &str) {
             .await
         }
         None => {
-            let label = hub
-                .ledger
-                .state(&site.id)
-                .map(|state| state.label.clone())
-                .unwrap_or_default();
+            let board = hub.ledger.board();
+            let label = board
+                .home(&site.id)
+                .map_or("", |home| &home.state.label)
+                .to_owned();
+            drop(board);
             let failure = format!(
                 "{why}, and no captain here has it as a mate; run `deck agent install {label}`"
             );

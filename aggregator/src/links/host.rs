@@ -2,15 +2,16 @@
 
 use super::{
     agent::{Agent, Parting},
-    backoff, direct,
+    direct::{self, NoAgent},
 };
 use crate::{
     discovery::Site,
     hub::Hub,
+    rpc::backoff,
     ssh::{Fault, Host, Remote},
 };
 use firstmate::Queue;
-use fleet_proto::{Link, pipe};
+use fleet_proto::{Carrier, Link, pipe};
 use std::{sync::Arc, time::Duration};
 use tokio::{
     io::AsyncWriteExt,
@@ -72,7 +73,7 @@ pub(super) async fn keep(hub: Arc<Hub>, alias: String, sites: Vec<Site>) {
         sites,
         fallback: Vec::new(),
     };
-    let mut waits = backoff();
+    let (mut waits, mut last_problem) = (backoff(), String::new());
     loop {
         let started = Instant::now();
         let result = keeper.connect().await;
@@ -82,11 +83,10 @@ pub(super) async fn keep(hub: Arc<Hub>, alias: String, sites: Vec<Site>) {
         let wait = match result {
             Ok(wait) => wait,
             Err(fault) => {
-                if hub
-                    .ledger
-                    .state(&keeper.sites[0].id)
-                    .is_some_and(|state| state.problem != fault.problem)
+                if fault.problem != last_problem
+                    || hub.ledger.link_of(&keeper.sites[0].id) != fault.link
                 {
+                    last_problem.clone_from(&fault.problem);
                     tracing::info!(
                         host = alias,
                         link = fault.link.word(),
@@ -124,7 +124,7 @@ impl Keeper {
         let broken = loop {
             match greeting(&self.host, &mut remote).await? {
                 Greeting::NoAgent => {
-                    self.fall_back("no edge-agent is installed");
+                    self.fall_back(NoAgent::NotInstalled);
                     sleep(LOOK_AGAIN).await;
                     let _ = remote
                         .io
@@ -139,7 +139,7 @@ impl Keeper {
                 },
             }
         };
-        self.fall_back(&format!("edge-agent does not start ({broken})"));
+        self.fall_back(NoAgent::Broken(broken));
         Ok(BROKEN_AGENT_REST)
     }
 
@@ -151,7 +151,10 @@ impl Keeper {
             "host connected"
         );
         self.fallback.clear();
-        match agent.serve(&self.hub, &self.sites, route).await {
+        match agent
+            .serve(&self.hub, &self.sites, Carrier::Ssh, route)
+            .await
+        {
             Parting::Retired => {
                 self.mark(Link::Connecting, "");
                 Ok(Duration::from_millis(200))
@@ -160,7 +163,7 @@ impl Keeper {
         }
     }
 
-    fn fall_back(&mut self, why: &str) {
+    fn fall_back(&mut self, why: NoAgent) {
         self.hub
             .ledger
             .heard(self.sites.iter().map(|site| &site.id));
@@ -169,12 +172,8 @@ impl Keeper {
             // A new one, as a run that waited on a dead link has earned the host no rest.
             let queue = Queue::default();
             let start = |site: &Site| {
-                let (hub, site, queue, why) = (
-                    self.hub.clone(),
-                    site.clone(),
-                    queue.clone(),
-                    why.to_owned(),
-                );
+                let (hub, site, queue, why) =
+                    (self.hub.clone(), site.clone(), queue.clone(), why.clone());
                 AbortOnDropHandle::new(tokio::spawn(async move {
                     direct::fallback(&hub, &site, queue, &why).await
                 }))

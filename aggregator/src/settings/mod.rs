@@ -1,9 +1,11 @@
 //! What can be set, and where Fleet Deck keeps its files.
 
+mod file;
 mod layers;
 #[cfg(test)]
 pub(crate) mod tests;
 
+use fleet_model::{board::Policy, events::Topic, needs::Kind};
 use fleet_proto::Pace;
 use serde::Deserialize;
 use std::{collections::BTreeMap, path::PathBuf};
@@ -27,6 +29,10 @@ pub struct Settings {
     pub landed_limit: usize,
     pub all_rows: bool,
     pub wheel_rows: usize,
+    /// How long a decision on the board waits, and can be undone.
+    pub undo_secs: u32,
+    first_mate_secs: u32,
+    pub(crate) history_days: u32,
     tick_secs: f64,
     agent_stats_secs: Option<f64>,
     bearings_secs: f64,
@@ -60,6 +66,9 @@ impl Default for Settings {
             landed_limit: 10,
             all_rows: false,
             wheel_rows: 3,
+            undo_secs: 5,
+            first_mate_secs: 600,
+            history_days: 90,
             tick_secs: 2.0,
             agent_stats_secs: None,
             bearings_secs: 20.0,
@@ -103,29 +112,55 @@ pub(crate) struct HomeSettings {
     pub(crate) read_only: bool,
     pub(crate) controls: Option<bool>,
     pub(crate) may_sleep: bool,
+    pub(crate) first_mate_pane: String,
 }
 
-#[derive(Clone, Copy, Debug, Deserialize, PartialEq, serde::Serialize)]
-#[serde(rename_all = "lowercase")]
-pub(crate) enum Happening {
-    Call,
-    Failed,
-    Lost,
+/// What to notify of.
+#[derive(Clone, Copy, Debug, Deserialize, PartialEq)]
+#[serde(try_from = "String")]
+pub(crate) enum Wanted {
+    EveryNeed,
+    One(Topic),
+}
+
+impl TryFrom<String> for Wanted {
+    type Error = String;
+
+    fn try_from(word: String) -> Result<Self, String> {
+        match Topic::parse(&word) {
+            Some(topic) => Ok(Self::One(topic)),
+            None if word == "needs" => Ok(Self::EveryNeed),
+            None => {
+                let known = fleet_model::words::join(Topic::all().map(Topic::word), ", ");
+                Err(format!("{word:?} is none of needs, {known}"))
+            }
+        }
+    }
 }
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct NotifySettings {
-    pub(crate) on: Vec<Happening>,
+    pub(crate) on: Vec<Wanted>,
     pub(crate) herdr: bool,
     pub(crate) bell: bool,
     pub(crate) command: String,
 }
 
+impl NotifySettings {
+    pub(crate) fn topics(&self) -> Vec<Topic> {
+        let topics = self.on.iter().flat_map(|wanted| match wanted {
+            Wanted::EveryNeed => Kind::ALL.map(Topic::Need).into(),
+            Wanted::One(topic) => vec![*topic],
+        });
+        topics.collect()
+    }
+}
+
 impl Default for NotifySettings {
     fn default() -> Self {
         Self {
-            on: vec![Happening::Call],
+            on: vec![Wanted::One(Topic::Need(Kind::Call))],
             herdr: true,
             bell: true,
             command: String::new(),
@@ -218,6 +253,14 @@ impl Settings {
     /// Where receipts, drafts and logins are kept.
     pub fn state_dir(&self) -> PathBuf {
         self.surroundings.state.clone()
+    }
+
+    pub(crate) fn policy(&self) -> Policy {
+        Policy {
+            new_card_is_a_new_call: self.answer_match == AnswerMatch::Generated,
+            tells_first_mate: self.wake_owner,
+            patience_secs: self.first_mate_secs.into(),
+        }
     }
 
     pub(crate) fn pace(&self) -> Pace {

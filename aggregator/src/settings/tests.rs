@@ -169,10 +169,15 @@ fn the_example_config_loads_with_every_line_switched_on() {
 proptest! {
     #![proptest_config(ProptestConfig { cases: 32, ..crate::seeded() })]
     #[test]
-    fn the_way_the_file_is_saved_changes_nothing(path in "/[a-zé浮 ]{0,8}x", end in "( {0,2}\r?\n){1,2}") {
-        let text = format!("\u{feff}SSH_Client = ' System'{end}[[Home]]{end}  Path = '{path} '{end}[notify]{end}on = ['LOST']");
+    fn the_way_the_file_is_saved_changes_nothing(
+        path in "/[a-zé浮 ]{0,8}x",
+        end in "( {0,2}\r?\n){1,2}",
+    ) {
+        let home = format!("[[Home]]{end}  Path = '{path} '{end}");
+        let text = format!("\u{feff}SSH_Client = ' System'{end}{home}[notify]{end}on = ['LOST']");
         let settings = with(&[("NEW/config.toml", &text)], &[]).unwrap();
-        prop_assert_eq!((settings.ssh_client, settings.notify.on), (SshClient::System, vec![Happening::Lost]));
+        prop_assert_eq!(settings.ssh_client, SshClient::System);
+        prop_assert_eq!(settings.notify.topics(), [Topic::Lost]);
         prop_assert_eq!(settings.home, [HomeSettings { path, ..HomeSettings::default() }]);
     }
 }

@@ -177,5 +177,5 @@ pub(crate) fn wrapper(settings: &Settings) -> std::io::Result<PathBuf> {
     };
     // The runtime folder comes second, as /tmp may forbid running programs.
     place(settings.surroundings.cache.clone())
-        .or_else(|_: std::io::Error| place(firstmate::files::runtime_dir()?))
+        .or_else(|_: std::io::Error| place(fleet_os::files::runtime_dir()?))
 }

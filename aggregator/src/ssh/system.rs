@@ -2,7 +2,7 @@
 
 use super::{CONNECT_SECS, Ending, Fault, Host, Remote, STDERR_BYTES};
 use crate::Settings;
-use firstmate::process::Leash;
+use fleet_os::process::Leash;
 use fleet_proto::{Link, Pane};
 use std::{path::Path, process::Stdio};
 use tokio::{
@@ -107,7 +107,7 @@ pub fn attach_command(
     alias: &str,
     pane: &Pane,
 ) -> Result<Vec<String>, String> {
-    let plain = |word: &str| firstmate::is_safe_id(&word.replace(':', ""));
+    let plain = |word: &str| fleet_proto::is_safe_id(&word.replace(':', ""));
     if !plain(&pane.session) || !plain(&pane.id) {
         return Err(format!(
             "{:?} in {:?} is not a Herdr pane",

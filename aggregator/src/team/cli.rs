@@ -1,13 +1,10 @@
 //! The `aggregator` command line.
 
-use super::{
-    identity::Identity,
-    server,
-    tokens::{Role, Tokens},
-};
+use super::{identity::Identity, server, tokens::Tokens};
 use crate::{BadSettings, Duty, Fleet, Settings};
 use anyhow::Result;
-use clap::{Parser, Subcommand};
+use clap::{Parser, Subcommand, ValueEnum};
+use fleet_model::access;
 use fleet_proto::tls::Invitation;
 use std::{io::Write, process::ExitCode};
 
@@ -47,8 +44,28 @@ enum Token {
     Revoke { name: String },
 }
 
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Role {
+    /// Sees cards and health
+    Viewer,
+    /// Also answers, messages, reads panes and files, and controls the crew
+    Captain,
+    /// For `edge-agent --connect`: reports its own homes, and sees nothing
+    Host,
+}
+
+impl From<Role> for access::Role {
+    fn from(role: Role) -> Self {
+        match role {
+            Role::Viewer => Self::Viewer,
+            Role::Captain => Self::Captain,
+            Role::Host => Self::Host,
+        }
+    }
+}
+
 fn name(text: &str) -> Result<String, &'static str> {
-    firstmate::is_safe_id(text)
+    fleet_proto::is_safe_id(text)
         .then(|| text.into())
         .ok_or("use letters, digits and ._-")
 }
@@ -90,70 +107,54 @@ async fn run(command: Command) -> Result<()> {
                 role != Role::Host || home.is_empty(),
                 "a host token speaks only for its own homes, so it takes no --home"
             );
-            let board = Fleet::embedded(&settings, Duty::Cached)
-                .boards()
-                .borrow()
-                .clone();
-            let labels: Vec<&str> = board
-                .homes
-                .iter()
-                .map(|home| home.state.label.as_str())
-                .collect();
-            let is_known = |name: &str| {
-                board.home(name).is_some()
-                    || labels
-                        .iter()
-                        .any(|label| label.to_lowercase() == name.to_lowercase())
+            warn_of_unknown_homes(&settings, &home);
+            let invitation = Invitation {
+                fingerprint: Identity::load(&settings).await?.fingerprint(),
+                secret: tokens.add(&name, role.into(), home).await?,
             };
-            // A host that dials in is known only to the running server.
-            for name in home
-                .iter()
-                .filter(|name| !name.contains('@') && !is_known(name))
-            {
-                eprintln!(
-                    "aggregator: no home here has the label {name:?} yet; there are: {}",
-                    labels.join(", ")
-                );
-            }
-            let fingerprint = Identity::load(&settings).await?.fingerprint();
-            let secret = tokens.add(&name, role, home).await?;
-            writeln!(
-                std::io::stdout(),
-                "{}",
-                Invitation {
-                    secret,
-                    fingerprint
-                }
-                .reveal()
-            )?;
+            writeln!(std::io::stdout(), "{}", invitation.reveal())?;
         }
-        Command::Token(Token::List { json }) => {
-            let (tokens, mut out) = (tokens.current()?, std::io::stdout());
-            if json {
-                writeln!(
-                    out,
-                    "{}",
-                    serde_json::json!({"tokens": tokens.iter().map(|token| token.member()).collect::<Vec<_>>()})
-                )?;
-            }
-            if !json && tokens.is_empty() {
-                eprintln!("aggregator: there are no tokens; `aggregator token add` makes one");
-            }
-            for member in tokens.iter().map(|token| token.member()).filter(|_| !json) {
-                writeln!(
-                    out,
-                    "{}",
-                    format!(
-                        "{:<24} {:<8} {}",
-                        member.name,
-                        member.role,
-                        member.homes.join(" ")
-                    )
-                    .trim_end()
-                )?;
-            }
-        }
+        Command::Token(Token::List { json }) => list(&tokens, json)?,
         Command::Token(Token::Revoke { name }) => tokens.revoke(&name).await?,
+    }
+    Ok(())
+}
+
+fn warn_of_unknown_homes(settings: &Settings, names: &[String]) {
+    let board = Fleet::embedded(settings, Duty::Cached)
+        .boards()
+        .borrow()
+        .clone();
+    let labels: Vec<&str> = board.homes.iter().map(|it| &*it.state.label).collect();
+    for name in names {
+        let is_label = labels
+            .iter()
+            .any(|it| it.to_lowercase() == name.to_lowercase());
+        // A host that dials in is known only to the running server.
+        if !is_label && board.home(name).is_none() && !name.contains('@') {
+            let labels = labels.join(", ");
+            eprintln!("aggregator: no home here has the label {name:?} yet; there are: {labels}");
+        }
+    }
+}
+
+fn list(tokens: &Tokens, json: bool) -> Result<()> {
+    let members: Vec<_> = tokens.current()?.iter().map(|it| it.member()).collect();
+    let mut out = std::io::stdout();
+    if json {
+        return Ok(writeln!(out, "{}", serde_json::json!({"tokens": members}))?);
+    }
+    if members.is_empty() {
+        eprintln!("aggregator: there are no tokens; `aggregator token add` makes one");
+    }
+    for member in members {
+        let line = format!(
+            "{:<24} {:<8} {}",
+            member.name,
+            member.role,
+            member.homes.join(" ")
+        );
+        writeln!(out, "{}", line.trim_end())?;
     }
     Ok(())
 }

@@ -1,7 +1,6 @@
 //! Turns the stream of boards into the updates that one viewer is owed.
 
-use super::tokens::Token;
-use crate::Board;
+use fleet_model::{access::Grant, board::Board};
 use fleet_proto::{Receipt, Roster, update};
 use std::{
     collections::{HashMap, HashSet, VecDeque},
@@ -18,7 +17,7 @@ enum Due {
 /// What one viewer has been sent. It is asked for more only when the viewer has room, so a stalled
 /// one holds a single board and delays nobody.
 pub(super) struct Feed {
-    token: Token,
+    grant: Grant,
     boards: watch::Receiver<Arc<Board>>,
     board: Arc<Board>,
     due: VecDeque<Due>,
@@ -26,10 +25,10 @@ pub(super) struct Feed {
 }
 
 impl Feed {
-    pub(super) fn new(token: Token, mut boards: watch::Receiver<Arc<Board>>) -> Self {
+    pub(super) fn new(grant: Grant, mut boards: watch::Receiver<Arc<Board>>) -> Self {
         boards.mark_changed();
         Self {
-            token,
+            grant,
             boards,
             board: Arc::default(),
             due: VecDeque::new(),
@@ -40,12 +39,14 @@ impl Feed {
     pub(super) async fn next(&mut self) -> Option<update::What> {
         loop {
             return Some(match self.due.pop_front() {
-                Some(Due::Home(index)) => {
-                    update::What::Home(self.token.view(&self.board.homes[index].state, &self.board))
-                }
-                Some(Due::Receipt(index)) => {
-                    update::What::Receipt(self.board.receipts[index].clone())
-                }
+                Some(Due::Home(index)) => update::What::Home(
+                    self.grant
+                        .view_of_home(&self.board.homes[index].state, &self.board),
+                ),
+                Some(Due::Receipt(index)) => update::What::Receipt(
+                    self.grant
+                        .view_of_receipt(&self.board.receipts[index], &self.board),
+                ),
                 Some(Due::Roster(roster)) => update::What::Roster(roster),
                 None => {
                     self.boards.changed().await.ok()?;
@@ -59,7 +60,7 @@ impl Feed {
     fn compare(&mut self) {
         let board = self.boards.borrow_and_update().clone();
         let sent = std::mem::replace(&mut self.board, board.clone());
-        let sees = |index: &usize| self.token.sees(&board.homes[*index].state);
+        let sees = |index: &usize| self.grant.sees(&board.homes[*index].state);
         let visible = || (0..board.homes.len()).filter(sees);
         let changed = changed_in_place(&sent, &board);
         if let Some(changed) = &changed {
@@ -77,7 +78,7 @@ impl Feed {
                 .map(|receipt| (receipt.id(), receipt))
                 .collect();
             let news = |(_, receipt): &(usize, &Receipt)| {
-                known.get(receipt.id()) != Some(receipt) && self.token.sees_receipt(receipt, &board)
+                known.get(receipt.id()) != Some(receipt) && self.grant.sees_receipt(receipt, &board)
             };
             self.due.extend(
                 board
@@ -93,7 +94,7 @@ impl Feed {
                 ids: visible()
                     .map(|index| board.homes[index].state.id.clone())
                     .collect(),
-                notices: if self.token.is_limited() {
+                notices: if self.grant.is_limited() {
                     Vec::new()
                 } else {
                     board.notices.clone()
@@ -136,12 +137,12 @@ mod tests {
             steps in prop::collection::vec((prop::collection::btree_map("[abc]", ("[xy]", 0..2u32), 0..4), any::<bool>()), 1..12),
         ) {
             let token = serde_json::json!({"name": "n", "role": "captain", "homes": allowed, "hash": "", "created_at": 0});
-            let (token, ledger): (Token, _) = (serde_json::from_value(token).unwrap(), Ledger::default());
+            let (token, ledger): (Grant, _) = (serde_json::from_value(token).unwrap(), Ledger::default());
             let mut feed = Feed::new(token.clone(), ledger.subscribe());
             let (mut shown, mut order) = (HashMap::new(), None);
             for (homes, viewer_has_room) in steps {
                 for (id, (label, trip)) in homes.clone() {
-                    if ledger.state(&id).is_none() {
+                    if !ledger.has(&id) {
                         ledger.put(HomeState { id: id.clone(), ..HomeState::default() });
                     }
                     ledger.update(&id, |home| (home.label, home.round_trip_ms) = (label, trip));

@@ -22,7 +22,7 @@ struct Pem {
 impl Identity {
     pub(super) async fn load(settings: &Settings) -> Result<Self> {
         let read = |path: &std::path::Path| {
-            firstmate::files::read(path).with_context(|| path.display().to_string())
+            fleet_os::files::read(path).with_context(|| path.display().to_string())
         };
         let pem = match (&settings.serve.certificate, &settings.serve.key) {
             (Some(certificate), Some(key)) => Pem {

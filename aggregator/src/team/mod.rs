@@ -2,13 +2,15 @@
 
 mod cli;
 mod client;
+mod dial_in;
 mod feed;
 mod gate;
-mod guests;
+
 mod identity;
-mod scope;
+
 mod server;
 mod service;
+mod shared;
 mod tokens;
 
 pub use cli::main;

@@ -1,16 +1,14 @@
 //! Accepts TLS connections within the server's limits, and hands each to its service.
 
 use super::{
+    dial_in,
     gate::Gate,
-    guests::{self, Lobby},
     identity::Identity,
     service::Session,
+    shared::{CONNECTIONS, HANDSHAKE, Server},
     tokens::Tokens,
 };
-use crate::{
-    Duty, Fleet, Settings,
-    actions::{Office, Receipts},
-};
+use crate::{Duty, Fleet, Settings, delivery::AuditLog};
 use anyhow::{Context, Result};
 use fleet_proto::{pipe, team_server::TeamServer, tls};
 use std::{net::IpAddr, sync::Arc, time::Duration};
@@ -23,24 +21,15 @@ use tokio_util::sync::CancellationToken;
 use tonic::{body::Body, codegen::http};
 use tower::ServiceExt;
 
-const CONNECTIONS: usize = 512;
-pub(super) const FULL: &str = "the server has its limit of 512 connections; try again later";
 /// Connections over the limit that are kept long enough to be told so.
 const SURPLUS: usize = 32;
 const STREAMS: u32 = 16;
 const REQUEST_BYTES: usize = 64 << 10;
-pub(super) const HANDSHAKE: Duration = Duration::from_secs(5);
+
 /// How long a connection may stay without showing a valid token, as a health check does.
 const STRANGER: Duration = Duration::from_secs(10);
 /// Time for a last refusal to be read.
 const FAREWELL: Duration = Duration::from_millis(600);
-
-pub(super) struct Server {
-    pub(super) office: Arc<Office>,
-    pub(super) gate: Gate,
-    pub(super) lobby: Lobby,
-    acceptor: tokio_rustls::TlsAcceptor,
-}
 
 pub(super) async fn serve(settings: Settings, tokens: Tokens, listen: &str) -> Result<()> {
     let stop = edge_agent::stop_signal();
@@ -52,27 +41,26 @@ pub(super) async fn serve(settings: Settings, tokens: Tokens, listen: &str) -> R
     let listener = TcpListener::bind(listen).await.with_context(|| {
         format!("cannot listen on {listen}; give another HOST:PORT with --listen")
     })?;
-    let (receipts, lobby) = (
-        Receipts::new(dir.join("receipts"), Some(dir.join("audit.jsonl"))),
-        Lobby::new(&dir),
+    let (audit, hosts_file) = (
+        AuditLog(Some(dir.join("audit.jsonl"))),
+        dir.join("hosts.json"),
     );
-    let (fleet, office) = Fleet::collecting(
-        &settings,
+    let (duty, hosts) = (
         Duty::Attend { has_bell: false },
-        dir,
-        receipts,
-        lobby.remembered(),
+        dial_in::remembered(&hosts_file),
     );
+    let (fleet, collected) = Fleet::collecting(&settings, duty, &dir, audit, hosts);
     tracing::info!(address = %listener.local_addr()?, fingerprint = identity.fingerprint(), version = edge_agent::VERSION, "listening");
     let server = Arc::new(Server {
-        office,
+        fleet: collected,
         gate: Gate::new(tokens),
-        lobby,
+        hosts_file,
+        connected_hosts: Default::default(),
         acceptor: identity.acceptor()?,
     });
     tokio::select! {
         () = accept(&listener, &server) => {}
-        () = guests::keep_list(&server) => {}
+        () = dial_in::keep_list(&server) => {}
         () = stop => {}
     }
     // A send that is cut short stays "sending" on disk, and is settled at the next start.
@@ -109,7 +97,7 @@ async fn welcome(server: Arc<Server>, tcp: TcpStream, peer: IpAddr, surplus: boo
         return;
     };
     if connection.get_ref().1.alpn_protocol() == Some(tls::ALPN_HOST) {
-        return guests::host(&server, connection, peer, surplus).await;
+        return dial_in::host(&server, connection, peer, surplus).await;
     }
     let ((member, mut members), dismiss) = (watch::channel(None), CancellationToken::new());
     let session = Session {

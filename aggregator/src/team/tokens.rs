@@ -2,6 +2,7 @@
 
 use crate::{locked, store};
 use anyhow::{Result, ensure};
+use fleet_model::access::{Grant, Role};
 use fleet_proto::Member;
 use serde::{Deserialize, Serialize};
 use std::{
@@ -10,23 +11,10 @@ use std::{
     time::Duration,
 };
 
-#[derive(Clone, Copy, Debug, Deserialize, PartialEq, Serialize, clap::ValueEnum)]
-#[serde(rename_all = "lowercase")]
-pub(super) enum Role {
-    /// Sees cards and health
-    Viewer,
-    /// Also answers, messages, reads panes and files, and controls the crew
-    Captain,
-    /// For `edge-agent --connect`: reports its own homes, and sees nothing
-    Host,
-}
-
 #[derive(Clone, Deserialize, Serialize)]
 pub(super) struct Token {
-    pub(super) name: String,
-    pub(super) role: Role,
-    /// Labels or ids. Empty means every home.
-    pub(super) homes: Vec<String>,
+    #[serde(flatten)]
+    pub(super) grant: Grant,
     hash: String,
     created_at: i64,
 }
@@ -34,9 +22,9 @@ pub(super) struct Token {
 impl Token {
     pub(super) fn member(&self) -> Member {
         Member {
-            name: self.name.clone(),
-            role: format!("{:?}", self.role).to_lowercase(),
-            homes: self.homes.clone(),
+            name: self.grant.name.clone(),
+            role: self.grant.role.word().into(),
+            homes: self.grant.homes.clone(),
         }
     }
 }
@@ -56,7 +44,7 @@ impl Tokens {
     }
 
     pub(super) fn current(&self) -> Result<Arc<Vec<Token>>, store::Error> {
-        let (stamp, mut read) = (firstmate::scan::stamp(&self.file), locked(&self.read));
+        let (stamp, mut read) = (fleet_os::files::stamp(&self.file), locked(&self.read));
         if read.0 != stamp {
             *read = (
                 stamp,
@@ -93,7 +81,7 @@ impl Tokens {
         ensure!(
             !tokens
                 .iter()
-                .any(|token| token.name.eq_ignore_ascii_case(name)),
+                .any(|token| token.grant.name.eq_ignore_ascii_case(name)),
             "there is a token named {name}; revoke it first, or pick another name"
         );
         let (secret, homes) = (
@@ -104,9 +92,11 @@ impl Tokens {
                 .collect(),
         );
         tokens.push(Token {
-            name: name.into(),
-            role,
-            homes,
+            grant: Grant {
+                name: name.into(),
+                role,
+                homes,
+            },
             hash: fleet_proto::sha256(&secret),
             created_at: fleet_proto::now(),
         });
@@ -119,7 +109,7 @@ impl Tokens {
         let all = self.current()?;
         let kept: Vec<&Token> = all
             .iter()
-            .filter(|token| !token.name.eq_ignore_ascii_case(name))
+            .filter(|token| !token.grant.name.eq_ignore_ascii_case(name))
             .collect();
         ensure!(
             kept.len() < all.len(),

@@ -119,7 +119,7 @@ function task(id) {
   state(id)
   if (WORD == "working") WORKING[id] = 1
   else if (SECTION[id] == "In flight" && tag(LINE[id], "hold-kind:") != "") return
-  add("in_flight", pair("id", id) "," pair("kind", "ship") "," pair("state", WORD) "," pair("doing", DOING))
+  add("in_flight", pair("id", id) "," pair("kind", meta(id, "kind") == "scout" ? "scout" : "ship") "," pair("state", WORD) "," pair("doing", DOING))
   add("paths", pair("id", id) "," pair("worktree", meta(id, "worktree")))
 }
 

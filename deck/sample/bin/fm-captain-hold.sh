@@ -35,6 +35,14 @@ Answer as shown to the captain: $label" || exit 1
   printf '%s\t%s\t%s\n' "$key" "$answer" "$mode" >>"$FM_HOME/state/intake.log"
   printf 'closed: %s\nanswers: closed=1 skipped=0\n' "$key"
   ;;
+answer) # ID --decision-file FILE [--release]
+  is_held "$2" || { echo "$2 is not held for the captain" >&2; exit 1; }
+  decision=$(cat "$4") mode="done" verdict=answered
+  [ "$5" != --release ] || mode=release verdict=released
+  record "$2" "$mode" "$decision" || exit 1
+  printf '%s\t%s\t%s\n' "$2" "$decision" "$mode" >>"$FM_HOME/state/intake.log"
+  echo "$verdict: $2"
+  ;;
 hold) # ID --reason REASON [--until DATE]
   KEY=$2 TAGS="(hold: $4) (hold-kind: captain)${6:+ (hold-until: $6)}" awk '
     index($0, "- [ ] " ENVIRON["KEY"] " - ") == 1 { sub(/ \(hold: .*/, ""); $0 = $0 " " ENVIRON["TAGS"] }
@@ -49,7 +57,7 @@ reconcile-requests)
   printf 'reconcile: %s\nreconcile-requests: created=1 skipped=0\n' "$key"
   ;;
 *)
-  echo "usage: answers --source TEXT | hold ID | bind ID | binding ID | reconcile-requests" >&2
+  echo "usage: answers --source TEXT | answer ID | hold ID | bind ID | binding ID | reconcile-requests" >&2
   exit 2
   ;;
 esac

@@ -4,7 +4,7 @@ use std::{
     fs,
     io::{self, Write},
     path::{Path, PathBuf},
-    time::{SystemTime, UNIX_EPOCH},
+    time::{Duration, SystemTime},
 };
 
 macro_rules! scripts {
@@ -142,6 +142,32 @@ impl Home {
         self.put("Queued", id, &format!("{title} {tags}"))
     }
 
+    /// A call that says when it was made. Further lines of `body` are indented by two spaces.
+    pub fn call_made_ago(
+        &self,
+        seconds: i64,
+        id: &str,
+        title: &str,
+        reason: &str,
+        body: &str,
+    ) -> io::Result<()> {
+        let time = fleet_proto::now() - seconds;
+        let (day, second) = (
+            fleet_proto::dates::day(time),
+            time % fleet_proto::dates::DAY,
+        );
+        let stamp = format!(
+            "{day}T{:02}:{:02}:{:02}Z",
+            second / 3600,
+            second / 60 % 60,
+            second % 60
+        );
+        let tags =
+            format!("(repo: harbour-app) (kind: captain) (hold: {reason}) (hold-kind: captain)");
+        let row = format!("{title} {tags}\n  Captain hold set: {stamp}\n  {body}");
+        self.put("Queued", id, row.trim_end())
+    }
+
     /// Stores the decision card of a call. `fields` is the inside of a JSON object.
     pub fn card(&self, key: &str, fields: &str) -> io::Result<()> {
         let card =
@@ -151,10 +177,7 @@ impl Home {
 
     /// Puts a task in flight, with its first status line.
     pub fn start(&self, id: &str, title: &str, status: &str) -> io::Result<()> {
-        let now = SystemTime::now()
-            .duration_since(UNIX_EPOCH)
-            .unwrap_or_default()
-            .as_secs();
+        let now = fleet_proto::now();
         let worktree = self.dir.join("work").join(id);
         let meta = format!(
             "window=firstmate:fm-{id}\nworktree={}\nharness=claude\nmodel=opus\neffort=high\nspawn_gen=s{now}.1.1\n",
@@ -167,6 +190,32 @@ impl Home {
             id,
             &format!("{title} (repo: harbour-app) (kind: ship)"),
         )
+    }
+
+    /// Adds a `NAME=VALUE` line to a task's facts, in place of any that it had.
+    pub fn set_fact(&self, id: &str, name: &str, value: &str) -> io::Result<()> {
+        let (file, start) = (format!("state/{id}.meta"), format!("{name}="));
+        let facts = self.read(&file);
+        let others: String = facts
+            .split_inclusive('\n')
+            .filter(|it| !it.starts_with(&start))
+            .collect();
+        self.write(&file, &format!("{others}{start}{value}\n"))
+    }
+
+    /// Makes a task's last status line this old, and the task a little older.
+    pub fn backdate(&self, id: &str, seconds: u64) -> io::Result<()> {
+        let started = fleet_proto::now() - seconds as i64 - 900;
+        self.set_fact(id, "spawn_gen", &format!("s{started}.1.1"))?;
+        let log = fs::File::open(self.dir.join(format!("state/{id}.status")))?;
+        log.set_modified(SystemTime::now() - Duration::from_secs(seconds))
+    }
+
+    /// A scout that has finished, with its report.
+    pub fn scout(&self, id: &str, title: &str, report: &str) -> io::Result<()> {
+        self.write(&format!("data/{id}/report.md"), report)?;
+        self.start(id, title, "done: the report is written")?;
+        self.set_fact(id, "kind", "scout")
     }
 
     pub fn status(&self, id: &str, line: &str) -> io::Result<()> {

@@ -2,9 +2,11 @@
 //!
 //! It takes the arguments and prints the shapes that Fleet Deck relies on, with far simpler rules.
 
+mod first_mate;
 mod home;
 mod story;
 
+pub use first_mate::Note;
 pub use home::Home;
 pub use story::Story;
 

@@ -25,12 +25,81 @@ const BILLING_CARD: &str = r#""type":"merge","repo":"harbour-app","title":"Ship 
   "about":"The change is reviewed, and held because it sends mail to customers.","close":"release",
   "options":[{"value":"ship","label":"Ship it"},{"value":"flag","label":"Ship behind a flag","hint":"off by default"}]"#;
 
+const HOUR: u64 = 3600;
+
+const LOG_OPTIONS: &str =
+    "The disk holds about 40 days.\n  - 30 days: fits as it is\n  - 1 year: needs a second disk";
+
+const CHART_REPORT: &str = "# Chart suppliers\n\n**OpenSeaMap is enough** for the first release.\n\n\
+    | Supplier | Depths | Cost a year |\n|---|---|---|\n| OpenSeaMap | partly | none |\n\
+    | The national office | everywhere | 4,000 |\n\n## Next\n\n- Load its tiles with `chart import`.\n\
+    - Ask the national office again before the ferries join.\n";
+
 pub struct Story {
     fleet: Fleet,
     agent: PathBuf,
     /// The captain, a local mate, a mate with an agent, one without, and one that comes and goes.
     homes: [Home; 5],
     steps: usize,
+}
+
+/// Leaves what a captain might find after a night away.
+fn work_overnight(captain: &Home, harbor: &Home, reef: &Home) -> io::Result<()> {
+    captain.start("dock-map", "Draw the dock map", "done: checks green")?;
+    captain.set_fact("dock-map", "pr", "https://example.com/harbour-app/pull/40")?;
+    captain.backdate("dock-map", 5 * HOUR)?;
+    captain.write(
+        "data/dock-map/brief.md",
+        "# Dock map\n\nDraw every berth, with its depth at low tide.\n",
+    )?;
+    captain.chart(
+        "launch-notes",
+        "Write the launch notes blocked-by: dock-map",
+    )?;
+    captain.land("sign-in", "Sign in with a boat's call sign", 41)?;
+    captain.scout("chart-suppliers", "Compare chart suppliers", CHART_REPORT)?;
+    captain.backdate("chart-suppliers", 2 * HOUR)?;
+    let later = "(hold: after the season) (hold-kind: captain) (hold-until: 2099-01-01)";
+    captain.put("Queued", "rename-app", &format!("Rename the app? {later}"))?;
+
+    harbor.start(
+        "buoy-sync",
+        "Sync buoy positions",
+        "working: the feed has no units",
+    )?;
+    harbor.status(
+        "buoy-sync",
+        "needs-decision [key=units]: metres or fathoms?",
+    )?;
+    harbor.backdate("buoy-sync", 6 * HOUR)?;
+    harbor.call_made_ago(
+        3 * 3600,
+        "ship-invoices",
+        "Ship mooring invoices?",
+        "it sends mail to customers",
+        "",
+    )?;
+    harbor.card("ship-invoices", BILLING_CARD)?;
+
+    reef.start(
+        "depth-cache",
+        "Cache depth soundings",
+        "working: validating (tests)",
+    )?;
+    reef.start(
+        "wind-rose",
+        "Draw the wind rose",
+        "failed: the build ran out of memory",
+    )?;
+    reef.backdate("wind-rose", HOUR)?;
+    reef.call_made_ago(
+        7 * 3600,
+        "pick-region",
+        "Which region hosts the tide data?",
+        "needed before launch",
+        "",
+    )?;
+    reef.card("pick-region", REGION_CARD)
 }
 
 impl Story {
@@ -44,38 +113,10 @@ impl Story {
         fleet.install_agent("reef-host", agent)?;
         fleet.install_agent("skiff-laptop", agent)?;
 
-        captain.start("dock-map", "Draw the dock map", "done: checks green")?;
-        captain.write(
-            "data/dock-map/brief.md",
-            "# Dock map\n\nDraw every berth, with its depth at low tide.\n",
-        )?;
-        captain.chart(
-            "launch-notes",
-            "Write the launch notes blocked-by: dock-map",
-        )?;
-        captain.land("sign-in", "Sign in with a boat's call sign", 41)?;
-        harbor.start(
-            "buoy-sync",
-            "Sync buoy positions",
-            "needs-decision [key=units]: metres or fathoms?",
-        )?;
-        harbor.call(
-            "ship-invoices",
-            "Ship mooring invoices?",
-            "it sends mail to customers",
-        )?;
-        harbor.card("ship-invoices", BILLING_CARD)?;
-        reef.start(
-            "depth-cache",
-            "Cache depth soundings",
-            "working: validating (tests)",
-        )?;
-        reef.call(
-            "pick-region",
-            "Which region hosts the tide data?",
-            "needed before launch",
-        )?;
-        reef.card("pick-region", REGION_CARD)?;
+        for home in [&captain, &harbor, &reef, &lagoon] {
+            home.make_late()?;
+        }
+        work_overnight(&captain, &harbor, &reef)?;
         lagoon.start(
             "log-export",
             "Export the ship's log",
@@ -125,12 +166,16 @@ impl Story {
             _ => {}
         }
         if self.steps == 3 {
-            self.homes[3].call(
+            let title = "How long do we keep the logs?";
+            self.homes[3].call_made_ago(
+                0,
                 "keep-logs",
-                "How long do we keep the logs?",
+                title,
                 "the disk is filling up",
+                LOG_OPTIONS,
             )?;
         }
+        self.homes.iter().try_for_each(Home::play_first_mate)?;
         self.steps += 1;
         self.homes.iter().try_for_each(Home::beat)
     }

@@ -2,13 +2,12 @@
 
 use super::names;
 use crate::{
-    exit::{Exit, say},
+    exit::{Exit, say, say_json},
     session::Session,
-    words,
 };
-use aggregator::{Duty, HomeView, Settings, json};
+use aggregator::{Duty, HomeView, Settings};
 use anyhow::Result;
-use fleet_proto::{Check, Link, Via, look};
+use fleet_proto::{Carrier, Check, Link, Via, look};
 use futures_util::{StreamExt, stream};
 use serde_json::{Value, json};
 
@@ -30,23 +29,28 @@ pub(super) async fn doctor(settings: Settings, label: Option<String>, json: bool
         .buffered(8);
     let mut reports = Vec::new();
     while let Some((home, checks)) = results.next().await {
-        healthy &= checks.iter().all(|check| check.ok);
+        let is_ok = checks.iter().all(|check| check.ok);
+        healthy &= is_ok;
         if json {
-            reports.push(json!({"label": home.state.label, "ok": checks.iter().all(|check| check.ok), "checks": checks_json(&checks)}));
+            let label = &home.state.label;
+            reports.push(json!({"label": label, "ok": is_ok, "checks": checks_json(&checks)}));
         } else {
             say(format!(
                 "\n{} ({} on {})",
                 home.state.label,
                 home.state.path,
-                words::host(&home.state)
+                board.host_of(&home.state)
             ))?;
             checks.iter().try_for_each(print)?;
         }
     }
     if json {
-        say(
-            json!({"schema": json::SCHEMA, "version": edge_agent::VERSION, "ok": healthy, "settings": checks_json(&settings_checks), "homes": reports}),
-        )?;
+        say_json(json!({
+            "version": edge_agent::VERSION,
+            "ok": healthy,
+            "settings": checks_json(&settings_checks),
+            "homes": reports,
+        }))?;
     }
     anyhow::ensure!(healthy, "some checks failed");
     Ok(Exit::Done)
@@ -69,7 +73,15 @@ fn level(check: &Check) -> &'static str {
 }
 
 fn checks_json(checks: &[Check]) -> Vec<Value> {
-    let one = |check: &Check| json!({"name": check.name, "ok": check.ok, "level": level(check), "detail": check.detail, "fix": check.fix});
+    let one = |check: &Check| {
+        json!({
+            "name": check.name,
+            "ok": check.ok,
+            "level": level(check),
+            "detail": check.detail,
+            "fix": check.fix,
+        })
+    };
     checks.iter().map(one).collect()
 }
 
@@ -107,7 +119,7 @@ async fn checks(session: &Session, home: &HomeView) -> Vec<Check> {
             )];
         }
     };
-    if state.route.contains("ssh") || state.route.contains("SSH") || state.via() == Via::FmOn {
+    if state.carrier() == Carrier::Ssh || state.via() == Via::FmOn {
         checks.extend([
             Check::pass("host key", "known"),
             Check::pass("login", "without a prompt"),
@@ -115,7 +127,7 @@ async fn checks(session: &Session, home: &HomeView) -> Vec<Check> {
     }
     checks.extend(match state.via() {
         Via::Local => None,
-        _ if state.route.contains("does not start") => Some(Check::fail(
+        _ if state.agent_broken => Some(Check::fail(
             "agent",
             "it is there, but does not start",
             &install,

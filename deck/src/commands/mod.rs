@@ -1,17 +1,22 @@
 //! Carries out one command line.
 
-mod act;
+mod calls;
+mod crew;
+mod decide;
 mod doctor;
-mod listing;
 mod names;
+mod needs;
 mod plain;
+mod receipts;
+mod send;
 mod setup;
+mod status;
 mod wait;
 
 use crate::{
     cli::{Arguments, Command},
     demo,
-    exit::{Exit, warn},
+    exit::{self, Exit, warn},
     launch::{self, Entry},
     session::{self, Session},
     tui,
@@ -20,6 +25,7 @@ use aggregator::{Duty, Settings};
 use anyhow::Result;
 use clap::CommandFactory;
 use fleet_proto::{Relaunch, action::What};
+use serde_json::json;
 use std::io::{self, IsTerminal, Write};
 
 pub(crate) async fn run(mut arguments: Arguments) -> Result<Exit> {
@@ -31,10 +37,24 @@ pub(crate) async fn run(mut arguments: Arguments) -> Result<Exit> {
             "--homes, --once, --all and --home do not go before a command; see `deck --help`",
         ));
     }
-    let settings = || session::settings(arguments.server.as_deref());
     let Some(command) = arguments.command.take() else {
-        return board(settings()?, &arguments).await;
+        return board(session::settings(arguments.server.as_deref())?, &arguments).await;
     };
+    let sends = command.sends();
+    let result = carry_out(command, &arguments).await;
+    if let Err(refusal) = &result
+        && json
+        && sends
+        && !exit::has_printed()
+    {
+        exit::say_json(json!({"receipt": null, "error": format!("{refusal:#}")}))?;
+    }
+    result
+}
+
+async fn carry_out(command: Command, arguments: &Arguments) -> Result<Exit> {
+    let json = arguments.json;
+    let settings = || session::settings(arguments.server.as_deref());
     match command {
         Command::Demo { mut arguments } => {
             arguments.extend(json.then(|| "--json".into()));
@@ -45,32 +65,43 @@ pub(crate) async fn run(mut arguments: Arguments) -> Result<Exit> {
             clap_complete::generate(shell, &mut Arguments::command(), "deck", &mut script);
             Ok(io::stdout().write_all(&script).map(|()| Exit::Done)?)
         }
-        Command::Status { home, cached } => listing::status(settings()?, home, cached, json).await,
-        Command::Watch => listing::watch(settings()?, json).await,
-        Command::Calls { call: None } => listing::calls(settings()?, json).await,
-        Command::Calls { call: Some(call) } => act::question(settings()?, &call, json).await,
-        Command::Receipts { cancel: None } => listing::receipts(settings()?, json).await,
-        Command::Receipts { cancel: Some(id) } => act::cancel(settings()?, &id, json).await,
-        Command::Answer {
-            call,
-            text,
-            release,
-            hold,
-            ..
-        } => act::answer(settings()?, &call, text, release, hold, json).await,
-        Command::Reconcile { call, note } => act::reconcile(settings()?, &call, note, json).await,
-        Command::Message { home, text } => {
-            act::message(settings()?, home, text.join(" "), json).await
+        Command::Status { home, cached } => status::status(settings()?, home, cached, json).await,
+        Command::Watch => status::watch(settings()?, json).await,
+        Command::Needs { home } => needs::needs(settings()?, home, json).await,
+        Command::Log { since, home } => needs::log(settings()?, since, home, json).await,
+        Command::Dismiss { task } => needs::dismiss(settings()?, &task, json).await,
+        Command::Calls { call, home } => match call {
+            Some(call) => calls::question(settings()?, &call, json).await,
+            None => calls::calls(settings()?, home, json).await,
+        },
+        Command::Receipts { cancel, tell_again } => match (cancel, tell_again) {
+            (Some(id), _) => receipts::cancel(settings()?, &id, json).await,
+            (_, Some(id)) => receipts::tell_again(settings()?, &id, json).await,
+            (None, None) => receipts::receipts(settings()?, json).await,
+        },
+        Command::Thread { home } => receipts::thread(settings()?, home, json).await,
+        Command::Answer(answer) => decide::answer(settings()?, answer, json).await,
+        Command::Defer { call, until } => decide::defer(settings()?, &call, until, json).await,
+        Command::Reconcile { call, note } => {
+            decide::reconcile(settings()?, &call, note, json).await
         }
-        Command::Peek { task } => act::peek(settings()?, &task, json).await,
-        Command::Focus { task } => act::focus(settings()?, &task, json).await,
+        Command::Reply(reply) => decide::reply(settings()?, reply, json).await,
+        Command::Approve { target, digest } => {
+            decide::approve(settings()?, target, digest, json).await
+        }
+        Command::Message { home, text } => {
+            crew::message(settings()?, home, text.join(" "), json).await
+        }
+        Command::Report { task } => crew::report(settings()?, &task, json).await,
+        Command::Peek { task } => crew::peek(settings()?, &task, json).await,
+        Command::Focus { task } => crew::focus(settings()?, &task, json).await,
         Command::Steer { target, text } => {
-            act::control(settings()?, target, What::Steer(text.join(" ")), json).await
+            crew::control(settings()?, target, What::Steer(text.join(" ")), json).await
         }
         Command::Interrupt(target) => {
-            act::control(settings()?, target, What::Interrupt(true), json).await
+            crew::control(settings()?, target, What::Interrupt(true), json).await
         }
-        Command::End(target) => act::control(settings()?, target, What::End(true), json).await,
+        Command::End(target) => crew::control(settings()?, target, What::End(true), json).await,
         Command::Relaunch {
             target,
             note,
@@ -82,41 +113,34 @@ pub(crate) async fn run(mut arguments: Arguments) -> Result<Exit> {
                 model: model.unwrap_or_default(),
                 effort: effort.unwrap_or_default(),
             };
-            act::control(settings()?, target, What::Relaunch(relaunch), json).await
+            crew::control(settings()?, target, What::Relaunch(relaunch), json).await
         }
-        Command::Wait {
-            task,
-            until,
-            timeout,
-            ..
-        } => wait::wait(settings()?, task, until, timeout, json).await,
+        Command::Wait(wanted) => wait::wait(settings()?, wanted, json).await,
         Command::Doctor { home } => doctor::doctor(settings()?, home, json).await,
         Command::Agent(request) => setup::agent(settings()?, request, json).await,
         Command::Login { address } => setup::login(settings()?, &address, json).await,
         Command::Logout { address } => setup::logout(settings()?, &address, json).await,
-        Command::Herdr {
-            entry: Entry::OpenCaptainDeck,
-        } => launch::launch(&settings()?, false)
-            .await
-            .map(|()| Exit::Done),
-        Command::Herdr {
-            entry: Entry::OpenFlow,
-        } => launch::launch(&settings()?, true)
-            .await
-            .map(|()| Exit::Done),
-        Command::Herdr {
-            entry: Entry::Attach,
-        } => launch::attach().map(|()| Exit::Done),
-        Command::Herdr {
-            entry: Entry::Board | Entry::Overlay,
-        } => {
-            match async { board(settings()?, &arguments).await }.await {
+        Command::Herdr { entry } => plugin_entry(entry, arguments).await,
+    }
+}
+
+async fn plugin_entry(entry: Entry, arguments: &Arguments) -> Result<Exit> {
+    let settings = || session::settings(arguments.server.as_deref());
+    match entry {
+        Entry::OpenCaptainDeck => launch::launch(&settings()?, false).await?,
+        Entry::OpenFlow => launch::launch(&settings()?, true).await?,
+        Entry::Attach => launch::attach()?,
+        Entry::Board | Entry::Overlay => {
+            let shown = async { board(settings()?, arguments).await }.await;
+            return shown.or_else(|error| {
+                let exit = Exit::report(error);
                 // The pane closes with this program, and would take the reason with it.
-                Err(error) => Ok((Exit::report(error), ask("Press Enter to close.")).0),
-                done => done,
-            }
+                ask("Press Enter to close.");
+                Ok(exit)
+            });
         }
     }
+    Ok(Exit::Done)
 }
 
 async fn board(settings: Settings, arguments: &Arguments) -> Result<Exit> {
@@ -124,13 +148,17 @@ async fn board(settings: Settings, arguments: &Arguments) -> Result<Exit> {
         return plain::homes(settings, arguments.json).await;
     }
     if arguments.json {
-        return listing::status(settings, arguments.home.clone(), false, true).await;
+        return status::status(settings, arguments.home.clone(), false, true).await;
     }
     let interactive = !arguments.once && io::stdin().is_terminal() && io::stdout().is_terminal();
     let duty = if interactive {
         Duty::Attend { has_bell: true }
     } else {
-        Duty::Visit(arguments.home.clone().filter(|_| !arguments.all))
+        Duty::Visit(if arguments.all {
+            None
+        } else {
+            arguments.home.clone()
+        })
     };
     let session = Session::open(settings, duty).await?;
     let board = session.board();
@@ -142,18 +170,10 @@ async fn board(settings: Settings, arguments: &Arguments) -> Result<Exit> {
             || ask("Open the demo now? [Y/n]")
                 .is_some_and(|reply| reply.is_empty() || reply.starts_with('y'));
         drop(session);
-        return if wanted {
-            demo::run(
-                arguments
-                    .once
-                    .then(|| "--once".into())
-                    .into_iter()
-                    .collect(),
-            )
-            .await
-        } else {
-            Ok(Exit::Failed)
-        };
+        if !wanted {
+            return Ok(Exit::Failed);
+        }
+        return demo::run(Vec::from_iter(arguments.once.then(|| "--once".into()))).await;
     }
     if !interactive {
         return plain::once(&session, arguments.home.as_deref(), arguments.all).await;
@@ -168,6 +188,15 @@ async fn board(settings: Settings, arguments: &Arguments) -> Result<Exit> {
         None => None,
     };
     tui::run(session, tab).await.map(|()| Exit::Done)
+}
+
+/// Asks first, if there is a terminal to ask at and the command line did not say yes.
+fn confirm(question: &str, has_said_yes: bool) -> Result<()> {
+    let is_agreed = has_said_yes
+        || !io::stdin().is_terminal()
+        || ask(&format!("{question} [y/N]")).is_some_and(|reply| reply.starts_with('y'));
+    anyhow::ensure!(is_agreed, "nothing was sent");
+    Ok(())
 }
 
 /// The reply in lower case, or `None` at the end of input.

@@ -1,8 +1,9 @@
 //! Finds the home or the card that a name on the command line means.
 
-use crate::{exit::Exit, session::Session, words};
+use crate::{exit::Exit, session::Session};
 use aggregator::{Board, Card, Duty, HomeView, Settings};
 use anyhow::{Result, anyhow};
+use fleet_model::{needs::Need, words};
 use std::sync::Arc;
 
 fn same(one: &str, other: &str) -> bool {
@@ -45,8 +46,27 @@ pub(super) async fn settled(
     pick(&board).map(|homes| (board, homes))
 }
 
+/// The home with this label, or else the captain's, once it has given its first result or failure.
+pub(super) async fn settled_or_captains(
+    session: &Session,
+    label: Option<String>,
+) -> Result<Arc<HomeView>> {
+    let captains = session.roster().await?.homes[0].state.label.clone();
+    let (_, mut homes) = settled(session, Some(&label.unwrap_or(captains))).await?;
+    Ok(homes.remove(0))
+}
+
+/// A clause for each home that might have what was not found.
+fn doubts(homes: &[Arc<HomeView>]) -> String {
+    let doubtful = homes
+        .iter()
+        .filter(|home| home.is_outdated() || home.report().bearings.is_none());
+    let clause = |home: &Arc<HomeView>| format!("; {}", words::sentence(home, fleet_proto::now()));
+    doubtful.take(5).map(clause).collect()
+}
+
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Kind {
+pub(super) enum Wanted {
     Call,
     Task,
 }
@@ -59,23 +79,23 @@ pub(super) struct Name<'a> {
 
 impl<'a> Name<'a> {
     pub(super) fn parse(name: &'a str) -> Self {
-        name.split_once('/').map_or(
-            Self {
-                home: None,
-                id: name,
-            },
-            |(home, id)| Self {
+        match name.split_once('/') {
+            Some((home, id)) => Self {
                 home: Some(home),
                 id,
             },
-        )
+            None => Self {
+                home: None,
+                id: name,
+            },
+        }
     }
 
     pub(super) async fn open(&self, settings: Settings) -> Result<Session> {
         Session::open(settings, Duty::Visit(self.home.map(String::from))).await
     }
 
-    pub(super) async fn resolve(&self, session: &Session, kind: Kind) -> Result<Arc<Card>> {
+    pub(super) async fn card(&self, session: &Session, wanted: Wanted) -> Result<Arc<Card>> {
         // A named home's cards are listed long before all their states are.
         if let Some(label) = self.home {
             home(&*session.roster().await?, label)?;
@@ -85,18 +105,56 @@ impl<'a> Name<'a> {
             let board = session
                 .until(|board| home(board, label).is_ok_and(listed))
                 .await;
-            return self.find(&[home(&board, label)?], kind);
+            return self.find(&[home(&board, label)?], wanted);
         }
-        self.find(&settled(session, None).await?.1, kind)
+        self.find(&settled(session, None).await?.1, wanted)
     }
 
-    fn find(&self, homes: &[Arc<HomeView>], kind: Kind) -> Result<Arc<Card>> {
-        let wanted =
-            |card: &&Arc<Card>| same(card.id(), self.id) && (kind == Kind::Task || card.is_call());
+    /// The needs of this name that are wanted: at least one, and all of one home.
+    pub(super) async fn needs(
+        &self,
+        session: &Session,
+        noun: &str,
+        is_wanted: impl Fn(&Need) -> bool,
+    ) -> Result<Vec<Need>> {
+        let (board, homes) = settled(session, self.home).await?;
+        let mut needs = board.needs(fleet_proto::now()).waiting;
+        needs.retain(|need| {
+            let is_in_home = self.home.is_none() || need.label() == homes[0].state.label;
+            is_in_home && same(need.id(), self.id) && is_wanted(need)
+        });
+        let Some(first) = needs.first() else {
+            let doubts = doubts(&homes);
+            return Err(anyhow!(
+                "{:?} has no {noun}{doubts}; `deck needs` lists what waits",
+                self.id
+            ));
+        };
+        if let Some(card) = first.card() {
+            check_not_mirror(card)?;
+        }
+        if needs.iter().any(|need| need.label() != first.label()) {
+            return Err(self.ambiguous(needs.iter().map(Need::name)));
+        }
+        Ok(needs)
+    }
+
+    fn ambiguous(&self, choices: impl Iterator<Item = String>) -> anyhow::Error {
+        let choices = words::join(choices, ", ");
+        Exit::Usage.because(format!(
+            "{:?} is ambiguous; name one of: {choices}",
+            self.id
+        ))
+    }
+
+    fn find(&self, homes: &[Arc<HomeView>], wanted: Wanted) -> Result<Arc<Card>> {
+        let is_it = |card: &&Arc<Card>| {
+            same(card.id(), self.id) && (wanted == Wanted::Task || card.is_call())
+        };
         let mut found: Vec<&Arc<Card>> = homes
             .iter()
             .flat_map(|home| &home.cards)
-            .filter(wanted)
+            .filter(is_it)
             .collect();
         if found.iter().any(|card| card.id() == self.id) && self.home.is_some() {
             found.retain(|card| card.id() == self.id);
@@ -112,43 +170,29 @@ impl<'a> Name<'a> {
             )
         });
         found.dedup_by_key(|card| (&card.home, card.id()));
-        let (noun, listing) = if kind == Kind::Call {
+        let (noun, listing) = if wanted == Wanted::Call {
             ("open call", "calls")
         } else {
             ("task", "status")
         };
         match found[..] {
-            [card] if card.is_mirror() => Err(anyhow!(
-                "{} has not reported, so only its parent's copy of {} is known; see `deck doctor`",
-                card.home,
-                card.id()
+            [card] => check_not_mirror(card).map(|()| card.clone()),
+            [] => Err(anyhow!(
+                "there is no {noun} {:?}{}; `deck {listing}` lists them",
+                self.id,
+                doubts(homes)
             )),
-            [card] => Ok(card.clone()),
-            [] => {
-                let doubts = homes
-                    .iter()
-                    .filter(|home| home.is_outdated() || home.report().bearings.is_none());
-                let doubts = doubts
-                    .take(5)
-                    .map(|home| format!("; {}", words::sentence(home, fleet_proto::now())));
-                Err(anyhow!(
-                    "there is no {noun} {:?}{}; `deck {listing}` lists them",
-                    self.id,
-                    doubts.collect::<String>()
-                ))
-            }
-            _ => {
-                let choices = words::join(
-                    found
-                        .iter()
-                        .map(|card| format!("{}/{}", card.home, card.id())),
-                    ", ",
-                );
-                Err(Exit::Usage.because(format!(
-                    "{:?} is ambiguous; name one of: {choices}",
-                    self.id
-                )))
-            }
+            _ => Err(self.ambiguous(found.iter().map(|card| [&card.home, card.id()].join("/")))),
         }
     }
+}
+
+fn check_not_mirror(card: &Card) -> Result<()> {
+    anyhow::ensure!(
+        !card.is_mirror(),
+        "{} has not reported, so only its parent's copy of {} is known; see `deck doctor`",
+        card.home,
+        card.id()
+    );
+    Ok(())
 }

@@ -3,11 +3,11 @@
 use super::names;
 use crate::{
     cli::Agent,
-    exit::{Exit, say, warn},
+    exit::{Exit, say, say_json, warn},
     logins,
     session::Session,
 };
-use aggregator::{Duty, Installer, Settings, json::SCHEMA};
+use aggregator::{Duty, Installer, Settings};
 use anyhow::{Error, Result, bail};
 use fleet_proto::tls::Invitation;
 use indicatif::{ProgressBar, ProgressStyle};
@@ -15,6 +15,7 @@ use serde_json::json;
 use std::{
     collections::BTreeSet,
     io::{self, IsTerminal, Read},
+    path::Path,
 };
 
 pub(super) async fn agent(settings: Settings, request: Agent, json: bool) -> Result<Exit> {
@@ -42,24 +43,8 @@ pub(super) async fn agent(settings: Settings, request: Agent, json: bool) -> Res
     for host in hosts {
         let installer = Installer::new(&session.settings, host);
         let result = match &request {
-            Agent::Install { binary, .. } => {
-                let bar = ProgressBar::no_length()
-                    .with_style(ProgressStyle::with_template("{msg} {wide_bar} {bytes}/{total_bytes}")?)
-                    .with_message(host.to_owned());
-                let installed = installer
-                    .install(binary.as_deref(), |sent, total| {
-                        bar.update(|state| (state.set_len(total), state.set_pos(sent)).0)
-                    })
-                    .await;
-                bar.finish_and_clear();
-                installed.map(|version| format!("edge-agent {version} is installed and answers"))
-            }
-            Agent::Uninstall(_) => installer.uninstall().await.map(|other| match other {
-                None => "the agent is removed".into(),
-                Some(other) => format!(
-                    "~/.local/bin/edge-agent is removed, but {other} is still on the PATH and will be used"
-                ),
-            }),
+            Agent::Install { binary, .. } => install(&installer, host, binary.as_deref()).await,
+            Agent::Uninstall(_) => uninstall(&installer).await,
         };
         let result = result.map_err(|error| format!("{error:#}"));
         match &result {
@@ -79,9 +64,35 @@ pub(super) async fn agent(settings: Settings, request: Agent, json: bool) -> Res
         );
     }
     if json {
-        say(json!({"schema": SCHEMA, "hosts": results}))?;
+        say_json(json!({"hosts": results}))?;
     }
     Ok(exit)
+}
+
+async fn install(installer: &Installer, host: &str, binary: Option<&Path>) -> Result<String> {
+    let style = ProgressStyle::with_template("{msg} {wide_bar} {bytes}/{total_bytes}")?;
+    let bar = ProgressBar::no_length()
+        .with_style(style)
+        .with_message(host.to_owned());
+    let show_progress = |sent, total| {
+        bar.set_length(total);
+        bar.set_position(sent);
+    };
+    let installed = installer.install(binary, show_progress).await;
+    bar.finish_and_clear();
+    Ok(format!(
+        "edge-agent {} is installed and answers",
+        installed?
+    ))
+}
+
+async fn uninstall(installer: &Installer) -> Result<String> {
+    Ok(match installer.uninstall().await? {
+        None => "the agent is removed".into(),
+        Some(other) => format!(
+            "~/.local/bin/edge-agent is removed, but {other} is still on the PATH and will be used"
+        ),
+    })
 }
 
 pub(super) async fn login(settings: Settings, address: &str, json: bool) -> Result<Exit> {
@@ -107,10 +118,23 @@ pub(super) async fn login(settings: Settings, address: &str, json: bool) -> Resu
         );
     }
     let place = logins::keep(&settings, &address, &invitation).await?;
-    say(match json {
-        true => json!({"schema": SCHEMA, "server": address, "name": member.name, "role": member.role, "homes": member.homes, "stored_in": place}).to_string(),
-        false => format!("Logged in as {} ({}). The invitation is kept in {place}.\nOpen the board with: deck --server {address}\nTo make it the usual one, put server = \"{address}\" in {}", member.name, member.role, settings.config_file().display()),
-    })?;
+    if json {
+        say_json(json!({
+            "server": address,
+            "name": member.name,
+            "role": member.role,
+            "homes": member.homes,
+            "stored_in": place,
+        }))?;
+    } else {
+        let (name, role, config) = (member.name, member.role, settings.config_file());
+        say(format!(
+            "Logged in as {name} ({role}). The invitation is kept in {place}.\n\
+             Open the board with: deck --server {address}\n\
+             To make it the usual one, put server = \"{address}\" in {}",
+            config.display()
+        ))?;
+    }
     Ok(Exit::Done)
 }
 
@@ -121,10 +145,10 @@ pub(super) async fn logout(settings: Settings, address: &str, json: bool) -> Res
         logins::forget(&settings, &address).await?,
         "there is no login for {address}; give the address as you gave it to `deck login`"
     );
-    say(if json {
-        json!({"schema": SCHEMA, "server": address}).to_string()
+    if json {
+        say_json(json!({"server": address}))?;
     } else {
-        format!("Logged out of {address}.")
-    })?;
+        say(format!("Logged out of {address}."))?;
+    }
     Ok(Exit::Done)
 }

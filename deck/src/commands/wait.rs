@@ -1,19 +1,23 @@
 //! `deck wait`: blocks until a task reaches a state, or a call is raised.
 
 use super::{
-    listing,
-    names::{Kind, Name},
+    calls,
+    names::{Name, Wanted},
 };
 use crate::{
-    cli::State,
-    exit::{Exit, say},
+    cli::{State, Wait},
+    exit::{Exit, say, say_json},
     session::Session,
 };
-use aggregator::{Badge, Board, Card, Column, Duty, Settings, json};
+use aggregator::{Badge, Card, Column, Duty, Settings, json};
 use anyhow::{Result, anyhow};
+use fleet_model::{rules, words};
 use serde_json::json;
-use std::{sync::Arc, time::Duration};
+use std::{collections::HashSet, sync::Arc, time::Duration};
+use tokio::time::Instant;
 
+/// Between a task's teardown and its row's move to Done, it is in no section.
+const LONGEST_ABSENCE: Duration = Duration::from_secs(15);
 const NEEDS_THE_CAPTAIN: [State; 4] = [State::Done, State::Failed, State::Blocked, State::Decision];
 
 fn states(card: &Card) -> &'static [State] {
@@ -34,76 +38,84 @@ fn states(card: &Card) -> &'static [State] {
     }
 }
 
-pub(super) async fn wait(
-    settings: Settings,
-    task: Option<String>,
-    until: Vec<State>,
-    timeout: Option<Duration>,
-    json: bool,
-) -> Result<Exit> {
-    let name = task.as_deref().map(Name::parse);
-    let session = Session::open(
-        settings,
-        Duty::Visit(name.as_ref().and_then(|name| name.home.map(String::from))),
-    )
-    .await?;
-    let until = if until.is_empty() {
-        &NEEDS_THE_CAPTAIN[..]
-    } else {
-        &until
+fn is_in(card: &Card, wanted: &[State]) -> bool {
+    states(card).iter().any(|state| wanted.contains(state))
+}
+
+pub(super) async fn wait(settings: Settings, wanted: Wait, json: bool) -> Result<Exit> {
+    let name = wanted.task.as_deref().map(Name::parse);
+    let label = name.as_ref().and_then(|name| name.home.map(String::from));
+    let session = Session::open(settings, Duty::Visit(label)).await?;
+    let until = match &wanted.until[..] {
+        [] => &NEEDS_THE_CAPTAIN,
+        states => states,
     };
     let reached = async {
         match &name {
-            Some(name) => task_reaches(&session, name, until).await,
-            None => any_call(&session).await,
+            Some(name) => task_reaches(&session, name, &[until, &wanted.fail_on].concat()).await,
+            None => any_call(&session, wanted.next).await,
         }
     };
-    let late = |_| {
-        let doubt = if session
-            .board()
-            .homes
-            .iter()
-            .any(|home| home.is_settled() && home.is_outdated())
-        {
-            ", and some home is not current"
-        } else {
-            ""
-        };
-        Exit::Unsure.because(format!("the time ran out{doubt}"))
-    };
-    let card = tokio::time::timeout(timeout.unwrap_or(Duration::MAX), reached)
-        .await
-        .map_err(late)??;
-    say(match name {
-        _ if json => json!({"schema": json::SCHEMA, "card": json::card(&card)}).to_string(),
-        Some(_) => crate::words::join(
-            [
-                format!("{}/{}: {}", card.home, card.id(), card.badge.word()),
-                card.detail.clone(),
-            ],
-            " · ",
-        ),
-        None => listing::call_line(&card, 0).trim().into(),
-    })?;
+    let reached = tokio::time::timeout(wanted.timeout.unwrap_or(Duration::MAX), reached).await;
+    let card = reached.map_err(|_| too_late(&session))??;
+    session.note_shown([&card]).await;
+    let state = format!("{}/{}: {}", card.home, card.id(), card.badge.word());
+    match name {
+        _ if json => say_json(json!({"card": json::card(&card)}))?,
+        Some(_) => say(words::join([&state, &card.detail], " · "))?,
+        None => say(calls::call_line(&card, 0).trim())?,
+    }
+    anyhow::ensure!(!is_in(&card, &wanted.fail_on), state);
     Ok(Exit::Done)
 }
 
-async fn any_call(session: &Session) -> Result<Arc<Card>> {
+fn too_late(session: &Session) -> anyhow::Error {
+    let board = session.board();
+    if board
+        .homes
+        .iter()
+        .any(|home| home.is_settled() && home.is_outdated())
+    {
+        return Exit::Unsure.because("the time ran out, and some home is not current");
+    }
+    Exit::Unsure.because("the time ran out")
+}
+
+/// With `only_new`, what each home lists when it first reports does not count.
+async fn any_call(session: &Session, only_new: bool) -> Result<Arc<Card>> {
     session.roster().await?;
-    let open = |board: &Board| {
-        board
-            .calls()
-            .into_iter()
-            .find(|card| card.source.live)
-            .cloned()
+    let mut boards = session.fleet.boards();
+    let (mut reported_homes, mut old_calls) = (HashSet::new(), HashSet::new());
+    let identity = |call: &Card| {
+        (
+            call.home_id.clone(),
+            call.id().to_owned(),
+            rules::question_id(call),
+        )
     };
-    let board = session
-        .fleet
-        .boards()
-        .wait_for(|board| open(board).is_some())
-        .await?
-        .clone();
-    open(&board).ok_or_else(|| anyhow!("the call has gone"))
+    loop {
+        let board = boards.borrow_and_update().clone();
+        let mut calls = board.calls();
+        calls.retain(|call| call.source.live);
+        if only_new {
+            let listed = board
+                .homes
+                .iter()
+                .filter(|home| home.state.live && home.report().bearings.is_some());
+            for home in listed.filter(|home| reported_homes.insert(home.id())) {
+                let open = home
+                    .cards
+                    .iter()
+                    .filter(|card| card.column == Column::CaptainsCall);
+                old_calls.extend(open.map(|call| identity(call)));
+            }
+            calls.retain(|call| !call.is_mirror() && !old_calls.contains(&identity(call)));
+        }
+        if let Some(call) = calls.first() {
+            return Ok(Arc::clone(call));
+        }
+        boards.changed().await?;
+    }
 }
 
 async fn task_reaches(session: &Session, name: &Name<'_>, until: &[State]) -> Result<Arc<Card>> {
@@ -119,7 +131,7 @@ async fn task_reaches(session: &Session, name: &Name<'_>, until: &[State]) -> Re
         }
         boards.changed().await?;
     }
-    let first = name.resolve(session, Kind::Task).await?;
+    let first = name.card(session, Wanted::Task).await?;
     let mut missing_since = None;
     loop {
         let board = boards.borrow_and_update().clone();
@@ -132,18 +144,13 @@ async fn task_reaches(session: &Session, name: &Name<'_>, until: &[State]) -> Re
             .flat_map(|home| &home.cards)
             .filter(|card| card.id() == first.id() && !card.is_mirror())
             .collect();
-        if let Some(card) = cards
-            .iter()
-            .find(|card| states(card).iter().any(|state| until.contains(state)))
-        {
+        if let Some(card) = cards.iter().find(|card| is_in(card, until)) {
             return Ok(Arc::clone(card));
         }
-        // Between a task's teardown and its row's move to Done, it is in no section.
-        let gone = cards.is_empty() && (home.is_some() || board.home(&first.home_id).is_none());
-        missing_since = missing_since
-            .or(Some(tokio::time::Instant::now()))
-            .filter(|_| gone);
-        if missing_since.is_some_and(|since| since.elapsed() > Duration::from_secs(15)) {
+        let is_gone = cards.is_empty() && (home.is_some() || board.home(&first.home_id).is_none());
+        if !is_gone {
+            missing_since = None;
+        } else if missing_since.get_or_insert_with(Instant::now).elapsed() > LONGEST_ABSENCE {
             return Err(anyhow!(
                 "{}/{} has left the board without reaching that state",
                 first.home,

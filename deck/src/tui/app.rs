@@ -1,20 +1,30 @@
 //! The state of the screen. Nothing here does I/O: it asks for [`Effect`]s.
 
 use super::{
+    away::Away,
     dialogs::Dialog,
-    effects::{Effect, Reply, Ticket},
+    editor::{Edit, Editor},
+    effects::{Effect, Ticket},
     grid::{Choices, Grid},
     keys::{Command, Scope},
-    memory::{Draft, Memory, chosen},
+    memory::{Memory, chosen},
+    needs_list::{NeedsList, Preview},
+    outbox::Outbox,
 };
-use crate::words;
-use aggregator::{Board, Card, HomeView, Settings};
-use fleet_proto::Stage;
+use aggregator::{Board, HomeView, Settings};
+use fleet_model::{
+    CallId,
+    filter::Filter,
+    needs::{Kind, Needs, Turn},
+    rules, words,
+};
+use fleet_proto::Told;
 use ratatui::layout::Rect;
 use std::{collections::HashMap, sync::Arc};
-use tui_input::Input;
 
 const NOTICE_SECS: i64 = 6;
+/// A board that is killed is taken to have been looked at until at most this long before.
+const LOOK_SECS: i64 = 30;
 
 /// What a click or the wheel finds at a place on the screen.
 #[derive(Clone, Debug, PartialEq)]
@@ -25,24 +35,41 @@ pub(super) enum Hit {
     /// A lane's name in the breadcrumb.
     Crumb(usize),
     Item(usize, usize),
+    /// A row of the list of needs.
+    Need(usize),
+    /// What is shown of the selected need.
+    Context,
     Dialog,
     /// A row of the open dialog.
     Row(usize),
 }
 
+/// Input that has come while its dialog was loading.
+pub(super) enum Early {
+    Key(crossterm::event::KeyEvent),
+    Edit(Edit),
+}
+
 pub(super) struct App {
     pub(super) settings: Settings,
     pub(super) board: Arc<Board>,
+    /// The board's needs, less those that a decision in the outbox settles.
+    pub(super) needs: Needs,
     pub(super) memory: Memory,
+    pub(super) away: Away,
     pub(super) grid: Grid,
-    pub(super) filter: Input,
+    /// While it is open, it takes the place of the cards.
+    pub(super) needs_list: Option<NeedsList>,
+    pub(super) filter: Editor,
     /// Keys go to the filter.
     pub(super) filtering: bool,
     pub(super) dialog: Option<Dialog>,
     /// The ticket of the open dialog.
     pub(super) ticket: Ticket,
-    /// For each send that is under way, the draft that its success clears.
-    pub(super) sending: HashMap<Ticket, String>,
+    pub(super) early_input: Vec<Early>,
+    pub(super) outbox: Outbox,
+    /// The ids of the homes whose first mate has replied since their thread was last open.
+    pub(super) unread_replies: Vec<String>,
     /// With the time at which it was given.
     pub(super) notice: Option<(String, i64)>,
     pub(super) effects: Vec<Effect>,
@@ -50,10 +77,8 @@ pub(super) struct App {
     pub(super) hits: Vec<(Rect, Hit)>,
     /// How many rows the last frame had for cards or a dialog's text.
     pub(super) page: usize,
-    pub(super) open_calls: usize,
-    pub(super) later_calls: usize,
-    /// Where stepping through the calls has got to.
-    pub(super) last_call: Option<Arc<Card>>,
+    /// The question that was last drawn for each call.
+    drawn_questions: HashMap<CallId, String>,
     pub(super) now: i64,
     pub(super) sample: bool,
     pub(super) colour: bool,
@@ -65,20 +90,23 @@ impl App {
         Self {
             settings: settings.clone(),
             board: Arc::default(),
+            needs: Needs::default(),
+            away: Away::new(memory.looked_at(), now),
             memory,
             grid: Grid::default(),
-            filter: Input::default(),
+            needs_list: None,
+            filter: Editor::default(),
             filtering: false,
             dialog: None,
             ticket: 0,
-            sending: HashMap::new(),
+            early_input: Vec::new(),
+            outbox: Outbox::default(),
+            unread_replies: Vec::new(),
             notice: None,
             effects: Vec::new(),
             hits: Vec::new(),
             page: 1,
-            open_calls: 0,
-            later_calls: 0,
-            last_call: None,
+            drawn_questions: HashMap::new(),
             now,
             sample: false,
             colour: true,
@@ -91,14 +119,19 @@ impl App {
         self.board.home(self.memory.view().tab.as_ref()?)
     }
 
+    /// The homes whose cards or needs are on screen.
+    pub(super) fn homes_in_view(&self) -> &[Arc<HomeView>] {
+        match self.home() {
+            Some(home) if self.needs_list.is_none() => std::slice::from_ref(home),
+            _ => &self.board.homes,
+        }
+    }
+
     /// 0 is All.
     pub(super) fn tab_index(&self) -> usize {
-        let tab = self.memory.view().tab.as_ref();
-        self.board
-            .homes
-            .iter()
-            .position(|home| Some(&home.state.id) == tab)
-            .map_or(0, |index| index + 1)
+        let Some(home) = self.home() else { return 0 };
+        let index = self.board.homes.iter().position(|it| Arc::ptr_eq(it, home));
+        index.map_or(0, |index| index + 1)
     }
 
     pub(super) fn shows_landed(&self) -> bool {
@@ -113,45 +146,111 @@ impl App {
     }
 
     pub(super) fn scope(&self) -> Scope {
-        self.dialog.as_ref().map_or(
-            if self.filtering {
-                Scope::Search
-            } else {
-                Scope::Board
-            },
-            Dialog::scope,
-        )
+        match &self.dialog {
+            Some(dialog) => dialog.scope(),
+            None if self.filtering => Scope::Search,
+            None if self.needs_list.is_some() => Scope::Needs,
+            None => Scope::Board,
+        }
     }
 
     pub(super) fn set_board(&mut self, board: Arc<Board>) {
         if board.bells > self.board.bells {
             self.effects.push(Effect::Bell);
         }
-        (self.open_calls, self.later_calls) = (board.calls().len(), board.later().len());
-        self.memory.notice(&board);
         let before = std::mem::replace(&mut self.board, board);
+        self.memory.marks.advance(&self.board, self.now);
+        self.announce_replies(&before);
+        self.find_needs();
         self.refill();
-        self.close_if_recorded(&before);
+        if let Some(Dialog::List(list)) = &mut self.dialog {
+            list.fill(&self.board);
+        }
     }
 
+    fn announce_replies(&mut self, before: &Board) {
+        if Arc::ptr_eq(&before.receipts, &self.board.receipts) {
+            return;
+        }
+        let board = self.board.clone();
+        for receipt in board
+            .receipts
+            .iter()
+            .filter(|it| it.told() == Some(Told::Replied))
+        {
+            let earlier = before.receipts.iter().find(|it| it.id() == receipt.id());
+            let is_news = earlier.is_some_and(|it| it.told() != Some(Told::Replied));
+            let is_in_sight = self
+                .dialog
+                .as_ref()
+                .is_some_and(|it| it.shows_thread_of(receipt.home()));
+            if is_news && !is_in_sight {
+                self.say(format!("{}: {}", receipt.label, words::told(receipt)));
+                self.unread_replies.retain(|home| home != receipt.home());
+                self.unread_replies.push(receipt.home().into());
+            }
+        }
+    }
+
+    pub(super) fn find_needs(&mut self) {
+        self.needs = self.board.needs(self.now);
+        for needs in [&mut self.needs.waiting, &mut self.needs.later] {
+            needs.retain(|need| !self.outbox.decides(need));
+        }
+    }
+
+    /// Lays the cards and the needs out anew.
     pub(super) fn refill(&mut self) {
-        let landed_limit = if self.settings.all_rows {
-            0
-        } else {
-            self.settings.landed_limit
-        };
+        let filter = Filter::parse(&self.filter.text());
+        if let Some(list) = &mut self.needs_list {
+            list.fill(&self.needs, &filter);
+        }
+        self.preview_report();
         let choices = Choices {
             landed: self.shows_landed(),
-            landed_limit,
+            landed_limit: if self.settings.all_rows {
+                0
+            } else {
+                self.settings.landed_limit
+            },
             answered: self.shows_answered(),
-            filter: self.filter.value(),
+            filter,
+            needs: self.needs.by_card(),
+            just_landed: self.memory.marks.just_landed(&self.board),
         };
         let home = self.home().cloned();
-        self.grid.fill(&self.board, home.as_deref(), &choices);
+        self.grid.fill(&self.board, home.as_deref(), choices);
+    }
+
+    /// Asks for the selected need's report, if it has one and that has not been done.
+    pub(super) fn preview_report(&mut self) {
+        let Some(list) = &mut self.needs_list else {
+            return;
+        };
+        let Some(need) = list
+            .selected()
+            .filter(|it| it.kind == Kind::Report)
+            .cloned()
+        else {
+            return;
+        };
+        let need_key = need.full_key();
+        if list
+            .preview
+            .as_ref()
+            .is_none_or(|it| it.need_key != need_key)
+        {
+            list.preview = Some(Preview {
+                need_key,
+                text: None,
+            });
+            self.effects.push(Effect::Preview(need.into()));
+        }
     }
 
     pub(super) fn show_tab(&mut self, tab: Option<String>) {
         self.memory.change_view(|view| view.tab = tab);
+        self.needs_list = None;
         self.grid = Grid::default();
         self.refill();
     }
@@ -161,13 +260,15 @@ impl App {
     }
 
     pub(super) fn open(&mut self, dialog: Dialog) {
-        (self.dialog, self.filtering) = (Some(dialog), false);
-        self.ticket += 1;
+        self.close();
+        self.dialog = Some(dialog);
+        self.filtering = false;
     }
 
-    pub(super) fn close(&mut self) {
-        self.dialog = None;
+    pub(super) fn close(&mut self) -> Option<Dialog> {
         self.ticket += 1;
+        self.early_input.clear();
+        self.dialog.take()
     }
 
     pub(super) fn tick(&mut self) {
@@ -176,39 +277,50 @@ impl App {
         if let Some(problem) = self.memory.problem.take() {
             self.say(problem);
         }
+        // As time passes, a task falls silent and a matter becomes the captain's turn.
+        let counts = |needs: &Needs| [Turn::Captain, Turn::FirstMate].map(|turn| needs.count(turn));
+        let before = counts(&self.needs);
+        self.memory.marks.advance(&self.board, self.now);
+        self.find_needs();
+        if counts(&self.needs) != before {
+            self.refill();
+        }
+        self.effects.extend(
+            self.away
+                .next_question(&self.board, self.now)
+                .map(Effect::Away),
+        );
+        if self.now - self.memory.looked_at() >= LOOK_SECS {
+            self.note_look();
+        }
     }
 
-    pub(super) fn take_reply(&mut self, reply: Reply) {
-        match reply {
-            Reply::Notice(notice) => self.say(notice),
-            Reply::Sight(ticket, sight, took) if ticket == self.ticket => {
-                self.take_sight(sight, took)
+    pub(super) fn note_look(&mut self) {
+        if self.away.is_told() {
+            self.memory.set_looked_at(self.now);
+        }
+    }
+
+    /// A later `deck answer` means the questions that the last frame showed.
+    pub(super) fn note_drawn_calls(&mut self) {
+        let drawn = self.hits.iter().filter_map(|(_, hit)| match hit {
+            Hit::Item(lane, index) => self.grid.lanes.get(*lane)?.items.get(*index)?.card(),
+            Hit::Need(row) => self.needs_list.as_ref()?.rows.get(*row)?.card(),
+            _ => None,
+        });
+        let mut calls = Vec::new();
+        for call in drawn.filter(|card| card.is_call()) {
+            let question = rules::question_id(call);
+            if self
+                .drawn_questions
+                .insert(call.call_id(), question.clone())
+                != Some(question)
+            {
+                calls.push(call.clone());
             }
-            Reply::Sight(..) => {}
-            Reply::Receipt(ticket, result) => {
-                let taken = result.as_ref().is_ok_and(|receipt| {
-                    receipt.stage().is_done() || receipt.stage() == Stage::Held
-                });
-                if let Some(draft) = self.sending.remove(&ticket).filter(|_| taken) {
-                    self.memory.set_draft(&draft, Draft::default());
-                }
-                let subject = result.as_ref().map(words::subject).unwrap_or_default();
-                let flawless = taken
-                    && result.as_ref().is_ok_and(|receipt| {
-                        receipt.wake_problem.is_empty() && receipt.stage() != Stage::Held
-                    });
-                let refused = result
-                    .as_ref()
-                    .ok()
-                    .is_none_or(|receipt| receipt.stage() == Stage::Refused);
-                let outcome = result.map_or_else(|why| why, |receipt| words::outcome(&receipt));
-                if ticket != self.ticket || flawless {
-                    self.say(words::join([subject, outcome.clone()], ": "));
-                }
-                if ticket == self.ticket {
-                    self.take_outcome(outcome, flawless, refused);
-                }
-            }
+        }
+        if !calls.is_empty() {
+            self.effects.push(Effect::NoteShown(calls));
         }
     }
 }

@@ -1,13 +1,11 @@
 //! The cards of one tab, in lanes, and the selection among them.
 
 use aggregator::{Board, Card, Column, HomeView, OtherAgent};
-use nucleo_matcher::{
-    Matcher, Utf32Str,
-    pattern::{CaseMatching, Normalization, Pattern},
-};
+use fleet_model::{filter::Filter, needs::NeedsByCard};
 use std::sync::Arc;
 
-pub(super) const LANES: usize = 5;
+/// The height of a card, in terminal rows.
+pub(super) const CARD_ROWS: usize = 7;
 
 #[derive(Clone)]
 pub(super) enum Item {
@@ -41,22 +39,142 @@ impl Item {
     }
 }
 
-#[derive(Default)]
 pub(super) struct Lane {
+    /// `None` for the agents that are not Firstmate's.
+    pub(super) column: Option<Column>,
     pub(super) heading: &'static str,
-    pub(super) short: &'static str,
     pub(super) items: Vec<Item>,
-    /// Such as `3`, or `20 of 74`.
-    pub(super) count: String,
+    /// How many there are, with those that a limit leaves out.
+    total: usize,
+    /// Something in it is the captain's turn.
+    pub(super) needs_captain: bool,
     /// In terminal rows.
     pub(super) scroll: usize,
 }
 
-pub(super) struct Choices<'a> {
+impl Lane {
+    fn new(column: Option<Column>, items: Vec<Item>) -> Self {
+        Self {
+            column,
+            heading: column.map_or("Other Agents", Column::heading),
+            total: items.len(),
+            items,
+            needs_captain: false,
+            scroll: 0,
+        }
+    }
+
+    /// Such as `3`, or `20 of 74`.
+    pub(super) fn count(&self) -> String {
+        match (self.items.len(), self.column) {
+            (shown, _) if shown == self.total => shown.to_string(),
+            (shown, Some(Column::Landed)) => format!("{shown}/{}", self.total),
+            (shown, _) => format!("{shown} of {}", self.total),
+        }
+    }
+}
+
+pub(super) struct Choices {
     pub(super) landed: bool,
     pub(super) landed_limit: usize,
     pub(super) answered: bool,
-    pub(super) filter: &'a str,
+    pub(super) filter: Filter,
+    pub(super) needs: NeedsByCard,
+    /// The landed work that All shows.
+    pub(super) just_landed: Vec<Arc<Card>>,
+}
+
+/// What is on the list of needs comes first in its lane, in the order of that list.
+fn card_lanes<'a>(cards: impl Iterator<Item = &'a Arc<Card>>, choices: &Choices) -> Vec<Lane> {
+    let mut lanes = Vec::from(Column::ALL.map(|column| Lane::new(Some(column), Vec::new())));
+    let mut waiting = Column::ALL.map(|_| Vec::new());
+    for card in cards.filter(|card| choices.answered || !card.answered) {
+        let needs = choices.needs.get(card);
+        if !choices
+            .filter
+            .finds_card(card, needs.map_or(&[], |it| &it.kinds))
+        {
+            continue;
+        }
+        let lane = &mut lanes[card.column as usize];
+        lane.total += 1;
+        match needs {
+            Some(needs) if !card.is_later() => {
+                lane.needs_captain |= needs.is_captains_turn;
+                waiting[card.column as usize].push((needs.rank, Item::Card(card.clone())));
+            }
+            _ => lane.items.push(Item::Card(card.clone())),
+        }
+    }
+    for (lane, mut waiting) in lanes.iter_mut().zip(waiting) {
+        waiting.sort_by_key(|(rank, _)| *rank);
+        lane.items
+            .splice(..0, waiting.into_iter().map(|(_, item)| item));
+    }
+    lanes
+}
+
+fn other_agents(board: &Board, filter: &Filter) -> Lane {
+    let others = || {
+        board
+            .others
+            .iter()
+            .filter(|other| filter.finds_other(other))
+    };
+    Lane {
+        needs_captain: others().any(|other| other.pane.status == "blocked"),
+        ..Lane::new(
+            None,
+            others()
+                .map(|other| Item::Other(other.clone().into()))
+                .collect(),
+        )
+    }
+}
+
+fn lanes_of_all(board: &Board, choices: &Choices) -> Vec<Lane> {
+    let mut lanes = card_lanes(board.all.iter().chain(&choices.just_landed), choices);
+    if choices.filter.is_empty() {
+        board
+            .homes
+            .iter()
+            .for_each(|home| count_cut_rows(&mut lanes[..Column::Landed as usize], home));
+    }
+    lanes[Column::Landed as usize].heading = "Just Landed";
+    lanes.push(other_agents(board, &choices.filter));
+    lanes.retain(|lane| {
+        !lane.items.is_empty() || !matches!(lane.column, None | Some(Column::Landed))
+    });
+    lanes
+}
+
+fn lanes_of_home(home: &HomeView, choices: &Choices) -> Vec<Lane> {
+    let mut lanes = card_lanes(home.cards.iter(), choices);
+    if choices.filter.is_empty() {
+        count_cut_rows(&mut lanes, home);
+    }
+    if choices.landed_limit > 0 {
+        lanes[Column::Landed as usize]
+            .items
+            .truncate(choices.landed_limit);
+    }
+    lanes.retain(|lane| choices.landed || lane.column != Some(Column::Landed));
+    lanes
+}
+
+fn count_cut_rows(lanes: &mut [Lane], home: &HomeView) {
+    for cut in home.report().bearings.iter().flat_map(|rows| &rows.cuts) {
+        let column = match cut.section.as_str() {
+            "gates" => Column::Charted,
+            "in_flight" => Column::Underway,
+            "decisions_open" => Column::CaptainsCall,
+            "landed" => Column::Landed,
+            _ => continue,
+        };
+        if let Some(lane) = lanes.get_mut(column as usize) {
+            lane.total += cut.total.saturating_sub(cut.shown) as usize;
+        }
+    }
 }
 
 #[derive(Default)]
@@ -68,166 +186,71 @@ pub(super) struct Grid {
     pub(super) follow: bool,
     /// The captain has moved the selection, or the tab has loaded, so it is no longer ours to choose.
     touched: bool,
-    /// The leftmost lane in sight.
-    pub(super) first_lane: usize,
     /// The scroll of the rows view.
     pub(super) scroll: usize,
 }
 
-/// Matches each word of a filter against any one field, fuzzily.
-pub(super) struct Search {
-    pattern: Pattern,
-    matcher: Matcher,
-    buffer: Vec<char>,
-}
-
-impl Search {
-    pub(super) fn new(text: &str) -> Option<Self> {
-        let pattern = Pattern::parse(text, CaseMatching::Ignore, Normalization::Smart);
-        (!pattern.atoms.is_empty()).then(|| Self {
-            pattern,
-            matcher: Matcher::default(),
-            buffer: Vec::new(),
-        })
-    }
-
-    pub(super) fn finds(&mut self, fields: &[&str]) -> bool {
-        self.pattern.atoms.iter().all(|atom| {
-            let found = |field: &&str| {
-                atom.score(Utf32Str::new(field, &mut self.buffer), &mut self.matcher)
-                    .is_some()
-            };
-            if atom.negative {
-                fields.iter().all(found)
-            } else {
-                fields.iter().any(found)
-            }
-        })
-    }
-}
-
 impl Grid {
     /// `home` is `None` for the All tab.
-    pub(super) fn fill(&mut self, board: &Board, home: Option<&HomeView>, choices: &Choices) {
-        let selected = self.selected().cloned();
-        let mut lanes: Vec<Lane> = (0..LANES)
-            .map(|index| Lane {
-                heading: Column::ALL[index].heading(),
-                short: ["Charted", "Underway", "Calls", "Merge", "Landed"][index],
-                scroll: self.lanes.get(index).map_or(0, |lane| lane.scroll),
-                ..Lane::default()
-            })
-            .collect();
-        let mut search = Search::new(choices.filter);
-        for card in home
-            .map_or(&board.all, |home| &home.cards)
-            .iter()
-            .filter(|card| choices.answered || !card.answered)
-        {
-            if search.as_mut().is_none_or(|search| {
-                search.finds(&[
-                    card.id(),
-                    card.title(),
-                    &card.home,
-                    &card.row().repo,
-                    card.badge.word(),
-                ])
-            }) {
-                lanes[card.column as usize]
-                    .items
-                    .push(Item::Card(card.clone()));
-            }
-        }
-        let homes = || {
-            board
-                .homes
-                .iter()
-                .map(|view| &**view)
-                .filter(|view| home.is_none_or(|home| home.state.id == view.state.id))
+    pub(super) fn fill(&mut self, board: &Board, home: Option<&HomeView>, mut choices: Choices) {
+        let lanes_by = |choices: &Choices| match home {
+            Some(home) => lanes_of_home(home, choices),
+            None => lanes_of_all(board, choices),
         };
-        for (lane, section) in
-            lanes
-                .iter_mut()
-                .zip(["gates", "in_flight", "decisions_open", "", "landed"])
-        {
-            let cuts = homes()
-                .flat_map(|home| &home.report().bearings)
-                .flat_map(|rows| &rows.cuts)
-                .filter(|cut| cut.section == section);
-            let hidden: usize = cuts
-                .map(|cut| cut.total.saturating_sub(cut.shown) as usize)
-                .sum();
-            let total = lane.items.len() + if search.is_none() { hidden } else { 0 };
-            if section == "landed" && choices.landed_limit > 0 {
-                lane.items.truncate(choices.landed_limit);
-            }
-            lane.count = match (lane.items.len(), section) {
-                (shown, _) if shown == total => shown.to_string(),
-                (shown, "landed") => format!("{shown}/{total}"),
-                (shown, _) => format!("{shown} of {total}"),
-            };
+        let mut lanes = lanes_by(&choices);
+        if !choices.filter.is_empty() && lanes.iter().all(|lane| lane.items.is_empty()) {
+            choices.filter = choices.filter.loosened();
+            lanes = lanes_by(&choices);
         }
-        if home.is_none() {
-            let found = |other: &&OtherAgent| {
-                let fields = [
-                    &*other.pane.workspace,
-                    &other.pane.title,
-                    &other.pane.agent,
-                    &other.pane.status,
-                    &other.seen_from.host,
-                ];
-                search.as_mut().is_none_or(|search| search.finds(&fields))
-            };
-            let items: Vec<Item> = board
-                .others
-                .iter()
-                .filter(found)
-                .map(|other| Item::Other(Arc::new(other.clone())))
-                .collect();
-            lanes[LANES - 1] = Lane {
-                heading: "Other Agents",
-                short: "Other",
-                count: items.len().to_string(),
-                items,
-                scroll: lanes[LANES - 1].scroll,
-            };
-        } else if !choices.landed {
-            lanes.pop();
+        for lane in &mut lanes {
+            let before = self.lanes.iter().find(|it| it.column == lane.column);
+            lane.scroll = before.map_or(0, |it| it.scroll);
         }
+        let (selected, before) = (self.selected().cloned(), (self.lane, self.index));
         self.lanes = lanes;
-        self.reselect(selected.filter(|_| self.touched));
-        self.touched |= self.selected().is_some() && homes().all(HomeView::is_settled);
+        (self.lane, self.index) = if self.touched {
+            let found = selected.and_then(|item| self.place_of(&item));
+            found.unwrap_or_else(|| self.nearest_place(self.lane, self.index))
+        } else {
+            self.first_place()
+        };
+        self.follow |= (self.lane, self.index) != before;
+        let has_loaded = || {
+            home.map_or_else(
+                || board.homes.iter().all(|it| it.is_settled()),
+                HomeView::is_settled,
+            )
+        };
+        self.touched = self.touched || (self.selected().is_some() && has_loaded());
     }
 
-    fn reselect(&mut self, selected: Option<Item>) {
-        let before = (self.lane, self.index);
-        let found = selected.as_ref().and_then(|selected| {
-            let stayed = self
-                .selected()
-                .is_some_and(|item| item.is(selected))
-                .then_some(before);
-            stayed.or_else(|| {
-                self.lanes.iter().enumerate().find_map(|(lane, items)| {
-                    Some((lane, items.items.iter().position(|item| item.is(selected))?))
-                })
-            })
-        });
-        // With no card to follow, it stays near where it was. At first it goes to what needs the captain.
-        let start = if self.touched {
-            self.lane
-        } else {
-            Column::CaptainsCall as usize
-        };
-        let nearest = (0..self.lanes.len())
-            .filter(|lane| !self.lanes[*lane].items.is_empty())
-            .min_by_key(|lane| lane.abs_diff(start))
-            .unwrap_or(0);
-        let index = if self.touched { self.index } else { 0 };
-        (self.lane, self.index) = found.unwrap_or((
-            nearest,
-            index.min(self.lanes[nearest].items.len().saturating_sub(1)),
-        ));
-        self.follow |= (self.lane, self.index) != before;
+    fn place_of(&self, item: &Item) -> Option<(usize, usize)> {
+        if self.selected().is_some_and(|it| it.is(item)) {
+            return Some((self.lane, self.index));
+        }
+        let mut lanes = self.lanes.iter().enumerate();
+        lanes.find_map(|(lane, it)| Some((lane, it.items.iter().position(|it| it.is(item))?)))
+    }
+
+    /// At first the selection goes to what needs the captain.
+    fn first_place(&self) -> (usize, usize) {
+        let calls = Column::CaptainsCall as usize;
+        let needing = (0..self.lanes.len()).filter(|lane| self.lanes[*lane].needs_captain);
+        self.nearest_place(
+            needing
+                .min_by_key(|lane| lane.abs_diff(calls))
+                .unwrap_or(calls),
+            0,
+        )
+    }
+
+    fn nearest_place(&self, lane: usize, index: usize) -> (usize, usize) {
+        let filled = (0..self.lanes.len()).filter(|it| !self.lanes[*it].items.is_empty());
+        let lane = filled.min_by_key(|it| it.abs_diff(lane)).unwrap_or(0);
+        (
+            lane,
+            index.min(self.lanes[lane].items.len().saturating_sub(1)),
+        )
     }
 
     pub(super) fn selected(&self) -> Option<&Item> {
@@ -270,9 +293,9 @@ impl Grid {
         } else {
             self.index == 0
         };
-        match self.neighbour(by > 0).filter(|_| cross && at_end) {
-            Some(lane) => self.select(lane, if by > 0 { 0 } else { usize::MAX }),
-            None => self.select(self.lane, self.index.saturating_add_signed(by)),
+        match self.neighbour(by > 0) {
+            Some(lane) if cross && at_end => self.select(lane, if by > 0 { 0 } else { usize::MAX }),
+            _ => self.select(self.lane, self.index.saturating_add_signed(by)),
         }
     }
 }

@@ -1,128 +1,123 @@
 //! Turns keys, pastes and the mouse into commands and typing.
 
 use super::{
-    app::{App, Hit},
+    app::{App, Early, Hit},
+    dialogs::Dialog,
+    editor::{self, Edit, FIELD_BYTES},
     keys::{self, Command},
 };
 use crossterm::event::{
-    Event, KeyCode, KeyEvent, KeyEventKind, KeyModifiers, MouseButton, MouseEvent, MouseEventKind,
+    Event, KeyEvent, KeyEventKind, KeyModifiers, MouseButton, MouseEvent, MouseEventKind,
 };
-use tui_input::{Input, InputRequest, backend::crossterm::to_input_request};
-
-/// More than any intake takes, so that too long a text is refused with its size, not cut.
-const FIELD_BYTES: usize = 8000;
 
 impl App {
     pub(super) fn handle(&mut self, event: Event) {
         match event {
             Event::Key(key) if key.kind != KeyEventKind::Release => self.key(key),
             Event::Mouse(mouse) => self.mouse(mouse),
-            Event::Paste(text) if text.len() > FIELD_BYTES => self.say(format!(
-                "nothing was pasted: that is over {FIELD_BYTES} bytes"
-            )),
-            Event::Paste(text) => self.edit(true, |field| {
-                for letter in fleet_proto::text::line(&text).chars() {
-                    field.handle(InputRequest::InsertChar(letter));
-                }
-            }),
+            Event::Paste(text) if text.len() > FIELD_BYTES => {
+                self.say(format!(
+                    "nothing was pasted: that is over {FIELD_BYTES} bytes"
+                ));
+            }
+            Event::Paste(text) => self.edit(Edit::Paste(text)),
             Event::Resize(..) => self.grid.follow = true,
             _ => {}
         }
     }
 
-    fn key(&mut self, key: KeyEvent) {
-        let plain = !key
-            .modifiers
-            .intersects(KeyModifiers::CONTROL | KeyModifiers::ALT);
-        let letter = if let KeyCode::Char(letter) = key.code {
-            Some(letter).filter(|_| plain)
-        } else {
-            None
-        };
-        let typing = self.filtering
-            || self
-                .dialog
-                .as_ref()
-                .is_some_and(|dialog| dialog.is_typing());
-        match keys::command(self.scope(), key).filter(|_| !(typing && letter.is_some())) {
-            Some(Command::TabNumber) => self.show_tab_number(
-                letter.and_then(|digit| digit.to_digit(10)).unwrap_or(1) as usize - 1,
-            ),
-            Some(command) => self.run(command),
-            None => {
-                if let Some(request) = to_input_request(&Event::Key(key)) {
-                    self.edit(letter.is_some(), |field| {
-                        field.handle(request);
-                    });
-                }
+    fn is_loading(&self) -> bool {
+        self.dialog.as_ref().is_some_and(Dialog::is_loading)
+    }
+
+    /// What a key means depends on the decision card, so it is taken as if it had been pressed now.
+    pub(super) fn take_early_input(&mut self) {
+        for early in std::mem::take(&mut self.early_input) {
+            match early {
+                Early::Key(key) => self.key(key),
+                Early::Edit(edit) => self.edit(edit),
             }
         }
     }
 
-    fn edit(&mut self, inserts: bool, edit: impl FnOnce(&mut Input)) {
-        let field = match &mut self.dialog {
-            Some(dialog) => dialog.field(inserts),
-            None => Some(&mut self.filter).filter(|_| self.filtering),
+    fn key(&mut self, key: KeyEvent) {
+        let letter = editor::letter(&key);
+        let is_typing = self.filtering || self.dialog.as_ref().is_some_and(Dialog::is_typing);
+        let command = match letter {
+            Some(_) if is_typing => None,
+            _ => keys::command(self.scope(), key),
         };
-        if let Some(field) = field.filter(|field| !inserts || field.value().len() < FIELD_BYTES) {
-            edit(field);
-            if self.dialog.is_some() {
-                self.keep_draft()
-            } else {
-                self.refill()
+        match command {
+            // An Enter that came early is refused, and never kept for a card that nobody has seen.
+            Some(command @ (Command::Close | Command::Quit | Command::Send | Command::Undo)) => {
+                self.run(command)
             }
+            _ if self.is_loading() => self.early_input.push(Early::Key(key)),
+            Some(Command::TabNumber) => {
+                let number = letter.and_then(|digit| digit.to_digit(10)).unwrap_or(1);
+                self.show_tab_number(number as usize - 1);
+            }
+            Some(Command::LineBreak) => self.edit(Edit::LineBreak),
+            Some(command) => self.run(command),
+            None => self.edit(Edit::Key(key)),
+        }
+    }
+
+    fn edit(&mut self, edit: Edit) {
+        if self.is_loading() {
+            self.early_input.push(Early::Edit(edit));
+        } else if let Some(dialog) = &mut self.dialog {
+            dialog.edit(&edit, &self.board);
+            self.keep_draft();
+        } else if self.filtering {
+            self.filter.apply(&edit);
+            self.refill();
         }
     }
 
     fn mouse(&mut self, mouse: MouseEvent) {
-        let under = |wanted: fn(&Hit) -> bool| {
-            let here = self
-                .hits
-                .iter()
-                .rev()
-                .filter(|(area, _)| area.contains((mouse.column, mouse.row).into()));
-            here.map(|(_, hit)| hit.clone()).find(wanted)
-        };
-        let notch = self.settings.wheel_rows as isize
-            * if mouse.kind == MouseEventKind::ScrollUp {
-                -1
-            } else {
-                1
-            };
+        let place = (mouse.column, mouse.row).into();
+        let hits = self
+            .hits
+            .iter()
+            .rev()
+            .filter(|(area, _)| area.contains(place));
+        let under: Vec<Hit> = hits.map(|(_, hit)| hit.clone()).collect();
+        let notch = self.settings.wheel_rows as isize;
+        let moves_all_lanes = mouse.modifiers.contains(KeyModifiers::SHIFT);
         match mouse.kind {
-            MouseEventKind::Down(MouseButton::Left) => self.click(under(|_| true)),
-            MouseEventKind::ScrollUp | MouseEventKind::ScrollDown => {
-                match &mut self.dialog {
-                    Some(dialog) => dialog.scroll(notch),
-                    None => {
-                        let (hovered, together) = (
-                            under(|hit| matches!(hit, Hit::Lane(_))),
-                            mouse.modifiers.contains(KeyModifiers::SHIFT),
-                        );
-                        let lanes =
-                            self.grid.lanes.iter_mut().enumerate().filter(|(index, _)| {
-                                together || hovered == Some(Hit::Lane(*index))
-                            });
-                        for scroll in lanes
-                            .map(|(_, lane)| &mut lane.scroll)
-                            .chain([&mut self.grid.scroll])
-                        {
-                            *scroll = scroll.saturating_add_signed(notch);
-                        }
+            MouseEventKind::Down(MouseButton::Left) => self.click(under.into_iter().next()),
+            MouseEventKind::ScrollUp => self.wheel(-notch, &under, moves_all_lanes),
+            MouseEventKind::ScrollDown => self.wheel(notch, &under, moves_all_lanes),
+            _ => {}
+        }
+    }
+
+    fn wheel(&mut self, rows: isize, under: &[Hit], moves_all_lanes: bool) {
+        let turn = |scroll: &mut usize| *scroll = scroll.saturating_add_signed(rows);
+        match (&mut self.dialog, &mut self.needs_list) {
+            (Some(dialog), _) => dialog.scroll(rows),
+            (None, Some(list)) if under.contains(&Hit::Context) => turn(&mut list.context_scroll),
+            (None, Some(_)) => self.run(if rows > 0 { Command::Down } else { Command::Up }),
+            (None, None) => {
+                turn(&mut self.grid.scroll);
+                for (index, lane) in self.grid.lanes.iter_mut().enumerate() {
+                    if moves_all_lanes || under.contains(&Hit::Lane(index)) {
+                        turn(&mut lane.scroll);
                     }
                 }
             }
-            _ => {}
         }
     }
 
     fn click(&mut self, hit: Option<Hit>) {
         tracing::debug!(?hit, "click");
         match hit {
+            Some(Hit::Command(Command::LineBreak)) => self.edit(Edit::LineBreak),
             Some(Hit::Command(command)) => self.run(command),
             Some(Hit::Row(row)) => self.click_row(row),
             Some(Hit::Dialog) => {}
-            _ if self.dialog.is_some() => self.close(),
+            _ if self.dialog.is_some() => drop(self.close()),
             Some(Hit::Tab(tab)) => self.show_tab(tab),
             Some(Hit::Crumb(lane)) => self.grid.select(lane, 0),
             Some(Hit::Item(lane, index)) => {
@@ -130,7 +125,8 @@ impl App {
                 self.grid.select(lane, index);
                 self.run(Command::Open);
             }
-            Some(Hit::Lane(_)) | None => {}
+            Some(Hit::Need(row)) => self.click_need(row),
+            Some(Hit::Lane(_) | Hit::Context) | None => {}
         }
     }
 }

@@ -20,8 +20,16 @@ pub(super) enum Command {
     Open,
     Pane,
     Detail,
-    Inbox,
-    NextCall,
+    Needs,
+    NextNeed,
+    Later,
+    /// Replies to a question, or approves a merge.
+    Settle,
+    PutOff,
+    Dismiss,
+    Undo,
+    History,
+    ReadReply,
     Receipts,
     Hosts,
     Message,
@@ -47,20 +55,29 @@ pub(super) enum Command {
     Pick,
     NextField,
     Send,
+    LineBreak,
     Withdraw,
+    Correct,
+    TellAgain,
+    NextMatch,
+    PreviousMatch,
 }
 
 /// Where a key is pressed.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Scope {
     Board,
+    Needs,
     Detail,
     Reader,
+    Pager,
     List,
     Receipts,
     /// A list that typing narrows, or the filter.
     Search,
     Decision,
+    PutOff,
+    Reply,
     Compose,
     Confirm,
 }
@@ -77,68 +94,105 @@ pub(super) struct Binding {
 
 macro_rules! bindings {
     ($($keys:literal $command:ident [$($scope:ident)*] $hint:literal $help:literal)*) => {
-        &[$(Binding { keys: $keys, command: Command::$command, scopes: &[$(Scope::$scope),*], hint: $hint, help: $help }),*]
+        &[$(Binding {
+            keys: $keys,
+            command: Command::$command,
+            scopes: &[$(Scope::$scope),*],
+            hint: $hint,
+            help: $help,
+        }),*]
     };
 }
 
 /// In the order of the footer.
 pub(super) const BINDINGS: &[Binding] = bindings! {
     "?" Help [Board] "help" "Show this help"
-    "enter" Open [Board] "open" "Decide a call, or open a card's pane"
-    "c" Inbox [Board] "calls" "List every open call, oldest first"
+    "c" Needs [Board] "needs you" "List everything that waits, oldest first"
+    "enter" Open [Board] "open" "Decide a call, read a report, or open a card's pane"
     "L ctrl+l" Landed [Board] "landed" "Show or hide Landed"
     "A" Answered [Board] "answered" "Show or hide answered calls"
     "v" Rows [Board] "rows" "Switch between columns and rows"
     "r" Refresh [Board] "refresh" "Ask this tab's homes again, now"
-    "/" Filter [Board] "filter" "Filter by id, title, home, repo or badge"
-    "d space" Detail [Board] "detail" "Show everything about the card"
-    "H" Hosts [Board] "hosts" "Show each home's route and health"
-    "m" Message [Board] "message" "Message the first mate of this tab"
-    "n" NextCall [Board] "next call" "Step through the calls, oldest first"
-    "R" Receipts [Board] "receipts" "List what was sent, and what came of it"
-    "q ctrl+c ctrl+d" Quit [Board] "quit" "Quit"
+    "enter" Open [Needs] "act" "Answer, reply, approve, read, watch or tell again"
+    "n" NextNeed [Needs] "next" "Step to the next"
+    "f" PutOff [Needs] "put off" "Put the call off, or bring it back"
+    "x" Dismiss [Needs] "dismiss" "Dismiss a report, a failure, a silence or an untold decision"
+    "p" OpenLink [Needs] "open link" "Open the pull request"
+    "tab l" Later [Needs] "later" "Switch to the calls for later, and back"
+    "a" Ask [Needs] "ask back" "Message the first mate about it"
+    "pgup" PageUp [Needs] "" "Scroll its context up"
+    "pgdn" PageDown [Needs] "" "Scroll its context down"
+    "/" Filter [Board Needs] "filter" "Filter by words, kind:WORD and home:LABEL; ! turns one around"
+    "d space" Detail [Board Needs] "detail" "Show everything about the card, with its history"
+    "H" Hosts [Board Needs] "hosts" "Show each home's route and health"
+    "m" Message [Board Needs] "message" "Message this tab's first mate, and read its replies"
+    "n" NextNeed [Board] "" "Step through what waits"
+    "T" History [Board Needs] "history" "Show what has happened, and what did while you were away"
+    "R" Receipts [Board Needs] "receipts" "List what was sent, and what came of it"
+    "q ctrl+c ctrl+d" Quit [Board] "quit" "Quit, and send any decision that still waits"
+    "z ctrl+z" Undo [Board Needs] "" "Undo the last decision, while it waits"
+    "M" ReadReply [Board Needs] "" "Read the newest reply of a first mate"
     "← h" Left [Board] "" "Previous column"
     "→ l" Right [Board] "" "Next column"
-    "↑ k" Up [Board Detail Reader List Receipts Decision] "" "Up"
-    "↓ j" Down [Board Detail Reader List Receipts Decision] "" "Down"
-    "pgup" PageUp [Board Detail Reader List Receipts Search Decision] "" "A page up"
-    "pgdn" PageDown [Board Detail Reader List Receipts Search Decision] "" "A page down"
-    "g home" First [Board Detail Reader List Receipts] "" "To the top"
-    "G end" Last [Board Detail Reader List Receipts] "" "To the bottom"
+    "↑ k" Up [Board Needs Detail Reader Pager List Receipts Decision PutOff] "" "Up"
+    "↓ j" Down [Board Needs Detail Reader Pager List Receipts Decision PutOff] "" "Down"
+    "pgup" PageUp [Board Detail Reader Pager List Receipts Search Decision] "" "A page up"
+    "pgdn" PageDown [Board Detail Reader Pager List Receipts Search Decision] "" "A page down"
+    "pgup" PageUp [Reply Compose Confirm] "" "A page up"
+    "pgdn" PageDown [Reply Compose Confirm] "" "A page down"
+    "g home" First [Board Needs Detail Reader Pager List Receipts] "" "To the top"
+    "G end" Last [Board Needs Detail Reader Pager List Receipts] "" "To the bottom"
     "tab ]" NextTab [Board] "" "Next tab"
     "shift+tab [" PreviousTab [Board] "" "Previous tab"
-    "1 2 3 4 5 6 7 8 9" TabNumber [Board] "" "That tab; 1 is All"
-    "t" Tabs [Board] "" "Pick a tab by name"
-    "u" MarkSeen [Board] "" "Mark everything as seen"
+    "1 2 3 4 5 6 7 8 9" TabNumber [Board Needs] "" "That tab; 1 is All"
+    "t" Tabs [Board Needs] "" "Pick a tab by name"
+    "u" MarkSeen [Board Needs] "" "Mark everything as seen"
     "esc" Close [Board] "" "Clear the filter"
     "enter" Open [Detail List Search] "open" "Open what is selected"
-    "o" Pane [Board Detail] "" "Open the agent's Herdr pane"
-    "w" Peek [Board Detail] "" "Watch the agent's screen"
+    "!" Settle [Board Detail] "" "Reply to the card's question, or approve its merge"
+    "f" PutOff [Board Detail] "" "Put the call off, or bring it back"
+    "o" Pane [Board Needs Detail] "" "Open the agent's Herdr pane"
+    "w" Peek [Board Needs Detail] "" "Watch the agent's screen"
     "a" Ask [Board Detail] "" "Message the first mate about this card"
     "m" Ask [Detail] "message" "Message the first mate about this card"
-    "b" Brief [Board Detail] "" "Read the task's brief"
-    "B" Report [Board Detail] "" "Read the task's report"
+    "b" Brief [Board Needs Detail] "" "Read the task's brief"
+    "B" Report [Board Needs Detail] "" "Read the task's report"
     "p" OpenLink [Board Detail] "" "Open the pull request"
-    "y" CopyLink [Board Detail] "" "Copy the pull request's link"
-    "s" Steer [Board Detail] "" "Steer: type a line to the agent"
-    "i" Interrupt [Board Detail] "" "Interrupt the agent"
-    "e" Relaunch [Board Detail] "" "Relaunch the agent with a note"
-    "X" End [Board Detail] "" "End the agent; its worktree stays"
+    "y" CopyLink [Board Needs Detail] "" "Copy the pull request's link"
+    "s" Steer [Board Needs Detail] "" "Steer: type a line to the agent"
+    "i" Interrupt [Board Needs Detail] "" "Interrupt the agent"
+    "e" Relaunch [Board Needs Detail] "" "Relaunch the agent with a note"
+    "X" End [Board Needs Detail] "" "End the agent; its worktree stays"
+    "space" PageDown [Pager] "" "A page down"
+    "/" Filter [Pager] "search" "Search"
+    "n" NextMatch [Pager] "next" "Next match"
+    "N" PreviousMatch [Pager] "" "Previous match"
+    "x" Dismiss [Pager] "dismiss" "Take the report off your list"
+    "a" Ask [Pager] "ask back" "Message the first mate about it"
+    "c" Correct [Receipts] "correct" "Send the first mate a correction"
+    "t" TellAgain [Receipts] "tell again" "Tell the first mate of it once more"
     "x" Withdraw [Receipts] "cancel a held answer" "Cancel the selected held answer"
-    "↑" Up [Search Compose] "" "Up"
-    "↓" Down [Search Compose] "" "Down"
+    "↑" Up [Search Reply Compose] "" "Up"
+    "↓" Down [Search Reply Compose] "" "Down"
     "space" Pick [Decision] "pick" "Pick or clear the option"
     "tab" NextField [Compose] "" "Next field"
-    "enter" Send [Decision Compose] "send" "Send it"
+    "enter" Send [Decision PutOff Reply Compose] "send" "Send it"
     "tab shift+tab" NextField [Decision] "note" "Move between the options and the note"
+    "tab" NextField [Reply] "" "With the crew controls on, send it straight to the worker"
     "y" Send [Confirm] "yes, do it" "Do it"
-    "ctrl+n" NextCall [Decision] "skip" "Go to the next call, and keep the draft"
+    "ctrl+j alt+enter" LineBreak [Decision Reply] "new line" "Start a new line"
+    "ctrl+f" PutOff [Decision] "put off" "Put the call off, or bring it back"
+    "ctrl+n" NextNeed [Decision Reply] "skip" "Go to the next need, and keep the draft"
     "ctrl+t" Ask [Decision] "ask back" "Message the first mate about this call"
+    "ctrl+z" Undo [Detail Reader Pager Decision PutOff Reply Compose Confirm] "" "Undo"
+    "?" Help [Needs] "" "Show this help"
+    "esc q c" Close [Needs] "board" "Back to the board"
     "esc q ? h space" Close [Detail Reader] "close" "Close"
-    "esc q" Close [List Receipts] "close" "Close"
+    "esc q" Close [Pager List Receipts PutOff] "close" "Close"
     "esc n" Close [Confirm] "no" "Close"
-    "esc" Close [Search Decision Compose] "close" "Close, and keep any draft"
-    "ctrl+c" Quit [Detail Reader List Receipts Search Decision Compose Confirm] "" "Quit"
+    "esc" Close [Search Decision Reply Compose] "close" "Close, and keep any draft"
+    "ctrl+c" Quit [Needs Detail Reader Pager List Receipts Search] "" "Quit"
+    "ctrl+c" Quit [Decision PutOff Reply Compose Confirm] "" "Quit"
 };
 
 /// A key as the table spells it.
@@ -198,11 +252,26 @@ impl Binding {
 }
 
 /// The parts of the help, and of docs/keys.md.
-pub(super) const SECTIONS: [(&str, Scope); 3] = [
+pub(super) const SECTIONS: [(&str, Scope); 6] = [
     ("On the board", Scope::Board),
+    ("In the list of needs", Scope::Needs),
     ("Deciding a call", Scope::Decision),
+    ("Replying", Scope::Reply),
+    ("Reading a report", Scope::Pager),
     ("In the receipts", Scope::Receipts),
 ];
 
-pub(super) const MOUSE: &str = "Click a tab, a card, or a hint in the footer. The wheel scrolls a column, and with \
-    shift every column. A click outside a dialog closes it.";
+/// The bindings of a section. Each later one leaves out what is the same as on the board.
+pub(super) fn in_section(scope: Scope) -> impl Iterator<Item = &'static Binding> {
+    let is_as_on_board = |binding: &Binding| {
+        let is_common = matches!(
+            binding.command,
+            Command::Quit | Command::Undo | Command::Help
+        );
+        is_common || binding.scopes.contains(&Scope::Board)
+    };
+    in_scope(scope).filter(move |binding| scope == Scope::Board || !is_as_on_board(binding))
+}
+
+pub(super) const MOUSE: &str = "Click a tab, a card, a need, or a hint in the footer. \
+    The wheel scrolls a column, and with shift every column. A click outside a dialog closes it.";

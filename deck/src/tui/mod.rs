@@ -1,23 +1,33 @@
 //! The board's loop: input and news go to the [`App`], which is drawn once for each burst.
 
+mod actions;
 mod app;
-mod commands;
+mod away;
 mod dialogs;
 mod draw;
+mod editor;
 mod effects;
 mod grid;
 mod input;
+mod keeper;
 mod keys;
+mod marks;
 mod memory;
+mod needs_list;
+mod outbox;
+mod sidebar;
 #[cfg(test)]
 mod tests;
 
-use crate::session::Session;
+use crate::{exit::say, session::Session};
 use anyhow::Result;
 use app::App;
 use crossterm::{event, execute};
+use effects::Reply;
+use fleet_model::needs::Turn;
 use futures_util::{FutureExt, StreamExt};
-use std::{io, sync::Arc, time::Duration};
+use sidebar::Sidebar;
+use std::{io, sync::Arc, task::Poll, time::Duration};
 use tokio::task::JoinSet;
 
 /// Puts the terminal back as it was, on any way out.
@@ -61,7 +71,7 @@ impl Drop for Screen {
 pub(crate) async fn run(session: Session, tab: Option<String>) -> Result<()> {
     let mut stop = std::pin::pin!(edge_agent::stop_signal());
     let session = Arc::new(session);
-    let (memory, keeper) = memory::Keeper::start(&session.settings);
+    let (memory, mut keeper) = keeper::Keeper::start(&session.settings);
     let mut app = App::new(&session.settings, memory, fleet_proto::now());
     app.sample = std::env::var_os(crate::demo::FLAG).is_some();
     app.colour = std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
@@ -72,38 +82,92 @@ pub(crate) async fn run(session: Session, tab: Option<String>) -> Result<()> {
     }
     let mut screen = Screen::enter()?;
     let (mut events, mut jobs) = (event::EventStream::new(), JoinSet::new());
+    let sidebar = Sidebar::start();
     let mut clock = tokio::time::interval(Duration::from_secs(1));
     clock.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
-    while !app.quit {
+    let mut drawn = Ok(());
+    while !app.quit && drawn.is_ok() {
         app.now = fleet_proto::now();
-        screen.0.draw(|frame| draw::draw(&mut app, frame))?;
-        for effect in std::mem::take(&mut app.effects) {
-            effects::start(effect, &session, &mut jobs);
-        }
+        drawn = screen.0.draw(|frame| draw::draw(&mut app, frame)).map(drop);
+        app.note_drawn_calls();
+        start_effects(&mut app, &session, &mut jobs);
         keeper.keep(&mut app.memory);
+        if let Some(sidebar) = &sidebar {
+            sidebar.show(app.needs.count(Turn::Captain));
+        }
         tokio::select! {
             biased;
             () = &mut stop => break,
             event = events.next() => {
                 let Some(Ok(event)) = event else { break };
                 app.handle(event);
-                // A real waker, as the stream keeps the one with which it last found nothing.
-                while let std::task::Poll::Ready(Some(Ok(event))) = std::future::poll_fn(|cx| std::task::Poll::Ready(events.next().poll_unpin(cx))).await {
+                while let Some(event) = next_if_ready(&mut events).await {
                     app.handle(event);
                 }
             }
-            Some(Ok(reply)) = jobs.join_next() => app.take_reply(reply),
+            Some(Ok(reply)) = jobs.join_next() => {
+                // A receipt is on the board before it is returned, so its need does not flash back.
+                take_board(&mut app, &mut boards);
+                app.take_reply(reply);
+            }
             _ = clock.tick() => app.tick(),
             Ok(()) = boards.changed() => {}
         }
-        if let Some(board) =
-            Some(boards.borrow_and_update().clone()).filter(|board| !Arc::ptr_eq(board, &app.board))
-        {
-            app.set_board(board);
-        }
+        take_board(&mut app, &mut boards);
     }
-    drop(screen);
+    drop((screen, events));
+    finish_sending(&mut app, &session, &mut jobs).await;
+    app.now = fleet_proto::now();
+    app.note_look();
     session.fleet.save();
     keeper.finish(&mut app.memory).await;
-    Ok(())
+    if let Some(sidebar) = sidebar {
+        sidebar.clear().await;
+    }
+    Ok(drawn?)
+}
+
+fn take_board(app: &mut App, boards: &mut tokio::sync::watch::Receiver<Arc<aggregator::Board>>) {
+    let board = boards.borrow_and_update().clone();
+    if !Arc::ptr_eq(&board, &app.board) {
+        app.set_board(board);
+    }
+}
+
+fn start_effects(app: &mut App, session: &Arc<Session>, jobs: &mut JoinSet<Reply>) {
+    for effect in std::mem::take(&mut app.effects) {
+        effects::start(effect, session, jobs);
+    }
+}
+
+/// It polls with the task's own waker, as the stream keeps the one with which it last found nothing.
+async fn next_if_ready(events: &mut event::EventStream) -> Option<event::Event> {
+    let polled = std::future::poll_fn(|cx| Poll::Ready(events.next().poll_unpin(cx))).await;
+    match polled {
+        Poll::Ready(Some(Ok(event))) => Some(event),
+        _ => None,
+    }
+}
+
+/// Sends the decisions that were still waiting, and prints what came of each.
+async fn finish_sending(app: &mut App, session: &Arc<Session>, jobs: &mut JoinSet<Reply>) {
+    app.send_all_waiting();
+    start_effects(app, session, jobs);
+    if app.outbox.under_way.is_empty() {
+        return;
+    }
+    let _ = say("Sending…");
+    // A closing pane hangs up more than once, so only a person's ctrl+c ends the wait.
+    let mut interrupted = std::pin::pin!(tokio::signal::ctrl_c());
+    while !app.outbox.under_way.is_empty() {
+        tokio::select! {
+            Some(Ok(reply)) = jobs.join_next() => if let Reply::Receipt(ticket, result) = reply {
+                let _ = say(app.take_receipt(ticket, *result));
+            },
+            _ = &mut interrupted => {
+                let _ = say("`deck receipts` shows what came of it.");
+                break;
+            }
+        }
+    }
 }

@@ -117,7 +117,9 @@ fn card(value: &Value, file: &str) -> Result<DecisionCard, Error> {
         detail: get("detail"),
         // Reconcile is not an answer: it is offered apart, and only where the intake knows it.
         options: options
-            .filter(|option| !option.value.is_empty() && !crate::intake::is_reserved(&option.value))
+            .filter(|option| {
+                !option.value.is_empty() && !fleet_model::rules::is_reserved(&option.value)
+            })
             .collect(),
         recommend: get("recommend_value"),
         allow_freeform: value["allow_freeform"] == true,

@@ -1,15 +1,26 @@
 //! What differs between Firstmate's revisions. Each is looked for in the home, never told by revision.
 
-use crate::{Error, Home, Priority, backlog::Rules, files, home::Job, task};
+use crate::{Error, Home, Priority, backlog::Rules, files, first_mate::INBOX, home::Job, task};
 use fleet_proto::Recheck;
 use serde_json::Value;
 use std::{env, path::Path};
 
 const FLEET_SNAPSHOT: &str = "fm-fleet-snapshot.sh";
-const INBOX: &str = "fm-inbox.sh";
+
 const BACKLOG: &str = "data/backlog.md";
 
 impl Home {
+    /// Whether a script has the feature that these words name. On another host it is asked for its help.
+    pub(crate) async fn script_offers(&self, script: &str, words: &str) -> Result<bool, Error> {
+        if self.dir().is_some() {
+            return Ok(self.script_mentions(script, words));
+        }
+        let help = self
+            .run(Job::new(script, &["--help"], 20, Priority::Prompt))
+            .await?;
+        Ok(help.stdout.contains(words) || help.stderr.contains(words))
+    }
+
     /// Which holds this home's Firstmate sets aside.
     pub fn hold_rules(&self) -> Rules {
         let script = files::read(&self.script_path(FLEET_SNAPSHOT)).unwrap_or_default();

@@ -1,4 +1,4 @@
-//! Answers and reconcile requests, through `fm-captain-hold.sh` in the home that owns the call.
+//! Decisions about a call, through `fm-captain-hold.sh` in the home that owns it.
 
 use crate::{
     Error, Home, Priority,
@@ -7,62 +7,23 @@ use crate::{
     home::Job,
     process::Output,
 };
-use fleet_proto::{Action, Answer, Outcome, Reconcile, Verdict, action::What, text};
-use std::time::Duration;
+use fleet_model::rules::{self, Found, Intake};
+use fleet_proto::{Action, Answer, Defer, Outcome, Reconcile, Verdict, text};
+use std::{fs, time::Duration};
 
 pub(crate) const HOLD: &str = "fm-captain-hold.sh";
 const SOURCE_ID: &str = "fleet-deck";
 /// What stands before a receipt's id in the record of an answer.
 pub(crate) const SOURCE_PREFIX: &str = "Fleet Deck, receipt ";
+const INTAKE_SECONDS: u64 = 90;
+const LOCK_PATIENCE: Duration = Duration::from_secs(100);
 
-/// The intake cuts longer fields without a word, even inside a character.
-pub const ANSWER_BYTES: usize = 512;
-const MESSAGE_CHARS: usize = 2000;
-
-/// On some revisions this answer closes the call, and on others it is refused.
-pub(crate) fn is_reserved(answer: &str) -> bool {
-    answer.trim().eq_ignore_ascii_case("reconcile")
-}
+/// The most that the one-line intake takes. A longer answer goes in a decision file.
+pub const ANSWER_BYTES: usize = rules::LINE_BYTES;
 
 /// Why an action must not be sent, if it must not.
 pub fn validate(action: &Action) -> Result<(), String> {
-    let what = action
-        .what
-        .as_ref()
-        .ok_or("this version does not know that action; upgrade it")?;
-    let words = action.words();
-    let decides = action.call_digest().is_some();
-    if !matches!(what, What::Message(_)) && !crate::is_safe_id(&action.task) {
-        Err(format!(
-            "Firstmate takes no id like {:?}: use letters, digits and ._-",
-            action.task
-        ))
-    } else if words.contains(char::is_control) {
-        Err("the text holds a control character; remove it".into())
-    } else if words.trim().is_empty()
-        && !matches!(what, What::Reconcile(_) | What::Interrupt(_) | What::End(_))
-    {
-        Err("the text is empty; type something to send".into())
-    } else if decides && words.len() > ANSWER_BYTES {
-        Err(format!(
-            "the text is {} bytes and Firstmate keeps {ANSWER_BYTES}; shorten it",
-            words.len()
-        ))
-    } else if words.chars().count() > MESSAGE_CHARS {
-        Err(format!(
-            "the text is over {MESSAGE_CHARS} characters; shorten it"
-        ))
-    } else if matches!(what, What::Answer(_)) && is_reserved(words) {
-        Err("`reconcile` is not an answer; use Reconcile, or `deck reconcile`".into())
-    } else if let What::Relaunch(relaunch) = what
-        && [&relaunch.model, &relaunch.effort]
-            .iter()
-            .any(|word| word.starts_with('-') || word.contains(char::is_whitespace))
-    {
-        Err("a model or an effort is one word, such as opus or high".into())
-    } else {
-        Ok(())
-    }
+    rules::check_action(action).map_err(|refusal| refusal.to_string())
 }
 
 /// Reads an intake's reply about one key. Exit 0 alone proves nothing: a row can be ignored.
@@ -92,155 +53,277 @@ pub fn verdict(output: &Output, success: &str, key: &str) -> Outcome {
 /// The outcome of a write that gave no output.
 pub(crate) fn lost(error: Error) -> Outcome {
     match error {
-        Error::NotStarted(cause) => Outcome::refused(cause),
+        Error::NotStarted(cause) => Outcome::not_tried(cause),
         other => Outcome::unknown(other),
     }
 }
 
 /// Naming the receipt makes a replay identical to its first try, and unlike anyone else's answer.
-fn source(receipt: &str) -> String {
-    format!("{SOURCE_PREFIX}{receipt}")
+fn source(receipt: &str, author: &str) -> String {
+    match author {
+        "" => format!("{SOURCE_PREFIX}{receipt}"),
+        author => format!("{SOURCE_PREFIX}{receipt}, from {}", text::brief(author, 80)),
+    }
+}
+
+/// A long answer as it is recorded. One that leaves no room for its source goes without.
+fn decision_text(answer: &Answer, receipt: &str) -> String {
+    let source = source(receipt, &answer.author);
+    let signed = format!(
+        "Captain answered this call through {source}.\n{}",
+        answer.text
+    );
+    if signed.len() <= rules::ANSWER_BYTES {
+        signed
+    } else {
+        answer.text.clone()
+    }
+}
+
+/// A call's row as it stands now, with the lock that keeps this account's other decks from it.
+struct Locked {
+    item: Option<Item>,
+    _lock: fs::File,
+}
+
+impl Locked {
+    /// The row, if it is still held and asks what had this digest.
+    fn asking(&self, digest: &str) -> Result<&Item, Outcome> {
+        match self.item.as_ref().filter(|item| item.is_captain_hold()) {
+            Some(item) if item.has_digest(digest) => Ok(item),
+            Some(_) => Err(Outcome::refused(rules::Refusal::Changed)),
+            None => Err(Outcome::refused(rules::Refusal::Closed)),
+        }
+    }
+
+    fn found(&self, answer: &Answer, receipt: &str) -> Found {
+        let Some(item) = &self.item else {
+            return Found::default();
+        };
+        let knows_rounds = answer.round > 0;
+        let is_unsigned_record = knows_rounds && item.recorded_in_round(answer.round, &answer.text);
+        let has_this_answer =
+            item.records(receipt) || (rules::is_long(&answer.text) && is_unsigned_record);
+        Found {
+            is_held: item.is_captain_hold(),
+            // An older deck's digest covers the row's words alone.
+            is_same_question: match knows_rounds || has_this_answer {
+                true => item.digest == answer.digest,
+                false => item.has_digest(&answer.digest),
+            },
+            is_same_round: !knows_rounds || item.round() == answer.round,
+            has_this_answer,
+            is_stamped: item.is_stamped(),
+        }
+    }
 }
 
 impl Home {
     pub async fn can_reconcile(&self) -> Result<bool, Error> {
-        if self.dir().is_some() {
-            return Ok(self.script_mentions(HOLD, "reconcile-requests"));
-        }
-        let help = self
-            .run(Job::new(HOLD, &["--help"], 20, Priority::Prompt))
-            .await?;
-        Ok([help.stdout, help.stderr]
-            .iter()
-            .any(|text| text.contains("reconcile-requests")))
+        self.script_offers(HOLD, "reconcile-requests").await
     }
 
-    /// The call as it stands now, with a lock that keeps this account's other decks from it. `Err`
-    /// is the end of the matter.
-    async fn recheck(
-        &self,
-        key: &str,
-        digest: &str,
-        receipt: &str,
-    ) -> Result<(Item, Option<std::fs::File>), Outcome> {
+    async fn lock_call(&self, key: &str) -> Result<Locked, Outcome> {
         let lock = async {
             files::lock(&files::runtime_dir()?.join(format!("{}.intake", self.key()))).await
         };
-        let lock = tokio::time::timeout(Duration::from_secs(100), lock).await;
-        let lock = lock
-            .map_err(|_| Outcome::unknown("another answer to this home has not ended"))?
-            .ok();
+        let lock = match tokio::time::timeout(LOCK_PATIENCE, lock).await {
+            Ok(Ok(lock)) => lock,
+            Ok(Err(error)) => {
+                return Err(Outcome::not_tried(format!(
+                    "the intake's lock cannot be taken: {error}"
+                )));
+            }
+            Err(_) => {
+                return Err(Outcome::unknown(
+                    "another answer to this home has not ended",
+                ));
+            }
+        };
         // This may be a replay, so failing to look does not prove that nothing was recorded.
-        let backlog = self
-            .read("data/backlog.md", Priority::Prompt)
-            .await
-            .map_err(Outcome::unknown)?;
-        let backlog = Backlog::parse(&backlog.unwrap_or_default());
-        match backlog.get(key) {
-            Some(item) if item.is_captain_hold() && item.has_digest(digest) => {
-                Ok((item.clone(), lock))
-            }
-            Some(item) if item.records(receipt) => Err(Outcome::done(format!("closed: {key}"))),
-            Some(item) if item.is_captain_hold() => {
-                Err(Outcome::refused("the question has changed; read it again"))
-            }
-            _ => Err(Outcome::refused("the call is no longer open")),
-        }
+        let backlog = self.read("data/backlog.md", Priority::Prompt).await;
+        let backlog = Backlog::parse(&backlog.map_err(Outcome::unknown)?.unwrap_or_default());
+        Ok(Locked {
+            item: backlog.get(key).cloned(),
+            _lock: lock,
+        })
     }
 
-    /// The snapshot lists a hold whose tags share one bracket, and the intake does not see it until
-    /// Firstmate has written it in its own form.
-    async fn hold_again_if_needed(&self, item: &Item) -> Result<(), Outcome> {
-        if !item.needs_holding_again() {
-            return Ok(());
-        }
-        let mut args = vec!["hold", &item.id, "--reason", &item.hold];
-        args.extend(item.until().into_iter().flat_map(|date| ["--until", date]));
-        let held = self
-            .stdout(Job::new(HOLD, &args, 90, Priority::Write))
-            .await;
-        held.map(drop).map_err(Outcome::refused)
+    async fn run_intake(&self, args: &[&str], input: &str) -> Result<Output, Outcome> {
+        let job = Job {
+            input,
+            ..Job::new(HOLD, args, INTAKE_SECONDS, Priority::Write)
+        };
+        self.run(job).await.map_err(lost)
     }
 
     /// Sending the same receipt again is safe.
     pub async fn answer(&self, key: &str, answer: &Answer, receipt: &str) -> Outcome {
-        let mut outcome = match self.recheck(key, &answer.digest, receipt).await {
-            Err(outcome) => outcome,
-            Ok((item, _lock)) => {
-                if let Err(outcome) = self.hold_again_if_needed(&item).await {
-                    return outcome;
-                }
-                let label = format!(
-                    "{} -> {}",
-                    text::brief(&text::line(&item.title), 60),
-                    answer.text
-                );
-                let label = &label[..label.floor_char_boundary(ANSWER_BYTES)];
-                let row = format!(
-                    "{key}\t{}\t{label}\t{}\n",
-                    answer.text,
-                    if answer.release { "release" } else { "done" }
-                );
-                let args = ["answers", "--source", &source(receipt)];
-                let sent = self
-                    .run(Job {
-                        input: &row,
-                        ..Job::new(HOLD, &args, 90, Priority::Write)
-                    })
-                    .await;
-                let mut outcome = sent.map_or_else(lost, |output| verdict(&output, "closed", key));
-                if let (Verdict::Refused, Some(fault)) = (outcome.verdict(), item.fault()) {
-                    outcome.text = format!("{}: {fault}", outcome.text);
-                }
-                outcome
+        let recorded = self.record(key, answer, receipt).await;
+        Outcome {
+            // Through fm-on.sh the mate's own script cannot be read; its parent's stands in for it.
+            woke_owner: !rules::is_long(&answer.text)
+                && self.script_mentions(HOLD, "wake_answer_owner()"),
+            ..recorded.unwrap_or_else(|outcome| outcome)
+        }
+    }
+
+    async fn record(&self, key: &str, answer: &Answer, receipt: &str) -> Result<Outcome, Outcome> {
+        let call = self.lock_call(key).await?;
+        let item = match (
+            rules::decide_intake(call.found(answer, receipt), answer.release),
+            &call.item,
+        ) {
+            (Intake::Refuse(refusal), _) => return Err(Outcome::refused(refusal)),
+            (Intake::Run, Some(item)) => item,
+            (Intake::AlreadyRecorded, _) | (Intake::Run, None) => {
+                return Ok(Outcome::done(format!("closed: {key}")));
             }
         };
-        // Through fm-on.sh the mate's own script cannot be read; its parent's stands in for it.
-        outcome.woke_owner = self.script_mentions(HOLD, "wake_answer_owner()");
-        outcome
+        // The snapshot lists a hold whose tags share one bracket, and the intake does not see it until
+        // Firstmate has written it in its own form.
+        if item.needs_holding_again() {
+            self.hold_again(item, item.until()).await?;
+        }
+        let mut outcome = if rules::is_long(&answer.text) {
+            self.record_from_file(key, answer, receipt).await?
+        } else {
+            self.record_line(item, answer, receipt).await?
+        };
+        if let (Verdict::Refused, Some(fault)) = (outcome.verdict(), item.fault()) {
+            outcome.text = format!("{}: {fault}", outcome.text);
+        }
+        Ok(outcome)
+    }
+
+    async fn record_line(
+        &self,
+        item: &Item,
+        answer: &Answer,
+        receipt: &str,
+    ) -> Result<Outcome, Outcome> {
+        let shown = if answer.label.is_empty() {
+            &answer.text
+        } else {
+            &answer.label
+        };
+        let label = format!("{} -> {shown}", text::brief(&text::line(&item.title), 60));
+        let label = &label[..label.floor_char_boundary(ANSWER_BYTES)];
+        let mode = if answer.release { "release" } else { "done" };
+        let row = format!("{}\t{}\t{label}\t{mode}\n", item.id, answer.text);
+        let args = ["answers", "--source", &source(receipt, &answer.author)];
+        Ok(verdict(
+            &self.run_intake(&args, &row).await?,
+            "closed",
+            &item.id,
+        ))
+    }
+
+    async fn record_from_file(
+        &self,
+        key: &str,
+        answer: &Answer,
+        receipt: &str,
+    ) -> Result<Outcome, Outcome> {
+        let decision = decision_text(answer, receipt);
+        let scratch = crate::passes::scratch().map_err(lost)?;
+        let file = scratch.path().join("decision");
+        // The intake wants a regular file, which is what its stdin is through fm-on.sh and not here.
+        let (path, input) = match self.dir() {
+            Some(_) => {
+                fs::write(&file, &decision).map_err(Outcome::not_tried)?;
+                (&*file.to_string_lossy(), "")
+            }
+            None => ("/dev/stdin", &*decision),
+        };
+        let mut args = vec!["answer", key, "--decision-file", path];
+        args.extend(answer.release.then_some("--release"));
+        let success = if answer.release {
+            "released"
+        } else {
+            "answered"
+        };
+        Ok(verdict(&self.run_intake(&args, input).await?, success, key))
+    }
+
+    /// Has Firstmate write the hold afresh. Its reason is replaced, so it is given the one that it has.
+    async fn hold_again(&self, item: &Item, until: Option<&str>) -> Result<(), Outcome> {
+        let encodes = self.dir().is_none() || self.script_path("fm-hold-reason-lib.sh").exists();
+        let reason = if encodes {
+            &item.hold
+        } else {
+            item.stored_reason()
+        };
+        let mut args = vec!["hold", &item.id, "--reason", reason];
+        args.extend(until.into_iter().flat_map(|date| ["--until", date]));
+        let output = self.run_intake(&args, "").await?;
+        match output.code {
+            Some(0) => Ok(()),
+            _ => Err(verdict(&output, "held", &item.id)),
+        }
+    }
+
+    /// Puts a call off, or brings it back. Sending it again is safe.
+    pub async fn defer(&self, key: &str, defer: &Defer) -> Outcome {
+        let until = Some(defer.until.as_str()).filter(|date| !date.is_empty());
+        let done = Outcome::done(format!("held: {key}"));
+        let deferred = async {
+            let call = self.lock_call(key).await?;
+            if call
+                .item
+                .as_ref()
+                .is_some_and(|it| it.is_captain_hold() && it.until() == until)
+            {
+                return Ok(());
+            }
+            // Firstmate would turn a task that is no longer held into a call.
+            let item = call.asking(&defer.digest)?;
+            match item.fault() {
+                Some(fault) => Err(Outcome::refused(fault)),
+                None => self.hold_again(item, until).await,
+            }
+        };
+        deferred.await.err().unwrap_or(done)
     }
 
     /// Asks the owner to check whether the call still stands. It closes nothing.
     pub async fn reconcile(&self, key: &str, request: &Reconcile, receipt: &str) -> Outcome {
-        let file = async {
-            if !self.can_reconcile().await.map_err(lost)? {
-                return Err(Outcome::refused(
-                    "this home's Firstmate takes no reconcile requests; update it, or answer the call",
-                ));
-            }
-            let _lock = self.recheck(key, &request.digest, receipt).await?;
-            let bound = self
-                .run(Job::new(
-                    HOLD,
-                    &["binding", SOURCE_ID],
-                    90,
-                    Priority::Prompt,
-                ))
-                .await
-                .map_err(lost)?;
-            if bound.code != Some(0) || bound.stdout.trim().is_empty() {
-                self.stdout(Job::new(HOLD, &["bind", SOURCE_ID], 90, Priority::Write))
-                    .await
-                    .map_err(Outcome::refused)?;
-            }
-            let row = format!("{}\n", format!("{key}\t{}", request.note).trim_end());
-            let args = [
-                "reconcile-requests",
-                "--source-id",
-                SOURCE_ID,
-                "--source",
-                &source(receipt),
-            ];
-            let output = self
-                .run(Job {
-                    input: &row,
-                    ..Job::new(HOLD, &args, 90, Priority::Write)
-                })
-                .await
-                .map_err(lost)?;
-            Ok(verdict(&output, "reconcile", key))
-        };
-        file.await.unwrap_or_else(|outcome| outcome)
+        let requested = self.request_reconcile(key, request, receipt).await;
+        requested.unwrap_or_else(|outcome| outcome)
+    }
+
+    async fn request_reconcile(
+        &self,
+        key: &str,
+        request: &Reconcile,
+        receipt: &str,
+    ) -> Result<Outcome, Outcome> {
+        if !self.can_reconcile().await.map_err(lost)? {
+            return Err(Outcome::refused(
+                "this home's Firstmate takes no reconcile requests; update it, or answer the call",
+            ));
+        }
+        let call = self.lock_call(key).await?;
+        call.asking(&request.digest)?;
+        let bound = self.run_intake(&["binding", SOURCE_ID], "").await?;
+        if bound.code != Some(0) || bound.stdout.trim().is_empty() {
+            let bind = Job::new(HOLD, &["bind", SOURCE_ID], INTAKE_SECONDS, Priority::Write);
+            self.stdout(bind).await.map_err(Outcome::refused)?;
+        }
+        let row = format!("{}\n", format!("{key}\t{}", request.note).trim_end());
+        let source = source(receipt, "");
+        let args = [
+            "reconcile-requests",
+            "--source-id",
+            SOURCE_ID,
+            "--source",
+            &source,
+        ];
+        Ok(verdict(
+            &self.run_intake(&args, &row).await?,
+            "reconcile",
+            key,
+        ))
     }
 }
 
@@ -272,30 +355,6 @@ mod tests {
                 expected,
                 "{stdout}"
             );
-        }
-    }
-
-    #[test]
-    fn what_the_intake_would_mangle_is_refused() {
-        let answer = |key: &str, text: &str| {
-            validate(&Action::new(
-                key,
-                What::Answer(Answer {
-                    text: text.into(),
-                    ..Answer::default()
-                }),
-            ))
-        };
-        assert_eq!(answer("k", &"x".repeat(512)), Ok(()));
-        for (key, text) in [
-            ("k", "东".repeat(171).as_str()),
-            ("k", " "),
-            ("k", "a\nb\tc"),
-            ("k", " Reconcile"),
-            ("m/k", "a"),
-            ("--k", "a"),
-        ] {
-            assert!(answer(key, text).is_err(), "{key} {text}");
         }
     }
 }

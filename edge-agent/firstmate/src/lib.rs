@@ -8,15 +8,15 @@ pub mod bearings;
 mod cards;
 mod checkup;
 mod control;
-mod dates;
 mod facilities;
-pub mod files;
+mod first_mate;
+
 mod home;
 pub mod intake;
 mod links;
 mod passes;
 mod path;
-pub mod process;
+
 mod pulls;
 pub mod registry;
 pub mod scan;
@@ -24,16 +24,9 @@ mod status;
 mod task;
 
 pub use home::{Error, Home, Queue, Tools};
-pub use process::Priority;
-
-/// Whether `id` can name a task, a call, a mate or a host without being taken for a flag or a path.
-pub fn is_safe_id(id: &str) -> bool {
-    (1..=128).contains(&id.len())
-        && !id.starts_with(['-', '.'])
-        && id
-            .bytes()
-            .all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte))
-}
+// These were released at this path. New code takes them from the crates that own them.
+pub use fleet_os::{files, process, process::Priority};
+pub use fleet_proto::is_safe_id;
 
 /// A regular expression that is compiled once.
 macro_rules! pattern {

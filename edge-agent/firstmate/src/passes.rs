@@ -62,14 +62,11 @@ impl Home {
 
     /// The home's own calls, gates and landed rows, and the backlog that they were made from.
     pub async fn backlog_pass(&self, wanted: &HomeRef) -> Result<(Bearings, String), Error> {
-        let dir = self
-            .dir()
-            .ok_or_else(|| Error::NotStarted("no narrow pass crosses fm-on.sh".into()))?;
-        let backlog = match files::read_bytes(&dir.join("data/backlog.md")) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Vec::new(),
-            read => read.map_err(|error| Error::Failed(format!("data/backlog.md: {error}")))?,
-        };
-        let backlog = text::decode(&backlog);
+        if self.dir().is_none() {
+            return Err(Error::NotStarted("no narrow pass crosses fm-on.sh".into()));
+        }
+        let backlog = self.read("data/backlog.md", Priority::Prompt).await?;
+        let backlog = backlog.unwrap_or_default();
         Ok((self.list_backlog(wanted, &backlog).await?, backlog))
     }
 

@@ -1,6 +1,7 @@
 //! A cheap look at the files that bearings depend on, by which a change is noticed.
 
 use crate::{Home, facilities, files, pulls, task};
+pub use fleet_os::files::stamp;
 use fleet_proto::Task;
 use std::{
     collections::BTreeMap,
@@ -12,18 +13,28 @@ use std::{
 
 const AWAY_FLAGS: [&str; 3] = [".afk", ".afk-contract", ".afk-return-catchup"];
 /// What is said about a call outside the backlog. Any entry of these folders matters.
-pub const CALL_FOLDERS: [&str; 2] = ["decision-cards", "reconcile-requests"];
+const CALL_FOLDERS: [&str; 2] = ["decision-cards", "reconcile-requests"];
 const AWAY_CONTRACTS: &str = "fm-afk-contract.sh";
 const TASK_ENDINGS: [&str; 4] = [".meta", ".status", ".busy-state", ".busy-gen"];
 
+const INBOX_FOLDERS: [&str; 3] = ["state/inbox", "state/inbox/handled", "state/inbox/.replies"];
+
 /// The folders of a home whose entries are watched.
 pub const FOLDERS: [&str; 3] = ["data", "state", "state/decision-cards"];
+
+/// Those that only a later Firstmate has.
+pub const LATE_FOLDERS: [&str; 4] = [
+    "state/reconcile-requests",
+    INBOX_FOLDERS[0],
+    INBOX_FOLDERS[1],
+    INBOX_FOLDERS[2],
+];
 
 /// Whether a change to an entry of this name can change the bearings. The supervisor rewrites
 /// many others every few seconds.
 pub fn matters(name: &str) -> bool {
     let of_task = TASK_ENDINGS.iter().any(|ending| name.ends_with(ending));
-    name == "backlog.md"
+    ["backlog.md", "inbox"].contains(&name)
         || AWAY_FLAGS.contains(&name)
         || CALL_FOLDERS.contains(&name)
         || (of_task && !name.starts_with('.'))
@@ -108,15 +119,12 @@ pub fn task_with_warnings(home: &Path, id: &str) -> (Task, Vec<String>) {
     task::read(home, id)
 }
 
-/// Changes when the file is written, replaced or removed.
-pub fn stamp(path: &Path) -> Option<u64> {
-    let about = fs::metadata(path).ok()?;
-    Some(hash((
-        about.ino(),
-        about.len(),
-        about.ctime(),
-        about.ctime_nsec(),
-    )))
+/// Changes when the first mate acknowledges a note or replies to one. 0 for a home with no inbox.
+pub fn inbox_stamp(home: &Path) -> u64 {
+    match INBOX_FOLDERS.map(|folder| stamp(&home.join(folder))) {
+        [None, ..] => 0,
+        stamps => hash(stamps),
+    }
 }
 
 fn hash(value: impl Hash) -> u64 {

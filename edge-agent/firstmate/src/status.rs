@@ -50,7 +50,7 @@ pub(crate) fn parse(log: &str, kind: &str) -> Log {
         verb: event.verb.clone(),
         key: text::brief(&event.key, 128),
         note: text::brief(&event.note, limit),
-        at: event.at,
+        ..*event
     };
     let recent = &events[events.len().saturating_sub(RECENT_EVENTS)..];
     Log {
@@ -151,6 +151,7 @@ fn tagged_event(line: &str) -> Option<Event> {
         key: key.unwrap_or("default").trim().to_owned(),
         note: note.to_owned(),
         at: at.unwrap_or(0),
+        may_be_older: false,
     })
 }
 

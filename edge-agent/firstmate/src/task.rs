@@ -1,6 +1,6 @@
 //! Reads one task's facts from `state/<id>.meta` and `state/<id>.status`.
 
-use crate::{files, links, pulls, status};
+use crate::{Error, Home, Priority, files, links, pulls, status};
 use fleet_proto::{Task, text};
 use std::{
     collections::HashMap,
@@ -42,6 +42,28 @@ pub(crate) fn read(home: &Path, id: &str) -> (Task, Vec<String>) {
         }
     }
     (task, warnings)
+}
+
+impl Home {
+    /// What a task's status log says, in a home whose other files are out of sight.
+    pub async fn task_from_log(
+        &self,
+        id: &str,
+        kind: &str,
+        priority: Priority,
+    ) -> Result<Task, Error> {
+        let log = self.read(&format!("state/{id}.status"), priority).await?;
+        let log = log.unwrap_or_default();
+        let events = status::parse(&log, kind);
+        Ok(Task {
+            id: id.into(),
+            kind: kind.into(),
+            pr: links::pull_requests(&log).last().unwrap_or_default().into(),
+            events: events.recent,
+            open: events.open,
+            ..Task::default()
+        })
+    }
 }
 
 fn from_meta(meta: &str) -> Task {

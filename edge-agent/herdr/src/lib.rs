@@ -173,6 +173,25 @@ impl Session {
             .map(drop)
     }
 
+    /// Sets a value that a workspace's row in the sidebar can show as `$NAME`. It lapses by itself.
+    pub async fn set_sidebar_token(
+        &self,
+        workspace: &str,
+        name: &str,
+        value: Option<&str>,
+        lifetime: Duration,
+    ) -> Result<(), Error> {
+        let params = json!({
+            "workspace_id": workspace,
+            "source": "fleet-deck",
+            "tokens": {name: value},
+            "ttl_ms": lifetime.as_millis() as u64,
+        });
+        self.request("workspace.report_metadata", params)
+            .await
+            .map(drop)
+    }
+
     /// Shows a toast. `Some` is Herdr's reason for not showing it.
     pub async fn toast(&self, title: &str, body: &str) -> Result<Option<String>, Error> {
         let reply = self

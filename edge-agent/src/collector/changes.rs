@@ -44,8 +44,9 @@ fn deliver(event: notify::Result<Event>) {
                 wake(path);
                 let folder = path.parent().unwrap_or(path);
                 let name = path.file_name().unwrap_or_default().to_string_lossy();
-                let is_about_a_call = scan::CALL_FOLDERS.iter().any(|it| folder.ends_with(it));
-                if scan::matters(&name) || is_about_a_call {
+                // In the folders below these two, every entry matters.
+                let is_busy_folder = folder.ends_with("data") || folder.ends_with("state");
+                if scan::matters(&name) || !is_busy_folder {
                     wake(folder);
                 }
             }
@@ -80,9 +81,7 @@ impl Changes {
             let about = path.metadata().ok()?;
             Some((path, about.ino(), about.created().ok()))
         };
-        let parts = scan::FOLDERS
-            .into_iter()
-            .chain(["state/reconcile-requests"]);
+        let parts = scan::FOLDERS.into_iter().chain(scan::LATE_FOLDERS);
         let mut folders: Vec<WatchedFolder> = parts.filter_map(identify).collect();
         if *locked(&self.followed) != folders {
             self.leave();

@@ -11,8 +11,11 @@ use firstmate::{
     Error, Home, Priority,
     backlog::{Backlog, Rules, Section},
 };
-use fleet_proto::{Bearings, HomeRef, Report, Task};
-use std::{collections::HashMap, time::Duration};
+use fleet_proto::{Bearings, HomeRef, Report, Row, Task};
+use std::{
+    collections::{BTreeMap, HashMap},
+    time::Duration,
+};
 use tokio::{
     sync::Notify,
     time::{Instant, sleep, sleep_until},
@@ -22,6 +25,7 @@ use tokio::{
 const LEAST_PATIENCE: Duration = Duration::from_secs(10);
 /// While the walk fails, this many tasks are asked about between two reads of the backlog.
 const ASKS_IN_A_ROUND: usize = 3;
+const LOGS_IN_A_ROUND: usize = 10;
 
 struct Fallback<'a> {
     home: &'a Home,
@@ -35,6 +39,8 @@ struct Fallback<'a> {
     walks: Walks,
     /// For while the walk fails: each task's state, and when it was asked for.
     states: HashMap<String, (CrewState, Instant)>,
+    /// The status logs of the tasks that wait for someone, each with the state at which it was read.
+    logs: BTreeMap<String, (CrewState, Task)>,
 }
 
 struct Walks {
@@ -65,6 +71,7 @@ pub(super) async fn run(home: &Home, wanted: &HomeRef, outbox: &Outbox, refresh:
             is_overdue: false,
         },
         states: HashMap::new(),
+        logs: BTreeMap::new(),
     };
     let mut priority = Priority::Background;
     loop {
@@ -97,6 +104,7 @@ impl Fallback<'_> {
         if self.walk_fails() {
             self.ask_about_some_tasks().await;
         }
+        self.read_logs_of_waiting_tasks().await;
         self.publish();
     }
 
@@ -191,6 +199,29 @@ impl Fallback<'_> {
         }
     }
 
+    /// A reply needs the key of its question, which only the log has.
+    async fn read_logs_of_waiting_tasks(&mut self) {
+        let mut waiting = self.rows().unwrap_or_default().in_flight;
+        waiting.retain(|row| row.owner.is_empty() && ["parked", "blocked"].contains(&&*row.state));
+        let is_current = |row: &Row, state: &CrewState| CrewState::of_row(row) == *state;
+        self.logs.retain(|id, (state, _)| {
+            waiting
+                .iter()
+                .any(|row| row.id == *id && is_current(row, state))
+        });
+        waiting.retain(|row| !self.logs.contains_key(&row.id) && firstmate::is_safe_id(&row.id));
+        for row in waiting.into_iter().take(LOGS_IN_A_ROUND) {
+            if let Ok(task) = self
+                .home
+                .task_from_log(&row.id, &row.kind, Priority::Prompt)
+                .await
+            {
+                self.logs
+                    .insert(row.id.clone(), (CrewState::of_row(&row), task));
+            }
+        }
+    }
+
     fn rows(&self) -> Option<Bearings> {
         let Some(reading) = self.follower.reading() else {
             return self.walks.last.as_ref().map(|walk| walk.rows.clone());
@@ -231,6 +262,7 @@ impl Fallback<'_> {
         };
         self.outbox.publish(Report {
             bearings: self.rows(),
+            tasks: self.logs.values().map(|(_, task)| task.clone()).collect(),
             failure: failure.map(Error::to_string).unwrap_or_default(),
             unreachable: matches!(failure, Some(Error::Unreachable(_))),
             from_backlog: self.walk_fails() && self.read_failure.is_none(),

@@ -23,15 +23,29 @@ pub(crate) fn session_names(tasks: &[Task], remote_mate: bool) -> BTreeSet<Strin
         .collect()
 }
 
-/// The agent whose working directory is one of the home's names.
-pub(crate) fn supervisor<'a>(panes: &'a [Pane], home: &[&str]) -> Option<&'a Pane> {
-    panes.iter().find(|pane| {
-        !pane.agent.is_empty()
-            && !pane.cwd.is_empty()
-            && home
-                .iter()
-                .any(|path| Path::new(path) == Path::new(&pane.cwd))
-    })
+fn session_of(task: &Task) -> &str {
+    match task.herdr_session.as_str() {
+        "" => herdr::DEFAULT_SESSION,
+        name => name,
+    }
+}
+
+fn is_pane_of(task: &Task, pane: &Pane) -> bool {
+    pane.session == session_of(task) && pane.id == task.herdr_pane
+}
+
+/// Whether it is an agent whose working directory is one of these.
+fn works_in(pane: &Pane, folders: &[&str]) -> bool {
+    let is_its_folder = |path: &&str| Path::new(path) == Path::new(&pane.cwd);
+    !pane.agent.is_empty() && !pane.cwd.is_empty() && folders.iter().any(is_its_folder)
+}
+
+/// The agent that works in the home, by any of its names. A task's pane may start there too.
+pub(crate) fn first_mate<'a>(panes: &'a [Pane], home: &[&str], tasks: &[Task]) -> Option<&'a Pane> {
+    let is_a_tasks = |pane| tasks.iter().any(|task| is_pane_of(task, pane));
+    panes
+        .iter()
+        .find(|pane| works_in(pane, home) && !is_a_tasks(pane))
 }
 
 pub(super) async fn overlay(
@@ -77,20 +91,12 @@ pub(super) async fn overlay(
 }
 
 fn assign(report: &mut Report, home: &str, panes: &[Pane]) {
-    report.supervisor = supervisor(panes, &[home, &report.real_path]).cloned();
+    report.supervisor = first_mate(panes, &[home, &report.real_path], &report.tasks).cloned();
     for task in &mut report.tasks {
-        let session = if task.herdr_session.is_empty() {
-            herdr::DEFAULT_SESSION
-        } else {
-            &task.herdr_session
-        };
-        let named = panes
-            .iter()
-            .find(|pane| pane.session == session && pane.id == task.herdr_pane);
+        let named = panes.iter().find(|pane| is_pane_of(task, pane));
         // A pane gets a new id when it is moved, so the worktree is tried too.
-        task.pane = named
-            .or_else(|| supervisor(panes, &[&task.worktree]))
-            .cloned();
+        let moved = || panes.iter().find(|pane| works_in(pane, &[&task.worktree]));
+        task.pane = named.or_else(moved).cloned();
     }
     let ours: Vec<&Pane> = report
         .tasks

@@ -93,7 +93,8 @@ pub(super) fn from_listing(listing: &Listing, reading: &Reading) -> Bearings {
     rows.calls.retain(|row| !row.owner.is_empty());
     rows.gates.retain(|row| {
         let was_hold = listing.backlog.get(&row.id).is_some_and(is_unlisted);
-        !is_own_hold(row) && !(row.owner.is_empty() && was_hold)
+        let is_replaced = is_own_hold(row) || (row.owner.is_empty() && was_hold);
+        !is_replaced
     });
     let unlisted = backlog.items().filter(|it| is_gate(it) && is_unlisted(it));
     rows.gates

@@ -9,7 +9,6 @@ use tokio::sync::Semaphore;
 /// What changes only when the home is moved, set up anew or updated.
 #[derive(Default)]
 pub(super) struct Identity {
-    pub(super) real_path: String,
     pub(super) revision: String,
     /// A warning, if its tasks are not kept in the backlog.
     pub(super) backlog_elsewhere: Option<String>,
@@ -23,6 +22,9 @@ pub(super) trait Source: Send + Sync + 'static {
     fn scan(&self) -> Result<Scan, Error>;
     fn read_backlog(&self) -> Result<String, Error>;
     fn rules(&self) -> Rules;
+    /// The home's path with links resolved, by which two routes to it are known for one.
+    fn real_path(&self) -> String;
+    fn inbox_stamp(&self) -> u64;
     /// Adds what the home's other files say of a hold.
     fn annotate(&self, hold: &mut Row);
     /// With a warning for each of its files that cannot be read.
@@ -98,10 +100,20 @@ impl Source for Direct {
         firstmate::scan::task_with_warnings(&self.dir, id)
     }
 
+    fn real_path(&self) -> String {
+        self.dir
+            .canonicalize()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into()
+    }
+
+    fn inbox_stamp(&self) -> u64 {
+        firstmate::scan::inbox_stamp(&self.dir)
+    }
+
     async fn identity(&self) -> Identity {
-        let real_path = self.dir.canonicalize().unwrap_or_default();
         Identity {
-            real_path: real_path.to_string_lossy().into(),
             revision: self.home.revision().await,
             backlog_elsewhere: self.home.backlog_elsewhere().await,
         }

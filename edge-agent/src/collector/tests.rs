@@ -93,6 +93,12 @@ impl Source for Model {
     fn rules(&self) -> Rules {
         Rules::default()
     }
+    fn real_path(&self) -> String {
+        String::new()
+    }
+    fn inbox_stamp(&self) -> u64 {
+        0
+    }
     fn annotate(&self, _: &mut Row) {}
     fn task(&self, id: &str) -> (Task, Vec<String>) {
         let task = Task {

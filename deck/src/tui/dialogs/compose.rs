@@ -1,15 +1,23 @@
-//! A message to a first mate, or a control for one agent. Nothing here is held or sent twice.
+//! Words for a first mate, or a control for one agent. Nothing here is held for an offline home.
 
-use super::{Dialog, Progress};
-use crate::tui::{app::App, memory::Draft};
-use aggregator::Card;
-use fleet_proto::{Action, HomeState, Relaunch, action::What};
+use super::Progress;
+use crate::tui::{
+    editor::{Edit, Editor},
+    memory::Draft,
+    outbox::Order,
+};
+use aggregator::{Board, Card};
+use fleet_model::{needs::Need, receipts::telling, rules, words};
+use fleet_proto::{Action, HomeState, Receipt, Relaunch, action::What};
 use std::sync::Arc;
-use tui_input::Input;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Errand {
     Message,
+    /// A message that amends what this receipt decided.
+    Correction(Box<Receipt>),
+    Reply(Box<Need>),
+    Approve(Box<Need>),
+    TellAgain(Box<Receipt>),
     Steer,
     Interrupt,
     Relaunch,
@@ -21,67 +29,78 @@ pub(crate) struct Compose {
     pub(crate) home: Arc<HomeState>,
     pub(crate) card: Option<Arc<Card>>,
     /// With their labels.
-    pub(crate) fields: Vec<(&'static str, Input)>,
+    pub(in crate::tui) fields: Vec<(&'static str, Editor)>,
     pub(crate) focus: usize,
-    pub(crate) progress: Progress,
+    /// A reply goes straight to the worker.
+    pub(crate) is_direct: bool,
+    pub(in crate::tui) progress: Progress,
+    pub(crate) scroll: usize,
+    pub(crate) follows_cursor: bool,
 }
 
-impl App {
-    pub(crate) fn compose(
-        &mut self,
-        home: Arc<HomeState>,
-        errand: Errand,
-        card: Option<Arc<Card>>,
-    ) -> Result<(), String> {
-        if !home.read_only.is_empty() {
-            return Err(format!(
-                "{} takes no writes: {}",
-                home.label, home.read_only
-            ));
-        }
-        if errand != Errand::Message && !home.controls {
-            return Err("the crew controls are off; set `controls = true` in config.toml".into());
-        }
-        let labels: &[&str] = match errand {
-            Errand::Message | Errand::Steer => &["Text"],
-            Errand::Relaunch => &["Note", "Model", "Effort"],
-            Errand::Interrupt | Errand::End => &[],
+impl Compose {
+    pub(crate) fn new(home: Arc<HomeState>, errand: Errand, card: Option<Arc<Card>>) -> Self {
+        let fields = match errand {
+            Errand::Reply(_) => vec![("Reply", Editor::many_lines(""))],
+            Errand::Message | Errand::Correction(_) | Errand::Steer => {
+                vec![("Text", Editor::default())]
+            }
+            Errand::Relaunch => ["Note", "Model", "Effort"]
+                .map(|label| (label, Editor::default()))
+                .into(),
+            Errand::Approve(_) | Errand::TellAgain(_) | Errand::Interrupt | Errand::End => {
+                Vec::new()
+            }
         };
-        let fields = labels
-            .iter()
-            .map(|label| (*label, Input::default()))
-            .collect();
-        let mut compose = Compose {
+        Self {
             errand,
             home,
             card,
             fields,
             focus: 0,
+            is_direct: false,
             progress: Progress::Editing,
-        };
-        let draft = self.memory.draft(&compose.draft_key());
-        if let Some((_, first)) = compose.fields.first_mut() {
-            *first = Input::new(draft.text);
+            scroll: 0,
+            follows_cursor: true,
         }
-        self.open(Dialog::Compose(Box::new(compose)));
-        Ok(())
     }
-}
 
-impl Compose {
-    fn task(&self) -> &str {
+    pub(in crate::tui) fn restore(&mut self, draft: &Draft) {
+        if let Some((_, first)) = self.fields.first_mut() {
+            first.apply(&Edit::Paste(draft.text.clone()));
+        }
+    }
+
+    pub(crate) fn task(&self) -> &str {
         self.card.as_ref().map_or("", |card| card.id())
     }
 
-    fn text(&self, field: usize) -> String {
-        self.fields
-            .get(field)
-            .map(|(_, field)| field.value().trim().to_owned())
-            .unwrap_or_default()
+    pub(crate) fn shows_thread(&self) -> bool {
+        matches!(self.errand, Errand::Message | Errand::Correction(_))
     }
 
-    pub(super) fn draft_key(&self) -> String {
-        format!("{:?} {}/{}", self.errand, self.home.id, self.task()).to_lowercase()
+    pub(crate) fn can_be_direct(&self) -> bool {
+        matches!(&self.errand, Errand::Reply(need) if need.takes_a_direct_reply())
+    }
+
+    fn text(&self, field: usize) -> String {
+        let text = self.fields.get(field).map(|(_, field)| field.text());
+        text.unwrap_or_default().trim().to_owned()
+    }
+
+    pub(crate) fn draft_key(&self) -> String {
+        let (errand, detail) = match &self.errand {
+            Errand::Message => ("message", ""),
+            Errand::Correction(receipt) => ("correction", receipt.id()),
+            Errand::Reply(need) => ("reply", need.status_key()),
+            Errand::Steer => ("steer", ""),
+            Errand::Relaunch => ("relaunch", ""),
+            Errand::Approve(_) | Errand::TellAgain(_) | Errand::Interrupt | Errand::End => {
+                return String::new();
+            }
+        };
+        let name = format!("{}/{}", self.home.id, self.task());
+        words::join([errand, &name, detail], " ").to_lowercase()
     }
 
     pub(super) fn draft(&self) -> Draft {
@@ -91,38 +110,73 @@ impl Compose {
         }
     }
 
-    pub(super) fn step(&mut self, forward: bool) {
-        let count = self.fields.len().max(1);
-        self.focus = (self.focus + if forward { 1 } else { count - 1 }) % count;
+    pub(super) fn edit(&mut self, edit: &Edit) {
+        if let (true, Some((_, field))) = (self.progress.is_open(), self.fields.get_mut(self.focus))
+        {
+            field.apply(edit);
+            self.follows_cursor = true;
+            self.progress = Progress::Editing;
+        }
     }
 
-    /// What to send. `None` leaves the reason in the dialog.
-    pub(super) fn order(&mut self) -> Option<Action> {
-        if !self.progress.is_open() {
-            return None;
+    pub(super) fn step(&mut self, is_down: bool) {
+        self.follows_cursor = true;
+        let count = self.fields.len();
+        if self
+            .fields
+            .get_mut(self.focus)
+            .is_some_and(|(_, field)| !field.step(is_down))
+        {
+            self.focus = (self.focus + if is_down { 1 } else { count - 1 }) % count;
         }
-        let text = self.text(0);
-        let action = match self.errand {
-            Errand::Message if self.card.is_none() || text.is_empty() => {
-                Action::new("", What::Message(text))
+    }
+
+    /// In a reply, the other field is where it goes.
+    pub(crate) fn next_field(&mut self) {
+        self.is_direct = self.can_be_direct() && !self.is_direct;
+        self.focus = (self.focus + 1) % self.fields.len().max(1);
+    }
+
+    pub(crate) fn action(&self) -> Action {
+        let (task, text) = (self.task(), self.text(0));
+        let message = |words: String| Action::new("", What::Message(words));
+        match &self.errand {
+            Errand::Message | Errand::Correction(_) if text.is_empty() => message(text),
+            Errand::Message if task.is_empty() => message(text),
+            Errand::Message => message(format!("About {task}: {text}")),
+            Errand::Correction(receipt) => message(words::correction(receipt, &text)),
+            Errand::Reply(need) => need.reply(&text, self.is_direct),
+            Errand::Approve(need) => need.approval(),
+            Errand::TellAgain(receipt) => Action::new("", What::TellAgain(receipt.id().into())),
+            Errand::Steer => Action::new(task, What::Steer(text)),
+            Errand::Interrupt => Action::new(task, What::Interrupt(true)),
+            Errand::End => Action::new(task, What::End(true)),
+            Errand::Relaunch => {
+                let (model, effort) = (self.text(1), self.text(2));
+                Action::new(
+                    task,
+                    What::Relaunch(Relaunch {
+                        note: text,
+                        model,
+                        effort,
+                    }),
+                )
             }
-            Errand::Message => {
-                Action::new("", What::Message(format!("About {}: {text}", self.task())))
-            }
-            Errand::Steer => Action::new(self.task(), What::Steer(text)),
-            Errand::Interrupt => Action::new(self.task(), What::Interrupt(true)),
-            Errand::End => Action::new(self.task(), What::End(true)),
-            Errand::Relaunch => Action::new(
-                self.task(),
-                What::Relaunch(Relaunch {
-                    note: text,
-                    model: self.text(1),
-                    effort: self.text(2),
-                }),
-            ),
-        };
-        self.progress = firstmate::intake::validate(&action)
-            .map_or_else(Progress::Refused, |()| Progress::Sending);
-        Some(action).filter(|_| self.progress == Progress::Sending)
+        }
+    }
+
+    pub(super) fn order(&self, board: &Board) -> Result<Order, String> {
+        let action = self.action();
+        rules::check_action(&action).map_err(|refusal| refusal.to_string())?;
+        // Its dialog will have closed by the time that it is sent.
+        if telling::is_decision(&action) && !board.reaches(&self.home.id) {
+            return Err(words::out_of_reach(&self.home.label));
+        }
+        Ok(Order {
+            home: self.home.id.clone(),
+            action,
+            hold: false,
+            draft_key: self.draft_key(),
+        })
     }
 }

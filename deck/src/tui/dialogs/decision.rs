@@ -1,14 +1,16 @@
 //! Deciding one call. Nothing is picked for the captain, so no stray Enter can answer.
 
-use super::{Dialog, Progress};
-use crate::{
-    tui::{app::App, effects::Effect, keys::Command, memory::Draft},
-    words,
+use super::Progress;
+use crate::tui::{
+    editor::{Edit, Editor},
+    keys::Command,
+    memory::Draft,
+    outbox::Order,
 };
 use aggregator::{Board, Card};
-use fleet_proto::{Action, Answer, DecisionCard, Link, Reconcile, Sight, action::What, look};
-use std::{sync::Arc, time::Duration};
-use tui_input::Input;
+use fleet_model::{rules, words};
+use fleet_proto::{Action, DecisionCard, Reconcile, Sight, action::What};
+use std::sync::Arc;
 
 /// What a draft holds for the Reconcile row. No option has this value.
 const RECONCILE: &str = "reconcile";
@@ -19,8 +21,8 @@ pub(crate) enum Line {
     Option(usize),
     Reconcile,
     Note,
-    /// Whether it releases the hold, as against completing the task.
-    Close(bool),
+    Complete,
+    Release,
     Hold,
 }
 
@@ -28,134 +30,85 @@ pub(crate) struct Decision {
     /// The call as it was when the dialog opened. That is the question being answered.
     pub(crate) call: Arc<Card>,
     pub(crate) card: DecisionCard,
-    pub(crate) loading: bool,
+    pub(crate) is_loading: bool,
     /// Why the decision card could not be fetched.
-    pub(crate) unread: String,
+    pub(crate) why_unread: String,
     can_reconcile: bool,
     pub(crate) cursor: Line,
     picked: Option<String>,
-    pub(crate) note: Input,
+    pub(in crate::tui) note: Editor,
     release: Option<bool>,
     hold: bool,
     /// A key other than Enter has been pressed.
-    touched: bool,
-    /// The next call opens when this one is answered.
-    pub(super) stepping: bool,
-    pub(crate) progress: Progress,
-    pub(super) sent: Option<Action>,
+    is_touched: bool,
+    pub(in crate::tui) progress: Progress,
     pub(crate) scroll: usize,
-    pub(crate) follow: bool,
-}
-
-impl App {
-    pub(crate) fn decide(&mut self, call: Arc<Card>, stepping: bool) -> Result<(), String> {
-        if call.answered {
-            return Err(format!(
-                "{} has been answered; R shows the receipt",
-                call.id()
-            ));
-        }
-        self.memory.see(&call);
-        self.last_call = stepping.then(|| call.clone());
-        let (home, what) = (call.home_id.clone(), look::What::Question(call.id().into()));
-        let Draft {
-            text,
-            option,
-            release,
-        } = self.memory.draft(&draft_key(&call));
-        self.open(Dialog::Decision(Box::new(Decision {
-            call,
-            card: DecisionCard::default(),
-            loading: true,
-            unread: String::new(),
-            can_reconcile: false,
-            cursor: Line::Note,
-            picked: option,
-            note: Input::new(text),
-            release,
-            hold: false,
-            touched: false,
-            stepping,
-            progress: Progress::Editing,
-            sent: None,
-            scroll: 0,
-            follow: false,
-        })));
-        self.effects.push(Effect::Look {
-            ticket: self.ticket,
-            home,
-            what,
-            after: Duration::ZERO,
-        });
-        Ok(())
-    }
-}
-
-fn draft_key(call: &Card) -> String {
-    format!("answer {}/{}", call.home_id, call.id())
-}
-
-fn has_lost_server(board: &Board) -> bool {
-    board
-        .server
-        .as_ref()
-        .is_some_and(|server| server.link != Link::Online)
+    pub(crate) follows_cursor: bool,
 }
 
 impl Decision {
-    pub(super) fn load(&mut self, sight: Result<Sight, String>) {
-        (self.loading, self.progress) = (false, Progress::Editing);
-        match sight {
-            Ok(sight) => {
-                self.card = sight.card.unwrap_or_default();
-                self.can_reconcile =
-                    sight.can_reconcile && ["", "decision"].contains(&self.card.kind.as_str());
-            }
-            Err(why) => self.unread = why,
-        }
-        let place = |value: &str| {
-            self.card
-                .options
-                .iter()
-                .position(|option| option.value == value)
-        };
-        let first = self
-            .picked
-            .as_deref()
-            .and_then(place)
-            .or(place(&self.card.recommend))
-            .unwrap_or(0);
-        if !self.card.options.is_empty() && (!self.touched || self.note.value().trim().is_empty()) {
-            self.cursor = Line::Option(first);
+    pub(in crate::tui) fn new(call: Arc<Card>, draft: Draft) -> Self {
+        Self {
+            call,
+            card: DecisionCard::default(),
+            is_loading: true,
+            why_unread: String::new(),
+            can_reconcile: false,
+            cursor: Line::Note,
+            picked: draft.option,
+            note: Editor::many_lines(&draft.text),
+            release: draft.release,
+            hold: false,
+            is_touched: false,
+            progress: Progress::Editing,
+            scroll: 0,
+            follows_cursor: false,
         }
     }
 
-    pub(super) fn draft_key(&self) -> String {
-        draft_key(&self.call)
+    pub(crate) fn load(&mut self, sight: Result<Sight, String>) {
+        self.is_loading = false;
+        self.progress = Progress::Editing;
+        match sight {
+            Ok(sight) => {
+                self.card = sight.card.unwrap_or_default();
+                let is_a_decision = ["", "decision"].contains(&self.card.kind.as_str());
+                self.can_reconcile = sight.can_reconcile && is_a_decision;
+            }
+            Err(why) => self.why_unread = why,
+        }
+        if !self.card.options.is_empty() {
+            let place = |value: &str| self.card.options.iter().position(|it| it.value == value);
+            let picked = self.picked.as_deref().and_then(place);
+            self.cursor = Line::Option(picked.or(place(&self.card.recommend)).unwrap_or(0));
+        }
+    }
+
+    pub(crate) fn draft_key(call: &Card) -> String {
+        format!("answer {}/{}", call.home_id, call.id())
     }
 
     pub(super) fn draft(&self) -> Draft {
         Draft {
-            text: self.note.value().into(),
+            text: self.note.text(),
             option: self.picked.clone(),
             release: self.release,
         }
     }
 
-    fn is_offline(&self, board: &Board) -> bool {
-        board
-            .home(&self.call.home_id)
-            .is_none_or(|home| home.state.link() != Link::Online)
-    }
-
     pub(crate) fn lines(&self, board: &Board) -> Vec<Line> {
+        if self.is_loading {
+            return Vec::new();
+        }
         let mut lines: Vec<Line> = (0..self.card.options.len()).map(Line::Option).collect();
         lines.extend(self.can_reconcile.then_some(Line::Reconcile));
         lines.push(Line::Note);
-        if self.card.close.is_empty() && !self.is_picked(Line::Reconcile) && !self.loading {
-            lines.extend([Line::Close(false), Line::Close(true)]);
+        if self.card.close.is_empty() && !self.is_picked(Line::Reconcile) {
+            lines.extend([Line::Complete, Line::Release]);
         }
-        lines.extend((self.is_offline(board) && !has_lost_server(board)).then_some(Line::Hold));
+        if !board.reaches(&self.call.home_id) && !board.has_lost_server() {
+            lines.push(Line::Hold);
+        }
         lines
     }
 
@@ -164,7 +117,8 @@ impl Decision {
         match line {
             Line::Option(index) => self.picked.as_ref() == Some(&self.card.options[index].value),
             Line::Reconcile => self.can_reconcile && self.picked.as_deref() == Some(RECONCILE),
-            Line::Close(release) => self.release == Some(release),
+            Line::Complete => self.release == Some(false),
+            Line::Release => self.release == Some(true),
             Line::Hold => self.hold,
             Line::Note => false,
         }
@@ -174,160 +128,132 @@ impl Decision {
         self.cursor == Line::Note
     }
 
-    /// Typing anywhere in the dialog goes to the note.
-    pub(super) fn field(&mut self, inserts: bool) -> Option<&mut Input> {
-        if !self.progress.is_open() || !(inserts || self.is_on_note()) {
-            return None;
-        }
-        (self.cursor, self.touched, self.follow, self.progress) =
-            (Line::Note, true, true, Progress::Editing);
-        Some(&mut self.note)
+    fn touch(&mut self) {
+        self.is_touched = true;
+        self.follows_cursor = true;
+        self.progress = Progress::Editing;
     }
 
-    pub(super) fn point_at(&mut self, row: usize, board: &Board) {
+    /// Typing anywhere in the dialog goes to the note.
+    pub(super) fn edit(&mut self, edit: &Edit) {
+        if edit.inserts() || self.is_on_note() {
+            self.touch();
+            self.cursor = Line::Note;
+            self.note.apply(edit);
+        }
+    }
+
+    pub(crate) fn point_at(&mut self, row: usize, board: &Board) {
         self.cursor = self.lines(board).get(row).copied().unwrap_or(self.cursor);
     }
 
-    pub(super) fn run(&mut self, command: Command, board: &Board) {
-        if !self.progress.is_open() {
-            return;
-        }
+    pub(in crate::tui) fn run(&mut self, command: Command, board: &Board) {
         let lines = self.lines(board);
+        let Some(last) = lines.len().checked_sub(1) else {
+            return;
+        };
         let at = lines
             .iter()
             .position(|line| *line == self.cursor)
             .unwrap_or(0);
-        (self.touched, self.follow, self.progress) = (true, true, Progress::Editing);
-        let toggle = |value: &str, was: bool| Some(value.to_owned()).filter(|_| !was);
+        self.touch();
+        if self.is_on_note()
+            && matches!(command, Command::Up | Command::Down)
+            && self.note.step(command == Command::Down)
+        {
+            return;
+        }
         match (command, self.cursor) {
             (Command::Up, _) => self.cursor = lines[at.saturating_sub(1)],
-            (Command::Down, _) => self.cursor = lines[(at + 1).min(lines.len() - 1)],
+            (Command::Down, _) => self.cursor = lines[last.min(at + 1)],
             (Command::NextField, Line::Note) => self.cursor = lines[(at + 1) % lines.len()],
-            (Command::NextField, Line::Close(_) | Line::Hold) => self.cursor = lines[0],
-            (Command::NextField, _) => self.cursor = Line::Note,
-            (Command::Pick, line @ Line::Option(index)) => {
-                self.picked = toggle(&self.card.options[index].value, self.is_picked(line))
-            }
-            (Command::Pick, line @ Line::Reconcile) => {
-                self.picked = toggle(RECONCILE, self.is_picked(line))
-            }
-            (Command::Pick, Line::Close(release)) => self.release = Some(release),
-            (Command::Pick, Line::Hold) => self.hold = !self.hold,
+            (Command::NextField, Line::Option(_) | Line::Reconcile) => self.cursor = Line::Note,
+            (Command::NextField, _) => self.cursor = lines[0],
+            (Command::Pick, line) => self.pick(line),
             _ => {}
+        }
+    }
+
+    fn pick(&mut self, line: Line) {
+        match line {
+            Line::Option(_) | Line::Reconcile if self.is_picked(line) => self.picked = None,
+            Line::Option(index) => self.picked = Some(self.card.options[index].value.clone()),
+            Line::Reconcile => self.picked = Some(RECONCILE.into()),
+            Line::Complete | Line::Release => self.release = Some(line == Line::Release),
+            Line::Hold => self.hold = !self.hold,
+            Line::Note => {}
         }
     }
 
     /// Whether the answer releases the hold. `None` while nobody has said.
     pub(crate) fn releases(&self) -> Option<bool> {
-        if self.card.close.is_empty() {
-            self.release
-        } else {
-            Some(self.card.close == "release")
-        }
-    }
-
-    pub(crate) fn takes_free_text(&self) -> bool {
-        self.card.allow_freeform || self.card.options.is_empty()
+        rules::card_releases(&self.card).or(self.release)
     }
 
     fn option(&self) -> &str {
-        let picked = self
-            .card
-            .options
-            .iter()
-            .find(|option| self.picked.as_ref() == Some(&option.value));
-        picked.map_or("", |option| &option.value)
+        let mut values = self.card.options.iter().map(|option| &option.value);
+        values
+            .find(|value| self.picked.as_ref() == Some(value))
+            .map_or("", String::as_str)
     }
 
     pub(crate) fn text(&self) -> String {
-        words::join([self.option(), self.note.value().trim()], " - ")
+        rules::answer_text(self.option(), &self.note.text())
     }
 
-    /// Why nothing can be sent, whatever the captain picks.
-    pub(crate) fn obstacle(&self, board: &Board) -> Option<String> {
-        let home = board.home(&self.call.home_id);
-        Some(
-            match home.and_then(|home| home.report().hold(self.call.id())) {
-                None => "This call has closed. Your draft is kept.".into(),
-                Some(now)
-                    if (&now.digest, &now.card_stamp)
-                        != (&self.call.row().digest, &self.call.row().card_stamp) =>
-                {
-                    "The question has changed. Close this and open it again: your draft is kept."
-                        .into()
-                }
-                _ if has_lost_server(board) => {
-                    "No answer can be sent or held without the team server. Your draft is kept."
-                        .into()
-                }
-                _ if board.holds_answer_to(&self.call) => {
-                    "An answer to this call is being held. R lists it, and x there cancels it."
-                        .into()
-                }
-                _ => format!(
-                    "It cannot be answered here: {}.",
-                    home.map(|home| &home.state.read_only)
-                        .filter(|why| !why.is_empty())?
-                ),
-            },
-        )
+    fn what(&self) -> Result<What, &'static str> {
+        if self.is_picked(Line::Reconcile) {
+            return Ok(What::Reconcile(Reconcile {
+                note: fleet_proto::text::line(self.note.text().trim()),
+                digest: self.call.row().digest.clone(),
+            }));
+        }
+        if self.option().is_empty() && !rules::takes_free_text(&self.card) {
+            return Err("Pick an option with space.");
+        }
+        if self.text().is_empty() {
+            return Err(match self.card.options[..] {
+                [] => "Type an answer.",
+                _ => "Pick an option with space, or type an answer.",
+            });
+        }
+        let undecided =
+            "Say what the answer does: go to Complete or Release with ↓, and pick with space.";
+        let release = self.releases().ok_or(undecided)?;
+        Ok(What::Answer(rules::answer_to(
+            &self.call,
+            &self.card,
+            &self.text(),
+            release,
+        )))
     }
 
-    fn action(&self, board: &Board) -> Result<Action, String> {
-        let digest = self.call.row().digest.clone();
-        let what = match self.obstacle(board) {
-            Some(why) => return Err(why),
-            None if self.loading => return Err("Wait for the decision card.".into()),
-            None if self.is_picked(Line::Reconcile) => What::Reconcile(Reconcile {
-                note: self.note.value().trim().into(),
-                digest,
-            }),
-            None if self.option().is_empty() && !self.takes_free_text() => {
-                return Err("Pick an option with space.".into());
-            }
-            None if self.text().is_empty() && self.card.options.is_empty() => {
-                return Err("Type an answer.".into());
-            }
-            None if self.text().is_empty() => {
-                return Err("Pick an option with space, or type an answer.".into());
-            }
-            None => {
-                let release = self.releases().ok_or(
-                    "Say what the answer does: go to Complete or Release with ↓, and pick with space.",
-                )?;
-                What::Answer(Answer {
-                    text: self.text(),
-                    release,
-                    digest,
-                    card_digest: self.card.digest.clone(),
-                })
-            }
-        };
-        let action = Action::new(self.call.id(), what);
-        firstmate::intake::validate(&action)?;
-        match () {
-            () if !self.touched => Err(
+    pub(super) fn order(&self, board: &Board, now: i64) -> Result<Order, String> {
+        if let Some(why) = words::obstacle(&self.call, board, now) {
+            return Err(why);
+        }
+        if self.is_loading {
+            return Err("Wait for the decision card.".into());
+        }
+        let action = Action::new(self.call.id(), self.what()?);
+        rules::check_action(&action).map_err(|refusal| refusal.to_string())?;
+        if !self.is_touched {
+            return Err(
                 "This is your saved draft. Move with ↑ or ↓ to take it up, then press enter."
                     .into(),
-            ),
-            () if self.is_offline(board) && !self.hold => Err(format!(
-                "{} cannot be reached. Pick Hold to send this when it returns.",
-                self.call.home
-            )),
-            () => Ok(action),
+            );
         }
-    }
-
-    /// What to send, and whether to hold it. `None` leaves the reason in the dialog.
-    pub(super) fn order(&mut self, board: &Board) -> Option<(Action, bool)> {
-        if !self.progress.is_open() {
-            return None;
+        if !board.reaches(&self.call.home_id) && !self.hold {
+            let home = &self.call.home;
+            return Err(format!(
+                "{home} cannot be reached. Pick Hold to send this when it returns."
+            ));
         }
-        let action = self.action(board);
-        self.progress = action
-            .as_ref()
-            .map_or_else(|why| Progress::Refused(why.clone()), |_| Progress::Sending);
-        self.sent = action.ok();
-        Some((self.sent.clone()?, self.hold))
+        Ok(Order {
+            home: self.call.home_id.clone(),
+            action,
+            hold: self.hold,
+            draft_key: Self::draft_key(&self.call),
+        })
     }
 }

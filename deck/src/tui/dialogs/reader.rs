@@ -1,94 +1,79 @@
-//! The dialogs that only show something: the help, a card's detail, a document or an agent's screen.
+//! The dialogs that only show something: the help, the history, a card's detail or an agent's screen.
 
-use super::Dialog;
-use crate::tui::{
-    app::App,
-    effects::{Effect, Ticket},
-    grid::same_card,
-};
-use aggregator::{Board, Card};
-use fleet_proto::{Sight, look};
+use crate::tui::effects::{Effect, Ticket};
+use aggregator::Card;
+use fleet_proto::{Happening, Sight, look};
 use std::{sync::Arc, time::Duration};
 
 pub(crate) enum Topic {
     Help,
+    History,
     Detail(Arc<Card>),
-    Document(Arc<Card>, &'static str),
     Screen(Arc<Card>),
 }
 
 impl Topic {
-    /// The card as it is now, or as it last was.
-    pub(crate) fn card(&self, board: &Board) -> Option<Arc<Card>> {
-        let (Self::Detail(card) | Self::Document(card, _) | Self::Screen(card)) = self else {
-            return None;
-        };
-        let current = board
-            .home(&card.source.id)
-            .and_then(|home| home.cards.iter().find(|current| same_card(current, card)));
-        Some(current.unwrap_or(card).clone())
+    pub(super) fn card(&self) -> Option<&Arc<Card>> {
+        match self {
+            Self::Detail(card) | Self::Screen(card) => Some(card),
+            Self::Help | Self::History => None,
+        }
     }
 }
 
 pub(crate) struct Reader {
     pub(crate) topic: Topic,
-    /// `None` while it is being fetched.
-    pub(crate) text: Option<String>,
+    /// The agent's screen, once it has come.
+    pub(crate) screen: Option<String>,
+    /// Oldest first, once it has come.
+    pub(crate) history: Option<Vec<Happening>>,
+    /// Why the one or the other could not be fetched.
     pub(crate) problem: String,
     pub(crate) scroll: usize,
-    /// The text as it was last wrapped, and the width for which that was.
-    pub(crate) wrapped: (usize, Vec<String>),
 }
 
 impl Reader {
     pub(crate) fn new(topic: Topic) -> Self {
         Self {
             topic,
-            text: None,
+            screen: None,
+            history: None,
             problem: String::new(),
             scroll: 0,
-            wrapped: Default::default(),
+        }
+    }
+
+    pub(crate) fn take_history(&mut self, history: Result<Vec<Happening>, String>) {
+        match history {
+            Ok(history) => self.history = Some(history),
+            Err(why) => self.problem = why,
         }
     }
 
     /// A screen is asked for again, after a rest in proportion to what it cost.
-    pub(super) fn load(
+    pub(in crate::tui) fn load(
         &mut self,
         sight: Result<Sight, String>,
         took: Duration,
         ticket: Ticket,
     ) -> Option<Effect> {
-        match sight {
-            Ok(sight) => {
-                (self.text, self.problem, self.wrapped) =
-                    (Some(sight.text), String::new(), Default::default())
-            }
-            Err(why) => self.problem = why,
-        }
         let Topic::Screen(card) = &self.topic else {
             return None;
         };
+        match sight {
+            Ok(sight) => {
+                self.screen = Some(sight.text);
+                self.problem.clear();
+                // The end of a screen is where things happen.
+                self.scroll = usize::MAX;
+            }
+            Err(why) => self.problem = why,
+        }
         Some(Effect::Look {
             ticket,
             home: card.home_id.clone(),
             what: look::What::Peek(card.id().into()),
             after: Duration::from_secs(1).max(3 * took),
         })
-    }
-}
-
-impl App {
-    pub(crate) fn read(&mut self, topic: Topic, what: look::What) {
-        let home = topic
-            .card(&self.board)
-            .map(|card| card.home_id.clone())
-            .unwrap_or_default();
-        self.open(Dialog::Reader(Reader::new(topic)));
-        self.effects.push(Effect::Look {
-            ticket: self.ticket,
-            home,
-            what,
-            after: Duration::ZERO,
-        });
     }
 }

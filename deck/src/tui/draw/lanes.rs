@@ -1,191 +1,187 @@
 //! The columns view. Lanes that do not fit leave the screen, and a breadcrumb names them all.
 
 use super::{
-    card::{CARD_ROWS, face},
-    text::{Pen, row, scrolled, width},
+    card::{boxed, face},
+    text::{DIM, PLAIN, Pen, lane_colour, paragraph, row, scrolled, width},
 };
 use crate::tui::{
     app::{App, Hit},
-    grid::{Grid, Lane},
+    grid::{CARD_ROWS, Grid, Lane},
 };
+use aggregator::Column;
+use fleet_model::words::{self, Condition};
 use ratatui::{
     buffer::Buffer,
-    layout::Rect,
-    style::{Color, Style},
-    text::Span,
-    widgets::Widget,
+    layout::{Margin, Offset, Rect},
+    text::{Line, Span},
+    widgets::{Paragraph, Widget},
 };
 
-const NARROWEST: usize = 26;
+const NARROWEST: usize = 25;
+/// Empty lanes keep their whole headings while each of the others has this much.
+const COMFORTABLE: usize = 32;
 const WIDEST: usize = 72;
-pub(super) const COLOURS: [Color; 5] = [
-    Color::Blue,
-    Color::Green,
-    Color::Yellow,
-    Color::Magenta,
-    Color::Cyan,
-];
 
-fn heading(lane: &Lane, cells: usize) -> String {
-    let whole = format!("{} ({})", lane.heading, lane.count);
-    if width(&whole) < cells {
-        whole
-    } else {
-        format!("{} ({})", lane.short, lane.count)
+/// A lane's place in the grid, and its width.
+struct Slot {
+    lane: usize,
+    cells: usize,
+}
+
+/// A lane's short name, and its shortest.
+fn short_names(lane: &Lane) -> [&'static str; 2] {
+    match lane.column {
+        Some(Column::Charted) => ["Charted", "Next"],
+        Some(Column::Underway) => ["Underway", "Work"],
+        Some(Column::CaptainsCall) => ["Calls"; 2],
+        Some(Column::AwaitingMerge) => ["Merge"; 2],
+        Some(Column::Landed) => ["Landed"; 2],
+        None => ["Other"; 2],
     }
 }
 
-/// The lanes in sight, each with its width.
-fn fit(grid: &mut Grid, cells: usize) -> Vec<(usize, usize)> {
-    let is_filled = |index: &usize| !grid.lanes[*index].items.is_empty();
-    let filled: Vec<usize> = (0..grid.lanes.len()).filter(is_filled).collect();
-    let empty_widths = |room: usize| {
-        grid.lanes.iter().map(move |lane| {
-            if lane.items.is_empty() {
-                width(&heading(lane, room)) + 2
-            } else {
-                0
-            }
-        })
-    };
-    for (room, each) in [(usize::MAX, NARROWEST + 6), (0, NARROWEST)] {
-        let Some(rest) = cells
-            .checked_sub(empty_widths(room).sum())
-            .filter(|rest| *rest >= filled.len() * each)
-        else {
-            continue;
-        };
-        let share = (rest / filled.len().max(1)).min(WIDEST);
-        return empty_widths(room)
-            .map(|empty| if empty == 0 { share } else { empty })
-            .enumerate()
-            .collect();
+fn heading(lane: &Lane, cells: usize) -> String {
+    match format!("{} ({})", lane.heading, lane.count()) {
+        whole if width(&whole) < cells => whole,
+        _ => format!("{} ({})", short_names(lane)[0], lane.count()),
     }
-    let count = (cells / NARROWEST).clamp(1, filled.len().max(1));
-    let position = |lane: usize| filled.partition_point(|index| *index < lane);
-    let selected = position(grid.lane);
-    let first = scrolled(
-        position(grid.first_lane),
-        Some(selected..selected + 1),
-        filled.len(),
-        count,
-    );
-    grid.first_lane = filled.get(first).copied().unwrap_or(0);
-    filled
-        .into_iter()
-        .skip(first)
-        .take(count)
-        .map(|lane| (lane, cells / count))
-        .collect()
+}
+
+/// Every lane, if each with cards can have `least` cells. An empty one has only its heading.
+fn fit_all(grid: &Grid, cells: usize, least: usize, heading_cells: usize) -> Option<Vec<Slot>> {
+    let if_empty = |lane: &Lane| {
+        lane.items
+            .is_empty()
+            .then(|| width(&heading(lane, heading_cells)) + 2)
+    };
+    let filled = grid
+        .lanes
+        .iter()
+        .filter(|lane| !lane.items.is_empty())
+        .count();
+    let rest = cells.checked_sub(grid.lanes.iter().filter_map(if_empty).sum())?;
+    let share = (rest / filled.max(1)).min(WIDEST);
+    let slot = |(index, lane)| Slot {
+        lane: index,
+        cells: if_empty(lane).unwrap_or(share),
+    };
+    (share >= least).then(|| grid.lanes.iter().enumerate().map(slot).collect())
+}
+
+/// The selected lane, then those that need the captain, then the work, for as many as fit.
+fn fit_some(grid: &Grid, cells: usize) -> Vec<Slot> {
+    const BY_WORTH: [Column; 4] = [
+        Column::CaptainsCall,
+        Column::AwaitingMerge,
+        Column::Underway,
+        Column::Charted,
+    ];
+    let mut lanes: Vec<usize> = (0..grid.lanes.len())
+        .filter(|it| !grid.lanes[*it].items.is_empty())
+        .collect();
+    lanes.sort_by_key(|index| {
+        let lane = &grid.lanes[*index];
+        let worth = BY_WORTH.iter().position(|it| Some(*it) == lane.column);
+        (
+            *index != grid.lane,
+            !lane.needs_captain,
+            worth.unwrap_or(BY_WORTH.len()),
+        )
+    });
+    lanes.truncate((cells / NARROWEST).max(1));
+    lanes.sort_unstable();
+    let cells = cells / lanes.len().max(1);
+    lanes.into_iter().map(|lane| Slot { lane, cells }).collect()
 }
 
 pub(super) fn draw(app: &mut App, buffer: &mut Buffer, mut area: Rect) {
-    let shown = fit(&mut app.grid, area.width.into());
-    if shown.len() < app.grid.lanes.len() {
-        breadcrumb(app, buffer, row(area, 0), &shown);
-        area = Rect {
-            y: area.y + 1,
-            height: area.height.saturating_sub(1),
-            ..area
-        };
+    let (grid, cells) = (&app.grid, area.width.into());
+    let slots = fit_all(grid, cells, COMFORTABLE, usize::MAX)
+        .or_else(|| fit_all(grid, cells, NARROWEST, 0))
+        .unwrap_or_else(|| fit_some(grid, cells));
+    if slots.len() < grid.lanes.len() {
+        draw_breadcrumb(app, buffer, row(area, 0), &slots);
+        area = area.intersection(area + Offset::new(0, 1));
     }
     app.page = area.height.saturating_sub(1).into();
-    let mut x = area.x;
-    for (index, cells) in shown {
-        lane(
-            app,
-            buffer,
-            Rect {
-                x,
-                width: cells as u16,
-                ..area
-            },
-            index,
-        );
-        x += cells as u16;
+    for slot in slots {
+        area.width = slot.cells as u16;
+        draw_lane(app, buffer, area, slot.lane);
+        area.x += area.width;
     }
     app.grid.follow = false;
 }
 
-fn breadcrumb(app: &mut App, buffer: &mut Buffer, area: Rect, shown: &[(usize, usize)]) {
-    let mut pen = Pen { buffer, rest: area };
-    let crumb = |lane: &Lane, roomy: bool| match (lane.short, roomy) {
-        (name, true) => format!(" {name} {} ", lane.items.len()),
-        (name, false) => {
-            format!(
-                " {} {}",
-                name.replace("Charted", "Next").replace("Underway", "Work"),
-                lane.items.len()
-            )
-        }
-    };
-    let roomy = app
+fn draw_breadcrumb(app: &mut App, buffer: &mut Buffer, area: Rect, slots: &[Slot]) {
+    let roomy = |lane: &Lane| format!(" {} {} ", short_names(lane)[0], lane.items.len());
+    let tight = |lane: &Lane| format!(" {} {}", short_names(lane)[1], lane.items.len());
+    let has_room = app
         .grid
         .lanes
         .iter()
-        .map(|lane| width(&crumb(lane, true)))
+        .map(|lane| width(&roomy(lane)))
         .sum::<usize>()
         <= area.width.into();
+    let mut pen = Pen { buffer, rest: area };
     for (index, lane) in app.grid.lanes.iter().enumerate() {
-        let in_sight = shown.iter().any(|(shown, _)| *shown == index);
-        let style = if in_sight {
-            Style::new().reversed()
+        let style = if slots.iter().any(|slot| slot.lane == index) {
+            PLAIN.reversed()
         } else if lane.items.is_empty() {
-            Style::new().dim()
+            DIM
         } else {
-            Style::new()
+            PLAIN
         };
-        app.hits.push((
-            pen.write(Span::styled(crumb(lane, roomy), style.fg(COLOURS[index]))),
-            Hit::Crumb(index),
-        ));
+        let crumb = if has_room { roomy(lane) } else { tight(lane) };
+        let place = pen.write(Span::styled(crumb, style.fg(lane_colour(lane.column))));
+        app.hits.push((place, Hit::Crumb(index)));
     }
 }
 
-fn lane(app: &mut App, buffer: &mut Buffer, area: Rect, index: usize) {
+fn draw_lane(app: &mut App, buffer: &mut Buffer, area: Rect, index: usize) {
     let (height, grid) = (app.page, &mut app.grid);
-    let selected = Some(grid.index).filter(|_| grid.lane == index);
-    let wanted = selected
-        .filter(|_| grid.follow)
-        .map(|card| card * CARD_ROWS..(card + 1) * CARD_ROWS);
-    let lane = &mut grid.lanes[index];
-    lane.scroll = scrolled(lane.scroll, wanted, lane.items.len() * CARD_ROWS, height);
-    let (lane, mut hits) = (&app.grid.lanes[index], vec![(area, Hit::Lane(index))]);
-
-    let more = [
-        (lane.scroll > 0, "↑"),
-        (lane.scroll + height < lane.items.len() * CARD_ROWS, "↓"),
-    ];
-    let more: String = more
-        .into_iter()
-        .filter_map(|(more, arrow)| more.then_some(arrow))
-        .collect();
-    let style = if lane.items.is_empty() {
-        Style::new().dim()
-    } else {
-        Style::new().bold()
+    let selected = (grid.lane == index).then_some(grid.index);
+    let wanted = match selected {
+        Some(card) if grid.follow => Some(card * CARD_ROWS..(card + 1) * CARD_ROWS),
+        _ => None,
     };
-    let title = format!(
-        " {} {more}",
-        heading(
-            lane,
-            usize::from(area.width).saturating_sub(width(&more) + 1)
-        )
-    );
-    Pen {
+    let lane = &mut grid.lanes[index];
+    let total = lane.items.len() * CARD_ROWS;
+    lane.scroll = scrolled(lane.scroll, wanted, total, height);
+
+    let lane = &app.grid.lanes[index];
+    let above = if lane.scroll > 0 { "↑" } else { "" };
+    let below = if lane.scroll + height < total {
+        "↓"
+    } else {
+        ""
+    };
+    let room = usize::from(area.width).saturating_sub(width(above) + width(below) + 1);
+    let title = format!(" {} {above}{below}", heading(lane, room));
+    let style = if lane.items.is_empty() {
+        DIM
+    } else {
+        PLAIN.bold()
+    };
+    let mut pen = Pen {
         buffer,
         rest: row(area, 0),
-    }
-    .write(Span::styled(title.trim_end(), style.fg(COLOURS[index])));
+    };
+    pen.write(Span::styled(
+        title.trim_end(),
+        style.fg(lane_colour(lane.column)),
+    ));
 
-    for (position, item) in lane
-        .items
-        .iter()
-        .enumerate()
-        .skip(lane.scroll / CARD_ROWS)
-        .take(height / CARD_ROWS + 2)
-    {
-        let lines = face(app, item).boxed(area.width.into(), selected == Some(position));
+    let mut hits = vec![(area, Hit::Lane(index))];
+    let in_sight = lane.scroll / CARD_ROWS
+        ..(lane.scroll + height)
+            .div_ceil(CARD_ROWS)
+            .min(lane.items.len());
+    for position in in_sight {
+        let lines = boxed(
+            &face(app, &lane.items[position]),
+            area.width.into(),
+            selected == Some(position),
+        );
         for (offset, line) in lines.iter().enumerate() {
             if let Some(y) = (position * CARD_ROWS + offset).checked_sub(lane.scroll) {
                 line.render(row(area, y + 1), buffer);
@@ -194,4 +190,37 @@ fn lane(app: &mut App, buffer: &mut Buffer, area: Rect, index: usize) {
         }
     }
     app.hits.extend(hits);
+}
+
+/// Says why a tab has no cards. It says that all is well only if it is known to be.
+pub(super) fn draw_empty(app: &App, buffer: &mut Buffer, area: Rect) {
+    let (is_current, problems) = match (
+        app.home(),
+        words::condition(&app.board, &app.board.homes, app.now),
+    ) {
+        (Some(home), _) => (home.is_current(), home.problems()),
+        (None, Some(Condition::Trouble(trouble))) => (app.board.is_current(), vec![trouble]),
+        (None, _) => (app.board.is_current(), Vec::new()),
+    };
+    let verdict = if !app.filter.is_empty() {
+        "No card matches the filter. Esc clears it."
+    } else if !is_current {
+        "No cards are known here yet."
+    } else if app.board.homes.is_empty() {
+        "There is no home on this board."
+    } else {
+        "Nothing is planned, under way or waiting here."
+    };
+    let area = area.inner(Margin::new(2, 1));
+    let mut lines = paragraph("".into(), verdict, PLAIN, area.width.into());
+    for problem in problems {
+        lines.push(Line::default());
+        lines.extend(paragraph(
+            "".into(),
+            &problem,
+            PLAIN.red(),
+            area.width.into(),
+        ));
+    }
+    Paragraph::new(lines).render(area, buffer);
 }

@@ -1,6 +1,7 @@
 //! Fits text to cells, by whole graphemes, and gives it the terminal's own colours.
 
-use aggregator::Badge;
+use aggregator::{Badge, Column};
+use fleet_model::needs::Kind;
 use ratatui::{
     buffer::Buffer,
     layout::Rect,
@@ -10,6 +11,29 @@ use ratatui::{
 };
 use unicode_segmentation::UnicodeSegmentation;
 use unicode_width::UnicodeWidthStr;
+
+pub(super) const PLAIN: Style = Style::new();
+pub(super) const DIM: Style = Style::new().dim();
+
+pub(super) fn need_colour(kind: Kind) -> Style {
+    colour(match kind {
+        Kind::Call | Kind::Question | Kind::Prompt => Badge::Captain,
+        Kind::Merge | Kind::Report => Badge::AwaitsMerge,
+        Kind::Supervisor | Kind::Undelivered | Kind::Blocked | Kind::Failed => Badge::Failed,
+        Kind::Silent => Badge::Parked,
+    })
+}
+
+/// `None` is the lane of the other agents.
+pub(super) fn lane_colour(column: Option<Column>) -> Color {
+    match column {
+        Some(Column::Charted) => Color::Blue,
+        Some(Column::Underway) => Color::Green,
+        Some(Column::CaptainsCall) => Color::Yellow,
+        Some(Column::AwaitingMerge) => Color::Magenta,
+        Some(Column::Landed) | None => Color::Cyan,
+    }
+}
 
 pub(super) fn colour(badge: Badge) -> Style {
     Style::new().fg(match badge {
@@ -113,6 +137,13 @@ impl Pen<'_> {
         place
     }
 
+    /// A table's cell of exactly this width, the last of which is a space.
+    pub(super) fn write_cell(&mut self, text: &str, cells: usize, style: Style) {
+        if cells > 0 {
+            self.write(Span::styled(pad(text, cells - 1) + " ", style));
+        }
+    }
+
     pub(super) fn room(&self) -> usize {
         self.rest.width.into()
     }
@@ -137,9 +168,12 @@ mod tests {
     use proptest::prelude::*;
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+        #![proptest_config(crate::tui::tests::seeded(256))]
         #[test]
-        fn padded_text_has_the_width_asked_for(text in "(a|浮|👩‍🚀|é|e\u{301}|नमस्ते|น้ำ|❤️| ){0,12}", cells in 0..20usize) {
+        fn padded_text_has_the_width_asked_for(
+            text in "(a|浮|👩‍🚀|é|e\u{301}|नमस्ते|น้ำ|❤️| ){0,12}",
+            cells in 0..20usize,
+        ) {
             prop_assert_eq!(width(&pad(&text, cells)), cells);
             prop_assert_eq!(cut(&text, cells) == text, width(&text) <= cells);
         }

@@ -22,7 +22,7 @@ fn docs_list_every_key() {
             .to_owned();
     for (heading, scope) in keys::SECTIONS {
         write!(page, "\n## {heading}\n\n| Keys | Does |\n|---|---|\n").unwrap();
-        for binding in keys::in_scope(scope) {
+        for binding in keys::in_section(scope) {
             writeln!(
                 page,
                 "| `{}` | {} |",

@@ -37,10 +37,10 @@ pub(super) fn home(label: &str, host: &str, rows: Bearings) -> HomeState {
         started_at: NOW - 599,
         event_at: NOW - 40,
         events: vec![Event {
-            at: 0,
             verb: "working".into(),
             key: "default".into(),
             note: "reading the brief".into(),
+            ..Event::default()
         }],
         pane: (row.state == "working").then(|| pane(&row.id, "working")),
         ..Task::default()
@@ -102,10 +102,11 @@ pub(super) fn homes() -> Vec<HomeState> {
     );
     let report = captain.report.as_mut().unwrap();
     report.tasks[0].open = vec![Event {
-        at: 0,
         verb: "needs-decision".into(),
         key: "units".into(),
         note: "metres or fathoms?".into(),
+        at: NOW - 4000,
+        ..Event::default()
     }];
     report.others = vec![Pane {
         workspace: "blog".into(),

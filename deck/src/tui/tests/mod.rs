@@ -3,7 +3,13 @@
 mod docs;
 mod fleet;
 
-use super::{app::App, draw, effects::Reply, keys, memory::Memory};
+use super::{
+    app::App,
+    draw,
+    effects::Reply,
+    keys,
+    memory::{LastLook, Memory},
+};
 use aggregator::{Board, Settings};
 use crossterm::event::{Event, KeyCode, KeyEvent, MouseButton, MouseEvent, MouseEventKind};
 use fleet_proto::HomeState;
@@ -12,8 +18,21 @@ use ratatui::{Terminal, backend::TestBackend, buffer::Buffer, style::Color};
 use std::sync::Arc;
 use unicode_width::UnicodeWidthStr;
 
+pub(crate) fn seeded(cases: u32) -> ProptestConfig {
+    ProptestConfig {
+        cases,
+        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+        ..Default::default()
+    }
+}
+
 fn app(homes: Vec<HomeState>) -> App {
-    let mut app = App::new(&Settings::default(), Memory::default(), fleet::NOW);
+    app_with(homes, LastLook::default())
+}
+
+fn app_with(homes: Vec<HomeState>, last_look: LastLook) -> App {
+    let memory = Memory::new(last_look, Default::default());
+    let mut app = App::new(&Settings::default(), memory, fleet::NOW);
     app.set_board(Arc::new(Board::of(homes)));
     app
 }
@@ -52,7 +71,7 @@ fn screen(app: &mut App, keys: &str, width: u16, height: u16) -> String {
         app.handle(Event::Key(KeyEvent::from(code)));
         app.take_reply(Reply::Sight(
             app.ticket,
-            Ok(fleet::question()),
+            Ok(fleet::question()).into(),
             Default::default(),
         ));
     }

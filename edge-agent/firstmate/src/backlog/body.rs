@@ -15,7 +15,8 @@ pub(super) struct Body {
     pub(super) text: String,
     /// The time in a first line `Captain hold set: TIME`.
     pub(super) held_at: Option<String>,
-    pub(super) was_answered_before: bool,
+    /// For each answer on record, newest first, the hash that the record gives for its text.
+    pub(super) decisions: Vec<String>,
     /// The ids of our receipts that its records name.
     pub(super) receipts: Vec<String>,
 }
@@ -34,8 +35,10 @@ impl Body {
         let mut rest = &lines[..];
         while let Some((line, below)) = rest.split_first() {
             if line.starts_with(RECORD_START) {
-                body.was_answered_before = true;
-                rest = &rest[record_length(rest)..];
+                let hash = below.first().and_then(|it| it.strip_prefix(RECORD_DIGEST));
+                let hash = hash.unwrap_or_default().trim();
+                body.decisions.push(hash.to_owned());
+                rest = &rest[record_length(rest, hash)..];
                 continue;
             }
             let repeats_a_blank = line.trim().is_empty() && kept.last() == Some(&"");
@@ -61,21 +64,16 @@ fn receipt_in(line: &str) -> Option<String> {
 
 /// How many of these lines are the record with which they start. A decision may hold blank lines, so
 /// its end is found by the hash that the record gives for it, and failing that at the first blank.
-fn record_length(lines: &[&str]) -> usize {
+fn record_length(lines: &[&str], hash: &str) -> usize {
     let Some(heading) = lines.iter().position(|line| *line == DECISION_START) else {
         return 1;
     };
-    let hash = lines[..heading]
-        .iter()
-        .find_map(|line| line.strip_prefix(RECORD_DIGEST))
-        .map(str::trim);
     let start = heading + 1;
     let mut ends =
         (start..=lines.len()).filter(|end| lines.get(*end).is_none_or(|it| it.is_empty()));
     let first_end = ends.clone().next().unwrap_or(lines.len());
     // A decision is at most 8,192 bytes, so few of its ends are worth a hash.
-    let matches_hash =
-        |end: &usize| hash == Some(&fleet_proto::sha256(lines[start..*end].join("\n")));
+    let matches_hash = |end: &usize| hash == fleet_proto::sha256(lines[start..*end].join("\n"));
     ends.by_ref()
         .take(100)
         .find(matches_hash)

@@ -1,7 +1,7 @@
 //! Turns backlog items into the rows of a board.
 
 use super::{Backlog, Item, Section};
-use crate::dates::{self, DAY};
+use fleet_proto::dates::{self, DAY};
 use fleet_proto::{Hold, Row, Standing, text};
 
 /// The words for which an older snapshot hides a hold, wherever they stand in it.
@@ -79,6 +79,7 @@ impl Backlog {
                 since_exact: exact_time.is_some(),
                 fault: item.fault().unwrap_or_default(),
                 receipts: item.body.receipts.clone(),
+                round: item.round(),
                 ..Hold::default()
             }),
             ..self.plain_row(item)
@@ -157,7 +158,7 @@ impl Item {
     fn was_filed_as_this_call(&self) -> bool {
         self.section == Section::Queued
             && ["", "captain"].contains(&self.kind.as_str())
-            && !self.body.was_answered_before
+            && self.round() == 1
     }
 
     fn undated_age_in_days(&self, now: i64) -> Option<i64> {

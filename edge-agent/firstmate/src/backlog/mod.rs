@@ -329,6 +329,26 @@ impl Item {
         self.body.receipts.iter().any(|known| known == receipt)
     }
 
+    /// 1, and one more for each answer on record.
+    pub(crate) fn round(&self) -> u32 {
+        self.body.decisions.len() as u32 + 1
+    }
+
+    /// Whether exactly this text is what was recorded in that round.
+    pub(crate) fn recorded_in_round(&self, round: u32, decision: &str) -> bool {
+        let mut oldest_first = self.body.decisions.iter().rev();
+        oldest_first.nth(round as usize - 1) == Some(&fleet_proto::sha256(decision))
+    }
+
+    /// Whether the row says when it was held.
+    pub(crate) fn is_stamped(&self) -> bool {
+        self.body.held_at.is_some()
+    }
+
+    pub(crate) fn stored_reason(&self) -> &str {
+        &self.stored_reason
+    }
+
     /// Whether the intake will take an answer only once Firstmate has written the hold afresh.
     pub(crate) fn needs_holding_again(&self) -> bool {
         self.fault.is_some_and(|fault| fault.is_mended_by_holding())

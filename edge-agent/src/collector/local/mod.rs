@@ -73,7 +73,9 @@ struct Scheduler<S> {
     wanted: HomeRef,
     jobs: JoinSet<Finished>,
     identity: Identity,
+    real_path: String,
     scan: Scan,
+    inbox_stamp: u64,
     /// Why the home cannot be scanned.
     missing: Option<Error>,
     backlog: BacklogState,
@@ -115,7 +117,9 @@ impl<S: Source> Scheduler<S> {
             wanted,
             jobs: JoinSet::new(),
             identity: Identity::default(),
+            real_path: String::new(),
             scan: Scan::default(),
+            inbox_stamp: 0,
             missing: None,
             backlog: BacklogState::default(),
             crew: Crew::default(),
@@ -136,6 +140,7 @@ impl<S: Source> Scheduler<S> {
 
     fn identify(&mut self) {
         self.backlog.rules = self.source.rules();
+        self.real_path = self.source.real_path();
         self.spawn(|source| async move { Finished::Identity(source.identity().await) });
     }
 
@@ -155,6 +160,7 @@ impl<S: Source> Scheduler<S> {
             self.identify();
             self.refresh();
         }
+        self.inbox_stamp = self.source.inbox_stamp();
         let last = std::mem::replace(&mut self.scan, scan);
         let is_start = self.backlog.follower.reading().is_none();
         let is_unread =

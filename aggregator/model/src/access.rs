@@ -1,0 +1,202 @@
+//! What a member of a team may see and do, by role and by home. Every front end asks here.
+
+use crate::{
+    board::{Board, HomeView},
+    words,
+};
+use fleet_proto::{Happening, HomeState, Look, Order, Receipt, Report, action, look};
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, Deserialize, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Role {
+    /// Sees cards and health.
+    Viewer,
+    /// Also answers, messages, reads panes and files, and controls the crew.
+    Captain,
+    /// Reports its own homes, and sees nothing.
+    Host,
+}
+
+impl Role {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Viewer => "viewer",
+            Self::Captain => "captain",
+            Self::Host => "host",
+        }
+    }
+}
+
+#[derive(Debug, PartialEq, thiserror::Error)]
+pub enum Denial {
+    #[error("a {}'s token may not do that; ask for another role", .0.word())]
+    Role(Role),
+    #[error("a checkup needs a token for every home")]
+    NeedsEveryHome,
+    /// The same whether it is out of reach or not there, so that asking tells nothing.
+    #[error("there is no such home, task or receipt on your board")]
+    NotFound,
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub struct Grant {
+    pub name: String,
+    pub role: Role,
+    /// Labels in lower case, or ids. Empty means every home.
+    pub homes: Vec<String>,
+}
+
+impl Grant {
+    pub fn may_watch(&self) -> Result<(), Denial> {
+        match self.role {
+            Role::Viewer | Role::Captain => Ok(()),
+            role => Err(Denial::Role(role)),
+        }
+    }
+
+    fn is_captain(&self) -> Result<(), Denial> {
+        match self.role {
+            Role::Captain => Ok(()),
+            role => Err(Denial::Role(role)),
+        }
+    }
+
+    pub fn may_look(&self, board: &Board, home: &str, look: &Look) -> Result<(), Denial> {
+        use look::What::{Brief, Checkup, Peek, Question, Report};
+        self.is_captain()?;
+        match &look.what {
+            Some(Question(task) | Brief(task) | Report(task) | Peek(task)) => {
+                self.reaches(board, home, task)
+            }
+            // A checkup names files of the home's mates.
+            Some(Checkup(_)) if self.is_limited() => Err(Denial::NeedsEveryHome),
+            _ => self.reaches(board, home, ""),
+        }
+    }
+
+    pub fn may_order(&self, board: &Board, order: &Order) -> Result<(), Denial> {
+        self.is_captain()?;
+        let action = order.action.clone().unwrap_or_default();
+        match &action.what {
+            Some(action::What::TellAgain(receipt)) => self.may_change_receipt(board, receipt),
+            _ => self.reaches(board, &order.home, &action.task),
+        }
+    }
+
+    pub fn may_change_receipt(&self, board: &Board, id: &str) -> Result<(), Denial> {
+        self.is_captain()?;
+        let mut receipts = board.receipts.iter();
+        if self.is_limited() && !receipts.any(|it| it.id() == id && self.sees_receipt(it, board)) {
+            return Err(Denial::NotFound);
+        }
+        Ok(())
+    }
+
+    pub fn is_limited(&self) -> bool {
+        !self.homes.is_empty()
+    }
+
+    pub fn sees(&self, home: &HomeState) -> bool {
+        !self.is_limited()
+            || self.homes.contains(&home.id)
+            || self.homes.contains(&home.label.to_lowercase())
+    }
+
+    fn sees_id(&self, board: &Board, id: &str) -> bool {
+        !self.is_limited() || board.home(id).is_some_and(|home| self.sees(&home.state))
+    }
+
+    pub fn sees_receipt(&self, receipt: &Receipt, board: &Board) -> bool {
+        self.role == Role::Captain && self.sees_id(board, receipt.home())
+    }
+
+    /// Firstmate knows a home's mates as tasks too, and by more than one name, so a limited token may
+    /// name only what is on the home's own cards.
+    fn reaches(&self, board: &Board, home: &str, task: &str) -> Result<(), Denial> {
+        let is_in_reach = |home: &HomeView| {
+            self.sees(&home.state) && (task.is_empty() || is_own_task(home, task))
+        };
+        if self.is_limited() && !board.home(home).is_some_and(|home| is_in_reach(home)) {
+            return Err(Denial::NotFound);
+        }
+        Ok(())
+    }
+
+    /// The home, with nothing in it that tells of the homes that may not be seen.
+    pub fn view_of_home(&self, home: &HomeState, board: &Board) -> HomeState {
+        let mut home = home.clone();
+        if self.role == Role::Viewer {
+            home.read_only = "your token is a viewer's; ask for a captain's".into();
+        }
+        if self.is_limited() {
+            if !self.sees_id(board, &home.parent) {
+                home.parent.clear();
+            }
+            home.report.iter_mut().for_each(keep_own);
+        }
+        home
+    }
+
+    /// What a parent said while it passed word on may name that parent, its paths and its other mates.
+    pub fn view_of_receipt(&self, receipt: &Receipt, board: &Board) -> Receipt {
+        let mut receipt = receipt.clone();
+        let parent = board
+            .home(receipt.home())
+            .map_or("", |home| &home.state.parent);
+        if self.sees_id(board, parent) || parent.is_empty() {
+            return receipt;
+        }
+        if crate::receipts::telling::is_only_words(receipt.action()) && receipt.tries > 0 {
+            receipt.text.clear();
+        }
+        if let Some(telling) = receipt.telling.as_mut().filter(|it| it.through_parent) {
+            telling.detail.clear();
+        }
+        if !receipt.wake_problem.is_empty() {
+            receipt.wake_problem = words::wake_problem(&receipt);
+        }
+        receipt
+    }
+
+    pub fn view_of_happening(&self, mut happening: Happening, board: &Board) -> Option<Happening> {
+        let is_of_a_receipt = !happening.who.is_empty() || happening.kind == "undelivered";
+        if is_of_a_receipt && self.is_limited() {
+            // As in a receipt, that may quote the parent.
+            happening.detail.clear();
+        }
+        let is_seen = self.sees_id(board, &happening.home)
+            && (self.role == Role::Captain || !is_of_a_receipt)
+            && !(self.is_limited() && happening.is_foreign);
+        is_seen.then_some(happening)
+    }
+}
+
+fn is_own_task(home: &HomeView, task: &str) -> bool {
+    let mut tasks = home.report().tasks.iter();
+    let is_mate = tasks.any(|known| known.id == task && known.kind == "secondmate");
+    !is_mate
+        && home
+            .cards
+            .iter()
+            .any(|card| card.id() == task && !card.is_mirror())
+}
+
+fn keep_own(report: &mut Report) {
+    report.others.clear();
+    report.tasks.retain(|task| task.kind != "secondmate");
+    let Some(rows) = &mut report.bearings else {
+        return;
+    };
+    for section in rows.sections_mut() {
+        section.retain(|row| row.owner.is_empty());
+    }
+    // A walk counts and warns about the home's mates together with the home.
+    if !std::mem::take(&mut rows.mates).is_empty() {
+        rows.warnings
+            .retain(|warning| warning.starts_with("data/backlog.md, line"));
+        rows.cuts
+            .iter_mut()
+            .for_each(|cut| (cut.shown, cut.total) = (0, 0));
+    }
+}

@@ -1,0 +1,167 @@
+//! The column in which a row goes, its badge, and what it says beyond that.
+
+use super::cards::Section;
+use fleet_proto::{Event, Row, Task};
+
+#[derive(Clone, Copy, Debug, Eq, Hash, Ord, PartialEq, PartialOrd)]
+pub enum Column {
+    Charted,
+    Underway,
+    CaptainsCall,
+    AwaitingMerge,
+    Landed,
+}
+
+impl Column {
+    pub const ALL: [Self; 5] = [
+        Self::Charted,
+        Self::Underway,
+        Self::CaptainsCall,
+        Self::AwaitingMerge,
+        Self::Landed,
+    ];
+
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Charted => "charted",
+            Self::Underway => "underway",
+            Self::CaptainsCall => "captains_call",
+            Self::AwaitingMerge => "awaiting_merge",
+            Self::Landed => "landed",
+        }
+    }
+
+    pub fn heading(self) -> &'static str {
+        match self {
+            Self::Charted => "Charted Next",
+            Self::Underway => "Underway",
+            Self::CaptainsCall => "Captain's Call",
+            Self::AwaitingMerge => "Awaiting Merge",
+            Self::Landed => "Landed",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Badge {
+    Queued,
+    Shipping,
+    Validating,
+    Blocked,
+    Decision,
+    Captain,
+    AwaitsMerge,
+    Parked,
+    Paused,
+    Failed,
+    Idle,
+    Done,
+    Landed,
+    /// Its state has not been asked for yet.
+    Checking,
+    Unknown,
+}
+
+impl Badge {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Queued => "queued",
+            Self::Shipping => "shipping",
+            Self::Validating => "validating",
+            Self::Blocked => "blocked",
+            Self::Decision => "decision",
+            Self::Captain => "captain",
+            Self::AwaitsMerge => "awaits merge",
+            Self::Parked => "parked",
+            Self::Paused => "paused",
+            Self::Failed => "failed",
+            Self::Idle => "idle",
+            Self::Done => "done",
+            Self::Landed => "landed",
+            Self::Checking => "checking",
+            Self::Unknown => "unknown",
+        }
+    }
+}
+
+pub(super) fn place(section: Section, row: &Row, task: Option<&Task>) -> (Column, Badge) {
+    let pane = task.and_then(|task| task.pane.as_ref());
+    let pane_status = pane.map_or("", |pane| &pane.status);
+    let is_plain_gate = row.hold.is_none();
+    match (section, pane_status) {
+        (Section::Calls, _) => (Column::CaptainsCall, Badge::Captain),
+        (Section::Landed, _) => (Column::Landed, Badge::Landed),
+        (Section::Pulls, _) => (Column::AwaitingMerge, Badge::AwaitsMerge),
+        (Section::Gates, "working") if is_plain_gate => (Column::Underway, Badge::Shipping),
+        (Section::Gates, "blocked") if is_plain_gate => (Column::Underway, Badge::Blocked),
+        (Section::Gates, _) if row.blocked_by.is_empty() => (Column::Charted, Badge::Queued),
+        (Section::Gates, _) => (Column::Charted, Badge::Blocked),
+        (Section::InFlight, _) if row.state == "done" => {
+            (Column::AwaitingMerge, badge(row, task, pane_status))
+        }
+        (Section::InFlight, _) => (Column::Underway, badge(row, task, pane_status)),
+    }
+}
+
+fn open_question(task: Option<&Task>) -> Option<&Event> {
+    let mut open = task?.open.iter();
+    open.rfind(|event| event.verb == "needs-decision")
+}
+
+fn badge(row: &Row, task: Option<&Task>, pane_status: &str) -> Badge {
+    let mut words = row.detail.split(|c: char| !c.is_alphabetic());
+    let is_validating = words.any(|word| word == "validating");
+    match (row.state.as_str(), pane_status) {
+        (_, "blocked") => Badge::Blocked,
+        ("done", _) => Badge::AwaitsMerge,
+        (state, _) if open_question(task).is_some() && state != "failed" => Badge::Decision,
+        ("working", _) if is_validating => Badge::Validating,
+        ("working" | "active_child_work", _) | (_, "working") => Badge::Shipping,
+        ("blocked", _) => Badge::Blocked,
+        ("parked", _) => Badge::Parked,
+        ("paused", _) => Badge::Paused,
+        ("failed", _) => Badge::Failed,
+        (_, "idle") => Badge::Idle,
+        (_, "done") => Badge::Done,
+        ("", _) => Badge::Checking,
+        _ => Badge::Unknown,
+    }
+}
+
+/// What the row says beyond its badge.
+pub(super) fn detail(row: &Row, task: Option<&Task>, badge: Badge) -> String {
+    if row.hold.is_some() {
+        return row.detail.clone();
+    }
+    let says_something = !row.detail.is_empty() && !row.detail.starts_with("harness busy");
+    let last_line = task.and_then(|task| task.events.last());
+    let text = match (badge, open_question(task), last_line) {
+        (Badge::Decision, Some(question), _) => &question.note,
+        _ if says_something => &row.detail,
+        (Badge::Captain | Badge::Landed, ..) | (.., None) => "",
+        (.., Some(line)) => &line.note,
+    };
+    match without_badge_word(without_key(text), badge) {
+        "" if !row.blocked_by.is_empty() => format!("after {}", row.blocked_by),
+        text => text.to_owned(),
+    }
+}
+
+/// A key belongs to the status grammar, not to the words.
+fn without_key(text: &str) -> &str {
+    let tagged = text.strip_prefix("[key=").and_then(|it| it.split_once(']'));
+    tagged.map_or(text, |(_, words)| words.trim_start())
+}
+
+/// `review` for `validating (review)`, beside the badge that says the rest.
+fn without_badge_word(text: &str, badge: Badge) -> &str {
+    match text.strip_prefix(badge.word()) {
+        Some(rest) if rest.is_empty() || rest.starts_with(':') || rest.starts_with(" (") => {
+            let rest = rest.trim_start_matches([':', ' ']);
+            let in_brackets = rest.strip_prefix('(').and_then(|it| it.strip_suffix(')'));
+            in_brackets.unwrap_or(rest)
+        }
+        _ => text,
+    }
+}

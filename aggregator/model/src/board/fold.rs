@@ -1,0 +1,342 @@
+//! Folds the homes into one board, so that each home is one tab and each task is one card.
+
+use super::{
+    Board, Card, Column, HomeView, Index, OtherAgent, Policy, ServerLink, answered, cards, health,
+};
+use crate::HomeId;
+use fleet_proto::{HomeState, Link, Receipt};
+use std::{
+    collections::{BTreeSet, HashMap, HashSet},
+    sync::Arc,
+};
+
+/// All that a board is made from. Only the builder reads it: everything else reads the board.
+#[derive(Clone, Default)]
+pub struct Facts {
+    /// One for each route, in the order of the tabs.
+    pub homes: Vec<Arc<HomeState>>,
+    pub receipts: Arc<Vec<Receipt>>,
+    pub dismissed: Arc<HashSet<String>>,
+    pub notices: Vec<String>,
+    pub server: Option<ServerLink>,
+    pub bells: u64,
+    pub policy: Policy,
+}
+
+/// A mate of a home, whose rows that home may mirror.
+#[derive(PartialEq)]
+pub(super) struct Mirror {
+    pub(super) mate: String,
+    pub(super) label: String,
+    pub(super) id: String,
+    /// The mate speaks for itself, so the mirror is not shown.
+    pub(super) reported: bool,
+    pub(super) on_board: bool,
+}
+
+/// A home as it was last folded.
+struct Folded {
+    view: Arc<HomeView>,
+    /// Its part of the All tab.
+    sorted: Vec<Arc<Card>>,
+    mates: BTreeSet<String>,
+}
+
+/// Remembers each home's cards, and makes them again only when the home has changed.
+#[derive(Default)]
+pub struct BoardBuilder {
+    folded: HashMap<String, Folded>,
+    revision: u64,
+    index: Arc<Index>,
+}
+
+/// The homes once each, and what became of their other routes.
+#[derive(Default)]
+struct Tabs {
+    states: Vec<Arc<HomeState>>,
+    other_routes: HashMap<HomeId, Vec<HomeId>>,
+    stand_ins: HashMap<HomeId, HomeId>,
+}
+
+impl BoardBuilder {
+    pub fn build(&mut self, facts: Facts, now: i64) -> Board {
+        let mut tabs = merge_routes(&facts.homes);
+        self.update_index(&tabs);
+        // A team server has done this, with receipts that a viewer is not sent.
+        let expires_at = match facts.server {
+            None => self.mark_answered(&mut tabs.states, &facts, now),
+            Some(_) => None,
+        };
+        let (mut homes, mut all) = (Vec::new(), Vec::new());
+        for state in &tabs.states {
+            let folded = self.fold_home(state, &tabs.states);
+            all.extend(folded.sorted.iter().cloned());
+            homes.push(folded.view.clone());
+        }
+        if self.folded.len() > homes.len() {
+            let ids: HashSet<&String> = tabs.states.iter().map(|state| &state.id).collect();
+            self.folded.retain(|id, _| ids.contains(id));
+        }
+        Board {
+            homes,
+            all: fold_tasks(all),
+            others: other_agents(&tabs.states),
+            receipts: facts.receipts,
+            notices: facts.notices,
+            server: facts.server,
+            bells: facts.bells,
+            policy: facts.policy,
+            dismissed: facts.dismissed,
+            index: self.index.clone(),
+            stand_ins: tabs.stand_ins,
+            expires_at,
+        }
+    }
+
+    fn update_index(&mut self, tabs: &Tabs) {
+        let index = &self.index;
+        let is_in_place = |(place, state): (usize, &Arc<HomeState>)| {
+            let last = self.folded.get(&state.id);
+            index.by_id.get(&*state.id) == Some(&place)
+                && last.is_some_and(|it| it.view.state.parent == state.parent)
+        };
+        if self.folded.len() == tabs.states.len()
+            && index.other_routes == tabs.other_routes
+            && tabs.states.iter().enumerate().all(is_in_place)
+        {
+            return;
+        }
+        let mut index = Index {
+            other_routes: tabs.other_routes.clone(),
+            ..Index::default()
+        };
+        for (place, state) in tabs.states.iter().enumerate() {
+            let id = HomeId::from(&*state.id);
+            let others = tabs.other_routes.get(&id).into_iter().flatten().cloned();
+            index.by_id.extend(others.chain([id]).map(|id| (id, place)));
+            index
+                .by_parent
+                .entry((*state.parent).into())
+                .or_default()
+                .push(place);
+        }
+        self.index = Arc::new(index);
+    }
+
+    /// Works on the merged homes, so that it judges the very rows that are shown. Returns when the
+    /// first mark runs out.
+    fn mark_answered(&self, states: &mut [Arc<HomeState>], facts: &Facts, now: i64) -> Option<i64> {
+        let mut first_to_end = i64::MAX;
+        for receipt in facts.receipts.iter() {
+            let Some(place) = self.index.by_id.get(receipt.home()) else {
+                continue;
+            };
+            let state = &mut states[*place];
+            if let Some(until) = answered::hides_until(receipt, state, facts.policy, now) {
+                Arc::make_mut(state)
+                    .answered
+                    .push(receipt.action().task.clone());
+                first_to_end = first_to_end.min(until);
+            }
+        }
+        (first_to_end < i64::MAX).then_some(first_to_end)
+    }
+
+    fn fold_home(&mut self, state: &Arc<HomeState>, states: &[Arc<HomeState>]) -> &Folded {
+        let mirrors = |mates: &BTreeSet<String>| -> Vec<Mirror> {
+            let mirror = |mate: &String| mirror(state, mate, states, &self.index);
+            mates.iter().map(mirror).collect()
+        };
+        let is_unchanged = |last: &Folded| {
+            // A state that was merged or marked is a new copy each time, though it may say the same.
+            let is_same = Arc::ptr_eq(&last.view.state, state) || last.view.state == *state;
+            is_same && last.view.mirrors == mirrors(&last.mates)
+        };
+        if !self.folded.get(&state.id).is_some_and(is_unchanged) {
+            let mates = named_mates(state);
+            let mirrors = mirrors(&mates);
+            let cards = cards::cards(state, &mirrors);
+            let mut sorted = cards.clone();
+            sorted.retain(|card| card.column != Column::Landed);
+            sorted.sort_by(|one, other| order_on_all(one).cmp(&order_on_all(other)));
+            self.revision += 1;
+            let view = Arc::new(HomeView {
+                state: state.clone(),
+                cards,
+                revision: self.revision,
+                mirrors,
+            });
+            self.folded.insert(
+                state.id.clone(),
+                Folded {
+                    view,
+                    sorted,
+                    mates,
+                },
+            );
+        }
+        &self.folded[&state.id]
+    }
+}
+
+fn order_on_all(card: &Card) -> (bool, &str, &str) {
+    (card.is_mirror(), &card.home, card.id())
+}
+
+/// A home that arrives by two routes keeps the first one's tab, and shows whichever is live.
+fn merge_routes(routes: &[Arc<HomeState>]) -> Tabs {
+    let mut places: HashMap<(&str, &str), usize> = HashMap::with_capacity(routes.len());
+    let mut tabs = Tabs::default();
+    for route in routes {
+        let (path, next) = (&*health::report(route).real_path, tabs.states.len());
+        let is_known = !route.machine.is_empty() && !path.is_empty();
+        let place = if is_known {
+            *places.entry((&route.machine, path)).or_insert(next)
+        } else {
+            next
+        };
+        let Some(tab) = tabs.states.get_mut(place) else {
+            tabs.states.push(route.clone());
+            continue;
+        };
+        let (tab_id, route_id) = (HomeId::from(&*tab.id), HomeId::from(&*route.id));
+        tabs.other_routes
+            .entry(tab_id.clone())
+            .or_default()
+            .push(route_id.clone());
+        if route.live && !tab.live {
+            tabs.stand_ins.insert(tab_id, route_id);
+            *tab = Arc::new(seen_through(tab, route));
+        }
+    }
+    tabs
+}
+
+/// The tab's names and settings, with what its other route reports.
+fn seen_through(tab: &HomeState, route: &HomeState) -> HomeState {
+    let stricter = if tab.read_only.is_empty() { route } else { tab };
+    HomeState {
+        via: route.via,
+        link: route.link,
+        live: true,
+        problem: route.problem.clone(),
+        report: route.report.clone(),
+        route: route.route.clone(),
+        carrier: route.carrier,
+        read_only: stricter.read_only.clone(),
+        ..tab.clone()
+    }
+}
+
+/// The mates that a home has registered, or whose rows it mirrors.
+fn named_mates(state: &HomeState) -> BTreeSet<String> {
+    let Some(rows) = &health::report(state).bearings else {
+        return BTreeSet::new();
+    };
+    let sections = [&rows.in_flight, &rows.calls, &rows.gates, &rows.landed];
+    let owners = sections.into_iter().flatten().map(|row| &row.owner);
+    owners
+        .chain(&rows.mates)
+        .filter(|mate| !mate.is_empty())
+        .cloned()
+        .collect()
+}
+
+fn mirror(parent: &HomeState, mate: &str, states: &[Arc<HomeState>], index: &Index) -> Mirror {
+    let mates_of = |id: &str| {
+        index
+            .by_parent
+            .get(id)
+            .into_iter()
+            .flatten()
+            .map(|at| &states[*at])
+    };
+    let registered = mates_of(&parent.id).find(|state| state.mate == mate);
+    // The registry of a remote parent is not read, so its mates are known only by their labels.
+    let is_namesake = |state: &&Arc<HomeState>| {
+        state.id != parent.id
+            && state.host == parent.host
+            && state.label.trim_start_matches("2ndmate-") == mate
+    };
+    let owner = registered.or_else(|| mates_of("").find(is_namesake));
+    Mirror {
+        mate: mate.into(),
+        label: owner.map_or(mate, |owner| &owner.label).into(),
+        id: owner.map_or(&parent.id, |owner| &owner.id).clone(),
+        on_board: owner.is_some(),
+        reported: owner.is_some_and(|owner| health::report(owner).bearings.is_some()),
+    }
+}
+
+/// Of cards with one id that share a run or a worktree, the best one stays.
+fn fold_tasks(mut cards: Vec<Arc<Card>>) -> Vec<Arc<Card>> {
+    let rank = |card: &Card| (!card.is_mirror(), card.column, card.pane().is_some());
+    let mut best: HashMap<u64, usize> = HashMap::with_capacity(cards.len());
+    let mut beaten = vec![false; cards.len()];
+    for (index, card) in cards.iter().enumerate() {
+        for key in card.fold_keys.into_iter().flatten() {
+            let holder = best.entry(key).or_insert(index);
+            if *holder != index {
+                let loser = if rank(card) > rank(&cards[*holder]) {
+                    std::mem::replace(holder, index)
+                } else {
+                    index
+                };
+                beaten[loser] = true;
+            }
+        }
+    }
+    let mut beaten = beaten.into_iter();
+    cards.retain(|_| beaten.next() == Some(false));
+    cards
+}
+
+/// Each home lists the agents that are not its own. One that any home claims is not "other".
+fn other_agents(states: &[Arc<HomeState>]) -> Vec<OtherAgent> {
+    let watching = || {
+        states
+            .iter()
+            .filter(|state| state.live)
+            .map(|state| (state, health::report(state)))
+    };
+    if watching().all(|(_, report)| report.others.is_empty()) {
+        return Vec::new();
+    }
+    let mut taken = HashSet::new();
+    for (state, report) in watching() {
+        let own = report
+            .tasks
+            .iter()
+            .filter_map(|task| task.pane.as_ref())
+            .chain(&report.supervisor);
+        taken.extend(own.map(|pane| (&state.machine, &pane.session, &pane.id)));
+    }
+    // A home that is still loading has not claimed its agents yet.
+    let loading = |state: &&Arc<HomeState>| {
+        !state.live && matches!(state.link(), Link::Online | Link::Connecting)
+    };
+    let unsure: HashSet<&String> = states
+        .iter()
+        .filter(loading)
+        .map(|state| &state.machine)
+        .collect();
+    let mut others = Vec::new();
+    for (state, report) in watching().filter(|(state, _)| !unsure.contains(&state.machine)) {
+        let unclaimed = report
+            .others
+            .iter()
+            .filter(|pane| taken.insert((&state.machine, &pane.session, &pane.id)));
+        others.extend(unclaimed.map(|pane| OtherAgent {
+            pane: pane.clone(),
+            seen_from: state.clone(),
+        }));
+    }
+    let order = ["blocked", "done", "working", "idle"];
+    others.sort_by_key(|other| {
+        order
+            .iter()
+            .position(|status| *status == other.pane.status)
+            .unwrap_or(order.len())
+    });
+    others
+}

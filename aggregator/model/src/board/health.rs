@@ -1,0 +1,182 @@
+//! How far a home's cards can be trusted. Its link and its supervisor are separate facts.
+
+use super::HomeView;
+use fleet_proto::{Cut, HomeState, Link, Report};
+use std::sync::LazyLock;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Data {
+    Fresh,
+    Stale,
+    Partial,
+    Failing,
+    Away,
+    None,
+}
+
+impl Data {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Fresh => "fresh",
+            Self::Stale => "stale",
+            Self::Partial => "partial",
+            Self::Failing => "failing",
+            Self::Away => "away",
+            Self::None => "none",
+        }
+    }
+}
+
+pub(crate) fn report(state: &HomeState) -> &Report {
+    static NONE: LazyLock<Report> = LazyLock::new(Report::default);
+    state.report.as_ref().unwrap_or(&NONE)
+}
+
+/// The bound on landed rows is wanted, so it does not count.
+fn cuts(report: &Report) -> impl Iterator<Item = &Cut> {
+    report
+        .bearings
+        .iter()
+        .flat_map(|rows| &rows.cuts)
+        .filter(|cut| cut.section != "landed")
+}
+
+/// What the rows are worth, whether or not the home is away.
+fn rows(state: &HomeState) -> Data {
+    let report = report(state);
+    if state.live && !report.failure.is_empty() {
+        Data::Failing
+    } else if report.bearings.is_none() {
+        Data::None
+    } else if !state.live || !report.behind.is_empty() {
+        Data::Stale
+    } else if report.filling || cuts(report).next().is_some() {
+        Data::Partial
+    } else {
+        Data::Fresh
+    }
+}
+
+pub fn is_current(state: &HomeState) -> bool {
+    rows(state) == Data::Fresh
+}
+
+impl HomeView {
+    pub fn report(&self) -> &Report {
+        report(&self.state)
+    }
+
+    pub fn data(&self) -> Data {
+        match rows(&self.state) {
+            rows if rows != Data::Failing && self.state.live && self.report().away => Data::Away,
+            rows => rows,
+        }
+    }
+
+    /// Its cards are whole and up to date. An away home's are, while the narrow passes work.
+    pub fn is_current(&self) -> bool {
+        is_current(&self.state)
+    }
+
+    /// Its cards are the last good ones, and may have changed since.
+    pub fn is_outdated(&self) -> bool {
+        matches!(rows(&self.state), Data::Stale | Data::Failing) && !self.follows_backlog()
+    }
+
+    /// Its snapshot fails, and its cards are kept up to date without it.
+    fn follows_backlog(&self) -> bool {
+        self.state.live && self.report().from_backlog
+    }
+
+    /// Its backlog can be read now, so an answer would be judged against the call as it stands.
+    pub fn takes_answers(&self) -> bool {
+        self.state.live && (self.report().failure.is_empty() || self.follows_backlog())
+    }
+
+    /// Whether what is missing from this section of its rows is surely gone.
+    pub(crate) fn lists_all_of(&self, section: &str) -> bool {
+        let is_cut = cuts(self.report()).any(|cut| cut.section == section);
+        // The calls are read first, and do not wait for a script.
+        let is_read = section == "decisions_open" || !(self.report().filling || self.is_outdated());
+        self.takes_answers() && self.report().bearings.is_some() && is_read && !is_cut
+    }
+
+    /// Its first result or its first failure has come.
+    pub fn is_settled(&self) -> bool {
+        match self.state.link() {
+            Link::Connecting => false,
+            Link::Online => {
+                let has_given_up = rows(&self.state) == Data::Failing && !self.follows_backlog();
+                self.state.live && (has_given_up || !self.report().filling)
+            }
+            _ => true,
+        }
+    }
+
+    /// `None` for never.
+    pub fn last_seen_by(&self, now: i64) -> Option<i64> {
+        let time = if self.state.live {
+            now
+        } else {
+            self.state.last_seen
+        };
+        (time > 0).then_some(time)
+    }
+
+    /// [`Self::last_seen_by`] this machine's clock, for callers outside Fleet Deck.
+    #[expect(
+        clippy::disallowed_methods,
+        reason = "it was released without a parameter"
+    )]
+    pub fn last_seen(&self) -> Option<i64> {
+        self.last_seen_by(fleet_proto::now())
+    }
+
+    /// Everything that is wrong, the gravest first.
+    pub fn problems(&self) -> Vec<String> {
+        let (report, live) = (self.report(), self.state.live);
+        let mut problems = vec![self.state.problem.clone()];
+        if live {
+            let failure = match report.from_backlog {
+                true => format!(
+                    "its cards come from the backlog alone, as {}",
+                    report.failure
+                ),
+                false => report.failure.clone(),
+            };
+            problems.extend([failure, report.behind.clone()]);
+        }
+        problems.extend(
+            report
+                .bearings
+                .iter()
+                .flat_map(|rows| &rows.warnings)
+                .cloned(),
+        );
+        problems.extend(cuts(report).map(|cut| match cut.total {
+            0 if cut.section == "decisions_open" => "some calls may not be shown".into(),
+            0 => format!("only some rows of {} are shown", cut.section),
+            total => format!(
+                "only {} of {total} rows of {} are shown",
+                cut.shown, cut.section
+            ),
+        }));
+        problems.extend(report.warnings.iter().cloned());
+        // The mates of a home on this machine are left out only on purpose.
+        let strays = self
+            .mirrors
+            .iter()
+            .filter(|mate| !mate.on_board && !self.state.host.is_empty());
+        problems.extend(strays.take(5).map(|stray| {
+            format!(
+                "the calls of its mate {} may be late or missing; put that home on the board too",
+                stray.mate
+            )
+        }));
+        if live && report.lapsed {
+            problems.push("its first mate has stopped checking on the crew; look in on it".into());
+        }
+        problems.retain(|problem| !problem.is_empty());
+        problems
+    }
+}

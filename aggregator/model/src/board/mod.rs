@@ -1,0 +1,244 @@
+//! The board as a viewer gets it: an immutable value, made from the homes' facts.
+
+mod answered;
+mod badges;
+mod cards;
+mod carry_over;
+mod fold;
+mod health;
+#[cfg(test)]
+pub(crate) mod tests;
+
+pub use badges::{Badge, Column};
+pub use cards::Card;
+pub use carry_over::carry_over;
+pub use fold::{BoardBuilder, Facts};
+pub use health::{Data, is_current};
+
+use crate::{CallId, HomeId, receipts};
+use fleet_proto::{HomeState, Link, Pane, Receipt, Stage};
+use fold::Mirror;
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+};
+
+#[derive(Clone, Default)]
+#[non_exhaustive]
+pub struct Board {
+    /// In the order of the tabs.
+    pub homes: Vec<Arc<HomeView>>,
+    /// The All tab: every card but the landed ones, each task once.
+    pub all: Vec<Arc<Card>>,
+    pub others: Vec<OtherAgent>,
+    /// Newest first.
+    pub receipts: Arc<Vec<Receipt>>,
+    /// Problems that belong to no one home.
+    pub notices: Vec<String>,
+    /// `None` unless the board comes from a team server.
+    pub server: Option<ServerLink>,
+    /// Counts the notifications that asked for the terminal's bell.
+    pub bells: u64,
+    pub(crate) policy: Policy,
+    /// The keys of the needs that this person has dismissed.
+    pub(crate) dismissed: Arc<HashSet<String>>,
+    index: Arc<Index>,
+    /// For each tab that shows its second route, the id of that route.
+    stand_ins: HashMap<HomeId, HomeId>,
+    expires_at: Option<i64>,
+}
+
+/// The settings that the rules depend on.
+#[derive(Clone, Copy, Debug)]
+pub struct Policy {
+    /// An answered call shows again when its decision card is generated anew.
+    pub new_card_is_a_new_call: bool,
+    pub tells_first_mate: bool,
+    /// How long a first mate has for a matter before it becomes the captain's turn.
+    pub patience_secs: i64,
+}
+
+impl Default for Policy {
+    fn default() -> Self {
+        Self {
+            new_card_is_a_new_call: true,
+            tells_first_mate: true,
+            patience_secs: 600,
+        }
+    }
+}
+
+/// Places in `Board::homes`. It is made again only when the tabs change.
+#[derive(Default)]
+struct Index {
+    /// Every route's id, each leading to its home's tab.
+    by_id: HashMap<HomeId, usize>,
+    by_parent: HashMap<HomeId, Vec<usize>>,
+    /// For a tab with more than one route, the ids of the others.
+    other_routes: HashMap<HomeId, Vec<HomeId>>,
+}
+
+#[derive(Clone, Default, PartialEq)]
+#[non_exhaustive]
+pub struct ServerLink {
+    pub address: String,
+    pub link: Link,
+    pub problem: String,
+    /// When it was last heard from, 0 for never.
+    pub last_seen: i64,
+}
+
+/// One home, with its cards.
+#[non_exhaustive]
+pub struct HomeView {
+    pub state: Arc<HomeState>,
+    pub cards: Vec<Arc<Card>>,
+    /// Differs between any two views that one process has made.
+    pub revision: u64,
+    mirrors: Vec<Mirror>,
+}
+
+/// A Herdr agent that is no home's supervisor or crew.
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct OtherAgent {
+    pub pane: Pane,
+    /// A home on the same machine.
+    pub seen_from: Arc<HomeState>,
+}
+
+impl HomeView {
+    pub fn id(&self) -> HomeId {
+        self.state.id.as_str().into()
+    }
+
+    /// Its own call with this key, live or for later.
+    pub fn call(&self, key: &str) -> Option<&Arc<Card>> {
+        let mut cards = self.cards.iter();
+        cards.find(|card| card.id() == key && card.is_call() && !card.is_mirror())
+    }
+}
+
+impl Board {
+    /// The board of these homes, whose order is that of the tabs.
+    pub fn of(homes: impl IntoIterator<Item = HomeState>) -> Self {
+        let facts = Facts {
+            homes: homes.into_iter().map(Arc::new).collect(),
+            ..Facts::default()
+        };
+        BoardBuilder::default().build(facts, 0)
+    }
+
+    /// The id may be that of any route to the home.
+    pub fn home(&self, id: &str) -> Option<&Arc<HomeView>> {
+        let indexed = self.index.by_id.get(id).and_then(|at| self.homes.get(*at));
+        // `homes` is public, so a caller may have rearranged it since the index was made.
+        let is_sound = |home: &&Arc<HomeView>| {
+            home.state.id == id
+                || self
+                    .other_routes(&home.state.id)
+                    .iter()
+                    .any(|it| **it == *id)
+        };
+        indexed
+            .filter(is_sound)
+            .or_else(|| self.homes.iter().find(|home| home.state.id == id))
+    }
+
+    /// The ids of the routes that have no tab of their own, as they lead to this tab's home.
+    pub fn other_routes(&self, tab: &str) -> &[HomeId] {
+        self.index.other_routes.get(tab).map_or(&[], Vec::as_slice)
+    }
+
+    /// The route by which the home is shown, and so is acted on.
+    pub fn route_in_use(&self, id: &str) -> Option<HomeId> {
+        let tab = self.home(id)?.id();
+        Some(self.stand_ins.get(&tab).cloned().unwrap_or(tab))
+    }
+
+    /// When this board must be made again even if no fact changes.
+    pub fn expires_at(&self) -> Option<i64> {
+        self.expires_at
+    }
+
+    /// Every call that awaits an answer, oldest first.
+    pub fn calls(&self) -> Vec<&Arc<Card>> {
+        self.unanswered(|card| card.column == Column::CaptainsCall)
+    }
+
+    /// Every call that is dated, blocked or set aside, oldest first.
+    pub fn later(&self) -> Vec<&Arc<Card>> {
+        self.unanswered(Card::is_later)
+    }
+
+    fn unanswered(&self, is_wanted: fn(&Card) -> bool) -> Vec<&Arc<Card>> {
+        let cards = self.all.iter();
+        let mut calls: Vec<_> = cards.filter(|it| is_wanted(it) && !it.answered).collect();
+        calls.sort_by_key(|card| (card.row().opened_at, &card.home, card.id()));
+        calls
+    }
+
+    /// The call that a receipt decides, under the id of its home's tab.
+    pub fn call_decided_by(&self, receipt: &Receipt) -> Option<CallId> {
+        receipt.action().call_digest()?;
+        let tab = self.home(receipt.home());
+        Some(CallId {
+            home: tab.map_or_else(|| receipt.home().into(), |home| home.id()),
+            task: receipt.action().task.as_str().into(),
+        })
+    }
+
+    /// The decision of this call that is held, under way or unsettled. There is at most one.
+    pub fn pending_decision(&self, call: &Card, now: i64) -> Option<&Receipt> {
+        if !call.is_call() {
+            return None;
+        }
+        self.receipts.iter().find(|receipt| {
+            receipts::is_pending(receipt, now)
+                && receipt.action().task == call.id()
+                && self
+                    .call_decided_by(receipt)
+                    .is_some_and(|it| *it.home == *call.home_id)
+        })
+    }
+
+    /// Whether an answer to this call waits for its home to return.
+    pub fn holds_answer_to(&self, call: &Card) -> bool {
+        // At the end of time, nothing unsettled is still pursued.
+        let pending = self.pending_decision(call, i64::MAX);
+        pending.is_some_and(|receipt| receipt.stage() == Stage::Held)
+    }
+
+    /// Whether something sent to this home now would go at once.
+    pub fn reaches(&self, home: &str) -> bool {
+        !self.has_lost_server()
+            && self
+                .home(home)
+                .is_some_and(|it| it.state.link() == Link::Online)
+    }
+
+    /// What has been said to a home's first mate, oldest first.
+    pub fn thread(&self, home: &str) -> Vec<&Receipt> {
+        let was_said = |receipt: &&Receipt| {
+            let is_told = receipt.told().is_some() || receipt.stage() == Stage::OwnerNotified;
+            is_told && receipt.home() == home
+        };
+        self.receipts.iter().rev().filter(was_said).collect()
+    }
+
+    /// Whether the list of homes is known: a team server may not have answered yet.
+    pub fn has_roster(&self) -> bool {
+        let server = self.server.as_ref();
+        server.is_none_or(|server| server.link != Link::Connecting)
+    }
+
+    pub fn has_lost_server(&self) -> bool {
+        let server = self.server.as_ref();
+        server.is_some_and(|server| server.link != Link::Online)
+    }
+
+    /// Whether the board can be trusted to show every call.
+    pub fn is_current(&self) -> bool {
+        !self.has_lost_server() && self.homes.iter().all(|home| home.is_current())
+    }
+}

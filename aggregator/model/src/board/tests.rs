@@ -1,0 +1,296 @@
+use super::*;
+use fleet_proto::{Bearings, Cut, Event, Link, Report, Row, Task};
+use proptest::prelude::*;
+
+pub(crate) fn row(id: &str) -> Row {
+    Row {
+        id: id.into(),
+        ..Row::default()
+    }
+}
+
+pub(crate) fn home(label: &str, rows: Bearings) -> HomeState {
+    HomeState {
+        id: label.into(),
+        label: label.into(),
+        link: Link::Online.into(),
+        live: true,
+        report: Some(Report {
+            bearings: Some(rows),
+            ..Report::default()
+        }),
+        ..HomeState::default()
+    }
+}
+
+fn names(cards: &[Arc<Card>]) -> Vec<String> {
+    cards
+        .iter()
+        .map(|card| format!("{}/{}", card.home, card.id()))
+        .collect()
+}
+
+fn one_task(state: &str, doing: &str, pane: &str, open: &str) -> Arc<Card> {
+    let mut home = home(
+        "h",
+        Bearings {
+            in_flight: vec![Row {
+                state: state.into(),
+                detail: doing.into(),
+                ..row("t")
+            }],
+            ..Bearings::default()
+        },
+    );
+    home.report.as_mut().unwrap().tasks = vec![Task {
+        id: "t".into(),
+        event_at: 1,
+        pane: (!pane.is_empty()).then(|| Pane {
+            status: pane.into(),
+            ..Pane::default()
+        }),
+        open: (!open.is_empty())
+            .then(|| Event {
+                verb: "needs-decision".into(),
+                note: open.into(),
+                ..Event::default()
+            })
+            .into_iter()
+            .collect(),
+        ..Task::default()
+    }];
+    Board::of([home]).all.remove(0)
+}
+
+#[test]
+fn badges_trust_the_state_and_keep_the_reason() {
+    for (state, doing, pane, open, badge, detail) in [
+        ("working", "harness busy (claude)", "", "", "shipping", ""),
+        (
+            "working",
+            "invalidating the cache",
+            "",
+            "",
+            "shipping",
+            "invalidating the cache",
+        ),
+        (
+            "working",
+            "validating (review)",
+            "idle",
+            "",
+            "validating",
+            "review",
+        ),
+        (
+            "working",
+            "tests",
+            "",
+            "which port?",
+            "decision",
+            "which port?",
+        ),
+        ("working", "tests", "blocked", "", "blocked", "tests"),
+        ("blocked", "[key=db] no key", "", "", "blocked", "no key"),
+        (
+            "paused",
+            "paused: rate limit",
+            "",
+            "",
+            "paused",
+            "rate limit",
+        ),
+        (
+            "done",
+            "checks green",
+            "working",
+            "",
+            "awaits merge",
+            "checks green",
+        ),
+        ("failed", "", "idle", "old", "failed", ""),
+        ("unknown", "", "", "", "unknown", ""),
+        ("unknown", "", "idle", "", "idle", ""),
+        ("", "", "", "", "checking", ""),
+    ] {
+        let card = one_task(state, doing, pane, open);
+        assert_eq!(
+            (card.badge.word(), card.detail.as_str()),
+            (badge, detail),
+            "{state} {doing}"
+        );
+    }
+}
+
+#[test]
+fn silence_is_flagged_and_a_pause_is_not() {
+    assert_eq!(one_task("working", "", "", "").silence(3601), Some(3600));
+    assert_eq!(one_task("working", "", "", "").silence(60), None);
+    assert_eq!(one_task("paused", "", "working", "").silence(3601), None);
+}
+
+#[test]
+fn a_mirror_shows_only_until_its_owner_has_reported() {
+    let mirrored = Row {
+        owner: "reef".into(),
+        ..row("old")
+    };
+    let captain = home(
+        "captain",
+        Bearings {
+            calls: vec![mirrored.clone()],
+            gates: vec![mirrored],
+            ..Bearings::default()
+        },
+    );
+    let reef = HomeState {
+        mate: "reef".into(),
+        parent: "captain".into(),
+        ..home(
+            "far",
+            Bearings {
+                calls: vec![row("new")],
+                ..Bearings::default()
+            },
+        )
+    };
+    let unseen = HomeState {
+        report: None,
+        ..reef.clone()
+    };
+    assert_eq!(
+        names(&Board::of([captain.clone(), unseen]).all),
+        ["far/old", "far/old"]
+    );
+    assert_eq!(
+        names(
+            &Board::of([
+                captain,
+                HomeState {
+                    live: false,
+                    ..reef
+                }
+            ])
+            .all
+        ),
+        ["far/new"]
+    );
+}
+
+#[test]
+fn a_worktree_folds_only_on_its_own_host() {
+    let working = |label: &str, host: &str, state: &str| HomeState {
+        host: host.into(),
+        ..home(
+            label,
+            Bearings {
+                in_flight: vec![Row {
+                    worktree: "/w".into(),
+                    state: state.into(),
+                    ..row("t")
+                }],
+                ..Bearings::default()
+            },
+        )
+    };
+    let board = Board::of([
+        working("a", "", "working"),
+        working("b", "", "done"),
+        working("c", "far", "working"),
+    ]);
+    assert_eq!(names(&board.all), ["b/t", "c/t"]);
+}
+
+#[test]
+fn a_home_by_two_routes_is_one_tab_that_shows_the_live_one() {
+    let route = |label: &str, live: bool, call: &str| {
+        let mut home = HomeState {
+            live,
+            machine: "m".into(),
+            ..home(
+                label,
+                Bearings {
+                    calls: vec![row(call)],
+                    ..Bearings::default()
+                },
+            )
+        };
+        home.report.as_mut().unwrap().real_path = "/home".into();
+        home
+    };
+    let board = Board::of([route("ssh", false, "old"), route("dial", true, "new")]);
+    assert_eq!(
+        (
+            board.homes.len(),
+            names(&board.all),
+            &*board.stand_ins["ssh"]
+        ),
+        (1, vec!["ssh/new".to_owned()], "dial")
+    );
+}
+
+#[test]
+fn kinds_of_trouble_are_told_apart() {
+    let data = |change: fn(&mut HomeState, &mut Report)| {
+        let mut state = home("h", Bearings::default());
+        let mut report = state.report.take().unwrap();
+        change(&mut state, &mut report);
+        let board = Board::of([HomeState {
+            report: Some(report),
+            ..state
+        }]);
+        (board.homes[0].data().word(), board.is_current())
+    };
+    assert_eq!(data(|_, _| {}), ("fresh", true));
+    assert_eq!(data(|_, report| report.lapsed = true), ("fresh", true));
+    assert_eq!(data(|_, report| report.away = true), ("away", true));
+    assert_eq!(
+        data(|_, report| (report.away, report.behind) = (true, "no walk".into())),
+        ("away", false)
+    );
+    assert_eq!(
+        data(|_, report| report.failure = "no jq".into()),
+        ("failing", false)
+    );
+    assert_eq!(data(|state, _| state.live = false), ("stale", false));
+    assert_eq!(
+        data(|state, report| (state.live, report.bearings) = (false, None)),
+        ("none", false)
+    );
+    assert_eq!(
+        data(
+            |_, report| report.bearings.as_mut().unwrap().cuts.push(Cut {
+                section: "gates".into(),
+                shown: 20,
+                total: 74
+            })
+        ),
+        ("partial", false)
+    );
+}
+
+proptest! {
+    #![proptest_config(crate::seeded())]
+    #[test]
+    fn every_task_and_call_of_every_home_is_exactly_one_card(
+        homes in prop::collection::vec(prop::collection::vec((0..4usize, "[a-c]"), 0..8), 1..4),
+    ) {
+        let (mut states, mut expected, mut captain) = (Vec::new(), std::collections::BTreeSet::new(), Bearings::default());
+        for (number, rows) in homes.iter().enumerate() {
+            let (label, mut own) = (format!("m{number}"), Bearings::default());
+            for (section, id) in rows {
+                own.sections_mut()[*section].push(Row { worktree: "/same".into(), ..row(id) });
+                captain.sections_mut()[*section].push(Row { owner: label.clone(), ..row(id) });
+                if *section < 3 {
+                    expected.insert((label.clone(), id.clone(), *section == 1));
+                }
+            }
+            let state = HomeState { host: label.clone(), mate: label.clone(), parent: "captain".into(), ..home(&label, own) };
+            states.push(if number == 0 { HomeState { report: None, ..state } } else { state });
+        }
+        states.push(home("captain", captain));
+        let mut shown: Vec<_> = Board::of(states).all.iter().map(|card| (card.home.clone(), card.id().to_owned(), card.column == Column::CaptainsCall)).collect();
+        shown.sort();
+        prop_assert_eq!(shown, expected.into_iter().collect::<Vec<_>>());
+    }
+}

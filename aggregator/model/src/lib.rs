@@ -1,0 +1,27 @@
+//! Every rule and every phrase of Fleet Deck, once. The front ends only present what is here.
+//!
+//! Nothing in this crate does I/O or waits, and whatever needs the time is given it. It serves Fleet
+//! Deck's own programs, and only what `aggregator` re-exports of it is promised to stay.
+
+pub mod access;
+pub mod board;
+pub mod events;
+pub mod face;
+pub mod filter;
+mod ids;
+pub mod needs;
+pub mod receipts;
+pub mod rules;
+#[cfg(test)]
+mod simulation;
+pub mod words;
+
+pub use ids::{CallId, HomeId, ReceiptId, TaskId};
+
+#[cfg(test)]
+fn seeded() -> proptest::test_runner::Config {
+    proptest::test_runner::Config {
+        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+        ..Default::default()
+    }
+}

@@ -1,0 +1,234 @@
+//! Finds the needs on a board, and works out whose turn each is.
+
+use super::{Kind, Need, Needs, Subject, Turn};
+use crate::{
+    board::{Badge, Board, Card, Column, HomeView},
+    receipts::{self, telling},
+    rules::Refusal,
+};
+use fleet_proto::{Action, Event, Receipt, Stage, Told, action::What};
+use std::sync::Arc;
+
+/// The least time that a first mate has to acknowledge a note, whatever the settings say.
+const LEAST_PATIENCE_SECS: i64 = 5;
+
+/// The digest of the need that a reply or an approval is for.
+pub(super) fn need_digest(action: &Action) -> Option<&str> {
+    match &action.what {
+        Some(What::Reply(reply)) => Some(&reply.digest),
+        Some(What::Approve(approve)) => Some(&approve.digest),
+        _ => None,
+    }
+}
+
+/// A reply or an approval goes only while what its author read still waits.
+pub(crate) fn check_still_needed(action: &Action, home: &HomeView) -> Result<(), Refusal> {
+    let Some(digest) = need_digest(action) else {
+        return Ok(());
+    };
+    let cards = home.cards.iter().filter(|card| card.id() == action.task);
+    let mut needs = cards.flat_map(|card| of_card(card, 0));
+    if needs.any(|need| need.digest() == digest) {
+        return Ok(());
+    }
+    Err(Refusal::Changed)
+}
+
+/// What a card asks of someone, before any turn is worked out.
+fn of_card(card: &Arc<Card>, now: i64) -> Vec<Need> {
+    let (row, task) = (card.row(), card.task());
+    let need = |kind, since, exact| {
+        Need::new(
+            kind,
+            &card.source,
+            Subject::Card(card.clone()),
+            since,
+            exact,
+        )
+    };
+    if card.is_call() {
+        return match card.answered {
+            true => Vec::new(),
+            false => vec![need(Kind::Call, row.opened_at, card.is_age_exact())],
+        };
+    }
+    if matches!(card.column, Column::Charted | Column::Landed) {
+        return Vec::new();
+    }
+    // A state began with the line that says so. Failing that, it is as old as we have seen it be.
+    let since_line = |kind: Kind, verb: &str| match task {
+        Some(task)
+            if task.event_at > 0 && task.events.last().is_some_and(|line| line.verb == verb) =>
+        {
+            need(kind, task.event_at, true)
+        }
+        _ => need(kind, row.opened_at, false),
+    };
+    if let Some(pane) = card.pane().filter(|pane| pane.status == "blocked") {
+        return vec![need(Kind::Prompt, pane.since, pane.since_exact)];
+    }
+    match (card.column, card.badge) {
+        (Column::AwaitingMerge, _) if card.is_scout() => {
+            return vec![since_line(Kind::Report, "done")];
+        }
+        (Column::AwaitingMerge, _) => return vec![since_line(Kind::Merge, "done")],
+        (_, Badge::Failed) => return vec![since_line(Kind::Failed, "failed")],
+        _ => {}
+    }
+    let of_key = |event: &Event| {
+        let kind = match event.verb.as_str() {
+            "blocked" => Kind::Blocked,
+            _ => Kind::Question,
+        };
+        let subject = Subject::Key(card.clone(), event.clone().into());
+        Need::new(kind, &card.source, subject, event.at, !event.may_be_older)
+    };
+    let keys: Vec<Need> = card.open_keys().map(of_key).collect();
+    match (card.badge, card.silence(now)) {
+        _ if !keys.is_empty() => keys,
+        (Badge::Blocked, _) => vec![since_line(Kind::Blocked, "blocked")],
+        // With its log in sight and no key open, it waits at a gate of its own validation.
+        (Badge::Parked, _) if task.is_none() => vec![since_line(Kind::Question, "needs-decision")],
+        (_, Some(quiet)) => vec![need(Kind::Silent, now - quiet, true)],
+        _ => Vec::new(),
+    }
+}
+
+fn of_first_mate(home: &HomeView) -> Option<Need> {
+    let report = home.report();
+    let need = |kind, since, exact| Need::new(kind, &home.state, Subject::FirstMate, since, exact);
+    match &report.supervisor {
+        _ if !home.state.live => None,
+        Some(pane) if pane.status == "blocked" => {
+            Some(need(Kind::Prompt, pane.since, pane.since_exact))
+        }
+        _ => report.lapsed.then(|| need(Kind::Supervisor, 0, false)),
+    }
+}
+
+impl Board {
+    pub fn needs(&self, now: i64) -> Needs {
+        let of_cards = self.all.iter().flat_map(|card| of_card(card, now));
+        let of_first_mates = self.homes.iter().filter_map(|home| of_first_mate(home));
+        let all = of_cards.chain(of_first_mates).chain(self.loose_needs(now));
+        let is_later = |need: &Need| need.card().is_some_and(|card| card.is_later());
+        let (mut later, mut waiting): (Vec<_>, Vec<_>) = all
+            .filter_map(|need| self.with_turn(need, now))
+            .partition(is_later);
+        for needs in [&mut waiting, &mut later] {
+            needs.sort_by(|one, other| order(one).cmp(&order(other)));
+        }
+        Needs { waiting, later }
+    }
+
+    /// One home's needs, in no order. `loose` is what [`Board::loose_needs`] gave.
+    pub(crate) fn needs_of(&self, home: &HomeView, loose: &[Need], now: i64) -> Vec<Need> {
+        let of_cards = home.cards.iter().flat_map(|card| of_card(card, now));
+        let loose = loose
+            .iter()
+            .filter(|need| need.home.id == home.state.id)
+            .cloned();
+        let all = of_cards.chain(of_first_mate(home)).chain(loose);
+        all.filter_map(|need| self.with_turn(need, now)).collect()
+    }
+
+    /// The needs that are on no card: other agents at a prompt, and decisions that are not told.
+    pub(crate) fn loose_needs(&self, now: i64) -> Vec<Need> {
+        let at_a_prompt = self.others.iter().filter(|it| it.pane.status == "blocked");
+        let prompts = at_a_prompt.map(|other| {
+            let (pane, subject) = (&other.pane, Subject::Other(other.clone().into()));
+            Need::new(
+                Kind::Prompt,
+                &other.seen_from,
+                subject,
+                pane.since,
+                pane.since_exact,
+            )
+        });
+        let undelivered = self
+            .receipts
+            .iter()
+            .filter_map(|it| self.undelivered(it, now));
+        prompts.chain(undelivered).collect()
+    }
+
+    fn undelivered(&self, receipt: &Receipt, now: i64) -> Option<Need> {
+        let telling = receipt.telling.as_ref()?;
+        let grace = match telling.state() {
+            Told::Due | Told::UnderWay | Told::Queued => {
+                self.policy.patience_secs.max(LEAST_PATIENCE_SECS)
+            }
+            _ => 0,
+        };
+        if !telling::is_open(receipt) || now - telling.at < grace {
+            return None;
+        }
+        let (home, subject) = (
+            self.home(receipt.home())?,
+            Subject::Receipt(receipt.clone().into()),
+        );
+        Some(Need::new(
+            Kind::Undelivered,
+            &home.state,
+            subject,
+            receipt.created_at,
+            true,
+        ))
+    }
+
+    /// `None` if it has been dismissed.
+    fn with_turn(&self, mut need: Need, now: i64) -> Option<Need> {
+        if need.can_be_dismissed()
+            && !self.dismissed.is_empty()
+            && self.dismissed.contains(&need.full_key())
+        {
+            return None;
+        }
+        let handled_by = self.handler(&need, now);
+        let has_lapsed = need
+            .home
+            .report
+            .as_ref()
+            .is_some_and(|report| report.lapsed);
+        let is_patient = |since: i64| now - since < self.policy.patience_secs;
+        let is_first_mates = match handled_by {
+            // A held answer waits for its home, however long that takes.
+            Some(_) if need.kind == Kind::Call => true,
+            Some(receipt) => is_patient(receipt.created_at),
+            None => {
+                need.kind.starts_with_first_mate()
+                    && !has_lapsed
+                    && need.since.is_some_and(is_patient)
+            }
+        };
+        need.turn = if is_first_mates {
+            Turn::FirstMate
+        } else {
+            Turn::Captain
+        };
+        need.handled_by = handled_by.cloned().map(Box::new);
+        Some(need)
+    }
+
+    fn handler(&self, need: &Need, now: i64) -> Option<&Receipt> {
+        let card = need.card()?;
+        if need.kind == Kind::Call {
+            let is_to_this_question =
+                |it: &&Receipt| it.stage() != Stage::Held || it.created_at >= card.row().opened_at;
+            return self.pending_decision(card, now).filter(is_to_this_question);
+        }
+        self.receipts.iter().find(|receipt| {
+            let action = receipt.action();
+            let has_gone = receipt.stage().is_done() || receipts::is_pending(receipt, now);
+            has_gone
+                && action.task == card.id()
+                && receipt.home() == card.home_id
+                && receipt.created_at >= need.since.unwrap_or(0)
+                && need_digest(action) == Some(&need.digest())
+        })
+    }
+}
+
+fn order(need: &Need) -> (Turn, Option<i64>, &str, &str) {
+    (need.turn, need.since, need.label(), need.id())
+}

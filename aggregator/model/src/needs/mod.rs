@@ -1,0 +1,373 @@
+//! Everything that waits for someone: what it is, whose turn it is, and since when.
+
+mod find;
+#[cfg(test)]
+pub(crate) mod tests;
+
+pub(crate) use find::check_still_needed;
+
+use crate::{
+    board::{Card, OtherAgent},
+    words,
+};
+use fleet_proto::{
+    Action, Approve, Event, HomeState, Pane, Receipt, Reply, Told, action::What, short_hash,
+};
+
+use std::{collections::HashMap, sync::Arc};
+
+#[derive(Clone, Copy, Debug, Eq, Hash, Ord, PartialEq, PartialOrd)]
+pub enum Kind {
+    Call,
+    Merge,
+    Report,
+    Prompt,
+    Supervisor,
+    Undelivered,
+    Question,
+    Blocked,
+    Failed,
+    Silent,
+}
+
+impl Kind {
+    pub const ALL: [Self; 10] = [
+        Self::Call,
+        Self::Merge,
+        Self::Report,
+        Self::Prompt,
+        Self::Supervisor,
+        Self::Undelivered,
+        Self::Question,
+        Self::Blocked,
+        Self::Failed,
+        Self::Silent,
+    ];
+
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Call => "call",
+            Self::Merge => "merge",
+            Self::Report => "report",
+            Self::Prompt => "prompt",
+            Self::Supervisor => "supervisor",
+            Self::Undelivered => "undelivered",
+            Self::Question => "question",
+            Self::Blocked => "blocked",
+            Self::Failed => "failed",
+            Self::Silent => "silent",
+        }
+    }
+
+    /// A first mate settles most of its crew's troubles by itself.
+    fn starts_with_first_mate(self) -> bool {
+        matches!(
+            self,
+            Self::Question | Self::Blocked | Self::Failed | Self::Silent
+        )
+    }
+}
+
+#[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd)]
+pub enum Turn {
+    Captain,
+    FirstMate,
+}
+
+impl Turn {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Captain => "captain",
+            Self::FirstMate => "first-mate",
+        }
+    }
+}
+
+/// What a need is about.
+#[derive(Clone)]
+pub enum Subject {
+    Card(Arc<Card>),
+    /// One of the open questions and blockers of a card's task.
+    Key(Arc<Card>, Box<Event>),
+    /// The home's first mate.
+    FirstMate,
+    Other(Arc<OtherAgent>),
+    Receipt(Box<Receipt>),
+}
+
+#[derive(Clone)]
+pub struct Need {
+    pub kind: Kind,
+    pub turn: Turn,
+    /// The home that reports it.
+    pub home: Arc<HomeState>,
+    pub subject: Subject,
+    /// When it began to wait, if that is known.
+    pub since: Option<i64>,
+    /// It has waited since exactly then, and not only since then at least.
+    pub since_exact: bool,
+    /// What the captain has already done about it, while that has not taken effect.
+    pub handled_by: Option<Box<Receipt>>,
+}
+
+#[derive(Clone, Default)]
+pub struct Needs {
+    /// The captain's turn first, and within each turn the oldest first.
+    pub waiting: Vec<Need>,
+    /// The calls that are dated, blocked or set aside.
+    pub later: Vec<Need>,
+}
+
+impl Needs {
+    pub fn count(&self, turn: Turn) -> usize {
+        self.waiting.iter().filter(|need| need.turn == turn).count()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Need> {
+        self.waiting.iter().chain(&self.later)
+    }
+
+    pub fn of_card<'a>(&'a self, card: &'a Arc<Card>) -> impl Iterator<Item = &'a Need> {
+        self.iter()
+            .filter(|need| need.card().is_some_and(|it| Arc::ptr_eq(it, card)))
+    }
+
+    pub fn by_card(&self) -> NeedsByCard {
+        let mut by_card = HashMap::new();
+        for (rank, need) in self.iter().enumerate() {
+            let Some(card) = need.card() else { continue };
+            let first = || CardNeeds {
+                rank,
+                is_captains_turn: need.turn == Turn::Captain && !card.is_later(),
+                kinds: Vec::new(),
+            };
+            by_card
+                .entry(Arc::as_ptr(card).addr())
+                .or_insert_with(first)
+                .kinds
+                .push(need.kind);
+        }
+        NeedsByCard(by_card)
+    }
+}
+
+/// What a card has on the list.
+pub struct CardNeeds {
+    /// The place of its first need.
+    pub rank: usize,
+    pub is_captains_turn: bool,
+    pub kinds: Vec<Kind>,
+}
+
+/// It knows only the cards of the board that the needs were found on.
+pub struct NeedsByCard(HashMap<usize, CardNeeds>);
+
+impl NeedsByCard {
+    pub fn get(&self, card: &Arc<Card>) -> Option<&CardNeeds> {
+        self.0.get(&Arc::as_ptr(card).addr())
+    }
+}
+
+impl Need {
+    fn new(kind: Kind, home: &Arc<HomeState>, subject: Subject, since: i64, exact: bool) -> Self {
+        Self {
+            kind,
+            turn: Turn::Captain,
+            home: home.clone(),
+            subject,
+            since: (since > 0).then_some(since),
+            since_exact: exact && since > 0,
+            handled_by: None,
+        }
+    }
+
+    pub fn card(&self) -> Option<&Arc<Card>> {
+        match &self.subject {
+            Subject::Card(card) | Subject::Key(card, _) => Some(card),
+            _ => None,
+        }
+    }
+
+    pub fn receipt(&self) -> Option<&Receipt> {
+        match &self.subject {
+            Subject::Receipt(receipt) => Some(receipt),
+            _ => None,
+        }
+    }
+
+    /// The Herdr pane of the agent that it is about.
+    pub fn pane(&self) -> Option<&Pane> {
+        match &self.subject {
+            Subject::Card(card) | Subject::Key(card, _) => card.pane(),
+            Subject::Other(other) => Some(&other.pane),
+            Subject::FirstMate | Subject::Receipt(_) => {
+                self.home.report.as_ref()?.supervisor.as_ref()
+            }
+        }
+    }
+
+    /// The label of the home that owns it.
+    pub fn label(&self) -> &str {
+        self.card().map_or(&self.home.label, |card| &card.home)
+    }
+
+    pub fn id(&self) -> &str {
+        match &self.subject {
+            Subject::Card(card) | Subject::Key(card, _) => card.id(),
+            Subject::FirstMate => "first-mate",
+            Subject::Other(other) => &other.pane.id,
+            Subject::Receipt(receipt) => &receipt.action().task,
+        }
+    }
+
+    /// `HOME/ID`.
+    pub fn name(&self) -> String {
+        format!("{}/{}", self.label(), self.id())
+    }
+
+    /// The key in the status log that a reply closes.
+    pub fn status_key(&self) -> &str {
+        match &self.subject {
+            Subject::Key(_, event) => &event.key,
+            _ => "",
+        }
+    }
+
+    pub fn title(&self) -> &str {
+        match (&self.subject, self.kind) {
+            (Subject::Card(card) | Subject::Key(card, _), _) => card.title(),
+            (Subject::FirstMate, Kind::Prompt) => "The first mate waits at a prompt",
+            (Subject::FirstMate, _) => "The first mate has stopped checking on its crew",
+            (Subject::Other(other), _) if other.pane.title.is_empty() => &other.pane.workspace,
+            (Subject::Other(other), _) => &other.pane.title,
+            (Subject::Receipt(receipt), _) if receipt.told() == Some(Told::Queued) => {
+                "The first mate has not acknowledged your decision"
+            }
+            (Subject::Receipt(_), _) => "The first mate may not know of your decision",
+        }
+    }
+
+    /// What best tells it from the others, where there is room for one line.
+    pub fn gist(&self) -> String {
+        match self.detail() {
+            detail if self.takes_a_reply() && !detail.is_empty() => detail,
+            _ => self.title().into(),
+        }
+    }
+
+    /// The question, or what else is the matter.
+    pub fn detail(&self) -> String {
+        match (&self.subject, self.kind) {
+            (Subject::Card(card), Kind::Call) => card.reason().into(),
+            (Subject::Receipt(receipt), _) => words::outcome(receipt),
+            (_, Kind::Prompt) => "Its agent waits at a prompt in its pane.".into(),
+            (Subject::Card(card), _) => card.detail.clone(),
+            (Subject::Key(_, event), _) => event.note.clone(),
+            _ => "Work is in flight, and nobody is watching it.".into(),
+        }
+    }
+
+    pub fn body(&self) -> &str {
+        match &self.subject {
+            Subject::Card(card) => card.body(),
+            Subject::Receipt(receipt) => receipt.action().words(),
+            _ => "",
+        }
+    }
+
+    /// Changes when it becomes another matter, so that an action can be bound to what was read.
+    pub fn digest(&self) -> String {
+        match &self.subject {
+            Subject::Card(card) if self.kind == Kind::Call => card.row().digest.clone(),
+            Subject::Card(card) if self.kind == Kind::Merge => {
+                let (url, head) = pull_request(card);
+                short_hash(&[url, head])
+            }
+            // Through fm-on.sh a task has no facts, and its words are all that tells one from the next.
+            Subject::Card(card) if card.task().is_none() => short_hash(&[&card.detail]),
+            Subject::Card(card) => {
+                let last_line = card.task().and_then(|task| task.events.last());
+                short_hash(&[last_line.map_or("", |line| &line.note)])
+            }
+            Subject::Key(_, event) => short_hash(&[&event.key, &event.note]),
+            Subject::Receipt(receipt) => receipt.id().into(),
+            Subject::FirstMate | Subject::Other(_) => String::new(),
+        }
+    }
+
+    /// Names it among the needs of its home.
+    pub fn key(&self) -> String {
+        let owner = self.card().map_or("", |card| &card.row().owner);
+        format!(
+            "{} {owner}/{} {}",
+            self.kind.word(),
+            self.id(),
+            self.digest()
+        )
+    }
+
+    /// Names it among all needs.
+    pub fn full_key(&self) -> String {
+        format!("{} {}", self.home.id, self.key())
+    }
+
+    /// A call is answered or put off. Anything else may simply have been seen to.
+    pub fn can_be_dismissed(&self) -> bool {
+        matches!(
+            self.kind,
+            Kind::Report | Kind::Undelivered | Kind::Failed | Kind::Silent
+        )
+    }
+
+    /// Whether this action, in this home, is the captain's decision about it.
+    pub fn is_decided_by(&self, home: &str, action: &Action) -> bool {
+        let is_its_task = self.home.id == home && self.id() == action.task;
+        match self.kind {
+            Kind::Call => is_its_task && action.call_digest().is_some(),
+            _ => is_its_task && find::need_digest(action) == Some(&self.digest()),
+        }
+    }
+
+    pub fn takes_a_reply(&self) -> bool {
+        matches!(self.kind, Kind::Question | Kind::Blocked)
+    }
+
+    /// Whether a reply may go straight to the worker, and close its key.
+    pub fn takes_a_direct_reply(&self) -> bool {
+        self.home.controls && !self.status_key().is_empty()
+    }
+
+    pub fn reply(&self, text: &str, direct: bool) -> Action {
+        let reply = Reply {
+            key: self.status_key().into(),
+            text: text.trim().into(),
+            direct,
+            digest: self.digest(),
+        };
+        Action::new(self.id(), What::Reply(reply))
+    }
+
+    pub fn approval(&self) -> Action {
+        let (url, head) = self
+            .card()
+            .map(|card| pull_request(card))
+            .unwrap_or_default();
+        let approve = Approve {
+            url: url.into(),
+            head: head.into(),
+            digest: self.digest(),
+        };
+        Action::new(self.id(), What::Approve(approve))
+    }
+}
+
+/// Its link and its head, each empty if it is not known.
+fn pull_request(card: &Card) -> (&str, &str) {
+    let url = card.link().unwrap_or_default();
+    let seen = card.task().and_then(|task| task.pull.as_ref());
+    (
+        url,
+        seen.filter(|pull| pull.url == url)
+            .map_or("", |pull| &pull.head),
+    )
+}

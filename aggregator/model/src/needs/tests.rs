@@ -1,0 +1,217 @@
+use super::*;
+use crate::board::{
+    Board, BoardBuilder, Facts,
+    tests::{home, row},
+};
+use fleet_proto::{Bearings, Hold, Order, Row, Stage, Standing, Task, Telling};
+use proptest::prelude::*;
+
+pub(crate) const NOW: i64 = 1_000_000;
+
+pub(crate) fn call(id: &str, digest: &str, opened_at: i64) -> Row {
+    Row {
+        digest: digest.into(),
+        opened_at,
+        hold: Some(Hold {
+            since_exact: true,
+            round: 1,
+            ..Hold::default()
+        }),
+        ..row(id)
+    }
+}
+
+/// A task whose last status line, of this verb, was written `ago`.
+pub(crate) fn add_task(home: &mut HomeState, id: &str, verb: &str, ago: i64) {
+    let line = Event {
+        verb: verb.into(),
+        key: "k".into(),
+        note: format!("about {id}"),
+        at: NOW - ago,
+        ..Event::default()
+    };
+    let state = if verb == "needs-decision" {
+        "parked"
+    } else {
+        verb
+    };
+    let report = home.report.as_mut().unwrap();
+    report.bearings.as_mut().unwrap().in_flight.push(Row {
+        state: state.into(),
+        ..row(id)
+    });
+    report.tasks.push(Task {
+        id: id.into(),
+        kind: if id.starts_with("scout") {
+            "scout"
+        } else {
+            "ship"
+        }
+        .into(),
+        event_at: NOW - ago,
+        open: Vec::from_iter(
+            ["needs-decision", "blocked"]
+                .contains(&verb)
+                .then(|| line.clone()),
+        ),
+        events: vec![line],
+        ..Task::default()
+    });
+}
+
+pub(crate) fn board_with(home: &HomeState, receipts: Vec<Receipt>) -> Board {
+    let facts = Facts {
+        homes: vec![home.clone().into()],
+        receipts: receipts.into(),
+        ..Facts::default()
+    };
+    BoardBuilder::default().build(facts, NOW)
+}
+
+pub(crate) fn receipt(action: Action, stage: Stage, told: Option<Told>) -> Receipt {
+    Receipt {
+        order: Some(Order {
+            id: "0".repeat(16),
+            home: "h".into(),
+            action: Some(action),
+            hold: false,
+        }),
+        stage: stage.into(),
+        created_at: NOW,
+        updated_at: NOW,
+        telling: told.map(|told| Telling {
+            state: told.into(),
+            at: NOW,
+            ..Telling::default()
+        }),
+        ..Receipt::default()
+    }
+}
+
+fn listed(needs: &[Need]) -> Vec<String> {
+    let line = |need: &Need| format!("{} {} {}", need.turn.word(), need.kind.word(), need.id());
+    needs.iter().map(line).collect()
+}
+
+fn morning() -> HomeState {
+    let calls = vec![call("ask", "d", NOW - 5000)];
+    let mut home = home(
+        "h",
+        Bearings {
+            calls,
+            ..Bearings::default()
+        },
+    );
+    for (id, verb, ago) in [
+        ("fresh", "needs-decision", 30),
+        ("old", "needs-decision", 9000),
+        ("stuck", "blocked", 700),
+        ("red", "failed", 60),
+        ("ready", "done", 10),
+        ("scout", "done", 20),
+        ("quiet", "working", 4000),
+        ("busy", "working", 5),
+    ] {
+        add_task(&mut home, id, verb, ago);
+    }
+    home
+}
+
+#[test]
+fn the_captains_turn_comes_first_and_the_oldest_first_within_it() {
+    assert_eq!(
+        listed(&board_with(&morning(), Vec::new()).needs(NOW).waiting),
+        [
+            "captain question old",
+            "captain call ask",
+            "captain silent quiet",
+            "captain blocked stuck",
+            "captain report scout",
+            "captain merge ready",
+            "first-mate failed red",
+            "first-mate question fresh",
+        ]
+    );
+}
+
+#[test]
+fn a_lapsed_supervisor_makes_everything_the_captains_turn() {
+    let mut home = morning();
+    home.report.as_mut().unwrap().lapsed = true;
+    let needs = board_with(&home, Vec::new()).needs(NOW);
+    assert_eq!(
+        (needs.count(Turn::Captain), needs.count(Turn::FirstMate)),
+        (9, 0)
+    );
+    assert_eq!(needs.waiting[0].kind, Kind::Supervisor);
+}
+
+#[test]
+fn a_reply_hands_its_question_to_the_first_mate_for_a_while() {
+    let question = board_with(&morning(), Vec::new())
+        .needs(NOW)
+        .waiting
+        .remove(0);
+    let replied = receipt(
+        question.reply("red", false),
+        Stage::OwnerNotified,
+        Some(Told::Typed),
+    );
+    let board = board_with(&morning(), vec![replied]);
+    let turn_at = |now| {
+        board
+            .needs(now)
+            .waiting
+            .iter()
+            .find(|it| it.id() == "old")
+            .unwrap()
+            .turn
+    };
+    assert_eq!(
+        [turn_at(NOW + 599), turn_at(NOW + 600)],
+        [Turn::FirstMate, Turn::Captain]
+    );
+}
+
+#[test]
+fn a_decision_is_a_need_until_the_first_mate_has_it() {
+    let quiet = home("h", Bearings::default());
+    for (told, at_once, in_the_end) in [
+        (Told::Failed, true, true),
+        (Told::Unsure, true, true),
+        (Told::Queued, false, true),
+        (Told::UnderWay, false, true),
+        (Told::Typed, false, false),
+        (Told::Acknowledged, false, false),
+    ] {
+        let answer = Action::new("ask", What::Answer(Default::default()));
+        let board = board_with(&quiet, vec![receipt(answer, Stage::Recorded, Some(told))]);
+        let is_listed = |now| listed(&board.needs(now).waiting) == ["captain undelivered ask"];
+        assert_eq!(
+            (is_listed(NOW), is_listed(NOW + 600)),
+            (at_once, in_the_end),
+            "{told:?}"
+        );
+    }
+}
+
+proptest! {
+    #![proptest_config(crate::seeded())]
+    #[test]
+    fn every_hold_is_listed_once(holds in prop::collection::vec((0..4, any::<bool>()), 0..8)) {
+        let mut home = home("h", Bearings::default());
+        for (number, (standing, is_working)) in holds.iter().enumerate() {
+            let mut call = call(&format!("t{number}"), "d", NOW);
+            call.hold.as_mut().unwrap().standing = *standing;
+            if *is_working {
+                add_task(&mut home, &call.id, "working", 1);
+            }
+            let rows = home.report.as_mut().unwrap().bearings.as_mut().unwrap();
+            let is_live = *standing == Standing::Live as i32;
+            if is_live { &mut rows.calls } else { &mut rows.gates }.push(call);
+        }
+        let needs = board_with(&home, Vec::new()).needs(NOW);
+        let live = holds.iter().filter(|(standing, _)| *standing == 0).count();
+        prop_assert_eq!((needs.waiting.len(), needs.later.len()), (live, holds.len() - live));
+    }
+}

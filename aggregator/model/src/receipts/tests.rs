@@ -1,0 +1,158 @@
+use super::*;
+use crate::{
+    board::tests::home,
+    needs::tests::{NOW, add_task, board_with, call, receipt},
+};
+use fleet_proto::{Answer, Bearings, Choice, HomeState, Note};
+
+fn asking() -> HomeState {
+    home(
+        "h",
+        Bearings {
+            calls: vec![call("ask", "d", NOW - 5)],
+            ..Bearings::default()
+        },
+    )
+}
+
+fn answer(text: &str) -> Action {
+    let answer = Answer {
+        text: text.into(),
+        digest: "d".into(),
+        ..Answer::default()
+    };
+    Action::new("ask", What::Answer(answer))
+}
+
+fn admitted(action: Action, stored: &[Receipt], home: &HomeState) -> Step {
+    let order = Order {
+        id: "1".repeat(16),
+        home: "h".into(),
+        action: Some(action),
+        hold: true,
+    };
+    admit(
+        order,
+        "dana",
+        stored,
+        &board_with(home, stored.to_vec()),
+        NOW,
+    )
+}
+
+fn refusal(step: &Step) -> &str {
+    let receipt = step.receipt().unwrap();
+    assert_eq!(receipt.stage(), Stage::Refused);
+    &receipt.text
+}
+
+#[test]
+fn a_call_takes_no_second_answer_while_one_may_arrive() {
+    for stage in [Stage::Held, Stage::Sending, Stage::Unknown] {
+        let step = admitted(
+            answer("no"),
+            &[receipt(answer("yes"), stage, None)],
+            &asking(),
+        );
+        assert!(refusal(&step).contains("0000000000000000"), "{stage:?}");
+    }
+    let earlier = receipt(answer("yes"), Stage::Refused, None);
+    assert!(matches!(
+        admitted(answer("no"), &[earlier], &asking()),
+        Step::Send(_)
+    ));
+}
+
+#[test]
+fn an_answer_is_held_for_a_day() {
+    let offline = HomeState {
+        link: Link::Offline.into(),
+        live: false,
+        ..asking()
+    };
+    let step = admitted(answer("yes"), &[], &offline);
+    let held = step.receipt().unwrap();
+    let [down, up] = [offline, asking()].map(|home| board_with(&home, Vec::new()));
+    assert_eq!(
+        (held.stage(), next(held, &down, NOW + 60)),
+        (Stage::Held, Step::Wait)
+    );
+    assert!(matches!(next(held, &up, NOW + 60), Step::Send(_)));
+    assert!(refusal(&next(held, &up, NOW + LAPSE_SECS)).contains("lapsed"));
+}
+
+#[test]
+fn whoever_delivers_checks_the_card_and_adds_the_label_and_the_name() {
+    let card = DecisionCard {
+        options: vec![Choice {
+            value: "cc-by".into(),
+            label: "CC-BY 4.0".into(),
+            ..Choice::default()
+        }],
+        ..DecisionCard::default()
+    };
+    let prepared = |text| {
+        let step = admitted(answer(text), &[], &asking());
+        prepare(
+            step.receipt().unwrap(),
+            &card,
+            &board_with(&asking(), Vec::new()),
+            NOW,
+        )
+    };
+    assert!(
+        prepared("mit")
+            .unwrap_err()
+            .text
+            .contains("takes only one of cc-by")
+    );
+    let Some(What::Answer(sent)) = prepared("cc-by").unwrap().what else {
+        unreachable!()
+    };
+    assert_eq!((&*sent.label, &*sent.author), ("CC-BY 4.0", "dana"));
+}
+
+#[test]
+fn an_approval_is_bound_to_what_was_read_and_is_not_repeated_by_a_slip() {
+    let mut home = home("h", Bearings::default());
+    add_task(&mut home, "ready", "done", 5);
+    let approval = board_with(&home, Vec::new()).needs(NOW).waiting[0].approval();
+    assert!(matches!(
+        admitted(approval.clone(), &[], &home),
+        Step::Send(_)
+    ));
+    let first = receipt(approval.clone(), Stage::OwnerNotified, Some(Told::Typed));
+    assert!(refusal(&admitted(approval.clone(), &[first], &home)).contains("just been sent"));
+    home.report.as_mut().unwrap().tasks[0].pr = "https://example.com/pull/2".into();
+    assert!(refusal(&admitted(approval, &[], &home)).contains("has changed"));
+}
+
+#[test]
+fn only_the_captain_has_a_first_mate_told_again() {
+    let board = board_with(&asking(), Vec::new());
+    let cut_short = receipt(answer("yes"), Stage::Recorded, Some(Told::UnderWay));
+    let Step::Store(unsure) = next(&cut_short, &board, NOW + 5) else {
+        unreachable!()
+    };
+    assert_eq!(
+        (unsure.told(), next(&unsure, &board, NOW + 9999)),
+        (Some(Told::Unsure), Step::Wait)
+    );
+    let again = telling::again(&unsure, &board, NOW).unwrap();
+    let typed = telling::after_telling(&again, &Outcome::done("typed"), false, NOW);
+    assert!(telling::again(&typed, &board, NOW).is_err());
+}
+
+#[test]
+fn a_note_is_queued_then_acknowledged_then_replied_to() {
+    let queued = receipt(answer("yes"), Stage::OwnerNotified, Some(Told::Queued));
+    let mut note = Note::default();
+    assert_eq!(telling::after_reading(&queued, &note, NOW), None);
+    note.acknowledged = true;
+    let acknowledged = telling::after_reading(&queued, &note, NOW).unwrap();
+    note.reply = "Aye".into();
+    let replied = telling::after_reading(&acknowledged, &note, NOW).unwrap();
+    let words = [&queued, &acknowledged, &replied].map(crate::words::standing);
+    assert_eq!(words, ["queued", "acknowledged", "replied"]);
+    assert_eq!(crate::words::reply(&replied), "Aye");
+}

@@ -1,0 +1,146 @@
+//! The truth: one home's backlog, and its intake.
+
+use super::Flaw;
+use crate::{
+    board::Card,
+    rules::{self, Found, Intake},
+};
+use fleet_proto::{Action, Bearings, Hold, Outcome, Report, Row, action::What, short_hash};
+
+pub(super) const KEYS: [&str; 2] = ["gate", "region"];
+
+/// Tells each asking from every other. The rules never see it.
+pub(super) type Serial = u32;
+
+/// A row carries its serial as its title, which no rule reads.
+pub(super) fn serial(call: &Card) -> Serial {
+    call.title().parse().unwrap()
+}
+
+#[derive(Default)]
+struct Task {
+    is_held: bool,
+    serial: Serial,
+    words: u32,
+    held_at: i64,
+    /// The ids of the receipts whose answers are recorded under it.
+    records: Vec<String>,
+    is_answered: bool,
+}
+
+/// One run of the intake.
+pub(super) struct Record {
+    pub(super) receipt: String,
+    pub(super) question: Serial,
+}
+
+#[derive(Default)]
+pub(super) struct Home {
+    /// A late Firstmate stamps each hold with its time, and August's does not.
+    is_late: bool,
+    tasks: [Task; 2],
+    askings: Serial,
+    pub(super) records: Vec<Record>,
+}
+
+impl Home {
+    pub(super) fn new(is_late: bool, now: i64) -> Self {
+        let mut home = Self {
+            is_late,
+            ..Self::default()
+        };
+        (0..KEYS.len()).for_each(|task| home.ask(task, false, now));
+        home
+    }
+
+    /// Holds the task. Only a question that has been answered is asked again in the same words.
+    pub(super) fn ask(&mut self, task: usize, in_same_words: bool, now: i64) {
+        self.askings += 1;
+        let task = &mut self.tasks[task];
+        if !(in_same_words && task.is_answered) {
+            task.words = self.askings;
+        }
+        task.serial = self.askings;
+        task.held_at = now;
+        task.is_held = true;
+        task.is_answered = false;
+    }
+
+    pub(super) fn is_held(&self, task: usize) -> bool {
+        self.tasks[task].is_held
+    }
+
+    pub(super) fn withdraw(&mut self, task: usize) {
+        self.tasks[task].is_held = false;
+    }
+
+    pub(super) fn is_answered(&self, question: Serial) -> bool {
+        self.records
+            .iter()
+            .any(|record| record.question == question)
+    }
+
+    fn digest(&self, task: &Task) -> String {
+        let stamp = if self.is_late { task.held_at } else { 0 };
+        short_hash(&[&task.words.to_string(), &stamp.to_string()])
+    }
+
+    pub(super) fn report(&self) -> Report {
+        let row = |(key, task): (&&str, &Task)| Row {
+            id: (*key).into(),
+            title: task.serial.to_string(),
+            digest: self.digest(task),
+            // August's holds are only as old as their row's date.
+            opened_at: if self.is_late { task.held_at } else { 1 },
+            hold: Some(Hold {
+                round: task.records.len() as u32 + 1,
+                receipts: task.records.clone(),
+                ..Hold::default()
+            }),
+            ..Row::default()
+        };
+        let held = KEYS
+            .iter()
+            .zip(&self.tasks)
+            .filter(|(_, task)| task.is_held);
+        Report {
+            real_path: "/home".into(),
+            bearings: Some(Bearings {
+                calls: held.map(row).collect(),
+                ..Bearings::default()
+            }),
+            ..Report::default()
+        }
+    }
+
+    pub(super) fn take_answer(&mut self, action: &Action, receipt: &str, flaw: Flaw) -> Outcome {
+        let Some(What::Answer(answer)) = &action.what else {
+            return Outcome::refused("only answers are simulated");
+        };
+        let index = KEYS.iter().position(|key| *key == action.task).unwrap();
+        let task = &self.tasks[index];
+        let found = Found {
+            is_held: task.is_held,
+            is_same_question: self.digest(task) == answer.digest,
+            is_same_round: task.records.len() as u32 + 1 == answer.round,
+            has_this_answer: flaw != Flaw::OwnRecordNotSought
+                && task.records.iter().any(|it| it == receipt),
+            is_stamped: self.is_late,
+        };
+        match rules::decide_intake(found, answer.release) {
+            Intake::Refuse(refusal) => return Outcome::refused(refusal),
+            Intake::AlreadyRecorded => {}
+            Intake::Run => {
+                let task = &mut self.tasks[index];
+                task.records.push(receipt.into());
+                task.is_held = false;
+                task.is_answered = true;
+                self.records.push(Record {
+                    receipt: receipt.into(),
+                    question: task.serial,
+                });
+            }
+        }
+        Outcome::done("closed")
+    }
+}

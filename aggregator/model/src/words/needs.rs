@@ -1,0 +1,125 @@
+//! What is said of the needs.
+
+use super::{age, count, join, outcome, since};
+use crate::{
+    board::Board,
+    events::Topic,
+    needs::{Kind, Need, Needs, Turn},
+};
+
+/// Empty if it is not known.
+pub fn need_waited(need: &Need, now: i64) -> String {
+    need.since
+        .map(|time| age(time, need.since_exact, now))
+        .unwrap_or_default()
+}
+
+/// A need's glyph and word.
+pub fn need_badge(need: &Need) -> String {
+    let glyph = match need.kind {
+        Kind::Call if need.card().is_some_and(|card| card.is_later()) => "⚐",
+        Kind::Call => "⚑",
+        Kind::Merge => "◍",
+        Kind::Report => "▤",
+        Kind::Prompt => "▶",
+        Kind::Supervisor | Kind::Undelivered => "!",
+        Kind::Question => "?",
+        Kind::Blocked => "⛔",
+        Kind::Failed => "✗",
+        Kind::Silent => "…",
+    };
+    format!("{glyph} {}", need.kind.word())
+}
+
+/// Where a need stands, if it is not simply waiting for the captain.
+pub fn need_standing(need: &Need, now: i64) -> String {
+    match (&need.handled_by, need.card().and_then(|card| card.hold())) {
+        (Some(receipt), _) => {
+            let ago = since(receipt.created_at, now);
+            format!(
+                "{} by {} {ago} ago: {}",
+                receipt.action().verb(),
+                receipt.who,
+                outcome(receipt)
+            )
+        }
+        (None, Some(hold)) => hold.why.clone(),
+        (None, None) if need.turn == Turn::FirstMate => "with the first mate".into(),
+        (None, None) => String::new(),
+    }
+}
+
+/// Such as `3 calls, 1 question`.
+pub fn tally(topics: impl IntoIterator<Item = Topic>) -> String {
+    let topics: Vec<Topic> = topics.into_iter().collect();
+    let counted = Topic::all().map(|topic| {
+        let number = topics.iter().filter(|it| **it == topic).count();
+        match topic {
+            _ if number == 0 => String::new(),
+            Topic::Need(Kind::Call | Kind::Report | Kind::Prompt | Kind::Question) => {
+                count(number, topic.word())
+            }
+            Topic::Need(Kind::Merge) => format!("{number} to merge"),
+            Topic::Need(Kind::Supervisor) => format!("{number} unsupervised"),
+            _ => format!("{number} {}", topic.word()),
+        }
+    });
+    join(counted, ", ")
+}
+
+/// How much waits for the captain. It says that nothing does only if that is known.
+pub fn needs_you(needs: &Needs, board: &Board) -> String {
+    match needs.count(Turn::Captain) {
+        0 if board.is_current() => "nothing needs you".into(),
+        0 => "no needs known".into(),
+        1 => "1 needs you".into(),
+        number => format!("{number} need you"),
+    }
+}
+
+/// The heading of a notification.
+pub fn notice_heading(topic: Topic) -> &'static str {
+    match topic {
+        Topic::Need(Kind::Call) => "Captain's Call",
+        Topic::Need(Kind::Merge) => "Ready to merge",
+        Topic::Need(Kind::Report) => "Report ready",
+        Topic::Need(Kind::Prompt) => "Waiting at a prompt",
+        Topic::Need(Kind::Supervisor) => "Crew unsupervised",
+        Topic::Need(Kind::Undelivered) => "First mate not told",
+        Topic::Need(Kind::Question) => "Question",
+        Topic::Need(Kind::Blocked) => "Task blocked",
+        Topic::Need(Kind::Failed) => "Task failed",
+        Topic::Need(Kind::Silent) => "Task silent",
+        Topic::Landed => "Landed",
+        Topic::Lost => "Host lost",
+    }
+}
+
+/// Its pull request, with what is known of the checks. Empty if it has none.
+pub fn pull_request(need: &Need) -> String {
+    let Some(card) = need.card() else {
+        return String::new();
+    };
+    let checks = card
+        .task()
+        .and_then(|task| task.pull.as_ref())
+        .map(super::checks);
+    join(
+        [card.link().unwrap_or_default(), &checks.unwrap_or_default()],
+        " · ",
+    )
+}
+
+/// What the captain would most likely do about a need.
+pub fn first_action(kind: Kind) -> &'static str {
+    match kind {
+        Kind::Call => "answer",
+        Kind::Merge => "approve",
+        Kind::Report => "read",
+        Kind::Prompt => "open its pane",
+        Kind::Supervisor => "message",
+        Kind::Undelivered => "tell again",
+        Kind::Question | Kind::Blocked => "reply",
+        Kind::Failed | Kind::Silent => "watch",
+    }
+}

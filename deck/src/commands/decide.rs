@@ -1,0 +1,153 @@
+//! The commands that decide something: `answer`, `defer`, `reconcile`, `reply` and `approve`.
+
+use super::{
+    names::{Name, Wanted},
+    send::{report, submit},
+};
+use crate::{
+    cli::{self, Target},
+    exit::{Exit, warn},
+    session::Session,
+};
+use aggregator::{Card, Settings};
+use anyhow::{Error, Result, bail};
+use fleet_model::{
+    needs::{Kind, Need},
+    rules::{self, Refusal},
+    words,
+};
+use fleet_proto::{Action, Reconcile, action::What, look, text};
+use std::sync::Arc;
+
+fn changed(title: &str, question: &str) -> Error {
+    let now = words::join([title, question], " · ");
+    anyhow::anyhow!("nothing was sent: {}. It is now: {now}", Refusal::Changed)
+}
+
+/// The call, if it is the one that the command's author has read: by its digest, or else as last shown.
+async fn known_call(session: &Session, name: &Name<'_>, digest: Option<&str>) -> Result<Arc<Card>> {
+    let call = name.card(session, Wanted::Call).await?;
+    let is_known = match digest {
+        Some(digest) => digest.trim().eq_ignore_ascii_case(&call.row().digest),
+        None => {
+            let shown = session.fleet.last_shown(&call).await;
+            let shown = shown.map_err(|why| anyhow::anyhow!("nothing was sent: {why}"))?;
+            rules::check_shown(&call, shown.as_deref()).is_ok()
+        }
+    };
+    // The refusal prints it. And once it is decided, the same command again must not decide the next.
+    session.note_shown([&call]).await;
+    if !is_known {
+        return Err(changed(call.title(), call.reason()));
+    }
+    Ok(call)
+}
+
+pub(super) async fn answer(settings: Settings, given: cli::Answer, json: bool) -> Result<Exit> {
+    let name = Name::parse(&given.call);
+    let session = name.open(settings).await?;
+    let call = known_call(&session, &name, given.digest.as_deref()).await?;
+    // If the card cannot be read now, whoever delivers the answer checks it.
+    let sight = session
+        .fleet
+        .look(&call.home_id, look::What::Question(call.id().into()))
+        .await;
+    let card = sight.ok().and_then(|sight| sight.card).unwrap_or_default();
+    let answer = rules::answer_to(&call, &card, &text::lines(&given.text), given.release);
+    if let Err(refusal) = rules::check_card(&answer, &card) {
+        bail!("nothing was sent for {}: {refusal}", call.id());
+    }
+    if !given.release
+        && let Some(warning) = words::unbuilt_work(&call)
+    {
+        // It does not ask: a script that says --done at a terminal must not stop for a reply.
+        warn(warning);
+    }
+    let action = Action::new(call.id(), What::Answer(answer));
+    report(
+        &submit(&session, &call.home_id, action, given.hold).await?,
+        json,
+    )
+}
+
+pub(super) async fn defer(
+    settings: Settings,
+    call: &str,
+    until: String,
+    json: bool,
+) -> Result<Exit> {
+    let name = Name::parse(call);
+    let session = name.open(settings).await?;
+    let call = known_call(&session, &name, None).await?;
+    let action = rules::deferral(&call, until)?;
+    report(&submit(&session, &call.home_id, action, false).await?, json)
+}
+
+pub(super) async fn reconcile(
+    settings: Settings,
+    call: &str,
+    note: String,
+    json: bool,
+) -> Result<Exit> {
+    let name = Name::parse(call);
+    let session = name.open(settings).await?;
+    let call = name.card(&session, Wanted::Call).await?;
+    let digest = call.row().digest.clone();
+    let action = Action::new(call.id(), What::Reconcile(Reconcile { note, digest }));
+    report(&submit(&session, &call.home_id, action, false).await?, json)
+}
+
+fn check_digest(need: &Need, digest: Option<&str>) -> Result<()> {
+    match digest {
+        Some(digest) if !digest.trim().eq_ignore_ascii_case(&need.digest()) => {
+            Err(changed(need.title(), &need.detail()))
+        }
+        _ => Ok(()),
+    }
+}
+
+pub(super) async fn reply(settings: Settings, given: cli::Reply, json: bool) -> Result<Exit> {
+    let name = Name::parse(&given.task);
+    let session = name.open(settings).await?;
+    let mut needs = name
+        .needs(&session, "open question or blocker", Need::takes_a_reply)
+        .await?;
+    let described = needs
+        .iter()
+        .map(|need| format!("{} ({})", need.status_key(), need.detail()));
+    let choices = words::join(described, ", ");
+    if let Some(key) = &given.key {
+        needs.retain(|need| need.status_key() == key);
+    } else if let Some(named) = needs.iter().find(|it| Some(it.digest()) == given.digest) {
+        needs = vec![named.clone()];
+    }
+    let [need] = &needs[..] else {
+        return Err(Exit::Usage.because(format!(
+            "nothing was sent; give --key with one of: {choices}"
+        )));
+    };
+    check_digest(need, given.digest.as_deref())?;
+    let action = need.reply(&text::lines(&given.text), given.direct);
+    report(&submit(&session, &need.home.id, action, false).await?, json)
+}
+
+pub(super) async fn approve(
+    settings: Settings,
+    target: Target,
+    digest: Option<String>,
+    json: bool,
+) -> Result<Exit> {
+    let name = Name::parse(&target.task);
+    let session = name.open(settings).await?;
+    let is_merge = |need: &Need| need.kind == Kind::Merge;
+    let need = &name
+        .needs(&session, "finished work to merge", is_merge)
+        .await?[0];
+    check_digest(need, digest.as_deref())?;
+    let what = words::join([need.name(), words::pull_request(need)], ": ");
+    super::confirm(&format!("Tell the first mate to merge {what}?"), target.yes)?;
+    report(
+        &submit(&session, &need.home.id, need.approval(), false).await?,
+        json,
+    )
+}

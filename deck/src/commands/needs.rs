@@ -1,0 +1,136 @@
+//! What waits and what has happened: `needs`, `dismiss` and `log`.
+
+use super::{
+    names::{self, Name},
+    status::verdict,
+};
+use crate::{
+    exit::{Exit, say, say_json},
+    session::Session,
+};
+use aggregator::{Duty, Settings, json};
+use anyhow::{Error, Result};
+use fleet_model::{
+    needs::{Need, Turn},
+    words,
+};
+use fleet_proto::{HistoryRequest, now, text};
+use serde_json::{Value, json};
+
+pub(super) async fn needs(settings: Settings, label: Option<String>, json: bool) -> Result<Exit> {
+    let session = Session::open(settings, Duty::Visit(label.clone())).await?;
+    let (_, homes) = names::settled(&session, label.as_deref()).await?;
+    let board = session.fleet.check_receipts().await;
+    let mut needs = board.needs(now());
+    if label.is_some() {
+        for list in [&mut needs.waiting, &mut needs.later] {
+            list.retain(|need| need.label() == homes[0].state.label);
+        }
+    }
+    session
+        .note_shown(needs.iter().filter_map(Need::card))
+        .await;
+    let is_current = !board.has_lost_server() && homes.iter().all(|home| home.is_current());
+    if json {
+        let to_json = |needs: &[Need]| needs.iter().map(json::need).collect::<Value>();
+        say_json(json!({
+            "needs": to_json(&needs.waiting),
+            "later": to_json(&needs.later),
+            "current": is_current,
+        }))?;
+        return Ok(verdict(&board, &homes));
+    }
+    let (yours, theirs) = needs.waiting.split_at(needs.count(Turn::Captain));
+    if yours.is_empty() && is_current {
+        say("Nothing needs you.")?;
+    }
+    let width = needs
+        .iter()
+        .map(|need| need.name().len())
+        .max()
+        .unwrap_or(0)
+        .min(40);
+    for (heading, needs) in [
+        ("Needs you:", yours),
+        ("With the first mate:", theirs),
+        ("Later:", &needs.later),
+    ] {
+        if !needs.is_empty() {
+            say(heading)?;
+        }
+        needs
+            .iter()
+            .try_for_each(|need| say(describe(need, width)))?;
+    }
+    Ok(verdict(&board, &homes))
+}
+
+/// Its line, and under that its context.
+fn describe(need: &Need, width: usize) -> String {
+    let (waited, kind, name) = (
+        words::need_waited(need, now()),
+        need.kind.word(),
+        need.name(),
+    );
+    let line = format!("{waited:>5}  {kind:<11} {name:<width$}  {}", need.title());
+    let retry = need
+        .receipt()
+        .map(|it| format!("deck receipts --tell-again {}", it.id()));
+    let context = [
+        need.detail(),
+        need.body().into(),
+        words::pull_request(need),
+        words::need_standing(need, now()),
+        retry.unwrap_or_default(),
+    ];
+    let context = textwrap::indent(&words::join(context, "\n"), "         ");
+    words::join([line, context], "\n")
+}
+
+pub(super) async fn dismiss(settings: Settings, task: &str, json: bool) -> Result<Exit> {
+    let name = Name::parse(task);
+    let session = name.open(settings).await?;
+    let noun = "report, failure, silence or untold decision";
+    let needs = name.needs(&session, noun, Need::can_be_dismissed).await?;
+    for need in &needs {
+        session.fleet.dismiss(need).await.map_err(Error::msg)?;
+        if !json {
+            say(format!("dismissed: {} {}", need.kind.word(), need.name()))?;
+        }
+    }
+    if json {
+        say_json(json!({"dismissed": needs.iter().map(json::need).collect::<Value>()}))?;
+    }
+    Ok(Exit::Done)
+}
+
+pub(super) async fn log(
+    settings: Settings,
+    since: Option<i64>,
+    label: Option<String>,
+    json: bool,
+) -> Result<Exit> {
+    let session = Session::open(settings, Duty::Visit(label.clone())).await?;
+    let (board, homes) = names::settled(&session, label.as_deref()).await?;
+    let wanted = HistoryRequest {
+        since: since.unwrap_or(0),
+        home: label.map(|_| homes[0].state.id.clone()).unwrap_or_default(),
+        ..HistoryRequest::default()
+    };
+    let history = session.fleet.history(wanted).await.map_err(Error::msg)?;
+    if json {
+        say_json(json!({"events": history.iter().map(json::happening).collect::<Value>()}))?;
+    } else if history.is_empty() {
+        say("Nothing is known to have happened.")?;
+    } else {
+        for happening in &history {
+            let (when, what) = (
+                words::when(happening, now()),
+                words::what_happened(happening),
+            );
+            let about = text::brief(&text::line(&words::about(happening)), 200);
+            say(format!("{when:>10}  {what:<16}  {about}"))?;
+        }
+    }
+    Ok(verdict(&board, &homes))
+}

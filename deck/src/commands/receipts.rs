@@ -1,0 +1,135 @@
+//! What was sent, and what came of it: `receipts` and `thread`.
+
+use super::{names, send};
+use crate::{
+    exit::{Exit, say, say_json, warn},
+    session::Session,
+};
+use aggregator::{Board, Duty, Settings, json};
+use anyhow::{Context, Error, Result, bail};
+use fleet_model::{receipts::telling, words};
+use fleet_proto::{Action, Receipt, Told, action::What, now, text};
+use serde_json::{Value, json};
+use std::{sync::Arc, time::Duration};
+
+/// How long a listing waits for a home in order to read its first mate's inbox.
+const INBOX_PATIENCE: Duration = Duration::from_secs(5);
+
+/// The board, with the latest word on each receipt. Homes are asked only if some note is awaited.
+async fn latest(settings: Settings) -> Result<Arc<Board>> {
+    let is_awaited = |receipt: &&Receipt| telling::awaits_first_mate(receipt, now());
+    let mut session = Session::open_stored(settings.clone()).await?;
+    let stored = session.until(|_| true).await;
+    if settings.server.is_none() && stored.receipts.iter().any(|it| is_awaited(&it)) {
+        session = Session::open(settings, Duty::Visit(None)).await?;
+        let have_reported = session.until(|board| {
+            let awaited = board.receipts.iter().filter(is_awaited);
+            let mut homes = awaited.filter_map(|receipt| board.home(receipt.home()));
+            homes.all(|home| home.state.live || home.is_settled())
+        });
+        let _ = tokio::time::timeout(INBOX_PATIENCE, have_reported).await;
+    }
+    Ok(session.fleet.check_receipts().await)
+}
+
+fn server_problem(board: &Board) -> Option<&String> {
+    let problem = board.server.as_ref().map(|server| &server.problem);
+    problem.filter(|problem| !problem.is_empty())
+}
+
+fn line(receipt: &Receipt) -> String {
+    let typed = match text::brief(&text::line(receipt.action().words()), 60) {
+        nothing if nothing.is_empty() => nothing,
+        typed => format!("“{typed}”"),
+    };
+    let by = format!("by {}", receipt.who);
+    let parts = [words::subject(receipt), typed, by, words::outcome(receipt)];
+    let age = words::since(receipt.created_at, now());
+    format!("{} {age:>4}  {}", receipt.id(), words::join(parts, " · "))
+}
+
+pub(super) async fn receipts(settings: Settings, json: bool) -> Result<Exit> {
+    let board = latest(settings).await?;
+    board.notices.iter().for_each(warn);
+    // With the server gone, the orders that it has not confirmed are still known.
+    match &board.receipts[..] {
+        [] if server_problem(&board).is_some() => {}
+        receipts if json => {
+            say_json(json!({"receipts": receipts.iter().map(json::receipt).collect::<Value>()}))?
+        }
+        [] => say("No receipts.")?,
+        receipts => receipts.iter().map(line).try_for_each(say)?,
+    }
+    match server_problem(&board) {
+        Some(problem) => bail!("{problem}"),
+        None => Ok(Exit::Done),
+    }
+}
+
+pub(super) async fn thread(settings: Settings, label: Option<String>, json: bool) -> Result<Exit> {
+    let board = latest(settings).await?;
+    if let Some(problem) = server_problem(&board) {
+        bail!("{problem}");
+    }
+    let home = match &label {
+        Some(label) => names::home(&board, label)?,
+        None => board
+            .homes
+            .first()
+            .context("there is no home; see `deck doctor`")?
+            .clone(),
+    };
+    let thread = board.thread(&home.state.id);
+    if json {
+        let receipts: Value = thread.into_iter().map(json::receipt).collect();
+        say_json(json!({"home": home.state.label, "receipts": receipts}))?;
+        return Ok(Exit::Done);
+    }
+    if thread.is_empty() {
+        say(format!(
+            "Nothing has been said to the first mate of {}.",
+            home.state.label
+        ))?;
+    }
+    for receipt in thread {
+        let age = words::since(receipt.created_at, now());
+        say(format!(
+            "{age:>4}  {}: {}",
+            receipt.who,
+            words::said(receipt)
+        ))?;
+        let response = match words::reply(receipt) {
+            "" => format!("({})", words::told(receipt)),
+            reply => format!("first mate: {reply}"),
+        };
+        say(textwrap::indent(&response, "      "))?;
+    }
+    Ok(Exit::Done)
+}
+
+pub(super) async fn cancel(settings: Settings, id: &str, json: bool) -> Result<Exit> {
+    let session = Session::open_stored(settings).await?;
+    session.until(|_| true).await;
+    let cancelled = session.fleet.cancel(&id.to_lowercase()).await;
+    send::report_as(&cancelled.map_err(Error::msg)?, Exit::Done, json)
+}
+
+pub(super) async fn tell_again(settings: Settings, id: &str, json: bool) -> Result<Exit> {
+    let (session, id) = (
+        Session::open(settings, Duty::Visit(None)).await?,
+        id.to_lowercase(),
+    );
+    let board = session.roster().await?;
+    let known = board.receipts.iter().find(|receipt| receipt.id() == id);
+    let known =
+        known.with_context(|| format!("there is no receipt {id:?}; `deck receipts` lists them"))?;
+    names::settled(&session, Some(known.home())).await?;
+    let action = Action::new("", What::TellAgain(id));
+    let receipt = send::submit(&session, known.home(), action, false).await?;
+    let exit = match receipt.told() {
+        Some(Told::Failed) => Exit::Failed,
+        Some(Told::Unsure) => Exit::Unsure,
+        _ => Exit::Done,
+    };
+    send::report_as(&receipt, exit, json)
+}

@@ -1,0 +1,104 @@
+//! Two ways to a home's own first mate: its inbox, and its tmux pane.
+
+use crate::{Error, Home, Priority, bearings::field, files, home::Job, intake::lost};
+use fleet_proto::{Note, Outcome};
+use serde_json::Value;
+use std::collections::HashMap;
+
+pub(crate) const INBOX: &str = "fm-inbox.sh";
+/// Stands before a receipt's id in the request id of its note.
+const REQUEST_PREFIX: &str = "fleet-deck-";
+const PANE_FORMAT: &str = "#{pane_pid} #{session_name}:#{window_index}.#{pane_index}";
+
+impl Home {
+    /// Leaves a note in the inbox, once however often it is asked. `None` if the home has none.
+    pub async fn leave_note(&self, words: &str, receipt: &str) -> Option<Outcome> {
+        // An older script would store these flags as the note, and succeed.
+        match self.script_offers(INBOX, "--request-id").await {
+            Ok(true) => {}
+            Ok(false) => return None,
+            Err(error) => return Some(Outcome::not_tried(error)),
+        }
+        // A lone dash would mean stdin.
+        let words = if words == "-" { " -" } else { words };
+        let request = format!("{REQUEST_PREFIX}{receipt}");
+        let args = ["note", "--request-id", &request, "--", words];
+        let mut outcome = Outcome::default();
+        // Exit 3 means saved but not announced, which the same request again repairs.
+        for _ in 0..2 {
+            let output = match self.run(Job::new(INBOX, &args, 30, Priority::Write)).await {
+                Ok(output) => output,
+                Err(error) => return Some(lost(error)),
+            };
+            outcome = match output.code {
+                Some(0) => Outcome {
+                    queued: true,
+                    ..Outcome::done("left in the first mate's inbox")
+                },
+                Some(1 | 2) => Outcome::refused(output.cause()),
+                _ => Outcome::unknown(output.cause()),
+            };
+            if output.code != Some(3) {
+                break;
+            }
+        }
+        Some(outcome)
+    }
+
+    /// What the first mate has done with our notes.
+    pub async fn read_inbox(&self) -> Result<Vec<Note>, Error> {
+        let said = self
+            .stdout(Job::new(INBOX, &["receipts"], 20, Priority::Prompt))
+            .await?;
+        let inbox: Value = serde_json::from_str(&said).map_err(|error| {
+            Error::Failed(format!("{INBOX} receipts printed no JSON ({error})"))
+        })?;
+        let lists = ["pending", "handled"].map(|name| inbox[name].as_array());
+        let note = |entry: &Value| {
+            Some(Note {
+                receipt: field(entry, &["request_id"])
+                    .strip_prefix(REQUEST_PREFIX)?
+                    .into(),
+                acknowledged: entry["acknowledged"] == true,
+                reply: field(&entry["reply"], &["body"]),
+            })
+        };
+        Ok(lists
+            .into_iter()
+            .flatten()
+            .flatten()
+            .filter_map(note)
+            .collect())
+    }
+
+    /// The tmux pane of the process that holds the home's session lock. Firstmate itself says whether
+    /// that process is a live agent, so that a reused process id never leads to someone's shell.
+    pub async fn first_mate_pane(&self) -> Option<String> {
+        let holder = files::read(&self.dir()?.join("state/.lock"))
+            .ok()?
+            .trim()
+            .to_owned();
+        let status = Job::new("fm-lock.sh", &["status"], 10, Priority::Prompt);
+        if !self.stdout(status).await.ok()?.starts_with("lock: held") {
+            return None;
+        }
+        let processes = self
+            .run_tool("ps", &["-A", "-o", "pid=", "-o", "ppid="])
+            .await?;
+        let panes = self
+            .run_tool("tmux", &["list-panes", "-a", "-F", PANE_FORMAT])
+            .await?;
+        let (parents, panes) = (
+            by_first_word(&processes.stdout),
+            by_first_word(&panes.stdout),
+        );
+        let lineage = std::iter::successors(Some(&*holder), |pid| parents.get(pid).copied());
+        let pane = lineage.take(64).find_map(|pid| panes.get(pid))?;
+        Some((*pane).to_owned())
+    }
+}
+
+fn by_first_word(lines: &str) -> HashMap<&str, &str> {
+    let split = lines.lines().filter_map(|line| line.trim().split_once(' '));
+    split.map(|(first, rest)| (first, rest.trim())).collect()
+}

@@ -1,0 +1,92 @@
+//! Bounded reads, and the private folder in which scratch files and locks live.
+
+use std::{
+    env, fs,
+    hash::{DefaultHasher, Hash, Hasher},
+    io::{self, Read},
+    os::unix::fs::{DirBuilderExt, MetadataExt},
+    path::{Path, PathBuf},
+};
+
+/// The most that is read of a backlog, a registry, a card, a brief, a report or a settings file.
+pub const FILE_LIMIT: u64 = 1 << 20;
+
+/// Opens a regular file. Opening a named pipe instead would wait for ever.
+pub fn open(path: &Path) -> io::Result<fs::File> {
+    if fs::metadata(path)?.is_file() {
+        fs::File::open(path)
+    } else {
+        Err(io::Error::other("not a regular file"))
+    }
+}
+
+fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    open(path)?.take(FILE_LIMIT + 1).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > FILE_LIMIT {
+        return Err(io::Error::new(
+            io::ErrorKind::FileTooLarge,
+            "over the limit of 1 MiB; make it smaller",
+        ));
+    }
+    Ok(bytes)
+}
+
+/// A text file of at most 1 MiB.
+pub fn read(path: &Path) -> io::Result<String> {
+    Ok(fleet_proto::text::decode(&read_bytes(path)?))
+}
+
+/// As [`read`], for a file that holds paths, in which a replaced character would be a wrong one.
+pub fn read_exactly(path: &Path) -> io::Result<String> {
+    let text = String::from_utf8(read_bytes(path)?)
+        .map_err(|error| io::Error::other(format!("it is not UTF-8 ({error}); save it as that")))?;
+    Ok(text.trim_start_matches('\u{feff}').to_owned())
+}
+
+/// Changes when the file is written, replaced or removed.
+pub fn stamp(path: &Path) -> Option<u64> {
+    let about = fs::metadata(path).ok()?;
+    let mut hasher = DefaultHasher::new();
+    (about.ino(), about.len(), about.ctime(), about.ctime_nsec()).hash(&mut hasher);
+    Some(hasher.finish())
+}
+
+/// A folder that only this account can enter. It is the same one under SSH and in a desktop
+/// session, which `TMPDIR` and `XDG_RUNTIME_DIR` are not, so that their collectors find each other.
+pub fn runtime_dir() -> io::Result<PathBuf> {
+    let uid = rustix::process::geteuid().as_raw();
+    let dir: PathBuf = env::var_os("FLEET_DECK_RUNTIME_DIR")
+        .map_or_else(|| format!("/tmp/fleet-deck-{uid}").into(), Into::into);
+    fs::DirBuilder::new()
+        .recursive(true)
+        .mode(0o700)
+        .create(&dir)?;
+    let found = fs::symlink_metadata(&dir)?;
+    if !found.is_dir() || found.uid() != uid || found.mode() & 0o077 != 0 {
+        return Err(io::Error::other(format!(
+            "{} is not private to this account; remove it, or set FLEET_DECK_RUNTIME_DIR",
+            dir.display()
+        )));
+    }
+    Ok(dir)
+}
+
+/// Opens a file whose only use is to be locked.
+pub fn lock_file(path: &Path) -> io::Result<fs::File> {
+    fs::File::options().create(true).append(true).open(path)
+}
+
+/// Waits for the lock on `path`, which is held until the file is dropped.
+pub async fn lock(path: &Path) -> io::Result<fs::File> {
+    let file = lock_file(path)?;
+    loop {
+        match file.try_lock() {
+            Ok(()) => return Ok(file),
+            Err(fs::TryLockError::Error(error)) => return Err(error),
+            Err(fs::TryLockError::WouldBlock) => {
+                tokio::time::sleep(std::time::Duration::from_millis(25)).await
+            }
+        }
+    }
+}

@@ -1,0 +1,4 @@
+//! What each of Fleet Deck's programs needs of the operating system. It knows nothing of Firstmate.
+
+pub mod files;
+pub mod process;
