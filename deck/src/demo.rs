@@ -9,7 +9,7 @@ use std::{env, ffi::OsString, time::Duration};
 pub(crate) const FLAG: &str = "DECK_SAMPLE_DATA";
 
 /// The sample captain has been away for this long.
-const NIGHT_SECS: i64 = 8 * 3600;
+const NIGHT_SECS: i64 = 8 * 3600 + 600;
 
 pub(crate) async fn run(arguments: Vec<OsString>) -> Result<Exit> {
     let mut stop = std::pin::pin!(edge_agent::stop_signal());

@@ -52,10 +52,10 @@ fn a_real_home_is_shown_checked_and_answered_through_the_agent() {
         .ends(0, "every section and field is there");
     world
         .deck(&["answer", "reef/ask", "--text", "the other", "--done"])
-        .ends(0, "closed: ask");
+        .ends(0, "the task is completed");
     world
         .deck(&["answer", "reef/gated", "--text", "go", "--release"])
-        .ends(0, "closed: gated");
+        .ends(0, "the work is released");
     let backlog = real.home.read("data/backlog.md");
     assert!(
         backlog.contains("- [x] ask")

@@ -3,6 +3,7 @@
 use crate::board::Card;
 use fleet_proto::{
     Action, Answer, DecisionCard, Defer, HomeState, Standing, action::What, dates, is_safe_id,
+    short_hash,
 };
 
 /// The most that Firstmate records of an answer.
@@ -194,13 +195,11 @@ pub fn answer_to(call: &Card, card: &DecisionCard, text: &str, release: bool) ->
     }
 }
 
-/// Tells this call from any other, even from the next one in the same words.
+/// Tells this call from any other, even from the next one in the same words. Unlike the row's
+/// digest, it stays the same when the call is put off.
 pub fn question_id(call: &Card) -> String {
-    format!(
-        "{} {}",
-        call.row().digest,
-        call.hold().map_or(0, |hold| hold.round)
-    )
+    let words = short_hash(&[call.title(), call.reason(), call.body()]);
+    format!("{words} {}", call.hold().map_or(0, |hold| hold.round))
 }
 
 /// A command names a call by its key alone, so it means the question that was last printed or drawn

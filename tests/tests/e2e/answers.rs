@@ -1,6 +1,6 @@
 //! Answers, receipts, messages and notifications: nothing lost, doubled or sent to the wrong home.
 
-use crate::{every_route, prepend};
+use crate::{every_route, prepend, receipt};
 use fleet_tests::*;
 use sample::Home;
 use serde_json::Value;
@@ -13,10 +13,6 @@ fn reef() -> (World, Home) {
     let mate = world.agent_mate("reef");
     mate.call("ask", "Which?", "why").unwrap();
     (world, mate)
-}
-
-fn receipt(world: &World) -> Value {
-    world.deck(&["receipts", "--json"]).json()["receipts"][0].take()
 }
 
 fn wakes(world: &World, mate: &str) -> usize {
@@ -59,7 +55,7 @@ fn an_answer_reaches_only_its_own_home_and_wakes_it_once() {
         6
     );
     for (label, home) in &homes {
-        let text = format!("it's $(for) {label}\nsecond\trow");
+        let text = format!("it's $(for) {label} second\trow");
         world
             .deck(&[
                 "answer",
@@ -68,7 +64,7 @@ fn an_answer_reaches_only_its_own_home_and_wakes_it_once() {
                 &text,
                 "--done",
             ])
-            .ends(0, "owner notified: closed: ask");
+            .ends(0, "the task is completed; the first mate was told");
         world
             .deck(&[
                 "answer",
@@ -77,7 +73,7 @@ fn an_answer_reaches_only_its_own_home_and_wakes_it_once() {
                 "go",
                 "--release",
             ])
-            .ends(0, "closed: gated");
+            .ends(0, "the work is released");
         assert_eq!(
             home.read("state/intake.log"),
             format!("ask\tit's $(for) {label} second row\tdone\ngated\tgo\trelease\n")
@@ -100,7 +96,7 @@ fn what_would_go_wrong_is_refused_before_the_intake() {
     let (mut world, mate) = reef();
     let answer =
         |world: &World, text: &str| world.deck(&["answer", "reef/ask", "--text", text, "--done"]);
-    answer(&world, &"东".repeat(171)).ends(1, "513 bytes");
+    answer(&world, &"东".repeat(2731)).ends(1, "8193 bytes");
     answer(&world, " ").ends(1, "empty");
     answer(&world, "Reconcile").ends(1, "not an answer");
     world.deck(&YES[..4]).ends(2, "--release");
@@ -142,15 +138,16 @@ fn what_would_go_wrong_is_refused_before_the_intake() {
 #[test]
 fn nothing_is_sent_without_a_receipt() {
     let (world, mate) = reef();
-    world.write(".local/state/fleet-deck/receipts", "not a folder");
-    world.deck(&YES).ends(1, "no receipt can be written");
-    assert_eq!(mate.read("state/intake.log"), "");
-    assert!(
-        world
-            .deck(&["receipts"])
-            .stderr
-            .contains("receipts: Not a directory")
+    world.write(
+        ".local/state/fleet-deck/deck.db/file",
+        "a folder is in its place",
     );
+    world
+        .deck(&YES)
+        .ends(1, "nothing was sent")
+        .ends(1, "deck.db");
+    assert_eq!(mate.read("state/intake.log"), "");
+    assert!(world.deck(&["receipts"]).stderr.contains("deck.db"));
 }
 
 #[test]
@@ -172,7 +169,7 @@ fn reconcile_is_sent_only_where_the_intake_knows_it() {
         home.install_scripts().unwrap();
         world
             .deck(&["reconcile", &name, "--note", "still?"])
-            .ends(0, "reconcile: ask");
+            .ends(0, "a re-check is requested");
         assert_eq!(home.read("state/intake.log"), "ask\tstill?\treconcile\n");
     }
     world.deck(&["calls"]).ends(0, "No open calls");
@@ -189,16 +186,16 @@ fn a_wake_can_be_turned_off_left_to_the_intake_or_fail() {
     );
     world.deck(&YES).ends(
         0,
-        "recorded: closed: ask; the owner was not woken: no such pane",
+        "the task is completed; the first mate was not told: no such pane",
     );
     world.captain.install_scripts().unwrap();
     mate.call("ask", "Which?", "why").unwrap();
     prepend(&mate, HOLD, "wake_answer_owner() { :; }");
-    world.deck(&YES).ends(0, "owner notified");
+    world.deck(&YES).ends(0, "the first mate was told");
     mate.install_scripts().unwrap();
     mate.call("ask", "Which?", "why").unwrap();
     world.env.push(("FM_FLOW_WAKE", "0".into()));
-    world.deck(&YES).ends(0, "recorded: closed: ask (");
+    world.deck(&YES).ends(0, "the task is completed (");
     assert_eq!(wakes(&world, "reef"), 0);
 }
 
@@ -229,10 +226,9 @@ fn a_held_answer_is_delivered_once_and_only_if_unchanged_and_not_cancelled() {
     world
         .deck(&["receipts", "--cancel", &cancelled])
         .ends(0, "cancelled by");
-    let file = world.path(&format!(".local/state/fleet-deck/receipts/{lapsed}.json"));
-    let mut stored: Value = serde_json::from_slice(&std::fs::read(&file).unwrap()).unwrap();
-    stored["data"]["created_at"] = (fleet_proto::now() - 86_401).into();
-    std::fs::write(file, stored.to_string()).unwrap();
+    let database = rusqlite::Connection::open(world.path(".local/state/fleet-deck/deck.db"));
+    let age = "UPDATE receipts SET body = json_set(body, '$.created_at', created_at - 86401) WHERE id = ?";
+    assert_eq!(database.unwrap().execute(age, [lapsed]), Ok(1));
     mate.call("changed", "Something else?", "why").unwrap();
 
     let (decks, unmounted) = (
@@ -247,8 +243,8 @@ fn a_held_answer_is_delivered_once_and_only_if_unchanged_and_not_cancelled() {
     std::fs::rename(unmounted, &mate.dir).unwrap();
     eventually("each is settled", || {
         let receipts = world.deck(&["receipts"]).stdout;
-        ["owner notified", "has changed", "it lapsed"].map(|words| receipts.matches(words).count())
-            == [1, 2, 1]
+        let outcomes = ["was told", "has changed", "needs --release", "it lapsed"];
+        outcomes.map(|words| receipts.matches(words).count()) == [1; 4]
     });
     assert_eq!(
         (mate.read("state/intake.log"), wakes(&world, "reef")),
@@ -310,8 +306,8 @@ fn of_two_decks_answering_at_once_one_is_refused() {
     pause_intake(&mate, false);
     let mut decks = ["yes", "no"]
         .map(|text| world.start("deck", &["answer", "reef/ask", "--text", text, "--done"]));
-    eventually("both are sending", || {
-        world.deck(&["receipts"]).stdout.matches("sending").count() == 2
+    eventually("one is refused", || {
+        world.log().contains("an earlier answer to it")
     });
     mate.write("go", "").unwrap();
     let mut codes = decks.each_mut().map(|deck| deck.exit_code());

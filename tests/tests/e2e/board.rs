@@ -283,7 +283,7 @@ fn with_no_home_it_says_where_it_looked_and_the_demo_needs_none() {
             "eu-west",
             "--done",
         ])
-        .ends(0, "owner notified");
+        .ends(0, "in the first mate's inbox");
     let mut terminal = Terminal::open(&world, &[], 120, 30);
     assert_eq!(
         terminal

@@ -17,7 +17,7 @@ fn remote_panes_give_badges_tokens_other_agents_and_an_attach() {
     let mut terminal = Terminal::open(&world, &[], 160, 20);
     terminal
         .see("↓ 55.5k tokens")
-        .see("1 other agent ⛔ 1 blocked")
+        .see("1 needs you: 1 prompt · 1 other agent")
         .see("⌖ reef-host");
     far.set_status(&pane, "blocked");
     terminal
@@ -67,17 +67,17 @@ fn a_message_reaches_the_supervisor_of_the_tab_and_survives_a_refusal() {
         .ends(1, "over 2000");
     world
         .deck(&["message", "hello"])
-        .ends(1, "no Herdr agent is running");
+        .ends(1, "is in no Herdr or tmux pane");
     let mut terminal = Terminal::open(&world, &["--home", "reef"], 100, 24);
     terminal
         .see("● reef (1)")
         .press("a")
-        .see("pane w1:p1")
+        .see("To the first mate of reef")
         .press("why\x1b[200~\r\nnow?\x1b[201~\r")
         .see("agent_blocked")
         .see("why now?");
     far.set_status(&pane, "idle");
-    terminal.press("\r").see("owner notified");
+    terminal.press("\r").see("the first mate was told");
     assert_eq!(
         far.asked("agent.prompt").last().unwrap(),
         &json!({"target": pane, "text": "About ask: why now?"})

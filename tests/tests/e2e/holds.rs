@@ -94,7 +94,7 @@ fn every_kind_of_hold_is_shown_and_answered() {
                 .deck(&["calls", &format!("{label}/old")])
                 .ends(0, "  1. red\n  2. blue");
             for (id, _) in expected {
-                answer(&world, label, id).ends(0, &format!("closed: {id}"));
+                answer(&world, label, id).ends(0, "recorded");
             }
         }
         assert_eq!(
@@ -110,10 +110,11 @@ fn a_call_for_later_is_counted_and_answered_on_the_board() {
     let words = format!("Rename it {HELD} (hold-until: 2999-01-01)\n  1. Tide\n  2. Wave");
     world.captain.put("Queued", "name", &words).unwrap();
     world.deck(&["calls"]).ends(0, "Later:");
-    Terminal::open(&world, &[], 80, 24)
-        .see("no calls · 1 later")
+    let mut terminal = Terminal::open(&world, &[], 80, 24);
+    terminal
+        .see("nothing needs you · 1 later")
         .press("c")
-        .see("(later) Rename it")
+        .see("Later (1)")
         .press("\r")
         .see("2. Wave")
         .see("until 2999-01-01")
@@ -148,7 +149,7 @@ fn a_home_whose_snapshot_fails_keeps_updating_and_takes_answers() {
                 && ids(home, "landed") == ["old"]
                 && card(home, "work")["badge"] == "blocked"
         });
-        answer(&world, label, "ask").ends(0, "closed: ask");
+        answer(&world, label, "ask").ends(0, "recorded");
         watch.until(label, |home| {
             home["data"] == "failing" && ids(home, "charted") == ["ask"]
         });

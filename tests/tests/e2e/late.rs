@@ -150,7 +150,9 @@ fn a_pull_request_that_waits_for_the_captain_shows_when_firstmate_finds_it_ready
 fn a_call_is_hidden_only_while_its_reconcile_request_is_pending() {
     let world = late_world();
     world.captain.call("ask", "Which?", "why").unwrap();
-    world.deck(&["reconcile", "ask"]).ends(0, "reconcile: ask");
+    world
+        .deck(&["reconcile", "ask"])
+        .ends(0, "a re-check is requested");
     let watch = world.watch(&[]);
     let is = |home: &serde_json::Value, pending: bool| {
         let call = card(home, "ask");

@@ -5,10 +5,14 @@
 mod answers;
 mod board;
 mod crew;
+mod first_mate;
 mod herdr;
 mod holds;
 mod input;
 mod late;
+mod morning;
+mod needs;
+mod once;
 mod promises;
 mod screen;
 mod setup;
@@ -18,6 +22,12 @@ mod team_routes;
 
 use fleet_tests::World;
 use sample::Home;
+use serde_json::Value;
+
+/// The newest.
+fn receipt(world: &World) -> Value {
+    world.deck(&["receipts", "--json"]).json()["receipts"][0].clone()
+}
 
 /// A local mate, one with an agent and one without, each named for its route.
 fn every_route(world: &World) -> [(&'static str, Home); 3] {

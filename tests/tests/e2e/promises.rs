@@ -44,7 +44,7 @@ fn a_decks_files_of_version_1_open_whole() {
     world
         .deck(&["receipts"])
         .ends(0, "answer reef/held · “later” · by the captain · held")
-        .ends(0, "closed: done");
+        .ends(0, "the task is completed");
     world
         .deck(&["receipts", "--cancel", "00000000000000aa"])
         .ends(0, "cancelled");
@@ -53,9 +53,16 @@ fn a_decks_files_of_version_1_open_whole() {
         .see("· offline")
         .see("Landed (1)")
         .see("▸ ask")
-        .press("\r")
-        .see("half an answer");
-    assert!(!terminal.screen().contains('✦'));
+        .see("q quit");
+    // Version 0.1 did not count a question as news, so it has none among what was seen.
+    let screen = terminal.screen();
+    assert!(
+        screen
+            .lines()
+            .filter(|line| line.contains("✦ new"))
+            .all(|line| line.contains("work"))
+    );
+    terminal.press("\r").see("half an answer");
 }
 
 #[test]
@@ -107,7 +114,7 @@ fn a_file_from_a_newer_version_is_refused_and_kept() {
         .ends(1, "newer Fleet Deck");
     assert_eq!(
         Terminal::open(&world, &[], 120, 30)
-            .see("⚑ 1 call")
+            .see("⚑ 1 needs you: 1 call")
             .press("v\rdraft")
             .see("Answer: draft")
             .press("\x03")

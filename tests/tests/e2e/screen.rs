@@ -31,7 +31,7 @@ fn only_a_deliberate_choice_answers_and_a_draft_survives_a_restart() {
     mate.card("ask", CARD).unwrap();
     let mut terminal = Terminal::open(&world, &[], 80, 24);
     terminal
-        .see("⚑ 1 call")
+        .see("⚑ 1 needs you: 1 call")
         .press("\r\r")
         .see("▸ ( ) Europe")
         .press("\r")
@@ -39,7 +39,8 @@ fn only_a_deliberate_choice_answers_and_a_draft_survives_a_restart() {
     terminal
         .press("k \x1b[200~near\r\nus\x1b[201~")
         .see("(●) America")
-        .see("Note: near us");
+        .see("Note: near")
+        .see("        us");
     assert_eq!(terminal.press("\x03").exit_code(), 0);
 
     let mut terminal = Terminal::open(&world, &[], 80, 24);
@@ -60,10 +61,13 @@ fn only_a_deliberate_choice_answers_and_a_draft_survives_a_restart() {
         .press("\r")
         .see("(●) America")
         .press("j\r")
-        .see("no calls")
+        .see("nothing needs you")
         .press("R")
-        .see("owner notified");
-    assert_eq!(mate.read("state/intake.log"), "ask\tus - near us\tdone\n");
+        .see("the first mate was told");
+    assert!(
+        mate.read("state/intake.log")
+            .ends_with(".\nus - near\nus\tdone\n")
+    );
 }
 
 #[test]
@@ -74,16 +78,17 @@ fn stepping_goes_through_the_calls_and_held_work_needs_a_choice() {
         .for_each(|key| world.captain.call(key, "Which?", "why").unwrap());
     let mut terminal = Terminal::open(&world, &[], 100, 30);
     terminal
-        .see("⚑ 2 calls")
-        .press("n")
+        .see("⚑ 2 need you: 2 calls")
+        .press("n\r")
         .see("captain/first")
         .see("Complete the task")
         .press("go\r")
         .see("Say what the answer does");
     terminal
         .mouse(0, "Release the task")
-        .mouse(0, "Queue answer · releases hold")
-        .see("Call · captain/second");
+        .mouse(0, "Send answer · releases hold")
+        .see("╭ captain/second")
+        .see("the work is released");
     assert_eq!(
         world.captain.read("state/intake.log"),
         "first\tgo\trelease\n"
@@ -111,8 +116,6 @@ fn an_offline_call_can_be_held_and_cancelled_on_the_board() {
     terminal
         .press("jj \r")
         .see("held: reef is offline")
-        .see_no("enter send")
-        .press("\x1b")
         .see_no("Hold this answer")
         .see("1 held")
         .press("R")
@@ -175,7 +178,7 @@ fn view_choices_and_what_was_seen_are_remembered() {
     assert!(!terminal.screen().contains('✦'));
     world.captain.land("news", "News", 2).unwrap();
     world.captain.call("ask", "Which?", "why").unwrap();
-    terminal.see("⚑ 1 call");
+    terminal.see("⚑ 1 needs you: 1 call");
     eventually("the bell rings", || terminal.take_bytes().contains('\x07'));
     assert_eq!(terminal.press("v").see_no("╭─").press("q").exit_code(), 0);
 

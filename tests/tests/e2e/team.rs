@@ -37,7 +37,7 @@ fn a_teammate_gets_the_same_board_and_a_captains_answer_is_audited() {
 
     let answer = ["answer", "reef/ask", "--text", "yes", "--done"];
     viewer.deck(&answer).ends(1, "viewer's token");
-    captain.deck(&answer).ends(0, "owner notified");
+    captain.deck(&answer).ends(0, "the first mate was told");
     captain.deck(&["receipts"]).ends(0, "by decider");
     assert_eq!(
         (
@@ -195,30 +195,20 @@ fn a_host_that_dials_in_under_nohup_outlives_its_terminal() {
 }
 
 #[test]
-fn a_damaged_receipt_is_listed_again_once_it_is_mended() {
+fn a_damaged_database_is_named_and_kept_and_answers_go_on() {
     let office = World::default();
     office.captain.call("ask", "Which?", "why").unwrap();
-    let mut server = Server::start(&office);
+    let junk = "not a database ".repeat(100);
+    office.write(".local/state/fleet-deck/server/deck.db", &junk);
+    let server = Server::start(&office);
     let deck = teammate(&office, &server, "decider", "captain", &[]);
     deck.deck(&["answer", "captain/ask", "--text", "yes", "--done"])
-        .ends(0, "closed: ask");
-    server.stop(Signal::TERM);
-    let files = fs::read_dir(office.path(".local/state/fleet-deck/server/receipts")).unwrap();
-    let file = files
-        .map(|entry| entry.unwrap().path())
-        .find(|file| file.extension().unwrap() == "json")
-        .unwrap();
-    let whole = fs::read(&file).unwrap();
-    fs::write(&file, &whole[..20]).unwrap();
-
-    server.start_again(&office);
-    eventually("the damage is reported", || {
-        deck.deck(&["receipts"]).stderr.contains("is damaged")
-    });
-    fs::write(&file, whole).unwrap();
-    eventually("it is listed", || {
-        deck.deck(&["receipts"]).stdout.contains("captain/ask")
-    });
+        .ends(0, "recorded");
+    let notice = deck.deck(&["receipts"]).ends(0, "captain/ask").stderr;
+    let kept = notice
+        .split([' ', ','])
+        .find(|word| word.contains("deck.db.damaged"));
+    assert_eq!(fs::read_to_string(kept.unwrap()).unwrap(), junk);
 }
 
 #[test]
@@ -261,7 +251,7 @@ fn hosts_that_dial_in_stay_apart_are_read_only_by_default_and_come_back() {
     deck.deck(&["answer", "captain@north/ask", "--text", "yes", "--done"])
         .ends(1, "read-only");
     deck.deck(&["answer", "captain@south/ask", "--text", "yes", "--done"])
-        .ends(0, "closed: ask");
+        .ends(0, "the task is completed");
     assert_eq!(
         hosts
             .each_ref()
@@ -308,8 +298,14 @@ fn a_home_that_arrives_by_two_routes_is_one_tab() {
         home["route"].to_string().contains("dialled in") && ids(home, "captains_call") == ["ask"]
     });
     assert_eq!(labels(&deck), ["captain", "reef"]);
-    deck.deck(&["answer", "ask", "--text", "yes", "--done"])
-        .ends(0, "closed: ask");
+    deck.deck(&["answer", "ask", "--text", "yes", "--release"])
+        .ends(0, "the work is released");
+
+    // The route that is down still lists the call that was answered.
+    watch.until("reef", |home| ids(home, "captains_call").is_empty());
+    mate.call("ask", "And now?", "why").unwrap();
+    watch.until("reef", |home| card(home, "ask")["title"] == "And now?");
+    deck.deck(&["calls"]).ends(0, "And now?");
 }
 
 #[test]

@@ -85,17 +85,6 @@ fn stored_files(dir: PathBuf) -> Vec<PathBuf> {
         .map(|entry| entry.unwrap().path())
         .collect();
     entries.sort();
-    // Receipts are many, and one of each folder stands for them.
-    entries.truncate(
-        if entries
-            .first()
-            .is_some_and(|entry| entry.parent().unwrap().ends_with("receipts"))
-        {
-            1
-        } else {
-            usize::MAX
-        },
-    );
     let inside = |entry: PathBuf| {
         if entry.is_dir() {
             stored_files(entry)
@@ -211,8 +200,8 @@ impl Rig {
             // Permissions do not stop root, so a file takes the place of each folder.
             Fault::StateUnwritable => swap(
                 vec![
-                    state.join("receipts"),
-                    state.join("server/receipts"),
+                    state.join("senders"),
+                    state.join("server/senders"),
                     self.world.path(".cache/fleet-deck/homes"),
                 ],
                 |path| fs::write(path, ""),

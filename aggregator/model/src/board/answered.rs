@@ -5,6 +5,8 @@ use fleet_proto::{HomeState, Receipt, Recheck, action::What};
 
 /// An answer closes its call at once. One that is listed after this long has been asked again.
 const ANSWER_HIDES_SECS: i64 = 120;
+/// Nothing in a row shows that it was put off and has been brought back by someone else.
+const DEFERRAL_HIDES_SECS: i64 = 20;
 /// A reconcile request leaves its call open. One that is listed after this long still stands.
 const RECONCILE_HIDES_SECS: i64 = 15 * 60;
 
@@ -20,7 +22,8 @@ pub(super) fn hides_until(
     let until = match action.what.as_ref()? {
         // The old cards of an offline home go on listing an answered call.
         What::Answer(_) if !home.live => i64::MAX,
-        What::Answer(_) | What::Defer(_) => recorded_at + ANSWER_HIDES_SECS,
+        What::Answer(_) => recorded_at + ANSWER_HIDES_SECS,
+        What::Defer(_) => recorded_at + DEFERRAL_HIDES_SECS,
         What::Reconcile(_) => recorded_at + RECONCILE_HIDES_SECS,
         _ => return None,
     };

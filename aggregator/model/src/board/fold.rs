@@ -126,11 +126,17 @@ impl BoardBuilder {
     /// Works on the merged homes, so that it judges the very rows that are shown. Returns when the
     /// first mark runs out.
     fn mark_answered(&self, states: &mut [Arc<HomeState>], facts: &Facts, now: i64) -> Option<i64> {
-        let mut first_to_end = i64::MAX;
-        for receipt in facts.receipts.iter() {
+        let (mut first_to_end, mut decided) = (i64::MAX, HashSet::new());
+        let is_decision =
+            |it: &&Receipt| it.stage().is_done() && it.action().call_digest().is_some();
+        for receipt in facts.receipts.iter().filter(is_decision) {
             let Some(place) = self.index.by_id.get(receipt.home()) else {
                 continue;
             };
+            // Only a call's latest decision counts: one that was put off may have been brought back.
+            if !decided.insert((place, &receipt.action().task)) {
+                continue;
+            }
             let state = &mut states[*place];
             if let Some(until) = answered::hides_until(receipt, state, facts.policy, now) {
                 Arc::make_mut(state)

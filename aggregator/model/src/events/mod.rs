@@ -111,8 +111,9 @@ impl Matter {
     }
 
     /// Whether it is the captain's business now. A failure is told at once, as it always was.
-    fn is_due(&self) -> bool {
+    fn is_due(&self, board: &Board) -> bool {
         match self {
+            Self::Need(need) if board.is_dismissed(need) => false,
             Self::Need(need) => {
                 need.home.live && (need.turn == Turn::Captain || need.kind == Kind::Failed)
             }
@@ -307,7 +308,7 @@ impl Tracker {
                 if is_readable {
                     matters.extend(matters_of(board, home, &loose, now));
                 }
-                let changes = outline.compare(home, matters, now).into_iter();
+                let changes = outline.compare(board, home, matters, now).into_iter();
                 events.extend(changes.map(|(key, change)| Event {
                     home: home.clone(),
                     key,
@@ -367,6 +368,7 @@ impl Outline {
 
     fn compare(
         &mut self,
+        board: &Board,
         home: &HomeView,
         matters: Vec<Matter>,
         now: i64,
@@ -383,7 +385,7 @@ impl Outline {
                 continue;
             }
             let was_due = earlier.remove(&key);
-            let is_due = matter.is_due();
+            let is_due = matter.is_due(board);
             if was_due.is_none() && !self.matters.contains_key(&key) {
                 let at = match &matter {
                     Matter::Need(need) if need.since_exact => need.since,

@@ -136,6 +136,20 @@ fn a_question_falls_due_when_it_becomes_the_captains_turn() {
 }
 
 #[test]
+fn a_dismissed_need_has_not_ended() {
+    let (mut watcher, mut home) = (Watcher::default(), landed(&[]));
+    add_task(&mut home, "red", "failed", 0);
+    assert_eq!(
+        watcher.sees(&[&home], NOW),
+        ["began failed red", "due failed red"]
+    );
+    let mut board = Board::of([home]);
+    board.dismissed = Arc::new([board.needs(NOW).waiting[0].full_key()].into());
+    assert!(board.needs(NOW).waiting.is_empty());
+    assert!(watcher.tracker.advance(&board, NOW + 60).is_empty());
+}
+
+#[test]
 fn a_host_is_lost_after_half_a_minute_unless_it_may_sleep() {
     let sleeper = HomeState {
         id: "s".into(),

@@ -113,7 +113,8 @@ impl Board {
         let all = of_cards.chain(of_first_mates).chain(self.loose_needs(now));
         let is_later = |need: &Need| need.card().is_some_and(|card| card.is_later());
         let (mut later, mut waiting): (Vec<_>, Vec<_>) = all
-            .filter_map(|need| self.with_turn(need, now))
+            .filter(|need| !self.is_dismissed(need))
+            .map(|need| self.with_turn(need, now))
             .partition(is_later);
         for needs in [&mut waiting, &mut later] {
             needs.sort_by(|one, other| order(one).cmp(&order(other)));
@@ -121,7 +122,8 @@ impl Board {
         Needs { waiting, later }
     }
 
-    /// One home's needs, in no order. `loose` is what [`Board::loose_needs`] gave.
+    /// One home's needs, in no order, with those that are dismissed and so have not ended.
+    /// `loose` is what [`Board::loose_needs`] gave.
     pub(crate) fn needs_of(&self, home: &HomeView, loose: &[Need], now: i64) -> Vec<Need> {
         let of_cards = home.cards.iter().flat_map(|card| of_card(card, now));
         let loose = loose
@@ -129,7 +131,7 @@ impl Board {
             .filter(|need| need.home.id == home.state.id)
             .cloned();
         let all = of_cards.chain(of_first_mate(home)).chain(loose);
-        all.filter_map(|need| self.with_turn(need, now)).collect()
+        all.map(|need| self.with_turn(need, now)).collect()
     }
 
     /// The needs that are on no card: other agents at a prompt, and decisions that are not told.
@@ -176,14 +178,13 @@ impl Board {
         ))
     }
 
-    /// `None` if it has been dismissed.
-    fn with_turn(&self, mut need: Need, now: i64) -> Option<Need> {
-        if need.can_be_dismissed()
+    pub(crate) fn is_dismissed(&self, need: &Need) -> bool {
+        need.can_be_dismissed()
             && !self.dismissed.is_empty()
             && self.dismissed.contains(&need.full_key())
-        {
-            return None;
-        }
+    }
+
+    fn with_turn(&self, mut need: Need, now: i64) -> Need {
         let handled_by = self.handler(&need, now);
         let has_lapsed = need
             .home
@@ -207,7 +208,7 @@ impl Board {
             Turn::Captain
         };
         need.handled_by = handled_by.cloned().map(Box::new);
-        Some(need)
+        need
     }
 
     fn handler(&self, need: &Need, now: i64) -> Option<&Receipt> {

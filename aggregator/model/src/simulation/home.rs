@@ -12,9 +12,9 @@ pub(super) const KEYS: [&str; 2] = ["gate", "region"];
 /// Tells each asking from every other. The rules never see it.
 pub(super) type Serial = u32;
 
-/// A row carries its serial as its title, which no rule reads.
+/// A row carries its serial as its repo, which no rule reads.
 pub(super) fn serial(call: &Card) -> Serial {
-    call.title().parse().unwrap()
+    call.row().repo.parse().unwrap()
 }
 
 #[derive(Default)]
@@ -88,7 +88,8 @@ impl Home {
     pub(super) fn report(&self) -> Report {
         let row = |(key, task): (&&str, &Task)| Row {
             id: (*key).into(),
-            title: task.serial.to_string(),
+            title: task.words.to_string(),
+            repo: task.serial.to_string(),
             digest: self.digest(task),
             // August's holds are only as old as their row's date.
             opened_at: if self.is_late { task.held_at } else { 1 },

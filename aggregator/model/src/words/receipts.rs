@@ -92,6 +92,7 @@ pub fn obstacle(call: &Card, board: &Board, now: i64) -> Option<String> {
         return Some("This call has closed. Your draft is kept.".into());
     };
     let is_same = rules::question_id(current) == rules::question_id(call)
+        && current.row().digest == call.row().digest
         && current.row().card_stamp == call.row().card_stamp;
     let obstacle = match board.pending_decision(call, now).map(Receipt::stage) {
         _ if !is_same => {

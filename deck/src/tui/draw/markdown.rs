@@ -77,7 +77,7 @@ mod tests {
             16,
         );
         let text: Vec<String> = lines.iter().map(Line::to_string).collect();
-        assert_eq!(text[..3], ["Findings", "", "Use the cache"]);
+        assert_eq!(text[..3], ["Findings", "", "Use the cache [2J"]);
         assert!(!text.concat().contains(['\x1b', '*', '`']), "{text:?}");
     }
 

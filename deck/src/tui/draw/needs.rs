@@ -68,7 +68,8 @@ pub(super) fn draw(app: &mut App, list: &mut NeedsList, frame: &mut Frame, area:
     } else {
         [area, Rect::ZERO]
     };
-    if !context_area.is_empty() {
+    // A dialog has the context that it needs, and two boxes would run together.
+    if !context_area.is_empty() && app.dialog.is_none() {
         let mut sheet = Sheet::new(context_area, usize::MAX);
         context::describe(app, &mut sheet, need);
         context::preview(&mut sheet, need, list.preview.as_ref());

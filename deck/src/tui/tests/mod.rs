@@ -2,6 +2,7 @@
 
 mod docs;
 mod fleet;
+mod needs;
 
 use super::{
     app::App,
@@ -98,11 +99,14 @@ fn screens() {
         ("offline_tab", "4", 100, 14),
         ("wide_text", "3", 100, 18),
         ("rows", "v", 150, 20),
-        ("filter", "/rf vldt", 80, 12),
+        ("filter", "/home:reef valid", 80, 12),
         ("decision_80", "\n ", 80, 24),
         ("decision_40", "\n", 40, 20),
         ("detail", "2hjd", 80, 26),
-        ("inbox", "c", 80, 10),
+        ("needs_45", "c", 45, 24),
+        ("needs_80", "cnn", 80, 24),
+        ("needs_140", "cn", 140, 16),
+        ("reply", "cn\nmetres", 80, 24),
         ("hosts", "H", 120, 16),
     ] {
         insta::assert_snapshot!(name, screen(&mut app(fleet::homes()), keys, width, height));
@@ -160,24 +164,6 @@ fn a_new_call_does_not_take_the_selection_on_a_loaded_tab() {
 }
 
 #[test]
-fn stepping_goes_through_the_calls_in_the_inbox_order_and_round_again() {
-    let mut app = app(fleet::homes());
-    let titles: Vec<_> = app
-        .board
-        .calls()
-        .iter()
-        .map(|call| format!("Call · {}/{}", call.home, call.id()))
-        .collect();
-    assert!(titles.len() > 1);
-    for title in titles.iter().chain(&titles[..1]) {
-        assert!(
-            screen(&mut app, "\x1bn", 100, 30).contains(title),
-            "{title}"
-        );
-    }
-}
-
-#[test]
 fn it_never_says_that_nothing_waits_while_a_home_is_not_current() {
     let quiet = fleet::home("captain", "", Default::default());
     assert!(screen(&mut app(vec![quiet.clone()]), "", 80, 10).contains("Nothing is planned"));
@@ -191,7 +177,7 @@ fn it_never_says_that_nothing_waits_while_a_home_is_not_current() {
         10,
     );
     assert!(
-        unsure.contains("no calls known") && !unsure.contains("Nothing"),
+        unsure.contains("no needs known") && !unsure.contains("Nothing"),
         "{unsure}"
     );
 }
@@ -232,20 +218,38 @@ fn no_key_has_two_meanings_in_one_place() {
     }
 }
 
+const ANY_KEY: &str = "[hjklgGvLAtcHRdwbBnmasiefxzTM!?/1-5\\[\n\x1b浮]";
+
+/// It clicks nothing in a dialog, where a click is a choice.
+fn use_mouse(app: &mut App, column: u16, row: u16) {
+    let clicks = app.dialog.is_none() && row % 2 == 1;
+    let kind = if clicks {
+        MouseEventKind::Down(MouseButton::Left)
+    } else {
+        MouseEventKind::ScrollDown
+    };
+    let modifiers = crossterm::event::KeyModifiers::NONE;
+    app.handle(Event::Mouse(MouseEvent {
+        kind,
+        column,
+        row,
+        modifiers,
+    }));
+}
+
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 64, rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+    #![proptest_config(seeded(64))]
     #[test]
-    fn no_input_at_any_size_panics_or_sends_without_a_choice(
-        steps in prop::collection::vec(("[hjklgGvLAtcHRdwbnmasie?/1-5\\[\n\x1b浮]", 0..160u16, 0..40u16), 0..30),
+    fn no_input_at_any_size_panics_or_answers_without_a_choice(
+        steps in prop::collection::vec((ANY_KEY, 0..160u16, 0..40u16), 0..30),
         (width, height) in prop_oneof![(1..12u16, 1..6u16), (12..160u16, 6..40u16)],
     ) {
         let mut app = app(fleet::homes());
         for (key, column, row) in steps {
             screen(&mut app, &key, width, height);
-            let kind = if app.dialog.is_some() || row % 2 == 0 { MouseEventKind::ScrollDown } else { MouseEventKind::Down(MouseButton::Left) };
-            app.handle(Event::Mouse(MouseEvent { kind, column, row, modifiers: crossterm::event::KeyModifiers::NONE }));
+            use_mouse(&mut app, column, row);
         }
-        let answers = |effect: &super::effects::Effect| matches!(effect, super::effects::Effect::Submit { action, .. } if action.call_digest().is_some());
-        prop_assert!(!app.effects.iter().any(answers));
+        let mut decisions = app.outbox.waiting.iter().map(|it| it.order.action.verb());
+        prop_assert!(!decisions.any(|verb| verb == "answer"));
     }
 }

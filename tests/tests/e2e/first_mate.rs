@@ -1,0 +1,148 @@
+//! The first mate hears of every decision, once, or the captain can see that it has not.
+
+use crate::{every_route, prepend, receipt};
+use fleet_tests::*;
+use serde_json::json;
+
+fn answer(world: &World, label: &str) -> Ran {
+    world.deck(&[
+        "answer",
+        &format!("{label}/ask"),
+        "--text",
+        "yes",
+        "--release",
+    ])
+}
+
+#[test]
+fn a_note_is_queued_acknowledged_and_replied_to_on_every_route() {
+    let world = World::default();
+    let homes = [("captain", world.captain.clone())]
+        .into_iter()
+        .chain(every_route(&world));
+    for (label, home) in homes {
+        home.make_late().unwrap();
+        home.call("ask", "Which?", "why").unwrap();
+        answer(&world, label).ends(0, "in the first mate's inbox, not yet acknowledged");
+        let [note] = &home.notes()[..] else {
+            panic!("{label}: {:?}", home.notes())
+        };
+        assert!(
+            note.text
+                .contains("answered ask: \"yes\". Its hold is released"),
+            "{note:?}"
+        );
+        assert_eq!(receipt(&world)["first_mate"], "queued");
+        home.acknowledge(note).unwrap();
+        assert_eq!(receipt(&world)["first_mate"], "acknowledged");
+        home.reply_to(note, "Aye, \"captain\".").unwrap();
+        world
+            .deck(&["thread", "--home", label])
+            .ends(0, "first mate: Aye, \"captain\".");
+        assert_eq!(world.captain.read(&format!("state/{label}.typed")), "");
+    }
+}
+
+#[test]
+fn the_captains_own_first_mate_is_told_in_herdr() {
+    let world = World::default();
+    let herdr = MockHerdr::start(&world.fleet.account());
+    let pane = herdr.add_agent("captain", &world.captain.dir, "idle");
+    world.captain.call("ask", "Which?", "why").unwrap();
+    answer(&world, "captain").ends(0, "the first mate was told");
+    let prompts = herdr.asked("agent.prompt");
+    assert_eq!((prompts.len(), &prompts[0]["target"]), (1, &json!(pane)));
+}
+
+#[test]
+fn an_untold_decision_is_a_need_until_it_is_told_again() {
+    let world = World::default();
+    world.captain.call("ask", "Which?", "why").unwrap();
+    answer(&world, "captain")
+        .ends(0, "the first mate was not told")
+        .ends(0, "first_mate_pane");
+    let need = world.deck(&["needs", "--json"]).json()["needs"][0].take();
+    assert_eq!(
+        (&need["kind"], &need["turn"]),
+        (&json!("undelivered"), &json!("captain"))
+    );
+    let again = [
+        "receipts",
+        "--tell-again",
+        need["receipt"]["id"].as_str().unwrap(),
+    ];
+    world.deck(&again).ends(1, "was not told");
+
+    world.config("[[home]]\nlabel = 'captain'\nfirst_mate_pane = 'main:0'");
+    world.deck(&again).ends(0, "the first mate was told");
+    world.deck(&again).ends(1, "has been told");
+    world.deck(&["needs"]).ends(0, "Nothing needs you");
+    assert_eq!(world.captain.read("state/main:0.typed").lines().count(), 1);
+}
+
+#[test]
+fn a_note_that_nobody_acknowledges_becomes_a_need_and_is_kept_once() {
+    let world = World::default();
+    world.config("first_mate_secs = 0");
+    world.captain.make_late().unwrap();
+    world.captain.call("ask", "Which?", "why").unwrap();
+    answer(&world, "captain").ends(0, "inbox");
+    eventually("it is listed", || {
+        world
+            .deck(&["needs"])
+            .stdout
+            .contains("has not acknowledged")
+    });
+    let id = receipt(&world)["id"].take();
+    world
+        .deck(&["receipts", "--tell-again", id.as_str().unwrap()])
+        .ends(0, "inbox");
+    let [note] = &world.captain.notes()[..] else {
+        panic!("{:?}", world.captain.notes())
+    };
+    world.captain.acknowledge(note).unwrap();
+    world.deck(&["needs"]).ends(0, "Nothing needs you");
+}
+
+#[test]
+fn an_inbox_that_would_store_our_flags_as_text_is_not_used() {
+    let world = World::default();
+    let mate = world.agent_mate("reef");
+    let older = "#!/bin/sh\necho \"$*\" >>\"$FM_HOME/notes\"\n";
+    sample::write_program(&mate.dir.join("bin/fm-inbox.sh"), older).unwrap();
+    world
+        .deck(&["message", "--home", "reef", "hello"])
+        .ends(0, "the first mate was told");
+    assert!(!mate.read("notes").contains("hello"));
+    assert_eq!(world.captain.read("state/reef.typed"), "> hello\n");
+}
+
+#[test]
+fn a_limited_token_learns_nothing_of_the_parent_through_which_it_speaks() {
+    let (office, laptop) = (World::default(), World::default());
+    office
+        .agent_mate("reef")
+        .call("ask", "Which?", "why")
+        .unwrap();
+    prepend(
+        &office.captain,
+        "fm-send.sh",
+        "echo no pane in the secret parent >&2; exit 1",
+    );
+    let server = Server::start(&office);
+    laptop.log_in(
+        &server,
+        &office.invite("dana", "captain", &["--home", "reef"]),
+    );
+    laptop.config(&format!("server = '{}'", server.address));
+    let told = [
+        laptop
+            .deck(&["message", "hello", "--json"])
+            .ends(1, "refused"),
+        answer(&laptop, "reef").ends(0, "was not told"),
+        laptop.deck(&["receipts", "--json"]),
+        laptop.deck(&["needs", "--json"]).ends(0, "undelivered"),
+        laptop.deck(&["log", "--json"]).ends(0, "answer"),
+    ];
+    assert!(!format!("{told:?}").contains("secret"), "{told:#?}");
+}
