@@ -47,7 +47,8 @@ macro_rules! scrub {
 
 scrub! {
     Report { bearings tasks failure behind warnings revision real_path supervisor others;
-             sent_at away filling lapsed backlog_at unreachable from_backlog inbox_stamp }
+             sent_at away filling lapsed backlog_at unreachable from_backlog inbox_stamp
+             has_unread_logs }
     Bearings { in_flight calls gates landed cuts warnings mates pulls; }
     Cut { section; shown total }
     Row { id owner title detail state kind blocked_by artifact repo worktree digest card_stamp hold;

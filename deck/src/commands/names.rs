@@ -28,10 +28,25 @@ pub(super) fn home(board: &Board, label: &str) -> Result<Arc<HomeView>> {
 }
 
 /// The home with this label, or every home, once each has given its first result or failure.
-pub(super) async fn settled(
+pub(super) async fn settled(session: &Session, label: Option<&str>) -> Result<BoardAndHomes> {
+    once_each(session, label, HomeView::is_settled).await
+}
+
+/// As [`settled`], and once no question is still to be found.
+pub(super) async fn with_their_needs(
     session: &Session,
     label: Option<&str>,
-) -> Result<(Arc<Board>, Vec<Arc<HomeView>>)> {
+) -> Result<BoardAndHomes> {
+    once_each(session, label, HomeView::has_listed_its_needs).await
+}
+
+type BoardAndHomes = (Arc<Board>, Vec<Arc<HomeView>>);
+
+async fn once_each(
+    session: &Session,
+    label: Option<&str>,
+    is_ready: fn(&HomeView) -> bool,
+) -> Result<BoardAndHomes> {
     let pick = |board: &Board| {
         label.map_or_else(
             || Ok(board.homes.clone()),
@@ -41,7 +56,7 @@ pub(super) async fn settled(
     let picked: Result<_> = pick(&*session.roster().await?);
     picked?;
     let board = session
-        .until(|board| pick(board).iter().flatten().all(|home| home.is_settled()))
+        .until(|board| pick(board).iter().flatten().all(|home| is_ready(home)))
         .await;
     pick(&board).map(|homes| (board, homes))
 }
@@ -117,7 +132,7 @@ impl<'a> Name<'a> {
         noun: &str,
         is_wanted: impl Fn(&Need) -> bool,
     ) -> Result<Vec<Need>> {
-        let (board, homes) = settled(session, self.home).await?;
+        let (board, homes) = with_their_needs(session, self.home).await?;
         let mut needs = board.needs(fleet_proto::now()).waiting;
         needs.retain(|need| {
             let is_in_home = self.home.is_none() || need.label() == homes[0].state.label;

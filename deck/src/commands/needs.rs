@@ -19,7 +19,7 @@ use serde_json::{Value, json};
 
 pub(super) async fn needs(settings: Settings, label: Option<String>, json: bool) -> Result<Exit> {
     let session = Session::open(settings, Duty::Visit(label.clone())).await?;
-    let (_, homes) = names::settled(&session, label.as_deref()).await?;
+    let (_, homes) = names::with_their_needs(&session, label.as_deref()).await?;
     let board = session.fleet.check_receipts().await;
     let mut needs = board.needs(now());
     if label.is_some() {
@@ -76,11 +76,16 @@ fn describe(need: &Need, width: usize) -> String {
     let retry = need
         .receipt()
         .map(|it| format!("deck receipts --tell-again {}", it.id()));
+    // The heading says that much.
+    let standing = match (&need.handled_by, need.turn) {
+        (None, Turn::FirstMate) => String::new(),
+        _ => words::need_standing(need, now()),
+    };
     let context = [
         need.detail(),
         need.body().into(),
         words::pull_request(need),
-        words::need_standing(need, now()),
+        standing,
         retry.unwrap_or_default(),
     ];
     let context = textwrap::indent(&words::join(context, "\n"), "         ");
@@ -111,7 +116,7 @@ pub(super) async fn log(
     json: bool,
 ) -> Result<Exit> {
     let session = Session::open(settings, Duty::Visit(label.clone())).await?;
-    let (board, homes) = names::settled(&session, label.as_deref()).await?;
+    let (board, homes) = names::with_their_needs(&session, label.as_deref()).await?;
     let wanted = HistoryRequest {
         since: since.unwrap_or(0),
         home: label.map(|_| homes[0].state.id.clone()).unwrap_or_default(),

@@ -232,10 +232,13 @@ impl Grid {
         lanes.find_map(|(lane, it)| Some((lane, it.items.iter().position(|it| it.is(item))?)))
     }
 
-    /// At first the selection goes to what needs the captain.
+    /// At first the selection goes to the crew's card that needs the captain.
     fn first_place(&self) -> (usize, usize) {
         let calls = Column::CaptainsCall as usize;
-        let needing = (0..self.lanes.len()).filter(|lane| self.lanes[*lane].needs_captain);
+        let is_crews = |lane: &usize| self.lanes[*lane].column.is_some();
+        let needing = (0..self.lanes.len())
+            .filter(is_crews)
+            .filter(|lane| self.lanes[*lane].needs_captain);
         self.nearest_place(
             needing
                 .min_by_key(|lane| lane.abs_diff(calls))

@@ -4,6 +4,7 @@
 use super::{
     Outbox, Timing,
     backlog::{Follower, Reading, Written},
+    remote_logs::RemoteLogs,
     rows::{self, CrewState, Listing},
     wants_all_rows,
 };
@@ -12,10 +13,7 @@ use firstmate::{
     backlog::{Backlog, Rules, Section},
 };
 use fleet_proto::{Bearings, HomeRef, Report, Row, Task};
-use std::{
-    collections::{BTreeMap, HashMap},
-    time::Duration,
-};
+use std::{collections::HashMap, time::Duration};
 use tokio::{
     sync::Notify,
     time::{Instant, sleep, sleep_until},
@@ -25,7 +23,6 @@ use tokio::{
 const LEAST_PATIENCE: Duration = Duration::from_secs(10);
 /// While the walk fails, this many tasks are asked about between two reads of the backlog.
 const ASKS_IN_A_ROUND: usize = 3;
-const LOGS_IN_A_ROUND: usize = 10;
 
 struct Fallback<'a> {
     home: &'a Home,
@@ -39,8 +36,7 @@ struct Fallback<'a> {
     walks: Walks,
     /// For while the walk fails: each task's state, and when it was asked for.
     states: HashMap<String, (CrewState, Instant)>,
-    /// The status logs of the tasks that wait for someone, each with the state at which it was read.
-    logs: BTreeMap<String, (CrewState, Task)>,
+    logs: RemoteLogs,
 }
 
 struct Walks {
@@ -71,11 +67,15 @@ pub(super) async fn run(home: &Home, wanted: &HomeRef, outbox: &Outbox, refresh:
             is_overdue: false,
         },
         states: HashMap::new(),
-        logs: BTreeMap::new(),
+        logs: RemoteLogs::default(),
     };
     let mut priority = Priority::Background;
     loop {
         fallback.round(priority).await;
+        if fallback.unread_logs() > 0 && fallback.read_failure.is_none() {
+            priority = Priority::Prompt;
+            continue;
+        }
         priority = tokio::select! {
             () = sleep(Timing::from(wanted.pace).tick * 4) => Priority::Background,
             () = refresh.notified() => {
@@ -104,7 +104,8 @@ impl Fallback<'_> {
         if self.walk_fails() {
             self.ask_about_some_tasks().await;
         }
-        self.read_logs_of_waiting_tasks().await;
+        let rows = self.in_flight();
+        self.logs.read_some(self.home, &rows).await;
         self.publish();
     }
 
@@ -167,6 +168,7 @@ impl Fallback<'_> {
         };
         self.walks.due = Instant::now() + rest;
         self.walks.is_overdue = false;
+        self.logs.read_all_again();
         self.walks.failure = result.as_ref().err().cloned();
         self.walks.tried = Some(reading.clone());
         if let Ok(rows) = result {
@@ -199,27 +201,12 @@ impl Fallback<'_> {
         }
     }
 
-    /// A reply needs the key of its question, which only the log has.
-    async fn read_logs_of_waiting_tasks(&mut self) {
-        let mut waiting = self.rows().unwrap_or_default().in_flight;
-        waiting.retain(|row| row.owner.is_empty() && ["parked", "blocked"].contains(&&*row.state));
-        let is_current = |row: &Row, state: &CrewState| CrewState::of_row(row) == *state;
-        self.logs.retain(|id, (state, _)| {
-            waiting
-                .iter()
-                .any(|row| row.id == *id && is_current(row, state))
-        });
-        waiting.retain(|row| !self.logs.contains_key(&row.id) && firstmate::is_safe_id(&row.id));
-        for row in waiting.into_iter().take(LOGS_IN_A_ROUND) {
-            if let Ok(task) = self
-                .home
-                .task_from_log(&row.id, &row.kind, Priority::Prompt)
-                .await
-            {
-                self.logs
-                    .insert(row.id.clone(), (CrewState::of_row(&row), task));
-            }
-        }
+    fn in_flight(&self) -> Vec<Row> {
+        self.rows().unwrap_or_default().in_flight
+    }
+
+    fn unread_logs(&self) -> usize {
+        self.logs.unread(&self.in_flight()).len()
     }
 
     fn rows(&self) -> Option<Bearings> {
@@ -262,7 +249,8 @@ impl Fallback<'_> {
         };
         self.outbox.publish(Report {
             bearings: self.rows(),
-            tasks: self.logs.values().map(|(_, task)| task.clone()).collect(),
+            tasks: self.logs.tasks(),
+            has_unread_logs: self.unread_logs() > 0,
             failure: failure.map(Error::to_string).unwrap_or_default(),
             unreachable: matches!(failure, Some(Error::Unreachable(_))),
             from_backlog: self.walk_fails() && self.read_failure.is_none(),

@@ -6,6 +6,7 @@ mod changes;
 mod fallback;
 mod local;
 pub(crate) mod panes;
+mod remote_logs;
 mod rows;
 mod share;
 mod source;

@@ -85,11 +85,11 @@ fn a_decision_can_be_undone_while_it_waits_and_quitting_sends_it() {
             .see("Complete the task")
             .press("yes\x1b[B \r");
         terminal
-            .see("z undo")
+            .see("sending in")
             .see("nothing needs you")
             .press("z")
             .see("undone: nothing was sent");
-        terminal.press("\x1b[A\x15no\r").see("z undo");
+        terminal.press("\x1b[A\x15no\r").see("sending in");
         assert_eq!(world.captain.read("state/intake.log"), "");
         if quits_by_hanging_up {
             terminal.process().signal(Signal::HUP);

@@ -162,6 +162,24 @@ fn a_mornings_list_is_cleared_on_a_team_board() {
 }
 
 #[test]
+fn a_worker_that_asks_and_works_on_is_listed_on_every_route() {
+    let world = World::default();
+    for (label, home) in every_route(&world) {
+        for number in 0..10 {
+            home.start(&format!("work-{number}"), "Work", "working: on")
+                .unwrap();
+        }
+        home.status("work-9", "needs-decision [key=unit]: metres?")
+            .unwrap();
+        home.status("work-9", "working: on something else").unwrap();
+        assert_eq!(
+            listed(&world, label, "needs"),
+            ["first-mate question work-9"]
+        );
+    }
+}
+
+#[test]
 fn a_bad_date_is_bad_usage_and_changes_nothing() {
     let world = World::default();
     world.captain.call("ask", "Which?", "why").unwrap();

@@ -97,7 +97,10 @@ impl HomeView {
     pub(crate) fn lists_all_of(&self, section: &str) -> bool {
         let is_cut = cuts(self.report()).any(|cut| cut.section == section);
         // The calls are read first, and do not wait for a script.
-        let is_read = section == "decisions_open" || !(self.report().filling || self.is_outdated());
+        let is_read = section == "decisions_open"
+            || !(self.report().filling
+                || self.is_outdated()
+                || (section == "in_flight" && self.report().has_unread_logs));
         self.takes_answers() && self.report().bearings.is_some() && is_read && !is_cut
     }
 
@@ -111,6 +114,11 @@ impl HomeView {
             }
             _ => true,
         }
+    }
+
+    /// It has settled, and no question or blocker is still to be found.
+    pub fn has_listed_its_needs(&self) -> bool {
+        self.is_settled() && !(self.takes_answers() && self.report().has_unread_logs)
     }
 
     /// `None` for never.

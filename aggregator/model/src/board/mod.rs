@@ -237,6 +237,10 @@ impl Board {
         server.is_some_and(|server| server.link != Link::Online)
     }
 
+    pub fn knows_every_need(&self) -> bool {
+        self.is_current() && self.homes.iter().all(|home| home.has_listed_its_needs())
+    }
+
     /// Whether the board can be trusted to show every call.
     pub fn is_current(&self) -> bool {
         !self.has_lost_server() && self.homes.iter().all(|home| home.is_current())

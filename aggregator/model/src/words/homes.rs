@@ -83,7 +83,11 @@ pub fn condition(board: &Board, homes: &[std::sync::Arc<HomeView>], now: i64) ->
         .iter()
         .filter(|home| home.is_settled() && is_troubled(home));
     let Some(home) = troubled.next() else {
-        return match homes.iter().filter(|home| !home.is_settled()).count() {
+        return match homes
+            .iter()
+            .filter(|home| !home.has_listed_its_needs())
+            .count()
+        {
             0 => board.notices.first().cloned().map(Condition::Trouble),
             loading => Some(Condition::Loading(format!(
                 "loading {}",

@@ -70,7 +70,7 @@ pub fn tally(topics: impl IntoIterator<Item = Topic>) -> String {
 /// How much waits for the captain. It says that nothing does only if that is known.
 pub fn needs_you(needs: &Needs, board: &Board) -> String {
     match needs.count(Turn::Captain) {
-        0 if board.is_current() => "nothing needs you".into(),
+        0 if board.knows_every_need() => "nothing needs you".into(),
         0 => "no needs known".into(),
         1 => "1 needs you".into(),
         number => format!("{number} need you"),

@@ -187,7 +187,7 @@ fn draw_empty(app: &mut App, list: &NeedsList, frame: &mut Frame, area: Rect) {
     let (title, verdict) = match (app.filter.is_empty(), list.shows_later) {
         (false, _) => ("Needs you", "Nothing matches the filter. Esc clears it."),
         (true, true) => ("Later", "No call is put off."),
-        (true, false) if app.board.is_current() => ("Needs you", "Nothing needs you."),
+        (true, false) if app.board.knows_every_need() => ("Needs you", "Nothing needs you."),
         (true, false) => ("Needs you", "Nothing is known to wait."),
     };
     sheet.text("", verdict, PLAIN);

@@ -1,0 +1,103 @@
+//! The status logs of a home that is read through `fm-on.sh`.
+//!
+//! Only a log has a question's key, and a worker may go on working after it has asked. Each read is a
+//! job in the host's queue, so they are spread over the collector's rounds.
+
+use super::rows::CrewState;
+use firstmate::{Home, Priority};
+use fleet_proto::{Row, Task};
+use std::collections::BTreeMap;
+
+const FIRST_READS_IN_A_ROUND: usize = 8;
+const REREADS_IN_A_ROUND: usize = 2;
+
+struct Log {
+    /// `None` if it could not be read.
+    task: Option<Task>,
+    /// The task's state when it was read.
+    state: String,
+    is_due_again: bool,
+}
+
+#[derive(Default)]
+pub(super) struct RemoteLogs(BTreeMap<String, Log>);
+
+fn may_have_open_keys(row: &Row) -> bool {
+    row.owner.is_empty()
+        && firstmate::is_safe_id(&row.id)
+        && !["", "done", "failed"].contains(&&*row.state)
+}
+
+fn is_waiting(row: &Row) -> bool {
+    ["parked", "blocked"].contains(&&*row.state)
+}
+
+/// What a working task is doing changes all the time, and is no reason to read its log.
+fn state_of(row: &Row) -> String {
+    let CrewState { word, doing } = CrewState::of_row(row);
+    if is_waiting(row) {
+        format!("{word} {doing}")
+    } else {
+        word
+    }
+}
+
+impl RemoteLogs {
+    pub(super) fn tasks(&self) -> Vec<Task> {
+        self.0.values().filter_map(|log| log.task.clone()).collect()
+    }
+
+    /// The tasks whose log has not been read in their present state.
+    pub(super) fn unread<'a>(&self, rows: &'a [Row]) -> Vec<&'a Row> {
+        let is_unread = |row: &&Row| {
+            self.0
+                .get(&row.id)
+                .is_none_or(|log| log.state != state_of(row))
+        };
+        rows.iter()
+            .filter(|row| may_have_open_keys(row))
+            .filter(is_unread)
+            .collect()
+    }
+
+    pub(super) fn read_all_again(&mut self) {
+        self.0.values_mut().for_each(|log| log.is_due_again = true);
+    }
+
+    /// Those that have stopped to wait come first.
+    pub(super) async fn read_some(&mut self, home: &Home, rows: &[Row]) {
+        self.0.retain(|id, _| {
+            rows.iter()
+                .any(|row| row.id == *id && may_have_open_keys(row))
+        });
+        let mut unread = self.unread(rows);
+        unread.sort_by_key(|row| !is_waiting(row));
+        let is_due = |row: &&Row| {
+            row.owner.is_empty() && self.0.get(&row.id).is_some_and(|log| log.is_due_again)
+        };
+        let (chosen, priority): (Vec<&Row>, _) = if unread.is_empty() {
+            (
+                rows.iter()
+                    .filter(is_due)
+                    .take(REREADS_IN_A_ROUND)
+                    .collect(),
+                Priority::Background,
+            )
+        } else {
+            (
+                unread.into_iter().take(FIRST_READS_IN_A_ROUND).collect(),
+                Priority::Prompt,
+            )
+        };
+        for row in chosen {
+            let read = home.task_from_log(&row.id, &row.kind, priority).await;
+            let earlier = self.0.remove(&row.id).and_then(|log| log.task);
+            let log = Log {
+                is_due_again: read.is_err(),
+                task: read.ok().or(earlier),
+                state: state_of(row),
+            };
+            self.0.insert(row.id.clone(), log);
+        }
+    }
+}
