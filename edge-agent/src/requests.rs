@@ -76,6 +76,16 @@ pub async fn act(home: &Home, action: &Action, receipt: &str) -> Outcome {
         return Outcome::refused(Refusal::UnknownAction);
     };
     let task = &action.task;
+    // Two texts that are typed into one pane at once run together. No task means the first mate.
+    let _turn = match what {
+        What::Message(_) | What::Tell(_) | What::Steer(_) | What::Wake(_) | What::Reply(_) => {
+            match home.take_turn_to_type(task).await {
+                Ok(turn) => Some(turn),
+                Err(why) => return Outcome::refused(why),
+            }
+        }
+        _ => None,
+    };
     match what {
         What::Answer(answer) => home.answer(task, answer, receipt).await,
         What::Reconcile(request) => home.reconcile(task, request, receipt).await,

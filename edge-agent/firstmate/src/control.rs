@@ -1,7 +1,9 @@
 //! Looking at a task's agent and acting on it, through Firstmate's guarded commands.
 
 use crate::{Error, Home, Priority, backlog::Backlog, home::Job, intake::lost, process::Output};
+use fleet_os::files;
 use fleet_proto::{Outcome, Relaunch, Reply, text};
+use std::{fs::File, time::Duration};
 
 pub(crate) const SEND: &str = "fm-send.sh";
 /// A late send to a remote mate may take two tries of 30 s.
@@ -12,6 +14,19 @@ impl Home {
     pub async fn peek(&self, task: &str) -> Result<String, Error> {
         self.stdout(Job::new("fm-peek.sh", &[task, "60"], 20, Priority::Prompt))
             .await
+    }
+
+    /// Waits until no other deck of this account is typing to that agent. The turn ends when the
+    /// file is dropped.
+    pub async fn take_turn_to_type(&self, agent: &str) -> Result<File, String> {
+        let name = format!("{}.typing", fleet_proto::short_hash(&[&self.key(), agent]));
+        let lock = async { files::lock(&files::runtime_dir()?.join(name)).await };
+        match tokio::time::timeout(Duration::from_secs(2 * SEND_SECONDS), lock).await {
+            Ok(lock) => {
+                lock.map_err(|error| format!("the lock for typing cannot be taken: {error}"))
+            }
+            Err(_) => Err("an earlier text to that agent is still being typed; try again".into()),
+        }
     }
 
     /// Types a line to a task's agent, to a mate's first mate, or into a pane named `SESSION:WINDOW`.

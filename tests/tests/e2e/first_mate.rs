@@ -105,6 +105,17 @@ fn a_note_that_nobody_acknowledges_becomes_a_need_and_is_kept_once() {
 }
 
 #[test]
+fn two_texts_are_never_typed_into_one_pane_at_once() {
+    let world = World::default();
+    world.config("[[home]]\nlabel = 'captain'\nfirst_mate_pane = 'main:0'");
+    let slowly = r#"printf %s "$2" >>"$FM_HOME/pane"; sleep 1; echo >>"$FM_HOME/pane""#;
+    prepend(&world.captain, "fm-send.sh", slowly);
+    let mut senders = [(); 3].map(|()| world.start("deck", &["message", "hello"]));
+    assert_eq!(senders.each_mut().map(Running::exit_code), [Some(0); 3]);
+    assert_eq!(world.captain.read("pane"), "hello\n".repeat(3));
+}
+
+#[test]
 fn an_inbox_that_would_store_our_flags_as_text_is_not_used() {
     let world = World::default();
     let mate = world.agent_mate("reef");
