@@ -1,5 +1,5 @@
-//! The fleet as one member of a team may use it. Each of the server's front ends goes through this, and
-//! none checks a role or a home by itself.
+//! The fleet as one member of a team may use it. Each of the server's front ends goes through this,
+//! and none checks a role or a home by itself.
 
 use crate::{
     delivery::{self, Dispatcher},

@@ -217,7 +217,8 @@ impl Fleet {
         }
     }
 
-    /// Finds out what can be of the receipts that await word, and returns the board with that on it.
+    /// Finds out what can be of the receipts that await word, and returns the board with that on
+    /// it.
     pub async fn check_receipts(&self) -> Arc<Board> {
         match &self.backend {
             Backend::Embedded(dispatcher) => dispatcher.read_inboxes().await,

@@ -49,9 +49,11 @@ impl Installer {
         let (size, hash) = (program.len(), fleet_proto::sha256(&program));
         // The old agent is replaced only by a whole new one that runs.
         let script = format!(
-            "set -e; d=\"$HOME/.local/bin\"; mkdir -p \"$d\"; t=\"$d/.edge-agent.$$\"; tidy() {{ rm -f \"$t\"; }}; trap tidy EXIT; trap exit HUP PIPE TERM; \
-             head -c {size} >\"$t\"; case $(sha256sum <\"$t\" 2>/dev/null || shasum -a 256 <\"$t\") in {hash}*) ;; *) echo the upload is damaged >&2; exit 1;; esac; \
-             chmod 755 \"$t\"; \"$t\" --version >/dev/null; mv -f \"$t\" \"$d/edge-agent\"; echo; echo {REPLY}"
+            "set -e; d=\"$HOME/.local/bin\"; mkdir -p \"$d\"; t=\"$d/.edge-agent.$$\"; tidy() {{ \
+             rm -f \"$t\"; }}; trap tidy EXIT; trap exit HUP PIPE TERM; head -c {size} >\"$t\"; \
+             case $(sha256sum <\"$t\" 2>/dev/null || shasum -a 256 <\"$t\") in {hash}*) ;; *) \
+             echo the upload is damaged >&2; exit 1;; esac; chmod 755 \"$t\"; \"$t\" --version \
+             >/dev/null; mv -f \"$t\" \"$d/edge-agent\"; echo; echo {REPLY}"
         );
         let mut remote = self.host.run(&script).await?;
         let mut sent = 0;
@@ -85,7 +87,8 @@ impl Installer {
     /// Returns the path of another agent that is still on the host's PATH, if there is one.
     pub async fn uninstall(&self) -> Result<Option<String>> {
         let script = format!(
-            "rm -f \"$HOME/.local/bin/edge-agent\" && echo && echo {REPLY} $(command -v edge-agent)"
+            "rm -f \"$HOME/.local/bin/edge-agent\" && echo && echo {REPLY} $(command -v \
+             edge-agent)"
         );
         Ok(
             Some(self.reply(self.host.run(&script).await?).await?)
@@ -100,7 +103,8 @@ impl Installer {
                     Some(reply) => return Some(Ok(fleet_proto::text::line(reply.trim()))),
                     None if line == pipe::AGENT_MARKER => {
                         return Some(Err(anyhow!(
-                            "this key may only run the agent; use another, or copy the agent by hand"
+                            "this key may only run the agent; use another, or copy the agent by \
+                             hand"
                         )));
                     }
                     None => {}
@@ -170,13 +174,19 @@ fn find_agent(platform: &str, given: Option<&Path>) -> Result<Vec<u8>> {
         beside.join(&name),
         beside.join("edge-agent"),
     ];
-    places.iter().filter_map(|path| read(path).ok()).find(|program| platform_of_program(program) == Some(platform)).with_context(|| {
-        format!(
-            "there is no agent for {platform} beside this deck, so nothing was changed. Take bin/edge-agent from the release archive \
-             fleet-deck-{}-{platform}.tar.gz, or run `cargo build --release -p edge-agent` on such a machine; then give it with --binary PATH",
-            edge_agent::VERSION
-        )
-    })
+    places
+        .iter()
+        .filter_map(|path| read(path).ok())
+        .find(|program| platform_of_program(program) == Some(platform))
+        .with_context(|| {
+            format!(
+                "there is no agent for {platform} beside this deck, so nothing was changed. Take \
+                 bin/edge-agent from the release archive fleet-deck-{}-{platform}.tar.gz, or run \
+                 `cargo build --release -p edge-agent` on such a machine; then give it with \
+                 --binary PATH",
+                edge_agent::VERSION
+            )
+        })
 }
 
 #[cfg(test)]

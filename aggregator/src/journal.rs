@@ -1,6 +1,7 @@
 //! Writes the board's events into the history, and hands those that are due to the notifier.
 //!
-//! Several processes may watch the same homes. The database takes each event from the first to see it.
+//! Several processes may watch the same homes. The database takes each event from the first to see
+//! it.
 
 use crate::{
     database::{

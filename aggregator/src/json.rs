@@ -9,12 +9,10 @@ pub const SCHEMA: &str = "fleet-deck.v1";
 
 /// RFC 3339, or null for 0.
 pub fn time(seconds: i64) -> Value {
-    json!(
-        jiff::Timestamp::from_second(seconds)
-            .ok()
-            .filter(|_| seconds > 0)
-            .map(|time| time.to_string())
-    )
+    match jiff::Timestamp::from_second(seconds) {
+        Ok(time) if seconds > 0 => time.to_string().into(),
+        _ => Value::Null,
+    }
 }
 
 fn text(text: &str) -> Value {
@@ -102,7 +100,7 @@ pub fn need(need: &Need) -> Value {
         "since_exact": need.since_exact,
         "digest": need.digest(),
         "key": text(need.status_key()),
-        "why": card.and_then(|card| card.hold()).and_then(|hold| (!hold.why.is_empty()).then_some(&hold.why)),
+        "why": card.and_then(|card| card.hold()).map(|hold| text(&hold.why)),
         "link": card.and_then(|card| card.link()),
         "checks": pull.map(words::checks),
         "receipt": need.receipt().or(need.handled_by.as_deref()).map(receipt),

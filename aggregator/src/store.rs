@@ -1,4 +1,5 @@
-//! Every file that Fleet Deck keeps: versioned JSON, replaced atomically, readable by its owner alone.
+//! Every file that Fleet Deck keeps: versioned JSON, replaced atomically, readable by its owner
+//! alone.
 
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use std::{

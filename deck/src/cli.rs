@@ -4,8 +4,9 @@ use clap::{ArgGroup, Args, Parser, Subcommand, ValueEnum};
 use fleet_model::rules::{self, Refusal};
 use std::{ffi::OsString, path::PathBuf, time::Duration};
 
-const EXIT_CODES: &str = "Exit codes: 0 done; 1 failed or refused; 2 bad usage or settings; \
-    3 printed, but some home is not current; 4 timed out, or the outcome is unknown.";
+const EXIT_CODES: &str = "Exit codes: 0 done; 1 failed or refused; 2 bad usage or settings; 3 \
+                          printed, but some home is not current; 4 timed out, or the outcome is \
+                          unknown.";
 
 /// One live board for every Firstmate home on every machine.
 #[derive(Parser)]

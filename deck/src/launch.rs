@@ -112,7 +112,8 @@ pub(crate) async fn launch(settings: &Settings, overlay: bool) -> Result<()> {
 pub(crate) fn attach() -> Result<()> {
     let command = std::env::var(ATTACH).context("this pane is opened by pressing o on a card")?;
     let script = format!(
-        "{command} || {{ echo; echo 'The agent cannot be attached. Press Enter to close.'; read -r _; }}"
+        "{command} || {{ echo; echo 'The agent cannot be attached. Press Enter to close.'; read \
+         -r _; }}"
     );
     Err(std::process::Command::new("/bin/sh")
         .args(["-c", &script])

@@ -1,4 +1,5 @@
-//! Keeps the invitation to each team server: in the OS keyring, or in a private file where there is none.
+//! Keeps the invitation to each team server: in the OS keyring, or in a private file where there is
+//! none.
 
 use crate::exit::Exit;
 use aggregator::{Settings, store};

@@ -113,10 +113,11 @@ impl Session {
             }
             Some(server) => server.problem.clone(),
             None => format!(
-                "no Firstmate home was found. It looked in:\n  FLEET_DECK_HOMES, FM_FLOW_HOMES and FM_HOME\n  [[home]] in {}\n  \
-                 Captain's Deck's homes.conf and fm_home\n  ~/firstmate and ~/.treehouse/*/*/firstmate\n{}\
-                 Name a home with FM_HOME=/path deck, or try a sample fleet with `deck demo`.\n\
-                 For a team's board, add --server ADDR.",
+                "no Firstmate home was found. It looked in:\n  FLEET_DECK_HOMES, FM_FLOW_HOMES \
+                 and FM_HOME\n  [[home]] in {}\n  Captain's Deck's homes.conf and fm_home\n  \
+                 ~/firstmate and ~/.treehouse/*/*/firstmate\n{}Name a home with FM_HOME=/path \
+                 deck, or try a sample fleet with `deck demo`.\nFor a team's board, add --server \
+                 ADDR.",
                 self.settings.config_file().display(),
                 board
                     .notices

@@ -121,7 +121,8 @@ async fn type_to_first_mate(home: &Home, tell: &Tell) -> Outcome {
             "first_mate_pane is {pane:?}; write it as SESSION:WINDOW"
         )),
         None => Outcome::not_tried(
-            "its first mate has no inbox, and is in no Herdr or tmux pane that can be found; start it, or set first_mate_pane for this home",
+            "its first mate has no inbox, and is in no Herdr or tmux pane that can be found; \
+             start it, or set first_mate_pane for this home",
         ),
     }
 }

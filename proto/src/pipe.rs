@@ -18,7 +18,8 @@ use tonic::{
     transport::{Channel, Endpoint, Server, server::Connected},
 };
 
-/// The line after which an agent speaks HTTP/2. Whatever a login shell printed before it is skipped.
+/// The line after which an agent speaks HTTP/2. Whatever a login shell printed before it is
+/// skipped.
 pub const AGENT_MARKER: &str = "FLEET-DECK-AGENT-1";
 
 /// A peer that has said nothing for this long is pinged, and has as long again to reply.

@@ -7,7 +7,8 @@ pub trait Scrub {
     fn scrub(&mut self);
 }
 
-/// No one-line field is longer than this, whatever a peer sends. It is above what a captain may type.
+/// No one-line field is longer than this, whatever a peer sends. It is above what a captain may
+/// type.
 const LINE_BYTES: usize = 8192;
 
 impl Scrub for String {
@@ -53,7 +54,8 @@ scrub! {
     Cut { section; shown total }
     Row { id owner title detail state kind blocked_by artifact repo worktree digest card_stamp hold;
           opened_at }
-    Task { id harness model effort kind mode worktree pr events open herdr_session herdr_pane pane pull;
+    Task { id harness model effort kind mode worktree pr events open
+           herdr_session herdr_pane pane pull;
            started_at event_at }
     Pull { url head state review; checks_passed checks_failed checks_pending }
     Event { verb key note; at may_be_older }
@@ -67,8 +69,10 @@ scrub! {
     Outcome { text; verdict woke_owner not_tried queued }
     Member { name role homes; }
     Roster { ids notices; }
-    HomeState { id label host path problem report mate parent agent_version route machine read_only answered;
-                via link last_seen live round_trip_ms controls may_sleep current_at carrier agent_broken }
+    HomeState { id label host path problem report mate parent agent_version route machine
+                read_only answered;
+                via link last_seen live round_trip_ms controls may_sleep current_at
+                carrier agent_broken }
     Receipt { order label text wake_problem who card_stamp telling;
               stage created_at updated_at tries recorded_at }
     Telling { detail; state at through_parent; reply }

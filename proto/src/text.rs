@@ -9,7 +9,8 @@ pub fn decode(bytes: &[u8]) -> String {
 
 fn is_unsafe(c: char) -> bool {
     c.is_control()
-        || matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{feff}')
+        || matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{feff}')
+        || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
 /// One line, with no escape sequence, control or bidi character. Breaks and tabs become spaces.
@@ -68,7 +69,9 @@ mod tests {
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
         #[test]
-        fn cleaned_text_is_safe_and_stays_as_it_is(text in "(\\PC|[\\x00-\\x1f\\x7f-\\x9f\u{202a}-\u{202e}\\[\\];])*") {
+        fn cleaned_text_is_safe_and_stays_as_it_is(
+            text in "(\\PC|[\\x00-\\x1f\\x7f-\\x9f\u{202a}-\u{202e}\\[\\];])*",
+        ) {
             let clean = line(&text);
             prop_assert!(!clean.contains(is_unsafe));
             prop_assert_eq!(line(&clean), clean);

@@ -62,15 +62,19 @@ impl Invitation {
                 .await
         };
         let timed_out = |_| io::Error::new(io::ErrorKind::TimedOut, "no answer within 10 s");
-        tokio::time::timeout(Duration::from_secs(10), handshake).await.map_err(timed_out)?.map_err(|error| {
-            match error.get_ref().and_then(|inner| inner.downcast_ref()) {
-                Some(rustls::Error::InvalidCertificate(_)) => io::Error::new(
-                    io::ErrorKind::PermissionDenied,
-                    "its certificate is not the one in the invitation; if it was replaced on purpose, ask for a new invitation",
-                ),
-                _ => error,
-            }
-        })
+        tokio::time::timeout(Duration::from_secs(10), handshake)
+            .await
+            .map_err(timed_out)?
+            .map_err(
+                |error| match error.get_ref().and_then(|inner| inner.downcast_ref()) {
+                    Some(rustls::Error::InvalidCertificate(_)) => io::Error::new(
+                        io::ErrorKind::PermissionDenied,
+                        "its certificate is not the one in the invitation; if it was replaced on \
+                         purpose, ask for a new invitation",
+                    ),
+                    _ => error,
+                },
+            )
     }
 }
 
@@ -91,7 +95,8 @@ impl FromStr for Invitation {
                 fingerprint: fingerprint.into(),
             }),
             _ => Err(
-                "that is not an invitation; give the whole line that `aggregator token add` printed",
+                "that is not an invitation; give the whole line that `aggregator token add` \
+                 printed",
             ),
         }
     }

@@ -1,4 +1,5 @@
-//! A seeded generator of backlogs, in the forms that tasks-axi writes and that people and agents type.
+//! A seeded generator of backlogs, in the forms that tasks-axi writes and that people and agents
+//! type.
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use fastrand::Rng;

@@ -55,7 +55,13 @@ impl MockHerdr {
     pub fn add(&self, workspace: &str, fields: Value) -> String {
         let mut state = self.state.lock().unwrap();
         let id = format!("w{}", state.workspaces.len() + 1);
-        let mut pane = json!({"pane_id": format!("{id}:p1"), "terminal_id": format!("term_{id}"), "workspace_id": id, "tab_id": format!("{id}:t1"), "agent_status": "unknown"});
+        let mut pane = json!({
+            "pane_id": format!("{id}:p1"),
+            "terminal_id": format!("term_{id}"),
+            "workspace_id": id,
+            "tab_id": format!("{id}:t1"),
+            "agent_status": "unknown",
+        });
         pane.as_object_mut()
             .unwrap()
             .extend(fields.as_object().unwrap().clone());
@@ -84,9 +90,10 @@ impl MockHerdr {
             .iter_mut()
             .find(|known| known["pane_id"] == pane)
             .unwrap()["agent_status"] = status.into();
-        let _ = self.events.send(
-            json!({"event": "pane.agent_status_changed", "data": {"pane_id": pane, "agent_status": status}}),
-        );
+        let _ = self.events.send(json!({
+            "event": "pane.agent_status_changed",
+            "data": {"pane_id": pane, "agent_status": status},
+        }));
     }
 
     pub fn reply_with(&self, method: &str, reply: Value) {
@@ -133,10 +140,15 @@ impl State {
             .unwrap_or_default();
         let result = match method {
             "agent.prompt" if pane["agent_status"] == "blocked" => {
-                return json!({"id": request["id"], "error": {"code": "agent_blocked", "message": "it is blocked"}});
+                return json!({
+                    "id": request["id"],
+                    "error": {"code": "agent_blocked", "message": "it is blocked"},
+                });
             }
             "session.snapshot" => {
-                json!({"snapshot": {"version": "0.8.2", "protocol": 20, "workspaces": self.workspaces, "tabs": [], "panes": self.panes}})
+                json!({
+                    "snapshot": {"version": "0.8.2", "protocol": 20, "workspaces": self.workspaces, "tabs": [], "panes": self.panes},
+                })
             }
             "events.subscribe" => json!({"type": "subscription_started"}),
             "pane.read" | "agent.read" => {

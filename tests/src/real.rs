@@ -163,11 +163,11 @@ impl RealHerdr {
     /// Returns its pane's id.
     pub fn add_agent(&self, workspace: &str, cwd: &Path, status: &str) -> String {
         fs::create_dir_all(cwd).unwrap();
-        let pane =
-            self.ask("workspace.create", json!({"label": workspace, "cwd": cwd}))["root_pane"]["pane_id"]
-                .as_str()
-                .unwrap()
-                .to_owned();
+        let pane = self.ask("workspace.create", json!({"label": workspace, "cwd": cwd}))
+            ["root_pane"]["pane_id"]
+            .as_str()
+            .unwrap()
+            .to_owned();
         self.set_status(&pane, status);
         pane
     }

@@ -115,7 +115,12 @@ async fn link(
     let half_closed = tokio::select! {
         biased;
         how = broken => how == Some(Flow::HalfClosed),
-        _ = async { tokio::join!(pump(from_client, &mut to_server, flow.clone(), &bytes), pump(from_server, &mut to_client, flow.clone(), &bytes)) } => false,
+        _ = async {
+            tokio::join!(
+                pump(from_client, &mut to_server, flow.clone(), &bytes),
+                pump(from_server, &mut to_client, flow.clone(), &bytes),
+            )
+        } => false,
     };
     if half_closed {
         drop(to_client);

@@ -84,8 +84,9 @@ impl SshHost {
         fs::write(host.file("known_hosts"), host.known_line()).unwrap();
         let (dir, port) = (host.dir.display(), host.relay.port);
         let section = format!(
-            "Host {alias}\n{options}\nHostName 127.0.0.1\nPort {port}\nIdentityFile {dir}/id\nIdentitiesOnly yes\n\
-             UserKnownHostsFile {dir}/known_hosts\nGlobalKnownHostsFile /dev/null\nUpdateHostKeys no\n"
+            "Host {alias}\n{options}\nHostName 127.0.0.1\nPort {port}\nIdentityFile \
+             {dir}/id\nIdentitiesOnly yes\nUserKnownHostsFile \
+             {dir}/known_hosts\nGlobalKnownHostsFile /dev/null\nUpdateHostKeys no\n"
         );
         fs::write(
             &config,
@@ -142,9 +143,11 @@ impl SshHost {
                 .port();
             let (dir, account) = (self.dir.display(), self.account.display());
             let config = format!(
-                "ListenAddress 127.0.0.1:{port}\nHostKey {dir}/host_key\nAuthorizedKeysFile {dir}/authorized_keys\nPidFile {dir}/pid\n\
-                 AuthenticationMethods publickey\nUsePAM no\nStrictModes no\nPermitUserRC no\nMaxStartups 100\nPermitOpen 127.0.0.1:*\n\
-                 SetEnv HOME={account} PATH=/usr/bin:/bin FLEET_DECK_RUNTIME_DIR={account}/run\n"
+                "ListenAddress 127.0.0.1:{port}\nHostKey {dir}/host_key\nAuthorizedKeysFile \
+                 {dir}/authorized_keys\nPidFile {dir}/pid\nAuthenticationMethods \
+                 publickey\nUsePAM no\nStrictModes no\nPermitUserRC no\nMaxStartups \
+                 100\nPermitOpen 127.0.0.1:*\nSetEnv HOME={account} PATH=/usr/bin:/bin \
+                 FLEET_DECK_RUNTIME_DIR={account}/run\n"
             );
             fs::write(self.file("sshd_config"), config).unwrap();
             let _ = fs::remove_file(self.file("pid"));

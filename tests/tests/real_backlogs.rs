@@ -1,5 +1,6 @@
-//! Compares our reader of the backlog with the two of the Firstmate in `FIRSTMATE_ROOT`: its snapshot,
-//! and the tasks-axi behind its intake. It needs tmux, jq, node and tasks-axi on the PATH.
+//! Compares our reader of the backlog with the two of the Firstmate in `FIRSTMATE_ROOT`: its
+//! snapshot, and the tasks-axi behind its intake. It needs tmux, jq, node and tasks-axi on the
+//! PATH.
 
 #![allow(clippy::unwrap_used, clippy::panic)]
 

@@ -1,4 +1,5 @@
-//! Runs against the checkout in `FIRSTMATE_ROOT`. It needs tmux, jq, node and tasks-axi on the PATH.
+//! Runs against the checkout in `FIRSTMATE_ROOT`. It needs tmux, jq, node and tasks-axi on the
+//! PATH.
 
 #![allow(clippy::unwrap_used)]
 

@@ -311,7 +311,8 @@ fn a_late_home_passes_its_audit_and_shows_all_that_it_holds() {
         .to_string();
     world.captain.make_late().unwrap();
     let replay = format!(
-        "#!/bin/sh\nstep=${{FM_STATE_OVERRIDE:+backlog-pass}}\necho \"${{step:=snapshot}}\" >>runs\ncat \"{case}/$step.stdout\"\n"
+        "#!/bin/sh\nstep=${{FM_STATE_OVERRIDE:+backlog-pass}}\necho \"${{step:=snapshot}}\" \
+         >>runs\ncat \"{case}/$step.stdout\"\n"
     );
     sample::write_program(
         &world.captain.dir.join("bin/fm-bearings-snapshot.sh"),

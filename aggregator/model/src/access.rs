@@ -111,8 +111,8 @@ impl Grant {
         self.role == Role::Captain && self.sees_id(board, receipt.home())
     }
 
-    /// Firstmate knows a home's mates as tasks too, and by more than one name, so a limited token may
-    /// name only what is on the home's own cards.
+    /// Firstmate knows a home's mates as tasks too, and by more than one name, so a limited token
+    /// may name only what is on the home's own cards.
     fn reaches(&self, board: &Board, home: &str, task: &str) -> Result<(), Denial> {
         let is_in_reach = |home: &HomeView| {
             self.sees(&home.state) && (task.is_empty() || is_own_task(home, task))
@@ -138,7 +138,8 @@ impl Grant {
         home
     }
 
-    /// What a parent said while it passed word on may name that parent, its paths and its other mates.
+    /// What a parent said while it passed word on may name that parent, its paths and its other
+    /// mates.
     pub fn view_of_receipt(&self, receipt: &Receipt, board: &Board) -> Receipt {
         let mut receipt = receipt.clone();
         let parent = board

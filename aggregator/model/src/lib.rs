@@ -1,7 +1,7 @@
 //! Every rule and every phrase of Fleet Deck, once. The front ends only present what is here.
 //!
-//! Nothing in this crate does I/O or waits, and whatever needs the time is given it. It serves Fleet
-//! Deck's own programs, and only what `aggregator` re-exports of it is promised to stay.
+//! Nothing in this crate does I/O or waits, and whatever needs the time is given it. It serves
+//! Fleet Deck's own programs, and only what `aggregator` re-exports of it is promised to stay.
 
 pub mod access;
 pub mod board;

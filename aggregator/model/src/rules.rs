@@ -8,7 +8,8 @@ use fleet_proto::{
 
 /// The most that Firstmate records of an answer.
 pub const ANSWER_BYTES: usize = 8192;
-/// The most that its one-line intake takes. It cuts the rest without a word, even inside a character.
+/// The most that its one-line intake takes. It cuts the rest without a word, even inside a
+/// character.
 pub const LINE_BYTES: usize = 512;
 const MESSAGE_CHARS: usize = 2000;
 /// What stands between an option and the note that goes with it.
@@ -60,7 +61,8 @@ pub enum Refusal {
     #[error("an answer to it is being held; withdraw that with `deck receipts --cancel {0}`")]
     RivalHeld(String),
     #[error(
-        "an earlier answer to it (receipt {0}) may have arrived; a running board or `deck watch` finds out"
+        "an earlier answer to it (receipt {0}) may have arrived; a running board or `deck watch` \
+         finds out"
     )]
     RivalUnsettled(String),
     #[error("the same has just been sent (receipt {0}); send a message to say more")]
@@ -270,7 +272,8 @@ pub enum Intake {
     Refuse(Refusal),
 }
 
-/// Our own record is looked for first: a call that was released may be held again in the same words.
+/// Our own record is looked for first: a call that was released may be held again in the same
+/// words.
 pub fn decide_intake(found: Found, releases: bool) -> Intake {
     let is_asked = found.is_held && found.is_same_question;
     if found.has_this_answer {

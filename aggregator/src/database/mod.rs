@@ -1,6 +1,7 @@
 //! The one SQLite file of an account, a server, or a deck's dealings with a server.
 //!
-//! Every process of the account opens it. Each change is one transaction, run off the async workers.
+//! Every process of the account opens it. Each change is one transaction, run off the async
+//! workers.
 
 pub(crate) mod history;
 pub(crate) mod old_receipts;
@@ -101,7 +102,8 @@ impl Database {
         Some(self.path.metadata().ok()?.ino())
     }
 
-    /// The file that is written after each commit. SQLite's own are written before theirs is visible.
+    /// The file that is written after each commit. SQLite's own are written before theirs is
+    /// visible.
     pub(crate) fn signal(&self) -> PathBuf {
         self.beside(".changed")
     }
@@ -175,7 +177,8 @@ impl Database {
         match version(&connection)? {
             VERSION => {}
             0 => {
-                // Two processes that both switch to WAL are refused at once, without the usual wait.
+                // Two processes that both switch to WAL are refused at once, without the usual
+                // wait.
                 let _turn = self.lock_for_setup()?;
                 connection.pragma_update(None, "journal_mode", "WAL")?;
                 transact(&mut connection, Mode::Write, |transaction| {
@@ -245,7 +248,8 @@ impl Database {
         names.sort();
         let notice = |name| {
             format!(
-                "the receipts were damaged, and are set aside as {name}, so no answer that was held there is sent; answer again, and remove that file"
+                "the receipts were damaged, and are set aside as {name}, so no answer that was \
+                 held there is sent; answer again, and remove that file"
             )
         };
         names.iter().map(notice).collect()

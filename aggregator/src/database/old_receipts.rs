@@ -1,7 +1,8 @@
-//! The receipts of version 0.1: a file each, which an old deck beside this one may still write and send.
+//! The receipts of version 0.1: a file each, which an old deck beside this one may still write and
+//! send.
 //!
-//! Each is taken in whenever it changes. Whoever moves one on holds the lock that the old deck takes,
-//! and writes the file as well, so that between them it is sent once.
+//! Each is taken in whenever it changes. Whoever moves one on holds the lock that the old deck
+//! takes, and writes the file as well, so that between them it is sent once.
 
 use super::{Fault, note_once, receipts};
 use crate::store;
@@ -16,7 +17,8 @@ use std::{
 };
 
 const FOLDER_MARK: &str = "receipts/";
-/// A write in the same tick of the file system's clock as the last one leaves the folder's stamp as is.
+/// A write in the same tick of the file system's clock as the last one leaves the folder's stamp as
+/// is.
 const CLOCK_TICK: Duration = Duration::from_secs(1);
 
 #[derive(Clone)]
@@ -42,7 +44,8 @@ impl OldReceipts {
         self.dir.join(format!("{id}.json"))
     }
 
-    /// Whether [`Self::take_in`] has anything to do. This is all that it costs while no old deck runs.
+    /// Whether [`Self::take_in`] has anything to do. This is all that it costs while no old deck
+    /// runs.
     pub(crate) fn have_changed(&self, transaction: &Transaction) -> Result<bool, Fault> {
         Ok(self.dir.exists() && !is_marked(transaction, FOLDER_MARK, &stamp(&self.dir))?)
     }

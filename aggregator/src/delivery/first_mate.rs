@@ -52,7 +52,8 @@ impl Dispatcher {
         let mut result = (Outcome::not_tried("that home is not on the board"), false);
         for way in telling::ways(receipt, &board, &pane) {
             let outcome = self.try_way(&way, receipt).await;
-            // A first mate that is there and refuses, as at a prompt, must not be typed at another way.
+            // A first mate that is there and refuses, as at a prompt, must not be typed at another
+            // way.
             let may_go_on =
                 outcome.not_tried || (way.through_parent && outcome.verdict() == Verdict::Refused);
             if !may_go_on {

@@ -196,7 +196,7 @@ impl Dispatcher {
         let has_file = table::get(transaction, receipt.id())?.is_some_and(|it| it.has_file);
         table::put(transaction, receipt, self.senders.own_name()?, has_file)?;
         self.audit.append(receipt, who)?;
-        if let Some(old) = self.records.old_receipts.as_ref().filter(|_| has_file) {
+        if has_file && let Some(old) = &self.records.old_receipts {
             old.write(transaction, receipt)?;
         }
         let (home, action, stage) = (
@@ -208,7 +208,8 @@ impl Dispatcher {
         Ok(())
     }
 
-    /// Carries out a step that has been stored, and stores and carries out each that follows from it.
+    /// Carries out a step that has been stored, and stores and carries out each that follows from
+    /// it.
     async fn carry_out(self: &Arc<Self>, mut step: Step) -> Option<Receipt> {
         loop {
             let receipt = match step {
@@ -227,7 +228,8 @@ impl Dispatcher {
                 .commit(move |it| dispatcher.store(it, &next, &who).map(|()| next));
             step = match stored.await {
                 Ok(step) => step,
-                // It is still stored as under way, and is settled later like any that was cut short.
+                // It is still stored as under way, and is settled later like any that was cut
+                // short.
                 Err(_) => return Some(receipt),
             };
         }

@@ -1,7 +1,9 @@
-//! Who has a receipt in hand, so that one which was cut short can be told from one that is under way.
+//! Who has a receipt in hand, so that one which was cut short can be told from one that is under
+//! way.
 //!
-//! A receipt names the process that last saved it, and that process holds a lock on a file of that name
-//! for as long as it lives. Unlike a process id or a deadline, this is right for one that is frozen.
+//! A receipt names the process that last saved it, and that process holds a lock on a file of that
+//! name for as long as it lives. Unlike a process id or a deadline, this is right for one that is
+//! frozen.
 
 use crate::{locked, store};
 use fleet_model::ReceiptId;
@@ -63,7 +65,8 @@ impl Senders {
         locked(&self.in_hand).contains(id)
     }
 
-    /// It is called inside a write transaction, so no other process can find the file before it is locked.
+    /// It is called inside a write transaction, so no other process can find the file before it is
+    /// locked.
     pub(super) fn own_name(&self) -> io::Result<&str> {
         if self.own_lock.get().is_none() {
             store::make_dir(&self.dir)?;

@@ -262,7 +262,8 @@ fn label_and_order(sites: &mut [Site], usual: &[Site]) {
             && site.mate.is_empty()
             && registry::marker(Path::new(&site.path)).is_none()
     };
-    // An extra home in the settings does not take the captain's place, unless it is given that label.
+    // An extra home in the settings does not take the captain's place, unless it is given that
+    // label.
     let rank = |site: &&Site| {
         let place = usual.iter().position(|usual| usual.id == site.id);
         (

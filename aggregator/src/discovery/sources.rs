@@ -73,15 +73,14 @@ pub(super) fn explicit(settings: &Settings, notices: &mut Vec<String>) -> Vec<Si
             .zip(text.lines().map(str::trim))
             .filter(|(_, line)| !line.is_empty() && !line.starts_with('#'))
         {
-            match entry(around, line)
-                .filter(|_| line.contains(['=', '/']) && !line.contains(['\0', '\u{fffd}']))
-            {
-                Some(home) => named.push(home),
-                None if notices.len() < 20 => notices.push(format!(
+            let is_sound = line.contains(['=', '/']) && !line.contains(['\0', '\u{fffd}']);
+            match entry(around, line) {
+                Some(home) if is_sound => named.push(home),
+                _ if notices.len() < 20 => notices.push(format!(
                     "{}: line {number} is not `label=path` in UTF-8; mend it",
                     file.display()
                 )),
-                None => {}
+                _ => {}
             }
         }
     }

@@ -38,7 +38,8 @@ fn the_registry_gives_local_and_remote_mates() {
 #[test]
 fn named_homes_always_show_and_the_variable_beats_the_file() {
     let (_dir, fleet, _) = fleet();
-    let conf = "\u{feff}# mine\r\n\r\n file = ~/harbor/ \r\ngone=/nowhere/浮 标\r\nAll=/elsewhere\r\nnonsense\r\n";
+    let conf = "\u{feff}# mine\r\n\r\n file = ~/harbor/ \r\ngone=/nowhere/浮 \
+                标\r\nAll=/elsewhere\r\nnonsense\r\n";
     let found = find(
         &fleet,
         &[("OLD/homes.conf", conf)],

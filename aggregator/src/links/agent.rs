@@ -45,7 +45,8 @@ impl Agent {
         })
     }
 
-    /// Each home has a stream of its own, so an agent cannot speak for one that it was not asked about.
+    /// Each home has a stream of its own, so an agent cannot speak for one that it was not asked
+    /// about.
     pub(crate) async fn serve(
         &self,
         hub: &Hub,

@@ -23,8 +23,9 @@ const NO_AGENT: &str = "FLEET-DECK-NO-AGENT";
 
 /// Becomes the agent if there is one. Until then it looks again for each line that it is sent,
 /// which also shows that the link is alive.
-pub(crate) const PROBE: &str = "while :; do a=\"$HOME/.local/bin/edge-agent\"; [ -x \"$a\" ] || a=$(command -v edge-agent); \
-    [ -z \"$a\" ] || exec \"$a\" --stdio; echo; echo FLEET-DECK-NO-AGENT; read -r line || exit 0; done";
+pub(crate) const PROBE: &str = "while :; do a=\"$HOME/.local/bin/edge-agent\"; [ -x \"$a\" ] || \
+                                a=$(command -v edge-agent); [ -z \"$a\" ] || exec \"$a\" --stdio; \
+                                echo; echo FLEET-DECK-NO-AGENT; read -r line || exit 0; done";
 
 const LOOK_AGAIN: Duration = Duration::from_secs(3);
 const PATIENCE: Duration = Duration::from_secs(15);

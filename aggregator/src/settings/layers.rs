@@ -42,7 +42,8 @@ pub(super) fn merge(surroundings: Surroundings) -> Result<Settings, BadSettings>
     let mut forgiving =
         |table: &mut Table, key: &str, text: &str, source: &str| match scalar(key, text) {
             Ok(value) => drop(table.insert(key.into(), value)),
-            // Any other word switches a switch off. A switch takes "off", but unlike a number not "2".
+            // Any other word switches a switch off. A switch takes "off", but unlike a number not
+            // "2".
             Err(_) if scalar(key, "off").is_ok() && scalar(key, "2").is_err() => {
                 drop(table.insert(key.into(), false.into()))
             }

@@ -111,14 +111,16 @@ impl Feed {
 ///
 /// This runs for every viewer at every change, so it does not look into a home that is the same.
 fn changed_in_place(old: &Board, new: &Board) -> Option<Vec<usize>> {
+    if old.homes.len() != new.homes.len() {
+        return None;
+    }
     let pairs = old.homes.iter().zip(&new.homes).enumerate();
     pairs
         .filter(|(_, (old, new))| !Arc::ptr_eq(old, new))
         .map(|(index, (old, new))| {
             (old.state.id == new.state.id && old.state.label == new.state.label).then_some(index)
         })
-        .collect::<Option<_>>()
-        .filter(|_| old.homes.len() == new.homes.len())
+        .collect()
 }
 
 #[cfg(test)]
@@ -129,15 +131,21 @@ mod tests {
     use futures_util::FutureExt;
     use proptest::prelude::*;
 
+    /// By id, each home's label and round trip.
+    fn homes() -> impl Strategy<Value = std::collections::BTreeMap<String, (String, u32)>> {
+        prop::collection::btree_map("[abc]", ("[xy]", 0..2u32), 0..4)
+    }
+
     proptest! {
         #![proptest_config(crate::seeded())]
         #[test]
         fn a_viewer_gets_the_homes_that_it_may_see_and_nothing_when_none_changed(
             allowed in prop::collection::vec("[xy]", 0..2),
-            steps in prop::collection::vec((prop::collection::btree_map("[abc]", ("[xy]", 0..2u32), 0..4), any::<bool>()), 1..12),
+            steps in prop::collection::vec((homes(), any::<bool>()), 1..12),
         ) {
-            let token = serde_json::json!({"name": "n", "role": "captain", "homes": allowed, "hash": "", "created_at": 0});
-            let (token, ledger): (Grant, _) = (serde_json::from_value(token).unwrap(), Ledger::default());
+            let role = fleet_model::access::Role::Captain;
+            let token = Grant { name: "n".into(), role, homes: allowed };
+            let ledger = Ledger::default();
             let mut feed = Feed::new(token.clone(), ledger.subscribe());
             let (mut shown, mut order) = (HashMap::new(), None);
             for (homes, viewer_has_room) in steps {
@@ -167,7 +175,8 @@ mod tests {
                     }
                 }
                 let board = ledger.board();
-                let owed = board.homes.iter().map(|home| &*home.state).filter(|home| token.sees(home));
+                let states = board.homes.iter().map(|home| &*home.state);
+                let owed = states.filter(|home| token.sees(home));
                 prop_assert!(order.as_ref().unwrap().iter().map(|id| &shown[id]).eq(owed));
                 ledger.publish();
                 prop_assert!(feed.next().now_or_never().is_none());

@@ -24,7 +24,8 @@ impl Gate {
         }
     }
 
-    /// A valid token always passes, so that a stranger cannot lock out an office that shares an address.
+    /// A valid token always passes, so that a stranger cannot lock out an office that shares an
+    /// address.
     pub(super) fn admit(&self, secret: &str, peer: IpAddr) -> Result<Token, Status> {
         let found = self.tokens.find(secret).map_err(|error| {
             tracing::error!(%error, "nobody can be admitted");
@@ -38,10 +39,15 @@ impl Gate {
             let count = failures.1.entry(peer).or_default();
             *count += 1;
             if *count > FAILURES {
-                return Status::resource_exhausted(format!("over {FAILURES} failed logins in a minute from this address; wait, and check the invitation"));
+                return Status::resource_exhausted(format!(
+                    "over {FAILURES} failed logins in a minute from this address; wait, and check \
+                     the invitation"
+                ));
             }
             tracing::warn!(%peer, "login refused");
-            Status::unauthenticated("the token is missing, unknown or revoked; ask for a new invitation")
+            Status::unauthenticated(
+                "the token is missing, unknown or revoked; ask for a new invitation",
+            )
         })
     }
 }

@@ -50,7 +50,12 @@ pub(super) async fn serve(settings: Settings, tokens: Tokens, listen: &str) -> R
         dial_in::remembered(&hosts_file),
     );
     let (fleet, collected) = Fleet::collecting(&settings, duty, &dir, audit, hosts);
-    tracing::info!(address = %listener.local_addr()?, fingerprint = identity.fingerprint(), version = edge_agent::VERSION, "listening");
+    tracing::info!(
+        address = %listener.local_addr()?,
+        fingerprint = identity.fingerprint(),
+        version = edge_agent::VERSION,
+        "listening"
+    );
     let server = Arc::new(Server {
         fleet: collected,
         gate: Gate::new(tokens),

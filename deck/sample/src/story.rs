@@ -30,10 +30,11 @@ const HOUR: u64 = 3600;
 const LOG_OPTIONS: &str =
     "The disk holds about 40 days.\n  - 30 days: fits as it is\n  - 1 year: needs a second disk";
 
-const CHART_REPORT: &str = "# Chart suppliers\n\n**OpenSeaMap is enough** for the first release.\n\n\
-    | Supplier | Depths | Cost a year |\n|---|---|---|\n| OpenSeaMap | partly | none |\n\
-    | The national office | everywhere | 4,000 |\n\n## Next\n\n- Load its tiles with `chart import`.\n\
-    - Ask the national office again before the ferries join.\n";
+const CHART_REPORT: &str = "# Chart suppliers\n\n**OpenSeaMap is enough** for the first \
+                            release.\n\n| Supplier | Depths | Cost a year |\n|---|---|---|\n| \
+                            OpenSeaMap | partly | none |\n| The national office | everywhere | \
+                            4,000 |\n\n## Next\n\n- Load its tiles with `chart import`.\n- Ask \
+                            the national office again before the ferries join.\n";
 
 pub struct Story {
     fleet: Fleet,

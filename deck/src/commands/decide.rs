@@ -24,7 +24,8 @@ fn changed(title: &str, question: &str) -> Error {
     anyhow::anyhow!("nothing was sent: {}. It is now: {now}", Refusal::Changed)
 }
 
-/// The call, if it is the one that the command's author has read: by its digest, or else as last shown.
+/// The call, if it is the one that the command's author has read: by its digest, or else as last
+/// shown.
 async fn known_call(session: &Session, name: &Name<'_>, digest: Option<&str>) -> Result<Arc<Card>> {
     let call = name.card(session, Wanted::Call).await?;
     let is_known = match digest {
@@ -35,7 +36,8 @@ async fn known_call(session: &Session, name: &Name<'_>, digest: Option<&str>) ->
             rules::check_shown(&call, shown.as_deref()).is_ok()
         }
     };
-    // The refusal prints it. And once it is decided, the same command again must not decide the next.
+    // The refusal prints it. And once it is decided, the same command again must not decide the
+    // next.
     session.note_shown([&call]).await;
     if !is_known {
         return Err(changed(call.title(), call.reason()));

@@ -21,7 +21,8 @@ use std::{
 pub(super) async fn agent(settings: Settings, request: Agent, json: bool) -> Result<Exit> {
     if settings.server.is_some() {
         return Err(Exit::Usage.because(
-            "agents are installed over your own SSH; run this on the team server, or with --server ''",
+            "agents are installed over your own SSH; run this on the team server, or with \
+             --server ''",
         ));
     }
     let session = Session::open(settings, Duty::Cached).await?;
@@ -114,7 +115,8 @@ pub(super) async fn login(settings: Settings, address: &str, json: bool) -> Resu
         .map_err(Error::msg)?;
     if member.role == "host" {
         bail!(
-            "that is a host's invitation, for `edge-agent --connect`; ask for a viewer's or a captain's"
+            "that is a host's invitation, for `edge-agent --connect`; ask for a viewer's or a \
+             captain's"
         );
     }
     let place = logins::keep(&settings, &address, &invitation).await?;
@@ -129,9 +131,9 @@ pub(super) async fn login(settings: Settings, address: &str, json: bool) -> Resu
     } else {
         let (name, role, config) = (member.name, member.role, settings.config_file());
         say(format!(
-            "Logged in as {name} ({role}). The invitation is kept in {place}.\n\
-             Open the board with: deck --server {address}\n\
-             To make it the usual one, put server = \"{address}\" in {}",
+            "Logged in as {name} ({role}). The invitation is kept in {place}.\nOpen the board \
+             with: deck --server {address}\nTo make it the usual one, put server = \"{address}\" \
+             in {}",
             config.display()
         ))?;
     }

@@ -4,7 +4,8 @@ use aggregator::Board;
 use fleet_model::words;
 use fleet_proto::Happening;
 
-/// A home that reports later than this after the board opened is news, and no longer part of the gap.
+/// A home that reports later than this after the board opened is news, and no longer part of the
+/// gap.
 const SETTLING_SECS: i64 = 30;
 
 pub(super) struct Away {

@@ -1,4 +1,5 @@
-//! The I/O that the board asks for. It runs apart from input and drawing, and answers with a [`Reply`].
+//! The I/O that the board asks for. It runs apart from input and drawing, and answers with a
+//! [`Reply`].
 
 use crate::{panes, session::Session};
 use aggregator::Card;

@@ -184,7 +184,8 @@ pub(super) struct Grid {
     pub(super) index: usize,
     /// The view should bring the selection into sight.
     pub(super) follow: bool,
-    /// The captain has moved the selection, or the tab has loaded, so it is no longer ours to choose.
+    /// The captain has moved the selection, or the tab has loaded, so it is no longer ours to
+    /// choose.
     touched: bool,
     /// The scroll of the rows view.
     pub(super) scroll: usize,

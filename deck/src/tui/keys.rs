@@ -122,7 +122,7 @@ pub(super) const BINDINGS: &[Binding] = bindings! {
     "a" Ask [Needs] "ask back" "Message the first mate about it"
     "pgup" PageUp [Needs] "" "Scroll its context up"
     "pgdn" PageDown [Needs] "" "Scroll its context down"
-    "/" Filter [Board Needs] "filter" "Filter by words, kind:WORD and home:LABEL; ! turns one around"
+    "/" Filter [Board Needs] "filter" "Filter by words, kind:WORD or home:LABEL; !WORD leaves out"
     "d space" Detail [Board Needs] "detail" "Show everything about the card, with its history"
     "H" Hosts [Board Needs] "hosts" "Show each home's route and health"
     "m" Message [Board Needs] "message" "Message this tab's first mate, and read its replies"
@@ -273,5 +273,6 @@ pub(super) fn in_section(scope: Scope) -> impl Iterator<Item = &'static Binding>
     in_scope(scope).filter(move |binding| scope == Scope::Board || !is_as_on_board(binding))
 }
 
-pub(super) const MOUSE: &str = "Click a tab, a card, a need, or a hint in the footer. \
-    The wheel scrolls a column, and with shift every column. A click outside a dialog closes it.";
+pub(super) const MOUSE: &str = "Click a tab, a card, a need, or a hint in the footer. The wheel \
+                                scrolls a column, and with shift every column. A click outside a \
+                                dialog closes it.";

@@ -10,7 +10,8 @@ pub(super) struct View {
     /// A home's id, or `None` for All.
     pub(super) tab: Option<String>,
     pub(super) rows: bool,
-    /// For each, the setting and the choice made over it. The choice lapses if the setting changes.
+    /// For each, the setting and the choice made over it. The choice lapses if the setting
+    /// changes.
     pub(super) landed: Option<(bool, bool)>,
     pub(super) answered: Option<(bool, bool)>,
 }

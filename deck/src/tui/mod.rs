@@ -140,7 +140,8 @@ fn start_effects(app: &mut App, session: &Arc<Session>, jobs: &mut JoinSet<Reply
     }
 }
 
-/// It polls with the task's own waker, as the stream keeps the one with which it last found nothing.
+/// It polls with the task's own waker, as the stream keeps the one with which it last found
+/// nothing.
 async fn next_if_ready(events: &mut event::EventStream) -> Option<event::Event> {
     let polled = std::future::poll_fn(|cx| Poll::Ready(events.next().poll_unpin(cx))).await;
     match polled {

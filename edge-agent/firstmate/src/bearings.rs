@@ -16,7 +16,8 @@ pub(crate) const SECTIONS: [(&str, &[&str]); 4] = [
 ];
 
 pub(crate) fn json(text: &str) -> Result<Value, Error> {
-    // Half a surrogate pair is not JSON to serde, and would cost every row instead of one character.
+    // Half a surrogate pair is not JSON to serde, and would cost every row instead of one
+    // character.
     let whole = pattern!(r"(?i)\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)");
     let mend = |found: &regex_lite::Captures| {
         found
@@ -67,11 +68,9 @@ pub fn parse(text: &str) -> Result<Bearings, Error> {
                     warnings.push(format!("{} {}", row.id, row.title))
                 }
                 Some(mut row) => {
-                    row.worktree = worktrees
-                        .get(&row.id)
-                        .filter(|_| row.owner.is_empty())
-                        .cloned()
-                        .unwrap_or_default();
+                    if row.owner.is_empty() {
+                        row.worktree = worktrees.get(&row.id).cloned().unwrap_or_default();
+                    }
                     rows.push(row);
                 }
             }
@@ -191,14 +190,20 @@ mod tests {
     use serde_json::json;
 
     fn with(section: &str, rows: Value) -> String {
-        let mut snapshot = json!({"schema": SCHEMA, "in_flight": [], "decisions_open": [], "gates": [], "landed": []});
+        let mut snapshot = json!({
+            "schema": SCHEMA, "in_flight": [], "decisions_open": [], "gates": [], "landed": [],
+        });
         snapshot[section] = rows;
         snapshot.to_string()
     }
 
     #[test]
     fn one_bad_row_costs_one_card() {
-        let rows = json!([null, {"id": 7, "title": 8, "blocked_by": ["a", "b"]}, {"id": "(main-inventory)", "title": "odd"}]);
+        let rows = json!([
+            null,
+            {"id": 7, "title": 8, "blocked_by": ["a", "b"]},
+            {"id": "(main-inventory)", "title": "odd"},
+        ]);
         let bearings = parse(&with("gates", rows)).unwrap();
         assert_eq!(
             bearings.gates,
@@ -227,7 +232,11 @@ mod tests {
 
     #[test]
     fn mirrors_name_their_owner() {
-        let rows = json!([{"id": "reef/map", "state": "working"}, {"id": "reef", "kind": "secondmate"}, {"id": "own", "owner": "(main)"}]);
+        let rows = json!([
+            {"id": "reef/map", "state": "working"},
+            {"id": "reef", "kind": "secondmate"},
+            {"id": "own", "owner": "(main)"},
+        ]);
         let rows = parse(&with("in_flight", rows)).unwrap().in_flight;
         let named: Vec<_> = rows
             .iter()

@@ -9,7 +9,8 @@ const BOARD: &str = ".lavish/bearings-board.html";
 impl Home {
     /// Tries the durable store, then the live board, then the newest composed payload.
     ///
-    /// A card that is there and cannot be read is an error: it may say how the call is to be closed.
+    /// A card that is there and cannot be read is an error: it may say how the call is to be
+    /// closed.
     pub async fn decision_card(&self, key: &str) -> Result<Option<DecisionCard>, Error> {
         let file = store(key);
         if crate::is_safe_id(key)
@@ -49,9 +50,11 @@ impl Home {
 
     /// When the stored card of a call was generated, in its own words.
     pub fn card_stamp(&self, key: &str) -> String {
+        if !crate::is_safe_id(key) {
+            return String::new();
+        }
         let stored = self
             .dir()
-            .filter(|_| crate::is_safe_id(key))
             .and_then(|dir| files::read(&dir.join(store(key))).ok());
         field(&json(&stored.unwrap_or_default()), &["generated"])
     }
@@ -153,7 +156,8 @@ mod tests {
             (
                 ".lavish/bearings-board.html",
                 "board",
-                "<script type=\"application/json\" id=\"bearings-data\">\n{\"captains_call\":[CARD]}</script>",
+                "<script type=\"application/json\" \
+                 id=\"bearings-data\">\n{\"captains_call\":[CARD]}</script>",
             ),
             ("state/decision-cards/k.json", "store", r#"{"card":CARD}"#),
         ] {

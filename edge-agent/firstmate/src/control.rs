@@ -29,7 +29,8 @@ impl Home {
         }
     }
 
-    /// Types a line to a task's agent, to a mate's first mate, or into a pane named `SESSION:WINDOW`.
+    /// Types a line to a task's agent, to a mate's first mate, or into a pane named
+    /// `SESSION:WINDOW`.
     pub async fn send(&self, task: &str, words: &str) -> Outcome {
         self.write(SEND, &[task, &as_text(words)], SEND_SECONDS)
             .await
@@ -49,14 +50,16 @@ impl Home {
         self.write(SEND, &args, SEND_SECONDS).await
     }
 
-    /// Given a key that is not open and is also the id of a call, Firstmate would complete that call.
+    /// Given a key that is not open and is also the id of a call, Firstmate would complete that
+    /// call.
     async fn check_key(&self, task: &str, key: &str) -> Result<(), Outcome> {
         let backlog = self.read("data/backlog.md", Priority::Prompt).await;
         let backlog = Backlog::parse(&backlog.map_err(Outcome::not_tried)?.unwrap_or_default());
         let names = [key.to_owned(), format!("{task}-decision-{key}")];
         if backlog.holds().any(|call| names.contains(&call.id)) {
             return Err(Outcome::refused(format!(
-                "its key {key} also names a call, which this could complete; reply through the first mate"
+                "its key {key} also names a call, which this could complete; reply through the \
+                 first mate"
             )));
         }
         let log = self.task_from_log(task, "", Priority::Prompt).await;

@@ -1,4 +1,5 @@
-//! What differs between Firstmate's revisions. Each is looked for in the home, never told by revision.
+//! What differs between Firstmate's revisions. Each is looked for in the home, never told by
+//! revision.
 
 use crate::{Error, Home, Priority, backlog::Rules, files, first_mate::INBOX, home::Job, task};
 use fleet_proto::Recheck;
@@ -10,7 +11,8 @@ const FLEET_SNAPSHOT: &str = "fm-fleet-snapshot.sh";
 const BACKLOG: &str = "data/backlog.md";
 
 impl Home {
-    /// Whether a script has the feature that these words name. On another host it is asked for its help.
+    /// Whether a script has the feature that these words name. On another host it is asked for its
+    /// help.
     pub(crate) async fn script_offers(&self, script: &str, words: &str) -> Result<bool, Error> {
         if self.dir().is_some() {
             return Ok(self.script_mentions(script, words));
@@ -34,8 +36,9 @@ impl Home {
         Ok(Rules::of(&self.run(help).await?.stdout, None))
     }
 
-    /// Whether Firstmate itself finds the supervisor well. On Claude the watcher rests during a turn,
-    /// so an old beat alone does not tell. A home that cannot be asked does not vouch for it.
+    /// Whether Firstmate itself finds the supervisor well. On Claude the watcher rests during a
+    /// turn, so an old beat alone does not tell. A home that cannot be asked does not vouch for
+    /// it.
     pub async fn vouches_for_supervisor(&self) -> bool {
         if !self.script_mentions(INBOX, "wake_consumer") {
             return false;
@@ -82,7 +85,8 @@ impl Home {
             }
         };
         Some(format!(
-            "{source} keeps the tasks in {place}, and the board reads only {BACKLOG}, so calls may be missing; ask its first mate for them"
+            "{source} keeps the tasks in {place}, and the board reads only {BACKLOG}, so calls \
+             may be missing; ask its first mate for them"
         ))
     }
 }

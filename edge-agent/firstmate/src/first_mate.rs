@@ -71,8 +71,9 @@ impl Home {
             .collect())
     }
 
-    /// The tmux pane of the process that holds the home's session lock. Firstmate itself says whether
-    /// that process is a live agent, so that a reused process id never leads to someone's shell.
+    /// The tmux pane of the process that holds the home's session lock. Firstmate itself says
+    /// whether that process is a live agent, so that a reused process id never leads to
+    /// someone's shell.
     pub async fn first_mate_pane(&self) -> Option<String> {
         let holder = files::read(&self.dir()?.join("state/.lock"))
             .ok()?

@@ -174,7 +174,11 @@ impl Home {
     }
 
     pub(crate) fn search_path(&self) -> Vec<PathBuf> {
-        let own = env::var_os("PATH").filter(|_| self.tools.own_path);
+        let own = if self.tools.own_path {
+            env::var_os("PATH")
+        } else {
+            None
+        };
         let mut dirs: Vec<PathBuf> = own.iter().flat_map(env::split_paths).collect();
         dirs.extend(path::worker_dirs(
             &self.root,

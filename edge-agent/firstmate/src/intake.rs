@@ -180,8 +180,8 @@ impl Home {
                 return Ok(Outcome::done(format!("closed: {key}")));
             }
         };
-        // The snapshot lists a hold whose tags share one bracket, and the intake does not see it until
-        // Firstmate has written it in its own form.
+        // The snapshot lists a hold whose tags share one bracket, and the intake does not see it
+        // until Firstmate has written it in its own form.
         if item.needs_holding_again() {
             self.hold_again(item, item.until()).await?;
         }
@@ -228,7 +228,8 @@ impl Home {
         let decision = decision_text(answer, receipt);
         let scratch = crate::passes::scratch().map_err(lost)?;
         let file = scratch.path().join("decision");
-        // The intake wants a regular file, which is what its stdin is through fm-on.sh and not here.
+        // The intake wants a regular file, which is what its stdin is through fm-on.sh and not
+        // here.
         let (path, input) = match self.dir() {
             Some(_) => {
                 fs::write(&file, &decision).map_err(Outcome::not_tried)?;
@@ -246,7 +247,8 @@ impl Home {
         Ok(verdict(&self.run_intake(&args, input).await?, success, key))
     }
 
-    /// Has Firstmate write the hold afresh. Its reason is replaced, so it is given the one that it has.
+    /// Has Firstmate write the hold afresh. Its reason is replaced, so it is given the one that it
+    /// has.
     async fn hold_again(&self, item: &Item, until: Option<&str>) -> Result<(), Outcome> {
         let encodes = self.dir().is_none() || self.script_path("fm-hold-reason-lib.sh").exists();
         let reason = if encodes {

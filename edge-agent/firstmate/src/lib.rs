@@ -1,7 +1,7 @@
 //! Everything that Fleet Deck knows about Firstmate: its files, its scripts and its intakes.
 //!
-//! The backlog's row says whether a task is held for the captain. For everything else this crate asks
-//! Firstmate's scripts and reads their answers. It writes nothing inside a home.
+//! The backlog's row says whether a task is held for the captain. For everything else this crate
+//! asks Firstmate's scripts and reads their answers. It writes nothing inside a home.
 
 pub mod backlog;
 pub mod bearings;

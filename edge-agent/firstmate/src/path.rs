@@ -1,4 +1,5 @@
-//! The PATH that Firstmate's own remote worker gives its jobs. An SSH command gets a far shorter one.
+//! The PATH that Firstmate's own remote worker gives its jobs. An SSH command gets a far shorter
+//! one.
 
 use crate::files;
 use std::path::{Path, PathBuf};

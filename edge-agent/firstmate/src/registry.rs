@@ -22,18 +22,22 @@ pub fn parse(registry: &str) -> (Vec<Mate>, Vec<String>) {
             .contains(|c: char| c.is_control() && c != '\t')
         {
             problems.push(format!(
-                "line {number} is not plain text, so mates may be missing; save it as UTF-8 with LF or CRLF line ends"
+                "line {number} is not plain text, so mates may be missing; save it as UTF-8 with \
+                 LF or CRLF line ends"
             ));
             continue;
         }
         let names_a_home = line.contains("(home:") || line.contains("(host:");
         match mate(line.trim_start()) {
             Some(mate) if ids.insert(mate.id.clone()) => mates.push(mate),
-            Some(mate) => problems.push(format!("line {number} registers {} again; remove one of the two", mate.id)),
+            Some(mate) => problems.push(format!(
+                "line {number} registers {} again; remove one of the two",
+                mate.id
+            )),
             None if !line.starts_with("- ") && !names_a_home => {}
             None => problems.push(format!(
-                "line {number} is not `- ID - SUMMARY (home: /PATH; scope: …; projects: …; added DATE)` or its remote form; \
-                 mend it, as it also breaks fm-on.sh"
+                "line {number} is not `- ID - SUMMARY (home: /PATH; scope: …; projects: …; added \
+                 DATE)` or its remote form; mend it, as it also breaks fm-on.sh"
             )),
         }
     }
@@ -134,7 +138,8 @@ mod tests {
     fn a_bad_line_is_named_and_costs_only_itself() {
         let good = "- a - x (home: /a; scope: s; projects: ; added 2026-01-01)";
         let (mates, problems) = parse(&format!(
-            "# Mates\n- oops\n{good}\n{good}\n- b - x (host: -oProxy; root: /r; home: /b; scope: ; projects: ; added 2026-01-01)"
+            "# Mates\n- oops\n{good}\n{good}\n- b - x (host: -oProxy; root: /r; home: /b; scope: \
+             ; projects: ; added 2026-01-01)"
         ));
         assert_eq!(mates.len(), 1);
         assert_eq!(
@@ -170,9 +175,17 @@ mod tests {
     proptest! {
         #![proptest_config(crate::seeded())]
         #[test]
-        fn prose_never_changes_the_route(summary in "x([a-z;() ]|home: ){0,12}", scope in "([a-z;) ]|home: /x){0,12}", home in "/[a-zé浮 ]{0,8}x") {
-            let line = format!("- reef - {summary} (host: box; root: /fm; home: {home}; scope: {scope}; projects: a,b; added 2026-01-01) \r\n");
-            let expected = Mate { id: "reef".into(), host: Some("box".into()), root: "/fm".into(), home };
+        fn prose_never_changes_the_route(
+            summary in "x([a-z;() ]|home: ){0,12}",
+            scope in "([a-z;) ]|home: /x){0,12}",
+            home in "/[a-zé浮 ]{0,8}x",
+        ) {
+            let line = format!(
+                "- reef - {summary} (host: box; root: /fm; home: {home}; scope: {scope}; \
+                 projects: a,b; added 2026-01-01) \r\n"
+            );
+            let host = Some("box".into());
+            let expected = Mate { id: "reef".into(), host, root: "/fm".into(), home };
             prop_assert_eq!(parse(&line), (vec![expected], vec![]));
         }
     }

@@ -1,6 +1,8 @@
-//! Reads `state/<id>.status`: a log of events, in which a later line does not hide an open decision.
+//! Reads `state/<id>.status`: a log of events, in which a later line does not hide an open
+//! decision.
 //!
-//! An event is `VERB [corr=HEX]… [name=value]…: NOTE`. Prose on the lines below it goes on with its note.
+//! An event is `VERB [corr=HEX]… [name=value]…: NOTE`. Prose on the lines below it goes on with its
+//! note.
 
 use fleet_proto::{Event, text};
 
@@ -89,7 +91,8 @@ fn events(log: &str) -> Vec<Event> {
     events
 }
 
-/// Such as `parked: for the night`. It is shown by itself, so that it cannot pass for an older note.
+/// Such as `parked: for the night`. It is shown by itself, so that it cannot pass for an older
+/// note.
 fn has_unknown_verb(line: &str) -> bool {
     line.split_once(": ").is_some_and(|(head, _)| {
         let mut words = head
@@ -167,7 +170,8 @@ mod tests {
 
     #[test]
     fn a_later_line_does_not_hide_an_open_decision() {
-        let log = "needs-decision [at=1][key=api]: v1: keep?\nblocked: [key=db] down\nworking: on\nresolved [key=db]: up\nfree: text";
+        let log = "needs-decision [at=1][key=api]: v1: keep?\nblocked: [key=db] down\nworking: \
+                   on\nresolved [key=db]: up\nfree: text";
         assert_eq!(open(log, "ship"), ["api: v1: keep?"]);
         let Log { recent, open } = parse(log, "ship");
         assert_eq!(open[0].at, 1);
@@ -179,7 +183,8 @@ mod tests {
     fn tags_are_read_in_any_form() {
         for line in [
             "needs-decision corr=0123456789abcdef [key=k]: red or blue?",
-            "needs-decision corr=0123456789abcdef corr=0123456789ABCDEF [at=5] [key=k]: red or blue?",
+            "needs-decision corr=0123456789abcdef corr=0123456789ABCDEF [at=5] [key=k]: red or \
+             blue?",
             "needs-decision [key=k] corr=0123456789abcdef: red or blue?",
             "needs-decision [at=10:30] [corr=0123456789abcdef]: [key=k] red or blue?",
             "needs-decision [key=k] red or blue?",

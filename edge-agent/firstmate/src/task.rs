@@ -22,7 +22,8 @@ pub(crate) fn read(home: &Path, id: &str) -> (Task, Vec<String>) {
     let mut complain = |name: &str, error: io::Error| {
         if error.kind() != io::ErrorKind::NotFound {
             warnings.push(format!(
-                "{name} cannot be read ({error}), so the task's questions may be missing; mend that file"
+                "{name} cannot be read ({error}), so the task's questions may be missing; mend \
+                 that file"
             ));
         }
     };
@@ -119,10 +120,17 @@ mod tests {
     proptest! {
         #![proptest_config(crate::seeded())]
         #[test]
-        fn the_last_value_wins_however_the_file_is_saved(first in "[a-z=]{0,6}", last in "[a-zé=/]{0,6}") {
-            let meta = format!("\u{feff}worktree={first}\r\n\r\n worktree = {last} \r\nmodel=default\nspawn_gen=s1700.42.1");
+        fn the_last_value_wins_however_the_file_is_saved(
+            first in "[a-z=]{0,6}",
+            last in "[a-zé=/]{0,6}",
+        ) {
+            let meta = format!(
+                "\u{feff}worktree={first}\r\n\r\n worktree = {last} \r\n\
+                 model=default\nspawn_gen=s1700.42.1"
+            );
             let task = from_meta(&text::decode(meta.as_bytes()));
-            prop_assert_eq!(task, Task { worktree: last, kind: "ship".into(), started_at: 1700, ..Task::default() });
+            let (worktree, kind) = (last, "ship".into());
+            prop_assert_eq!(task, Task { worktree, kind, started_at: 1700, ..Task::default() });
         }
     }
 }

@@ -79,8 +79,8 @@ pub enum RunError {
 
 /// A process group that dies when this is dropped, or when this process dies in any way.
 ///
-/// Its leader is a shell that waits on a pipe from us. It then asks the group to end, so that a script
-/// can remove its lock and its scratch files, and kills what is left two seconds later.
+/// Its leader is a shell that waits on a pipe from us. It then asks the group to end, so that a
+/// script can remove its lock and its scratch files, and kills what is left two seconds later.
 pub struct Leash {
     leader: Child,
     group: i32,

@@ -1,4 +1,5 @@
-//! Checks what the narrow passes put on show against a full walk, on whatever revision the home has.
+//! Checks what the narrow passes put on show against a full walk, on whatever revision the home
+//! has.
 
 use super::{
     backlog::Reading,
@@ -74,7 +75,8 @@ async fn compare(
     })
 }
 
-/// The tasks of which `fm-crew-state.sh` says the same as before the walk, and not what the walk said.
+/// The tasks of which `fm-crew-state.sh` says the same as before the walk, and not what the walk
+/// said.
 async fn differing_states<'a>(
     source: &impl Source,
     walk: &'a Walked,

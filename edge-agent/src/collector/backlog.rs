@@ -126,7 +126,8 @@ fn looks_cut_short(text: &str, last: &str) -> bool {
 mod tests {
     use super::*;
 
-    const DATED: &str = "## Queued\n- [ ] a - T (hold: why) (hold-kind: captain) (hold-until: 2999-01-01)\n  an option\n## Done\n";
+    const DATED: &str = "## Queued\n- [ ] a - T (hold: why) (hold-kind: captain) (hold-until: \
+                         2999-01-01)\n  an option\n## Done\n";
 
     fn take(follower: &mut Follower, text: &str, time: i64) -> bool {
         let believed = follower.believes(text, Written::At(time));

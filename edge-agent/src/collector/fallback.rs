@@ -1,5 +1,6 @@
-//! Collects a home through `fm-on.sh`: a small read of its backlog now and then, which gives its calls,
-//! and a walk when that has changed or enough time has passed. The home's queue adds its own rests.
+//! Collects a home through `fm-on.sh`: a small read of its backlog now and then, which gives its
+//! calls, and a walk when that has changed or enough time has passed. The home's queue adds its own
+//! rests.
 
 use super::{
     Outbox, Timing,
@@ -213,9 +214,9 @@ impl Fallback<'_> {
         let Some(reading) = self.follower.reading() else {
             return self.walks.last.as_ref().map(|walk| walk.rows.clone());
         };
-        let mut rows = match self.walks.last.as_ref().filter(|_| !self.walk_fails()) {
-            Some(walk) => rows::from_listing(walk, reading),
-            None => {
+        let mut rows = match &self.walks.last {
+            Some(walk) if !self.walk_fails() => rows::from_listing(walk, reading),
+            _ => {
                 let mut rows = rows::from_backlog(reading, wants_all_rows(self.wanted));
                 let state = |task: &Task| self.states.get(&task.id).map(|(state, _)| state.clone());
                 let tasks = tasks_in_flight(reading);
@@ -233,7 +234,11 @@ impl Fallback<'_> {
 
     fn publish(&self) {
         let away = self.walks.failure == Some(Error::Away);
-        let walk_failure = self.walks.failure.as_ref().filter(|_| !away);
+        let walk_failure = if away {
+            None
+        } else {
+            self.walks.failure.as_ref()
+        };
         let failure = self.read_failure.as_ref().or(walk_failure);
         let filling = self.walks.tried.is_none();
         let behind = if away {

@@ -1,7 +1,7 @@
 //! The status logs of a home that is read through `fm-on.sh`.
 //!
-//! Only a log has a question's key, and a worker may go on working after it has asked. Each read is a
-//! job in the host's queue, so they are spread over the collector's rounds.
+//! Only a log has a question's key, and a worker may go on working after it has asked. Each read is
+//! a job in the host's queue, so they are spread over the collector's rounds.
 
 use super::rows::CrewState;
 use firstmate::{Home, Priority};

@@ -82,7 +82,8 @@ pub(super) fn from_listing(listing: &Listing, reading: &Reading) -> Bearings {
     let mut rows = listing.rows.clone();
     let is_own_hold =
         |row: &Row| row.owner.is_empty() && backlog.get(&row.id).is_some_and(Item::is_captain_hold);
-    // The listing cannot speak for a hold that has just been lifted, or for a section that it skips.
+    // The listing cannot speak for a hold that has just been lifted, or for a section that it
+    // skips.
     let is_unlisted = |item: &Item| {
         let was_hold = listing
             .backlog
@@ -161,7 +162,8 @@ fn confirm_calls(rows: &mut Bearings, listing: &Listing, backlog: &Backlog) {
                 .retain(|row| !row.owner.is_empty() || row.id != *id);
             rows.calls.push(listed.clone());
             rows.warnings.push(format!(
-                "Firstmate lists a call {id} that is not found in data/backlog.md; upgrade Fleet Deck"
+                "Firstmate lists a call {id} that is not found in data/backlog.md; upgrade Fleet \
+                 Deck"
             ));
             continue;
         };
@@ -220,8 +222,8 @@ pub(super) fn add_tasks<'a>(
         .retain(|gate| gate.hold.is_some() || !is_at_work(gate));
 }
 
-/// Adds what only a full walk knows: the home's mates, its mirror of their rows, and the pull requests
-/// that wait for the captain.
+/// Adds what only a full walk knows: the home's mates, its mirror of their rows, and the pull
+/// requests that wait for the captain.
 pub(super) fn add_walked(rows: &mut Bearings, walked: &Bearings) {
     let sections = [
         &walked.in_flight,

@@ -80,7 +80,10 @@ struct Seat {
 impl Seat {
     /// Whether the file that we opened still has the name.
     fn is_current(&self) -> bool {
-        matches!((self.file.metadata(), fs::metadata(&self.path)), (Ok(ours), Ok(named)) if ours.ino() == named.ino())
+        match (self.file.metadata(), fs::metadata(&self.path)) {
+            (Ok(ours), Ok(named)) => ours.ino() == named.ino(),
+            _ => false,
+        }
     }
 }
 
@@ -115,7 +118,10 @@ async fn feed(stream: UnixStream, outbox: &Outbox, refresh: &Notify) {
     reports.mark_changed();
     loop {
         let frame = tokio::select! {
-            _ = reports.changed() => reports.borrow_and_update().as_ref().map(Report::encode_to_vec).unwrap_or_default(),
+            _ = reports.changed() => {
+                let report = reports.borrow_and_update();
+                report.as_ref().map(Report::encode_to_vec).unwrap_or_default()
+            }
             () = sleep(HEARTBEAT) => Vec::new(),
             asked = frames.next() => match asked {
                 Some(Ok(_)) => {
@@ -141,7 +147,7 @@ async fn follow(socket: &Path, outbox: &Outbox, refresh: &Notify, heard: &mut In
             frame = timeout(SILENCE.saturating_sub(heard.elapsed()), frames.next()) => {
                 let Ok(Some(Ok(frame))) = frame else { return };
                 *heard = Instant::now();
-                if let Some(report) = Report::decode(&frame[..]).ok().filter(|_| !frame.is_empty()) {
+                if !frame.is_empty() && let Ok(report) = Report::decode(&frame[..]) {
                     outbox.publish(report);
                 }
             }

@@ -364,13 +364,29 @@ async fn a_failing_home_keeps_its_rows_and_recovers() {
     assert_eq!((report.failure.as_str(), report.behind.as_str()), ("", ""));
 }
 
+/// What is changed, in which task, to which state, whether it is held, and the pause that follows.
+fn change() -> impl Strategy<Value = (i32, String, &'static str, bool, u64)> {
+    let states = prop::sample::select(&["working", "done", "blocked"]);
+    let pauses = prop::sample::select(&[0, 5, 60, 300, 9_000]);
+    (0..4, "[a-d]", states, any::<bool>(), pauses)
+}
+
+fn seeded() -> ProptestConfig {
+    ProptestConfig {
+        rng_seed: RngSeed::Fixed(1),
+        cases: 128,
+        ..Default::default()
+    }
+}
+
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 128, ..Default::default() })]
+    #![proptest_config(seeded())]
     #[test]
-    fn after_any_changes_the_narrow_picture_equals_the_full_walk(
-        steps in prop::collection::vec((0..4, "[a-d]", prop::sample::select(&["working", "done", "blocked"]), any::<bool>(), prop::sample::select(&[0u64, 5, 60, 300, 9_000])), 0..30)
+    fn after_any_changes_the_narrow_passes_equal_the_full_walk(
+        steps in prop::collection::vec(change(), 0..30)
     ) {
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_time().start_paused(true).build().unwrap();
+        let mut builder = tokio::runtime::Builder::new_current_thread();
+        let runtime = builder.enable_time().start_paused(true).build().unwrap();
         runtime.block_on(async {
             let home = Model::start(|_| {});
             for (kind, id, state, held, pause) in steps {

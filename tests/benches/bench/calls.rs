@@ -1,4 +1,5 @@
-//! How soon a new call or status line is on screen, beside the Firstmate script that would tell of it.
+//! How soon a new call or status line is on screen, beside the Firstmate script that would tell of
+//! it.
 
 use crate::{
     one_home::{Bench, SAMPLES, await_rest, is_walking},

@@ -47,7 +47,8 @@ pub(crate) fn growth() {
         let lines = |line: &dyn Fn(usize) -> String| (0..rows).map(line).collect::<String>();
         let gates = lines(&|row| {
             format!(
-                "- [ ] gate-{row} - Search the berths by their draught (repo: harbour-app) (kind: ship)\n"
+                "- [ ] gate-{row} - Search the berths by their draught (repo: harbour-app) (kind: \
+                 ship)\n"
             )
         });
         world

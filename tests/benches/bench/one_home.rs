@@ -60,7 +60,8 @@ impl Bench {
     pub(crate) fn configure(&self, world: &World, route: &str) {
         let (home, root) = (self.home.dir.display(), self.root.display());
         world.config(&format!(
-            "homes_only = true\n[[home]]\nlabel = 'reef'\n{route}\npath = '{home}'\nroot = '{root}'"
+            "homes_only = true\n[[home]]\nlabel = 'reef'\n{route}\npath = '{home}'\nroot = \
+             '{root}'"
         ));
         let view = r#"{"version":1,"data":{"view":{"rows":true}}}"#;
         world.write(".local/state/fleet-deck/board.json", view);
@@ -203,7 +204,8 @@ impl Bench {
         let children = || Process(std::process::id()).cpu_seconds().1;
         let (before, (_, walk)) = (children(), snapshot(&[]));
         let (walk_cpu, cycle) = (children() - before, walk + OLD_REST);
-        // Ten calls, spread over one cycle of rest and walk. Each is shown by the first walk that lists it.
+        // Ten calls, spread over one cycle of rest and walk. Each is shown by the first walk that
+        // lists it.
         let waits = thread::scope(|scope| {
             let writer = scope.spawn(|| {
                 let write = |number| {

@@ -81,7 +81,8 @@ pub(crate) fn cached_start() {
     );
 }
 
-/// Appends status lines to all homes but the first, at `rate` a second, for as long as `work` takes.
+/// Appends status lines to all homes but the first, at `rate` a second, for as long as `work`
+/// takes.
 pub(crate) fn churn<T>(homes: &[Home], rate: u32, work: impl FnOnce() -> T) -> T {
     let (stop, started) = (AtomicBool::new(false), Instant::now());
     thread::scope(|scope| {
@@ -211,7 +212,8 @@ pub(crate) fn team() {
                         .filter_map(|row| row.detail.rsplit_once(" at ")?.1.parse().ok())
                         .map(Duration::from_micros)
                         .max();
-                    // A home may be sent again with no new line, such as when its supervisor lapses.
+                    // A home may be sent again with no new line, such as when its supervisor
+                    // lapses.
                     if let Some(written) = written.filter(|written| seen.insert(*written)) {
                         times.lock().unwrap().push(clock() - written);
                     }

@@ -227,7 +227,8 @@ fn a_held_answer_is_delivered_once_and_only_if_unchanged_and_not_cancelled() {
         .deck(&["receipts", "--cancel", &cancelled])
         .ends(0, "cancelled by");
     let database = rusqlite::Connection::open(world.path(".local/state/fleet-deck/deck.db"));
-    let age = "UPDATE receipts SET body = json_set(body, '$.created_at', created_at - 86401) WHERE id = ?";
+    let age = "UPDATE receipts SET body = json_set(body, '$.created_at', created_at - 86401) \
+               WHERE id = ?";
     assert_eq!(database.unwrap().execute(age, [lapsed]), Ok(1));
     mate.call("changed", "Something else?", "why").unwrap();
 

@@ -236,8 +236,9 @@ fn the_old_plain_text_forms_are_kept() {
         ),
     );
     let expected = format!(
-        "== harbor  ({})\n  Charted Next (1)\n    next [· queued] - - - pane=- wt=-\n  Underway (0)\n  Captain's Call (0)\n  \
-         Awaiting Merge (1)\n    dock-map [◍ awaits merge] claude opus high pane=-\n  Landed (0)\n",
+        "== harbor  ({})\n  Charted Next (1)\n    next [· queued] - - - pane=- wt=-\n  Underway \
+         (0)\n  Captain's Call (0)\n  Awaiting Merge (1)\n    dock-map [◍ awaits merge] claude \
+         opus high pane=-\n  Landed (0)\n",
         harbor.dir.display()
     );
     assert_eq!(

@@ -12,7 +12,15 @@ fn remote_panes_give_badges_tokens_other_agents_and_an_attach() {
         MockHerdr::start(&world.fleet.account()),
         MockHerdr::start(&world.fleet.host("reef-host")),
     );
-    let pane = far.add("work", json!({"agent": "claude", "cwd": mate.dir.join("work/work"), "agent_status": "working", "screen": "✻ Thinking… (9s · ↓ 55.5k tokens)"}));
+    let pane = far.add(
+        "work",
+        json!({
+            "agent": "claude",
+            "cwd": mate.dir.join("work/work"),
+            "agent_status": "working",
+            "screen": "✻ Thinking… (9s · ↓ 55.5k tokens)",
+        }),
+    );
     far.add_agent("blog", "/blog".as_ref(), "blocked");
     let mut terminal = Terminal::open(&world, &[], 160, 20);
     terminal
@@ -105,7 +113,14 @@ fn the_launchers_touch_only_panes_that_run_the_board() {
     assert!(herdr.asked("pane.close").is_empty() && herdr.asked("workspace.create").is_empty());
 
     let running = |entry: &str| {
-        herdr.add("any", json!({"label": "Fleet Deck", "focused": true, "argv": ["./target/release/deck", "herdr", entry]}))
+        herdr.add(
+            "any",
+            json!({
+                "label": "Fleet Deck",
+                "focused": true,
+                "argv": ["./target/release/deck", "herdr", entry],
+            }),
+        )
     };
     let (board, overlay) = (running("board"), running("overlay"));
     launch("open-captain-deck");

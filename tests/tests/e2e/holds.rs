@@ -1,4 +1,5 @@
-//! Every captain hold is on the board, legible and answerable, on either Firstmate and by every route.
+//! Every captain hold is on the board, legible and answerable, on either Firstmate and by every
+//! route.
 
 use crate::{every_route, prepend};
 use firstmate::backlog::Backlog;

@@ -1,4 +1,5 @@
-//! What the Firstmate of late 2026 does otherwise: status lines, away mode, its walk and its facilities.
+//! What the Firstmate of late 2026 does otherwise: status lines, away mode, its walk and its
+//! facilities.
 
 use crate::prepend;
 use fleet_tests::*;

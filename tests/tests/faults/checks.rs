@@ -214,7 +214,8 @@ impl Rig {
     pub(crate) fn check_nothing_is_left(&mut self) {
         let logs = self.world.log() + &self.laptop.log();
         assert!(!logs.contains("panicked"), "{}: {logs}", self.context);
-        // Which process leads a home's collection changes, and a leader holds a few more descriptors.
+        // Which process leads a home's collection changes, and a leader holds a few more
+        // descriptors.
         let limits = [self.descriptors + 12, 0, 2];
         let came = within(PATIENCE, || {
             self.measure()

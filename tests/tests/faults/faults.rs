@@ -285,7 +285,8 @@ impl Rig {
 
 /// Sets each path aside, and puts an obstacle in its place.
 fn swap(paths: Vec<PathBuf>, obstruct: fn(&PathBuf) -> std::io::Result<()>) -> Injury {
-    // A program may make the path again between the two steps. It then stays as the program made it.
+    // A program may make the path again between the two steps. It then stays as the program made
+    // it.
     let swapped = |path: &PathBuf| {
         let set_aside = fs::rename(path, path.with_extension("aside")).is_ok();
         let obstructed = obstruct(path).is_ok();

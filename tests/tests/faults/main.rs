@@ -69,7 +69,8 @@ fn the_board_tells_the_truth_and_recovers_from_every_fault() {
             .count();
         let (median, (slowest, fault)) = (recoveries[recoveries.len() / 2].0[index], recoveries[0]);
         println!(
-            "{} faults, {homes}: recovery took {median:.1?} at the median, over 30 s {late} times, and at most {:.1?} ({fault:?})",
+            "{} faults, {homes}: recovery took {median:.1?} at the median, over 30 s {late} \
+             times, and at most {:.1?} ({fault:?})",
             recoveries.len(),
             slowest[index]
         );

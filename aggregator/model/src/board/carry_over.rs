@@ -54,12 +54,15 @@ fn keep_ages_of_calls(old: &Bearings, new: &mut Bearings, backlog_at: i64) {
     }
 }
 
-/// A task that has not been asked about keeps its state, and each keeps the time at which that began.
+/// A task that has not been asked about keeps its state, and each keeps the time at which that
+/// began.
 fn keep_states(old: &Bearings, new: &mut Bearings, now: i64) {
     let earlier = by_name(old.in_flight.iter());
     for row in &mut new.in_flight {
         let known = earlier.get(&(&*row.owner, &*row.id)).copied();
-        if let Some(known) = known.filter(|_| row.state.is_empty()) {
+        if row.state.is_empty()
+            && let Some(known) = known
+        {
             (row.state, row.detail) = (known.state.clone(), known.detail.clone());
         }
         let same_state = known.filter(|it| it.state == row.state && it.opened_at > 0);

@@ -133,7 +133,8 @@ impl BoardBuilder {
             let Some(place) = self.index.by_id.get(receipt.home()) else {
                 continue;
             };
-            // Only a call's latest decision counts: one that was put off may have been brought back.
+            // Only a call's latest decision counts: one that was put off may have been brought
+            // back.
             if !decided.insert((place, &receipt.action().task)) {
                 continue;
             }
@@ -154,7 +155,8 @@ impl BoardBuilder {
             mates.iter().map(mirror).collect()
         };
         let is_unchanged = |last: &Folded| {
-            // A state that was merged or marked is a new copy each time, though it may say the same.
+            // A state that was merged or marked is a new copy each time, though it may say the
+            // same.
             let is_same = Arc::ptr_eq(&last.view.state, state) || last.view.state == *state;
             is_same && last.view.mirrors == mirrors(&last.mates)
         };

@@ -275,7 +275,8 @@ proptest! {
     fn every_task_and_call_of_every_home_is_exactly_one_card(
         homes in prop::collection::vec(prop::collection::vec((0..4usize, "[a-c]"), 0..8), 1..4),
     ) {
-        let (mut states, mut expected, mut captain) = (Vec::new(), std::collections::BTreeSet::new(), Bearings::default());
+        let (mut states, mut captain) = (Vec::new(), Bearings::default());
+        let mut expected = std::collections::BTreeSet::new();
         for (number, rows) in homes.iter().enumerate() {
             let (label, mut own) = (format!("m{number}"), Bearings::default());
             for (section, id) in rows {
@@ -285,11 +286,17 @@ proptest! {
                     expected.insert((label.clone(), id.clone(), *section == 1));
                 }
             }
-            let state = HomeState { host: label.clone(), mate: label.clone(), parent: "captain".into(), ..home(&label, own) };
+            let state = HomeState {
+                host: label.clone(),
+                mate: label.clone(),
+                parent: "captain".into(),
+                ..home(&label, own)
+            };
             states.push(if number == 0 { HomeState { report: None, ..state } } else { state });
         }
         states.push(home("captain", captain));
-        let mut shown: Vec<_> = Board::of(states).all.iter().map(|card| (card.home.clone(), card.id().to_owned(), card.column == Column::CaptainsCall)).collect();
+        let name = |card: &Arc<Card>| (card.home.clone(), card.id().to_owned(), card.is_call());
+        let mut shown: Vec<_> = Board::of(states).all.iter().map(name).collect();
         shown.sort();
         prop_assert_eq!(shown, expected.into_iter().collect::<Vec<_>>());
     }

@@ -1,4 +1,4 @@
-use super::*;
+use super::{tracker::GRACE_SECS, *};
 use crate::{
     board::{
         BoardBuilder, Facts,
@@ -6,7 +6,7 @@ use crate::{
     },
     needs::tests::{NOW, add_task, call},
 };
-use fleet_proto::{Bearings, HomeState};
+use fleet_proto::{Bearings, HomeState, Link};
 
 #[derive(Default)]
 struct Watcher {

@@ -283,7 +283,8 @@ impl Need {
                 let (url, head) = pull_request(card);
                 short_hash(&[url, head])
             }
-            // Through fm-on.sh a task has no facts, and its words are all that tells one from the next.
+            // Through fm-on.sh a task has no facts, and its words are all that tells one from the
+            // next.
             Subject::Card(card) if card.task().is_none() => short_hash(&[&card.detail]),
             Subject::Card(card) => {
                 let last_line = card.task().and_then(|task| task.events.last());

@@ -261,7 +261,8 @@ pub fn next(receipt: &Receipt, board: &Board, now: i64) -> Step {
             let text = "it lapsed: the home did not return within a day";
             Step::Store(moved(receipt, Stage::Refused, text, now))
         }
-        // Another deck of this account may have other settings, so a refusal leaves it for that one.
+        // Another deck of this account may have other settings, so a refusal leaves it for that
+        // one.
         _ if is_pending(receipt, now) => match check(receipt, board) {
             // A host may be back before its home is.
             Ok(home) if home.takes_answers() && rested >= (age / 8).clamp(1, 15) => {
@@ -338,7 +339,8 @@ pub fn cancel(receipt: &Receipt, who: &str, now: i64) -> Result<Receipt, String>
     }
 }
 
-/// Two programs that cannot see each other's receipts may each hold an answer. The later one stands.
+/// Two programs that cannot see each other's receipts may each hold an answer. The later one
+/// stands.
 pub fn superseded(
     receipt: &Receipt,
     stored: &[Receipt],

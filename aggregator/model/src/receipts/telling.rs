@@ -171,8 +171,8 @@ pub fn after_reading(receipt: &Receipt, note: &Note, now: i64) -> Option<Receipt
     Some(receipt)
 }
 
-/// The ways to try, in order, until one has or may have worked: the inbox or else the Herdr agent, then
-/// the parent, then the tmux pane. `pane` is the one in the settings, if any is.
+/// The ways to try, in order, until one has or may have worked: the inbox or else the Herdr agent,
+/// then the parent, then the tmux pane. `pane` is the one in the settings, if any is.
 pub fn ways(receipt: &Receipt, board: &Board, pane: &str) -> Vec<Way> {
     let Some(home) = board.home(receipt.home()) else {
         return Vec::new();
@@ -212,7 +212,8 @@ fn words_for_first_mate(receipt: &Receipt) -> String {
                 "The task is completed"
             };
             format!(
-                "The captain has answered {task}: \"{quoted}\". {effect}. Read the answer in your backlog, and act on it."
+                "The captain has answered {task}: \"{quoted}\". {effect}. Read the answer in your \
+                 backlog, and act on it."
             )
         }
         Some(What::Reconcile(_)) => words::join(
@@ -238,7 +239,8 @@ fn words_for_first_mate(receipt: &Receipt) -> String {
             };
             if reply.direct {
                 format!(
-                    "The captain has replied to {name} directly, and that key is closed: \"{quoted}\""
+                    "The captain has replied to {name} directly, and that key is closed: \
+                     \"{quoted}\""
                 )
             } else {
                 format!("The captain replies to {name}. Pass this on, and close its key: {said}")
@@ -251,7 +253,8 @@ fn words_for_first_mate(receipt: &Receipt) -> String {
                 (url, head) => format!("{url} at head {head}"),
             };
             format!(
-                "The captain approves the merge of {task}: {what}. Check it again, and merge it if it is unchanged and green."
+                "The captain approves the merge of {task}: {what}. Check it again, and merge it \
+                 if it is unchanged and green."
             )
         }
         _ => said.to_owned(),

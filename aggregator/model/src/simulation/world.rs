@@ -199,7 +199,8 @@ impl World {
         }
     }
 
-    /// A command names a call by its key, and is refused once if that has changed since it was read.
+    /// A command names a call by its key, and is refused once if that has changed since it was
+    /// read.
     fn answer_by_command(&mut self, process: usize, key: &'static str) {
         let (Some(call), Some(read)) = (
             self.call_on_board(process, key),

@@ -76,7 +76,8 @@ pub fn unbuilt_work(call: &Card) -> Option<String> {
     let is_work = call.task().is_some() || !["", "captain"].contains(&call.row().kind.as_str());
     is_work.then(|| {
         format!(
-            "{} is work that has not landed. Completing it marks it done as it is; releasing lets it go on.",
+            "{} is work that has not landed. Completing it marks it done as it is; releasing lets \
+             it go on.",
             call.id()
         )
     })

@@ -143,11 +143,12 @@ impl Client {
     }
 
     pub(crate) async fn keep(self: Arc<Self>) {
+        let hung_up = || Status::unavailable("it hung up");
         let mut waits = rpc::backoff();
         loop {
             let started = Instant::now();
             let status = tokio::select! {
-                result = self.follow() => Some(result.err().unwrap_or_else(|| Status::unavailable("it hung up"))),
+                result = self.follow() => Some(result.err().unwrap_or_else(hung_up)),
                 () = rpc::woken() => None,
             };
             let was_connected = locked(&self.connected).take().is_some();
@@ -163,7 +164,9 @@ impl Client {
                 )
             });
             let ids = self.ledger.ids();
-            self.ledger.heard(ids.iter().filter(|_| was_connected));
+            if was_connected {
+                self.ledger.heard(ids.iter());
+            }
             ids.iter()
                 .for_each(|id| self.ledger.set_link(id, link, &problem));
             self.set_server(link, &problem, was_connected);

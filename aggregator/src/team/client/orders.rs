@@ -1,7 +1,7 @@
 //! Orders on their way to a team server.
 //!
-//! Each is stored here before it is sent, and stays until the server has a receipt for it. The server
-//! acts once for an id, so sending one again is how its outcome is found out.
+//! Each is stored here before it is sent, and stays until the server has a receipt for it. The
+//! server acts once for an id, so sending one again is how its outcome is found out.
 
 use super::{CALL, Client, READ_ONLY, signed};
 use crate::{
@@ -113,11 +113,7 @@ impl Client {
             .run(Mode::Read, table::for_board)
             .await;
         for receipt in stored.into_iter().flatten().map(|it| it.receipt) {
-            let Some(order) = receipt
-                .order
-                .as_ref()
-                .filter(|_| receipt.stage() == Stage::Unknown)
-            else {
+            let (Some(order), Stage::Unknown) = (&receipt.order, receipt.stage()) else {
                 continue;
             };
             if self.ledger.server_has_receipt(&order.id) {

@@ -1,4 +1,5 @@
-//! The one dialog that is open. Each holds its own state, and knows nothing of the rest of the screen.
+//! The one dialog that is open. Each holds its own state, and knows nothing of the rest of the
+//! screen.
 
 mod compose;
 mod decision;

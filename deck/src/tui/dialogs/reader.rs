@@ -1,4 +1,5 @@
-//! The dialogs that only show something: the help, the history, a card's detail or an agent's screen.
+//! The dialogs that only show something: the help, the history, a card's detail or an agent's
+//! screen.
 
 use crate::tui::effects::{Effect, Ticket};
 use aggregator::Card;

@@ -1,4 +1,5 @@
-//! The rows under the tabs: what needs the captain, what is amiss, and what happened while they were away.
+//! The rows under the tabs: what needs the captain, what is amiss, and what happened while they
+//! were away.
 
 use super::text::{DIM, PLAIN, Pen, row, width};
 use crate::tui::{

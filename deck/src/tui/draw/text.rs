@@ -149,7 +149,8 @@ impl Pen<'_> {
     }
 }
 
-/// The scroll at which `wanted` rows are in sight, moving as little as it can and never past the end.
+/// The scroll at which `wanted` rows are in sight, moving as little as it can and never past the
+/// end.
 pub(super) fn scrolled(
     scroll: usize,
     wanted: Option<std::ops::Range<usize>>,

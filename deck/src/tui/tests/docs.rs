@@ -17,9 +17,9 @@ fn keep_current(file: &str, text: &str) {
 
 #[test]
 fn docs_list_every_key() {
-    let mut page =
-        "# Keys\n\n`?` shows this list on the board, and the footer shows the keys of whatever is open.\n"
-            .to_owned();
+    let mut page = "# Keys\n\n`?` shows this list on the board, and the footer shows the keys of \
+                    whatever is open.\n"
+        .to_owned();
     for (heading, scope) in keys::SECTIONS {
         write!(page, "\n## {heading}\n\n| Keys | Does |\n|---|---|\n").unwrap();
         for binding in keys::in_section(scope) {
@@ -44,8 +44,9 @@ fn docs_picture_is_a_real_render() {
     let buffer = paint(&mut app(fleet::homes()), columns, lines);
     let (width, height) = (columns * 9 + 16, lines * 18 + 16);
     let mut svg = format!(
-        "<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 {width} {height}\" font-family=\"DejaVu Sans Mono,Menlo,monospace\" \
-         font-size=\"15\">\n<rect width=\"{width}\" height=\"{height}\" rx=\"6\" fill=\"#1d1f21\"/>\n"
+        "<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 {width} {height}\" \
+         font-family=\"DejaVu Sans Mono,Menlo,monospace\" font-size=\"15\">\n<rect \
+         width=\"{width}\" height=\"{height}\" rx=\"6\" fill=\"#1d1f21\"/>\n"
     );
     for (y, row) in (0..).zip(rows(&buffer)) {
         let kind = |cell: &ratatui::buffer::Cell| (cell.style(), cell.symbol() == " ");

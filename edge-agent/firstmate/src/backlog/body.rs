@@ -10,8 +10,8 @@ const DECISION_START: &str = "Captain decision:";
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(super) struct Body {
-    /// Without the records, so that the intake, which writes one before it lifts the hold, does not
-    /// seem to ask a new question.
+    /// Without the records, so that the intake, which writes one before it lifts the hold, does
+    /// not seem to ask a new question.
     pub(super) text: String,
     /// The time in a first line `Captain hold set: TIME`.
     pub(super) held_at: Option<String>,
@@ -62,8 +62,9 @@ fn receipt_in(line: &str) -> Option<String> {
     Some(id.to_owned())
 }
 
-/// How many of these lines are the record with which they start. A decision may hold blank lines, so
-/// its end is found by the hash that the record gives for it, and failing that at the first blank.
+/// How many of these lines are the record with which they start. A decision may hold blank lines,
+/// so its end is found by the hash that the record gives for it, and failing that at the first
+/// blank.
 fn record_length(lines: &[&str], hash: &str) -> usize {
     let Some(heading) = lines.iter().position(|line| *line == DECISION_START) else {
         return 1;

@@ -1,7 +1,7 @@
 //! Reads `data/backlog.md`, whose rows say which tasks are held for the captain.
 //!
-//! Firstmate has two readers of this file: its snapshot, and tasks-axi behind its intake. A row that
-//! either takes for a hold is one here, and a row on which they differ says why.
+//! Firstmate has two readers of this file: its snapshot, and tasks-axi behind its intake. A row
+//! that either takes for a hold is one here, and a row on which they differ says why.
 
 mod body;
 mod holds;
@@ -127,7 +127,8 @@ impl Backlog {
                     backlog.warn(
                         number,
                         &format!(
-                            "Firstmate's snapshot skips `## {name}`; write `## In flight` or `## Queued`"
+                            "Firstmate's snapshot skips `## {name}`; write `## In flight` or `## \
+                             Queued`"
                         ),
                     );
                 }
@@ -142,8 +143,14 @@ impl Backlog {
                 backlog.doubt(
                     number,
                     match heading {
-                        Some(_) => "this looks like a call, and is no row; write `- [ ] ID - TITLE (hold: WHY) (hold-kind: captain)` at the start of the line",
-                        None => "this looks like a call, and is in no section; move it under `## Queued`",
+                        Some(_) => {
+                            "this looks like a call, and is no row; write `- [ ] ID - TITLE (hold: \
+                             WHY) (hold-kind: captain)` at the start of the line"
+                        }
+                        None => {
+                            "this looks like a call, and is in no section; move it under `## \
+                             Queued`"
+                        }
                     },
                 );
             }
@@ -154,7 +161,8 @@ impl Backlog {
         backlog
     }
 
-    /// A file that is only a title is a new backlog. Any other without a section was not understood.
+    /// A file that is only a title is a new backlog. Any other without a section was not
+    /// understood.
     fn doubt_any_text(&mut self, lines: &[&str]) {
         let is_title = |line: &str| line.starts_with("# ") && !line.contains(char::is_control);
         let is_text = |line: &&str| !line.trim().is_empty() && !is_title(line);
@@ -162,7 +170,8 @@ impl Backlog {
             self.warnings.clear();
             self.doubt(
                 index + 1,
-                "there is text, but no `## In flight`, `## Queued` or `## Done`; add them, and save it as UTF-8 with LF or CRLF line ends",
+                "there is text, but no `## In flight`, `## Queued` or `## Done`; add them, and \
+                 save it as UTF-8 with LF or CRLF line ends",
             );
         }
     }
@@ -182,7 +191,8 @@ impl Backlog {
             } else if is_open && !item.is_captain_hold() && looks_like_a_hold(line) {
                 self.doubt(
                     item.line,
-                    "this looks like a call, and is not held; end the row with `(hold: WHY) (hold-kind: captain)`, in lower case",
+                    "this looks like a call, and is not held; end the row with `(hold: WHY) \
+                     (hold-kind: captain)`, in lower case",
                 );
             }
             self.first_with_id.insert(item.id.clone(), self.items.len());
@@ -221,7 +231,8 @@ impl Backlog {
         self.may_hide_calls
     }
 
-    /// Gives the home's own rows their whole titles and links, and its calls their reasons and digests.
+    /// Gives the home's own rows their whole titles and links, and its calls their reasons and
+    /// digests.
     pub fn complete(&self, bearings: &mut Bearings) {
         let rows = bearings.sections_mut().into_iter().flatten();
         for row in rows.filter(|row| row.owner.is_empty()) {

@@ -177,7 +177,8 @@ fn a_heading_that_only_the_intake_reads_keeps_its_calls() {
 fn the_question_is_the_row_its_body_and_its_stamp_but_not_a_record() {
     let decision = "Through Fleet Deck, receipt 00000000000000aa.\n\nyes";
     let record = format!(
-        "  Resolution recorded by fm-captain-hold.\n  Decision digest: {}\n\n  Captain decision:\n  {}\n\n",
+        "  Resolution recorded by fm-captain-hold.\n  Decision digest: {}\n\n  Captain \
+         decision:\n  {}\n\n",
         fleet_proto::sha256(decision),
         decision.replace("\nyes", "\n  yes"),
     );
@@ -220,7 +221,10 @@ fn a_link_to_any_forge_is_kept() {
 proptest! {
     #![proptest_config(crate::seeded())]
     #[test]
-    fn the_way_a_file_is_saved_changes_nothing(title in "[a-zé浮][a-z浮 ]{0,20}", hold in "[a-z][a-z, ]{0,20}") {
+    fn the_way_a_file_is_saved_changes_nothing(
+        title in "[a-zé浮][a-z浮 ]{0,20}",
+        hold in "[a-z][a-z, ]{0,20}",
+    ) {
         let clean = format!("## Queued\n- [ ] a - {title} (hold: {hold}) (hold-kind: captain)\n  a body\n");
         let saved = format!("\u{feff}{}", clean.replace('\n', "  \r\n\r\n").replace("Queued", "QUEUED"));
         let row = only_hold(&Backlog::parse(&text::decode(saved.as_bytes())), LATE);

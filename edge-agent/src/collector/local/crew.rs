@@ -145,7 +145,8 @@ impl Crew {
         }
     }
 
-    /// Starts again from what a walk said, so that no card jumps back when the narrow passes resume.
+    /// Starts again from what a walk said, so that no card jumps back when the narrow passes
+    /// resume.
     pub(super) fn resume_from(&mut self, walked: &Row, now: Instant) {
         if let Some(member) = self.members.get_mut(&walked.id) {
             (member.state, member.failure) = (Some(CrewState::of_row(walked)), None);

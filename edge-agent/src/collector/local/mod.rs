@@ -1,9 +1,9 @@
 //! Schedules the passes of a home whose files we can see.
 //!
-//! Holds are read from the backlog as soon as it changes. Any other change earns only the narrow pass
-//! that it calls for. While narrow passes work, they alone supply the other rows: a full walk corrects
-//! them by having them run again, so an older walk can never undo a newer pass. If they fail their
-//! audit, the walks supply those rows instead.
+//! Holds are read from the backlog as soon as it changes. Any other change earns only the narrow
+//! pass that it calls for. While narrow passes work, they alone supply the other rows: a full walk
+//! corrects them by having them run again, so an older walk can never undo a newer pass. If they
+//! fail their audit, the walks supply those rows instead.
 
 mod crew;
 mod report;

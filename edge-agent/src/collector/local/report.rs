@@ -21,7 +21,8 @@ impl<S: Source> Scheduler<S> {
         failure.filter(|error| **error != Error::Away)
     }
 
-    /// Why Firstmate's snapshot lists nothing. A failed backlog pass counts once no walk can stand in.
+    /// Why Firstmate's snapshot lists nothing. A failed backlog pass counts once no walk can stand
+    /// in.
     fn snapshot_failure(&self) -> Option<&Error> {
         if self.walks.supply_rows() {
             return self.walk_failure();
@@ -34,7 +35,9 @@ impl<S: Source> Scheduler<S> {
 
     fn rows(&self, reading: &Reading) -> Bearings {
         let last_walk = self.walks.last.as_ref();
-        if let Some(walk) = last_walk.filter(|_| self.walks.supply_rows()) {
+        if self.walks.supply_rows()
+            && let Some(walk) = last_walk
+        {
             return rows::from_listing(&walk.listing, reading);
         }
         let is_usable = |listing: &&_| {

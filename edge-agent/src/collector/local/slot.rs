@@ -20,7 +20,7 @@ impl Slot {
     }
 
     pub(super) fn next(&self) -> Option<Instant> {
-        self.due.filter(|_| !self.running)
+        if self.running { None } else { self.due }
     }
 
     pub(super) fn start_if_due(&mut self, now: Instant) -> bool {

@@ -114,7 +114,8 @@ impl<S: Source> Scheduler<S> {
             Ok(walk) if self.missing.is_none() => self.take_walk(walk, now),
             _ => {
                 self.walks.slot.finish();
-                // Whatever broke the walk may have broken the backlog pass, which would then say so.
+                // Whatever broke the walk may have broken the backlog pass, which would then say
+                // so.
                 if self.backlog.pass_failure.is_none() && self.walks.failure != Some(Error::Away) {
                     self.backlog.pass.want(now);
                 }
