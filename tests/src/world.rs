@@ -15,6 +15,8 @@ pub struct World {
     pub fleet: Fleet,
     pub captain: Home,
     pub env: Vec<(&'static str, OsString)>,
+    /// Where its programs are, if they are not those that were built with the tests.
+    pub programs: Option<PathBuf>,
     dir: tempfile::TempDir,
 }
 
@@ -91,6 +93,7 @@ impl Default for World {
             captain: fleet.captain().unwrap(),
             fleet,
             env,
+            programs: None,
             dir,
         }
     }
@@ -150,7 +153,11 @@ impl World {
     }
 
     pub fn command(&self, name: &str, arguments: &[&str]) -> Command {
-        let mut command = Command::new(program(name));
+        let path = self
+            .programs
+            .as_ref()
+            .map_or_else(|| program(name), |dir| dir.join(name));
+        let mut command = Command::new(path);
         command
             .args(arguments)
             .env_clear()

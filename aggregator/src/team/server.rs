@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{Duty, Fleet, Settings, delivery::AuditLog};
 use anyhow::{Context, Result};
-use fleet_proto::{pipe, team_server::TeamServer, tls};
+use fleet_proto::{history_server::HistoryServer, pipe, team_server::TeamServer, tls};
 use std::{net::IpAddr, sync::Arc, time::Duration};
 use tokio::{
     net::{TcpListener, TcpStream},
@@ -112,14 +112,18 @@ async fn welcome(server: Arc<Server>, tcp: TcpStream, peer: IpAddr, surplus: boo
         member,
         dismiss: dismiss.clone(),
     };
-    let team = TeamServer::new(session).max_decoding_message_size(REQUEST_BYTES);
+    let session = Arc::new(session);
+    let team = TeamServer::from_arc(session.clone()).max_decoding_message_size(REQUEST_BYTES);
+    let history = HistoryServer::from_arc(session).max_decoding_message_size(REQUEST_BYTES);
     let (reporter, health) = tonic_health::server::health_reporter();
     reporter.set_serving::<TeamServer<Session>>().await;
     let route = tower::service_fn(move |request: http::Request<Body>| {
-        let (team, health) = (team.clone(), health.clone());
+        let (team, history, health) = (team.clone(), history.clone(), health.clone());
         async move {
             if request.uri().path().starts_with("/grpc.health.v1.") {
                 health.oneshot(request).await
+            } else if request.uri().path().starts_with("/fleetdeck.v1.History/") {
+                history.oneshot(request).await
             } else {
                 team.oneshot(request).await
             }

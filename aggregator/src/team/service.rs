@@ -1,4 +1,4 @@
-//! The `Team` gRPC service. It finds out who is calling, and leaves what they may do to [`Access`].
+//! The gRPC services. They find out who is calling, and leave what they may do to [`Access`].
 
 use super::{
     feed::Feed,
@@ -10,7 +10,7 @@ use crate::{
     delivery,
 };
 use fleet_model::access::Denial;
-use fleet_proto::{team_server::Team, *};
+use fleet_proto::{history_server::History, team_server::Team, *};
 use futures_util::{StreamExt, stream, stream::BoxStream};
 use std::{net::IpAddr, sync::Arc};
 use tokio::sync::watch;
@@ -117,8 +117,11 @@ impl Team for Session {
         let access = self.access(&request)?;
         Ok(Response::new(access.cancel(&request.get_ref().id).await?))
     }
+}
 
-    async fn history(&self, request: Request<HistoryRequest>) -> Reply<HistoryReply> {
+#[tonic::async_trait]
+impl History for Session {
+    async fn read(&self, request: Request<HistoryRequest>) -> Reply<HistoryReply> {
         let access = self.access(&request)?;
         Ok(Response::new(HistoryReply {
             happenings: access.history(request.into_inner()).await?,

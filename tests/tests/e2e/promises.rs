@@ -66,6 +66,27 @@ fn a_decks_files_of_version_1_open_whole() {
 }
 
 #[test]
+fn a_database_of_version_1_opens_whole() {
+    let world = World::default();
+    world.config("history_days = 36500");
+    let state = world.path(".local/state/fleet-deck");
+    fs::create_dir_all(&state).unwrap();
+    fs::write(
+        state.join("deck.db"),
+        include_bytes!("../../fixtures/database-v1/deck.db"),
+    )
+    .unwrap();
+    world
+        .deck(&["receipts"])
+        .ends(0, "answer captain/ask · “yes” · by the captain · recorded")
+        .ends(0, "the first mate replied: Aye.");
+    world
+        .deck(&["log"])
+        .ends(0, "new call")
+        .ends(0, "answered by the captain");
+}
+
+#[test]
 fn a_servers_files_and_a_login_of_version_1_open_whole() {
     let world = restored();
     let server = Server::start(&world);

@@ -102,6 +102,37 @@ fn every_route_checks_the_role() {
 }
 
 #[test]
+fn the_history_is_for_those_who_may_watch_and_of_their_own_homes() {
+    let (office, server, _) = office();
+    let mate = sample::Home {
+        dir: office.path("secret-mate"),
+    };
+    mate.call("plan", "Which?", "why").unwrap();
+    let [whole, limited, host] = [
+        ("v", "viewer", &[][..]),
+        ("l", "viewer", &["--home", "captain"]),
+        ("h", "host", &[]),
+    ]
+    .map(|(name, role, flags)| office.invite(name, role, flags));
+    let read = |signature: &str| {
+        let request = signed(HistoryRequest::default(), signature);
+        let reply = runtime().block_on(async {
+            history_client::HistoryClient::new(server.channel(&whole).await)
+                .read(request)
+                .await
+        });
+        reply
+            .map(|it| it.into_inner().happenings.len())
+            .map_err(|status| status.code())
+    };
+    eventually("the call is in it", || read(&whole) == Result::Ok(1));
+    assert_eq!(
+        [read(&limited), read(&host), read("")],
+        [Result::Ok(0), Err(PermissionDenied), Err(Unauthenticated)]
+    );
+}
+
+#[test]
 fn a_limited_token_learns_nothing_of_the_other_homes() {
     let (office, server, [captain, mate]) = office();
     let mirror = r#"echo '{"schema":"fm-bearings.v1","in_flight":[{"id":"work","state":"working"}],"gates":[],"landed":[],

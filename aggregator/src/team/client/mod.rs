@@ -10,7 +10,7 @@ use crate::{
     records::Records,
     rpc::{self, cause, within},
 };
-use fleet_proto::{team_client::TeamClient, tls::Invitation, *};
+use fleet_proto::{history_client::HistoryClient, team_client::TeamClient, tls::Invitation, *};
 use std::{
     path::PathBuf,
     sync::{Arc, Mutex},
@@ -29,13 +29,16 @@ pub(crate) struct Client {
     ledger: Arc<Ledger>,
     records: Arc<Records>,
     settings: Settings,
-    connected: Mutex<Option<TeamClient<Channel>>>,
+    connected: Mutex<Option<Channel>>,
 }
 
-async fn dial(
-    address: &str,
-    invitation: &Invitation,
-) -> Result<(TeamClient<Channel>, pipe::Cut), Status> {
+const REPLY_BYTES: usize = 8 << 20;
+
+fn team(channel: Channel) -> TeamClient<Channel> {
+    TeamClient::new(channel).max_decoding_message_size(REPLY_BYTES)
+}
+
+async fn dial(address: &str, invitation: &Invitation) -> Result<(Channel, pipe::Cut), Status> {
     let connection =
         invitation
             .dial(address, tls::ALPN_CLIENT)
@@ -50,10 +53,7 @@ async fn dial(
     let channel = pipe::connect(connection)
         .await
         .map_err(|error| Status::unavailable(error.to_string()))?;
-    Ok((
-        TeamClient::new(channel).max_decoding_message_size(8 << 20),
-        cut,
-    ))
+    Ok((channel, cut))
 }
 
 fn signed<T>(message: T, invitation: &Invitation) -> Request<T> {
@@ -70,10 +70,10 @@ fn signed<T>(message: T, invitation: &Invitation) -> Request<T> {
 /// Proves that the server is the one in the invitation, and that it knows the token.
 pub async fn who_am_i(address: &str, invitation: &Invitation) -> Result<Member, String> {
     let ask = async {
-        let (mut client, _cut) = dial(address, invitation).await?;
+        let (channel, _cut) = dial(address, invitation).await?;
         within(
             Duration::from_secs(10),
-            client.who_am_i(signed(WhoAmIRequest {}, invitation)),
+            team(channel).who_am_i(signed(WhoAmIRequest {}, invitation)),
         )
         .await
     };
@@ -188,10 +188,10 @@ impl Client {
     }
 
     async fn follow(&self) -> Result<(), Status> {
-        let (mut client, _cut) = dial(&self.address, &self.invitation).await?;
+        let (channel, _cut) = dial(&self.address, &self.invitation).await?;
         let mut updates = within(
             Duration::from_secs(10),
-            client.watch(signed(WatchRequest {}, &self.invitation)),
+            team(channel.clone()).watch(signed(WatchRequest {}, &self.invitation)),
         )
         .await?;
         // Those that come before the first roster are put on the board together.
@@ -213,7 +213,7 @@ impl Client {
                         self.ledger.put_server_receipts(receipts);
                     }
                     roster.scrub();
-                    *locked(&self.connected) = Some(client.clone());
+                    *locked(&self.connected) = Some(channel.clone());
                     self.ledger.set_order(roster.ids);
                     self.ledger.set_notices("server", roster.notices);
                     self.set_server(Link::Online, "", true);
@@ -237,6 +237,10 @@ impl Client {
     }
 
     fn connection(&self) -> Result<TeamClient<Channel>, String> {
+        self.channel().map(team)
+    }
+
+    fn channel(&self) -> Result<Channel, String> {
         locked(&self.connected)
             .clone()
             .ok_or_else(|| format!("the team server {} cannot be reached", self.address))
@@ -261,7 +265,9 @@ impl Client {
     pub(crate) async fn history(&self, wanted: HistoryRequest) -> Result<Vec<Happening>, String> {
         let ask = async |wanted: HistoryRequest| {
             let request = signed(wanted, &self.invitation);
-            within(CALL, self.connection()?.history(request))
+            let mut history =
+                HistoryClient::new(self.channel()?).max_decoding_message_size(REPLY_BYTES);
+            within(CALL, history.read(request))
                 .await
                 .map_err(|status| cause(&status))
         };
