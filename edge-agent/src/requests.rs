@@ -1,7 +1,7 @@
 //! Carries out one read or one write in a home. Every route to a home ends here.
 
 use crate::collector::panes;
-use firstmate::{Home, Priority, registry, scan};
+use firstmate::{Home, Noted, Priority, registry, scan};
 use fleet_model::rules::{self, Refusal};
 use fleet_proto::{Action, Check, Look, Outcome, Sight, Task, Tell, action, look, text};
 use std::path::Path;
@@ -99,14 +99,33 @@ pub async fn act(home: &Home, action: &Action, receipt: &str) -> Outcome {
         What::Reply(reply) if reply.direct => home.resolve(task, reply).await,
         What::Tell(tell) if tell.by_tmux => type_to_first_mate(home, tell).await,
         What::Tell(tell) => match home.leave_note(&tell.text, receipt).await {
-            Some(outcome) => outcome,
-            None => message(home, &text::line(&tell.text)).await,
+            Noted::Tried(outcome) => outcome,
+            Noted::NoInbox => message(home, &text::line(&tell.text)).await,
+            Noted::StillWaiting => remind_of_inbox(home, tell).await,
         },
         // Whoever sends these turns them into a Tell.
         What::Reply(_) | What::Approve(_) | What::TellAgain(_) => {
             Outcome::refused(Refusal::Internal)
         }
     }
+}
+
+/// The reminder does not repeat the note, so the first mate acts on that once.
+async fn remind_of_inbox(home: &Home, tell: &Tell) -> Outcome {
+    let reminder = Tell {
+        text: "A note from the captain still waits in your inbox. Read it, and acknowledge it."
+            .into(),
+        ..tell.clone()
+    };
+    let mut reminded = message(home, &reminder.text).await;
+    if reminded.not_tried {
+        reminded = type_to_first_mate(home, &reminder).await;
+    }
+    Outcome::queued(match reminded.verdict() {
+        fleet_proto::Verdict::Done => "it has been reminded in its pane".into(),
+        _ if reminded.not_tried => "no pane was found in which to remind it".into(),
+        _ => format!("the reminder may not have arrived ({})", reminded.text),
+    })
 }
 
 async fn type_to_first_mate(home: &Home, tell: &Tell) -> Outcome {

@@ -74,6 +74,14 @@ impl Outcome {
         Self::new(Verdict::Done, text)
     }
 
+    /// It is in the first mate's inbox.
+    pub fn queued(text: impl ToString) -> Self {
+        Self {
+            queued: true,
+            ..Self::done(text)
+        }
+    }
+
     pub fn refused(text: impl ToString) -> Self {
         Self::new(Verdict::Refused, text)
     }

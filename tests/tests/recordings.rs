@@ -369,3 +369,117 @@ fn firstmates_own_verdict_on_the_supervisor_is_taken() {
         );
     }
 }
+
+/// Makes one subcommand of a script, or with `*` every one, give a recorded result.
+fn replay_on(home: &Home, script: &str, subcommand: &str, step: &str) {
+    let (exit, file) = (text(step, "exit"), format!("bin/{script}"));
+    let replay = format!(
+        "\ncase $1 in {subcommand}) cat '{step}.stdout'; cat '{step}.stderr' >&2; \
+         exit {};; esac\n",
+        exit.trim()
+    );
+    let body = home.read(&file).replacen('\n', &replay, 1);
+    sample::write_program(&home.dir.join(file), &body).unwrap();
+}
+
+fn step(name: &str) -> String {
+    recorded("firstmate/recorded")
+        .join(name)
+        .display()
+        .to_string()
+}
+
+#[test]
+fn a_note_is_queued_only_when_the_inbox_has_announced_it() {
+    for (name, exit, words) in [
+        ("note-plain", 0, "in the first mate's inbox"),
+        ("note-plain-without-python", 0, "in the first mate's inbox"),
+        ("note-not-woken", 4, "NOT woken"),
+        ("note-empty", 1, "refusing to queue"),
+    ] {
+        let world = World::default();
+        world.captain.make_late().unwrap();
+        replay_on(
+            &world.captain,
+            "fm-inbox.sh",
+            "note",
+            &step(&format!("late-inbox/{name}")),
+        );
+        world.deck(&["message", "hello"]).ends(exit, words);
+    }
+}
+
+#[test]
+fn the_inboxs_own_receipts_say_what_is_acknowledged_and_replied_to() {
+    for (name, request, state, reply) in [
+        ("receipts-pending", "0001", "queued", Value::Null),
+        ("receipts-acknowledged", "0001", "acknowledged", Value::Null),
+        (
+            "receipts-replied",
+            "0001",
+            "replied",
+            json!("Aye. anchor-docs is under way."),
+        ),
+        (
+            "receipts-after",
+            "0002",
+            "replied",
+            json!("Verstanden ⚓\n东京 first."),
+        ),
+    ] {
+        let world = World::default();
+        world.captain.make_late().unwrap();
+        let sent = world.deck(&["message", "hello", "--json"]).json();
+        let ours = format!("fleet-deck-{}", sent["receipt"]["id"].as_str().unwrap());
+        let said = text(&step(&format!("late-inbox/{name}")), "stdout");
+        world
+            .captain
+            .write("said", &said.replace(&format!("deck-{request}"), &ours))
+            .unwrap();
+        let script = "#!/bin/sh\ncat \"$FM_HOME/said\"\n";
+        sample::write_program(&world.captain.dir.join("bin/fm-inbox.sh"), script).unwrap();
+        let receipt = world.deck(&["receipts", "--json"]).json()["receipts"][0].take();
+        assert_eq!(
+            (&receipt["first_mate"], &receipt["reply"]),
+            (&json!(state), &reply),
+            "{name}"
+        );
+    }
+}
+
+#[test]
+fn the_other_intakes_verdicts_are_understood() {
+    let answer = |key| vec!["answer", key, "--text", "two\nlines", "--done"];
+    let defer = vec!["defer", "pick-license", "--until", "tomorrow"];
+    let reply = vec!["reply", "work", "--text", "yes", "--direct"];
+    for (name, command, exit) in [
+        ("answer", answer("pick-license"), 0),
+        ("answer-different", answer("pick-license"), 1),
+        ("answer-not-held", answer("pick-license"), 1),
+        ("later", defer.clone(), 0),
+        ("later-parentheses", defer, 1),
+        ("resolve", reply.clone(), 0),
+        ("resolve-closed-key", reply.clone(), 1),
+        ("resolve-unconfirmed", reply, 4),
+    ] {
+        let world = World::default();
+        world.config("controls = true");
+        world.captain.call("pick-license", "Which?", "why").unwrap();
+        world
+            .captain
+            .start("work", "Work", "needs-decision [key=k]: red?")
+            .unwrap();
+        let script = if command[0] == "reply" {
+            "fm-send.sh"
+        } else {
+            "fm-captain-hold.sh"
+        };
+        replay_on(
+            &world.captain,
+            script,
+            "*",
+            &step(&format!("more-intakes/{name}")),
+        );
+        assert_eq!(world.deck(&command).code, exit, "{name}");
+    }
+}

@@ -10,49 +10,67 @@ pub(crate) const INBOX: &str = "fm-inbox.sh";
 const REQUEST_PREFIX: &str = "fleet-deck-";
 const PANE_FORMAT: &str = "#{pane_pid} #{session_name}:#{window_index}.#{pane_index}";
 
+/// What came of leaving a note.
+pub enum Noted {
+    NoInbox,
+    /// It was there already and is not acknowledged. Firstmate wakes nobody for it a second time.
+    StillWaiting,
+    Tried(Outcome),
+}
+
 impl Home {
-    /// Leaves a note in the inbox, once however often it is asked. `None` if the home has none.
-    pub async fn leave_note(&self, words: &str, receipt: &str) -> Option<Outcome> {
+    /// Leaves a note in the inbox, once however often it is asked.
+    pub async fn leave_note(&self, words: &str, receipt: &str) -> Noted {
         // An older script would store these flags as the note, and succeed.
         match self.script_offers(INBOX, "--request-id").await {
             Ok(true) => {}
-            Ok(false) => return None,
-            Err(error) => return Some(Outcome::not_tried(error)),
+            Ok(false) => return Noted::NoInbox,
+            Err(error) => return Noted::Tried(Outcome::not_tried(error)),
         }
         // A lone dash would mean stdin.
         let words = if words == "-" { " -" } else { words };
         let request = format!("{REQUEST_PREFIX}{receipt}");
         let args = ["note", "--request-id", &request, "--", words];
-        let mut outcome = Outcome::default();
-        // Exit 3 means saved but not announced, which the same request again repairs.
-        for _ in 0..2 {
-            let output = match self.run(Job::new(INBOX, &args, 30, Priority::Write)).await {
-                Ok(output) => output,
-                Err(error) => return Some(lost(error)),
-            };
-            outcome = match output.code {
-                Some(0) => Outcome {
-                    queued: true,
-                    ..Outcome::done("left in the first mate's inbox")
-                },
-                Some(1 | 2) => Outcome::refused(output.cause()),
-                _ => Outcome::unknown(output.cause()),
-            };
-            if output.code != Some(3) {
-                break;
+        let note = || self.run(Job::new(INBOX, &args, 30, Priority::Write));
+        let output = match note().await {
+            // Saved but not announced, which the same request again repairs.
+            Ok(output) if output.code == Some(3) => note().await,
+            Ok(output) if output.code == Some(0) && output.stdout.starts_with("replay ") => {
+                if !output.stdout.contains("already acknowledged") {
+                    return Noted::StillWaiting;
+                }
+                Ok(output)
             }
-        }
-        Some(outcome)
+            ran => ran,
+        };
+        Noted::Tried(output.map_or_else(lost, |output| match output.code {
+            Some(0) => Outcome::queued(""),
+            Some(1 | 2) => Outcome::refused(output.cause()),
+            _ => Outcome::unknown(output.cause()),
+        }))
+    }
+
+    async fn inbox_receipts(&self, args: &[&str]) -> Result<Value, Error> {
+        let said = self
+            .stdout(Job::new(INBOX, args, 20, Priority::Prompt))
+            .await?;
+        serde_json::from_str(&said)
+            .map_err(|error| Error::Failed(format!("{INBOX} receipts printed no JSON ({error})")))
     }
 
     /// What the first mate has done with our notes.
     pub async fn read_inbox(&self) -> Result<Vec<Note>, Error> {
-        let said = self
-            .stdout(Job::new(INBOX, &["receipts"], 20, Priority::Prompt))
-            .await?;
-        let inbox: Value = serde_json::from_str(&said).map_err(|error| {
-            Error::Failed(format!("{INBOX} receipts printed no JSON ({error})"))
-        })?;
+        let mut inbox = self.inbox_receipts(&["receipts"]).await?;
+        // It lists twenty of each. If the whole is too large to read, those are still of use.
+        if inbox["omitted"]
+            .as_array()
+            .is_some_and(|omitted| !omitted.is_empty())
+        {
+            let whole = self
+                .inbox_receipts(&["receipts", "--all-pending", "--all-handled"])
+                .await;
+            inbox = whole.unwrap_or(inbox);
+        }
         let lists = ["pending", "handled"].map(|name| inbox[name].as_array());
         let note = |entry: &Value| {
             Some(Note {

@@ -23,6 +23,7 @@ pub mod scan;
 mod status;
 mod task;
 
+pub use first_mate::Noted;
 pub use home::{Error, Home, Queue, Tools};
 // These were released at this path. New code takes them from the crates that own them.
 pub use fleet_os::{files, process, process::Priority};

@@ -125,7 +125,9 @@ pub(crate) fn deck() {
         let ((world, homes), started) = (fleet(count), Instant::now());
         let mut screen = Terminal::open(&world, &[], 160, 48);
         screen.see(&format!("All ({})", 20 * count));
-        within(10 * PATIENCE, || !screen.screen().contains("need a look"));
+        let is_current =
+            |screen: String| !screen.contains("need a look") && !screen.contains("loading");
+        within(10 * PATIENCE, || is_current(screen.screen()));
         report(
             &format!("{count} homes: start with no cache to all current"),
             millis(started.elapsed()),

@@ -83,7 +83,7 @@ fn an_untold_decision_is_a_need_until_it_is_told_again() {
 #[test]
 fn a_note_that_nobody_acknowledges_becomes_a_need_and_is_kept_once() {
     let world = World::default();
-    world.config("first_mate_secs = 0");
+    world.config("first_mate_secs = 0\n[[home]]\nlabel = 'captain'\nfirst_mate_pane = 'main:0'");
     world.captain.make_late().unwrap();
     world.captain.call("ask", "Which?", "why").unwrap();
     answer(&world, "captain").ends(0, "inbox");
@@ -96,12 +96,35 @@ fn a_note_that_nobody_acknowledges_becomes_a_need_and_is_kept_once() {
     let id = receipt(&world)["id"].take();
     world
         .deck(&["receipts", "--tell-again", id.as_str().unwrap()])
-        .ends(0, "inbox");
+        .ends(0, "reminded in its pane");
+    let typed = world.captain.read("state/main:0.typed");
+    assert!(
+        typed.contains("waits in your inbox") && !typed.contains("ask"),
+        "{typed}"
+    );
     let [note] = &world.captain.notes()[..] else {
         panic!("{:?}", world.captain.notes())
     };
     world.captain.acknowledge(note).unwrap();
     world.deck(&["needs"]).ends(0, "Nothing needs you");
+}
+
+#[test]
+fn an_acknowledgement_is_found_among_more_notes_than_an_inbox_lists() {
+    let world = World::default();
+    world.captain.make_late().unwrap();
+    for number in 0..25 {
+        world
+            .captain
+            .write(&format!("state/inbox/handled/a-{number}.note"), "")
+            .unwrap();
+    }
+    world.deck(&["message", "hello"]).ends(0, "inbox");
+    world
+        .captain
+        .acknowledge(&world.captain.notes()[0])
+        .unwrap();
+    assert_eq!(receipt(&world)["first_mate"], "acknowledged");
 }
 
 #[test]

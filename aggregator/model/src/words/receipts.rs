@@ -50,7 +50,16 @@ pub(crate) fn wake_problem(receipt: &Receipt) -> String {
 pub fn told(receipt: &Receipt) -> String {
     match (receipt.told(), receipt.stage()) {
         (Some(Told::Typed), _) | (None, Stage::OwnerNotified) => "the first mate was told".into(),
-        (Some(Told::Queued), _) => "in the first mate's inbox, not yet acknowledged".into(),
+        (Some(Told::Queued), _) => {
+            let reminder = receipt
+                .telling
+                .as_ref()
+                .map_or("", |telling| &telling.detail);
+            join(
+                ["in the first mate's inbox, not yet acknowledged", reminder],
+                "; ",
+            )
+        }
         (Some(Told::Acknowledged), _) => "the first mate has acknowledged it".into(),
         (Some(Told::Replied), _) => format!(
             "the first mate replied: {}",
@@ -137,7 +146,9 @@ pub fn what_an_answer_does(call: &Card, releases: Option<bool>, board: &Board) -
 /// What telling the first mate once more would risk.
 pub fn what_telling_again_does(receipt: &Receipt) -> &'static str {
     match receipt.told() {
-        Some(Told::Queued) => "Its inbox keeps the one note, and the first mate is woken again.",
+        Some(Told::Queued) => {
+            "Its inbox keeps the one note, and it is reminded of that in its pane."
+        }
         Some(Told::Unsure) => {
             "The first try may have arrived, so the first mate may hear it twice."
         }

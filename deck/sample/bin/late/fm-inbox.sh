@@ -11,9 +11,10 @@ as_json() {
 
 # list FOLDER IS_ACKNOWLEDGED
 list() {
-  comma=
+  comma='' left=$bound
   for note in "$1"/*.note; do
     [ -e "$note" ] || continue
+    [ $((left -= 1)) -ge 0 ] || break
     id=${note##*/} id=${id%.note} reply=null
     [ ! -e "$inbox/.replies/$id" ] || reply="{\"body\":$(as_json "$inbox/.replies/$id")}"
     printf '%s{"request_id":"%s","acknowledged":%s,"reply":%s}' "$comma" "$id" "$2" "$reply"
@@ -28,9 +29,12 @@ note) # --request-id ID -- TEXT
   printf '%s\n' "$5" >"$inbox/$3.tmp" || exit 1
   mv "$inbox/$3.tmp" "$inbox/$3.note" && echo "queued $3"
   ;;
-receipts)
-  printf '{"schema":"fm-inbox-receipts.v1","pending":[%s],"handled":[%s]}\n' \
-    "$(list "$inbox" false)" "$(list "$inbox/handled" true)"
+receipts) # [--all-pending --all-handled]
+  bound=20 omitted=
+  [ -z "$2" ] || bound=100000
+  [ "$(find "$inbox" -name '*.note' 2>/dev/null | wc -l)" -le $bound ] || omitted='"notes"'
+  printf '{"schema":"fm-inbox-receipts.v1","pending":[%s],"handled":[%s],"omitted":[%s]}\n' \
+    "$(list "$inbox" false)" "$(list "$inbox/handled" true)" "$omitted"
   ;;
 ready)
   # The supervisor is well while state/.long-turn exists, however old its beat.
