@@ -108,7 +108,8 @@ fn looks_like_a_hold(line: &str) -> bool {
     let names_the_captain = line
         .split("hold-kind")
         .skip(1)
-        .any(|rest| rest.trim_start_matches([':', ' ']).starts_with("captain"));
+        .map(|rest| rest.trim_start_matches(|letter: char| !letter.is_alphanumeric()))
+        .any(|rest| rest.starts_with("captain"));
     names_the_captain && !is_prose_in_a_body && !line.contains("[x]")
 }
 

@@ -147,6 +147,8 @@ fn what_may_be_a_call_and_cannot_be_read_is_a_warning_with_its_line() {
         (sound.replace("## Queued", "# Backlog"), 2),
         (format!("## Done\n## Waiting\n- [ ] a - T {HELD}\n"), 3),
         (sound.replace(" - T", " – T"), 2),
+        (sound.replace(' ', "\u{a0}"), 2),
+        (sound.replace("captain", "\"captain\""), 2),
         (sound.replace("- [ ]", "  - [ ]"), 2),
         (sound.replace("(hold: why) ", ""), 2),
         (sound.replace("captain", "Captain"), 2),
