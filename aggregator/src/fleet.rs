@@ -247,12 +247,9 @@ impl Fleet {
         dismissed.await.map_err(said)
     }
 
-    /// Notes that these calls have been printed or drawn.
-    pub async fn note_shown(&self, calls: &[Arc<Card>]) -> Result<(), String> {
-        let shown: Vec<_> = calls
-            .iter()
-            .map(|it| (it.call_id(), rules::question_id(it)))
-            .collect();
+    /// Notes that these cards have been printed or drawn, with whatever they ask.
+    pub async fn note_shown(&self, cards: &[Arc<Card>]) -> Result<(), String> {
+        let shown: Vec<_> = cards.iter().filter_map(rules::asked_by).collect();
         if shown.is_empty() {
             return Ok(());
         }
@@ -268,10 +265,14 @@ impl Fleet {
         noted.await.map_err(said)
     }
 
-    /// The question that was last printed or drawn under this call's name.
-    pub async fn last_shown(&self, call: &Card) -> Result<Option<String>, String> {
-        let (call, database) = (call.call_id(), &self.parts.records.database);
-        database
+    /// What this card asked when it was last printed or drawn.
+    pub async fn last_shown(&self, card: &Arc<Card>) -> Result<Option<String>, String> {
+        let Some((call, _)) = rules::asked_by(card) else {
+            return Ok(None);
+        };
+        self.parts
+            .records
+            .database
             .run(Mode::Read, move |it| person::last_shown(it, &call))
             .await
             .map_err(said)

@@ -79,14 +79,14 @@ fn hold(card: &Card) -> Value {
         "reason": card.reason(),
         "body": text(&hold.body),
         "since_exact": hold.since_exact,
-        "digest": text(&card.row().digest),
+        "digest": text(&fleet_model::rules::call_digest(card)),
         "fault": text(&hold.fault),
         "reconcile_pending": hold.recheck() == Recheck::Pending,
     })
 }
 
 pub fn need(need: &Need) -> Value {
-    let card = need.card();
+    let (card, handled_by) = (need.card(), need.handled_by.as_deref());
     let pull = card.and_then(|card| card.task()?.pull.as_ref());
     json!({
         "home": need.label(),
@@ -103,7 +103,7 @@ pub fn need(need: &Need) -> Value {
         "why": card.and_then(|card| card.hold()).map(|hold| text(&hold.why)),
         "link": card.and_then(|card| card.link()),
         "checks": pull.map(words::checks),
-        "receipt": need.receipt().or(need.handled_by.as_deref()).map(receipt),
+        "receipt": need.receipt().or(handled_by).or(need.refused.as_deref()).map(receipt),
     })
 }
 

@@ -178,13 +178,11 @@ async fn toast(mut queue: Queue) {
 /// Herdr shows one toast at a time, and one a second.
 async fn show_toast(title: &str, body: &str) {
     for _ in 0..10 {
-        let refusal = herdr::Session::own()
-            .toast(title, body)
-            .await
-            .ok()
-            .flatten();
-        if !matches!(refusal.as_deref(), Some("busy" | "rate_limited")) {
-            return;
+        match herdr::Session::own().toast(title, body).await {
+            Ok(Some(refusal)) if ["busy", "rate_limited"].contains(&&*refusal) => {}
+            // It may be restarting.
+            Err(herdr::Error::Absent(_)) => {}
+            _ => return,
         }
         sleep(Duration::from_secs(2)).await;
     }

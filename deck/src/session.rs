@@ -68,14 +68,10 @@ impl Session {
         Self::open(settings, duty).await
     }
 
-    /// Binds a later `deck answer` to these questions. Without that it only checks less.
+    /// Binds a later answer, reply or approval to what these ask. Without that it only checks less.
     pub(crate) async fn note_shown<'a>(&self, cards: impl IntoIterator<Item = &'a Arc<Card>>) {
-        let calls: Vec<_> = cards
-            .into_iter()
-            .filter(|card| card.is_call())
-            .cloned()
-            .collect();
-        if let Err(error) = self.fleet.note_shown(&calls).await {
+        let cards: Vec<_> = cards.into_iter().cloned().collect();
+        if let Err(error) = self.fleet.note_shown(&cards).await {
             tracing::warn!(error, "what was shown is not kept");
         }
     }

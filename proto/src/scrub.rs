@@ -75,7 +75,7 @@ scrub! {
                 carrier agent_broken }
     Receipt { order label text wake_problem who card_stamp telling;
               stage created_at updated_at tries recorded_at }
-    Telling { detail; state at through_parent; reply }
+    Telling { detail; state at through_parent in_inbox; reply }
     Note { receipt; acknowledged; reply }
     Happening { home label task kind title detail who; ended at noticed_at is_foreign }
     Hold { why fault receipts; standing since_exact recheck round; reason body }

@@ -108,7 +108,13 @@ impl Grant {
     }
 
     pub fn sees_receipt(&self, receipt: &Receipt, board: &Board) -> bool {
-        self.role == Role::Captain && self.sees_id(board, receipt.home())
+        self.role == Role::Captain && self.sees_task(board, receipt.home(), &receipt.action().task)
+    }
+
+    /// What is said to a mate is filed under its parent, by the mate's name.
+    fn sees_task(&self, board: &Board, home: &str, task: &str) -> bool {
+        let is_a_mate = || board.home(home).is_some_and(|home| is_mate(home, task));
+        self.sees_id(board, home) && !(self.is_limited() && is_a_mate())
     }
 
     /// Firstmate knows a home's mates as tasks too, and by more than one name, so a limited token
@@ -166,17 +172,20 @@ impl Grant {
             // As in a receipt, that may quote the parent.
             happening.detail.clear();
         }
-        let is_seen = self.sees_id(board, &happening.home)
+        let is_seen = self.sees_task(board, &happening.home, &happening.task)
             && (self.role == Role::Captain || !is_of_a_receipt)
             && !(self.is_limited() && happening.is_foreign);
         is_seen.then_some(happening)
     }
 }
 
-fn is_own_task(home: &HomeView, task: &str) -> bool {
+fn is_mate(home: &HomeView, name: &str) -> bool {
     let mut tasks = home.report().tasks.iter();
-    let is_mate = tasks.any(|known| known.id == task && known.kind == "secondmate");
-    !is_mate
+    tasks.any(|task| task.id == name && task.kind == "secondmate")
+}
+
+fn is_own_task(home: &HomeView, task: &str) -> bool {
+    !is_mate(home, task)
         && home
             .cards
             .iter()

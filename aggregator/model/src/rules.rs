@@ -1,10 +1,11 @@
 //! What may be sent. Decks, the server and the agent all ask here, so that they cannot disagree.
 
-use crate::board::Card;
+use crate::{CallId, board::Card, needs::Need};
 use fleet_proto::{
     Action, Answer, DecisionCard, Defer, HomeState, Standing, action::What, dates, is_safe_id,
     short_hash,
 };
+use std::sync::Arc;
 
 /// The most that Firstmate records of an answer.
 pub const ANSWER_BYTES: usize = 8192;
@@ -200,8 +201,47 @@ pub fn answer_to(call: &Card, card: &DecisionCard, text: &str, release: bool) ->
 /// Tells this call from any other, even from the next one in the same words. Unlike the row's
 /// digest, it stays the same when the call is put off.
 pub fn question_id(call: &Card) -> String {
-    let words = short_hash(&[call.title(), call.reason(), call.body()]);
+    let words = short_hash(&[
+        call.title(),
+        call.reason(),
+        call.body(),
+        &call.row().card_stamp,
+    ]);
     format!("{words} {}", call.hold().map_or(0, |hold| hold.round))
+}
+
+/// The digest that scripts are given. August's Firstmate can hold a task again in an identical row.
+pub fn call_digest(call: &Card) -> String {
+    match call.hold().map_or(0, |hold| hold.round) {
+        0 | 1 => call.row().digest.clone(),
+        round => short_hash(&[&call.row().digest, &round.to_string()]),
+    }
+}
+
+/// What a card asks, and the name under which to note that it was shown. `None` if it asks nothing.
+pub fn asked_by(card: &Arc<Card>) -> Option<(CallId, String)> {
+    if card.is_call() {
+        return Some((card.call_id(), question_id(card)));
+    }
+    let digests = crate::needs::open_digests(card);
+    let task = format!("{} at work", card.id()).as_str().into();
+    (!digests.is_empty()).then(|| {
+        (
+            CallId {
+                task,
+                ..card.call_id()
+            },
+            digests.join(" "),
+        )
+    })
+}
+
+/// As [`check_shown`], for a reply or an approval.
+pub fn check_need_shown(need: &Need, last_shown: Option<&str>) -> Result<(), Refusal> {
+    match last_shown {
+        Some(digests) if !digests.contains(&need.digest()) => Err(Refusal::Changed),
+        _ => Ok(()),
+    }
 }
 
 /// A command names a call by its key alone, so it means the question that was last printed or drawn

@@ -29,7 +29,9 @@ fn changed(title: &str, question: &str) -> Error {
 async fn known_call(session: &Session, name: &Name<'_>, digest: Option<&str>) -> Result<Arc<Card>> {
     let call = name.card(session, Wanted::Call).await?;
     let is_known = match digest {
-        Some(digest) => digest.trim().eq_ignore_ascii_case(&call.row().digest),
+        Some(digest) => digest
+            .trim()
+            .eq_ignore_ascii_case(&rules::call_digest(&call)),
         None => {
             let shown = session.fleet.last_shown(&call).await;
             let shown = shown.map_err(|why| anyhow::anyhow!("nothing was sent: {why}"))?;
@@ -99,13 +101,23 @@ pub(super) async fn reconcile(
     report(&submit(&session, &call.home_id, action, false).await?, json)
 }
 
-fn check_digest(need: &Need, digest: Option<&str>) -> Result<()> {
-    match digest {
-        Some(digest) if !digest.trim().eq_ignore_ascii_case(&need.digest()) => {
-            Err(changed(need.title(), &need.detail()))
+/// As [`known_call`], for a question or a pull request.
+async fn check_known(session: &Session, need: &Need, digest: Option<&str>) -> Result<()> {
+    let is_known = match (digest, need.card()) {
+        (Some(digest), _) => digest.trim().eq_ignore_ascii_case(&need.digest()),
+        (None, Some(card)) => {
+            let shown = session.fleet.last_shown(card).await;
+            let shown = shown.map_err(|why| anyhow::anyhow!("nothing was sent: {why}"))?;
+            rules::check_need_shown(need, shown.as_deref()).is_ok()
         }
-        _ => Ok(()),
+        (None, None) => true,
+    };
+    session.note_shown(need.card()).await;
+    if !is_known {
+        let question = words::join([need.detail(), words::pull_request(need)], " · ");
+        return Err(changed(need.title(), &question));
     }
+    Ok(())
 }
 
 pub(super) async fn reply(settings: Settings, given: cli::Reply, json: bool) -> Result<Exit> {
@@ -128,7 +140,7 @@ pub(super) async fn reply(settings: Settings, given: cli::Reply, json: bool) -> 
             "nothing was sent; give --key with one of: {choices}"
         )));
     };
-    check_digest(need, given.digest.as_deref())?;
+    check_known(&session, need, given.digest.as_deref()).await?;
     let action = need.reply(&text::lines(&given.text), given.direct);
     report(&submit(&session, &need.home.id, action, false).await?, json)
 }
@@ -145,7 +157,7 @@ pub(super) async fn approve(
     let need = &name
         .needs(&session, "finished work to merge", is_merge)
         .await?[0];
-    check_digest(need, digest.as_deref())?;
+    check_known(&session, need, digest.as_deref()).await?;
     let what = words::join([need.name(), words::pull_request(need)], ": ");
     super::confirm(&format!("Tell the first mate to merge {what}?"), target.yes)?;
     report(

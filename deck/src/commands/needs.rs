@@ -52,7 +52,7 @@ pub(super) async fn needs(settings: Settings, label: Option<String>, json: bool)
         .min(40);
     for (heading, needs) in [
         ("Needs you:", yours),
-        ("With the first mate:", theirs),
+        ("In hand:", theirs),
         ("Later:", &needs.later),
     ] {
         if !needs.is_empty() {
@@ -76,16 +76,11 @@ fn describe(need: &Need, width: usize) -> String {
     let retry = need
         .receipt()
         .map(|it| format!("deck receipts --tell-again {}", it.id()));
-    // The heading says that much.
-    let standing = match (&need.handled_by, need.turn) {
-        (None, Turn::FirstMate) => String::new(),
-        _ => words::need_standing(need, now()),
-    };
     let context = [
         need.detail(),
         need.body().into(),
         words::pull_request(need),
-        standing,
+        words::need_standing(need, now()),
         retry.unwrap_or_default(),
     ];
     let context = textwrap::indent(&words::join(context, "\n"), "         ");

@@ -301,24 +301,21 @@ impl App {
         }
     }
 
-    /// A later `deck answer` means the questions that the last frame showed.
+    /// A later `deck answer` or `deck reply` means the questions that the last frame showed.
     pub(super) fn note_drawn_calls(&mut self) {
         let drawn = self.hits.iter().filter_map(|(_, hit)| match hit {
             Hit::Item(lane, index) => self.grid.lanes.get(*lane)?.items.get(*index)?.card(),
             Hit::Need(row) => self.needs_list.as_ref()?.rows.get(*row)?.card(),
             _ => None,
         });
-        let mut calls = Vec::new();
-        for call in drawn.filter(|card| card.is_call()) {
-            let question = rules::question_id(call);
-            if self
-                .drawn_questions
-                .insert(call.call_id(), question.clone())
-                != Some(question)
-            {
-                calls.push(call.clone());
-            }
-        }
+        let mut calls: Vec<_> = drawn.cloned().collect();
+        calls.dedup_by(|one, other| Arc::ptr_eq(one, other));
+        calls.retain(|card| {
+            let Some((name, question)) = rules::asked_by(card) else {
+                return false;
+            };
+            self.drawn_questions.insert(name, question.clone()) != Some(question)
+        });
         if !calls.is_empty() {
             self.effects.push(Effect::NoteShown(calls));
         }

@@ -145,6 +145,9 @@ fn a_pull_request_that_waits_for_the_captain_shows_when_firstmate_finds_it_ready
     .unwrap();
     let shown = watch.until("captain", |home| ids(home, "awaiting_merge") == ["work"]);
     assert_eq!(card(&shown, "work")["link"], link);
+    home.land("work", "Work", 3).unwrap();
+    let landed = watch.until("captain", |home| ids(home, "landed") == ["work"]);
+    assert_eq!(ids(&landed, "awaiting_merge"), [""; 0]);
 }
 
 #[test]

@@ -68,6 +68,30 @@ fn a_digest_binds_an_answer_to_one_question() {
             .contains("to production?")
     );
     release(&world, "yes", &["--digest", second.as_str().unwrap()]).ends(0, "released");
+    hold_again(&mate, "to production?");
+    release(&world, "yes", &["--digest", second.as_str().unwrap()]).ends(1, "has changed");
+}
+
+#[test]
+fn a_reply_means_the_question_that_was_printed() {
+    let world = World::default();
+    world.captain.make_late().unwrap();
+    world
+        .captain
+        .start("work", "Work", "needs-decision: delete the temp files?")
+        .unwrap();
+    world.deck(&["needs"]).ends(0, "temp files");
+    world
+        .captain
+        .status("work", "needs-decision: drop the table?")
+        .unwrap();
+    world
+        .deck(&["reply", "work", "--text", "yes"])
+        .ends(1, "drop the table?");
+    assert_eq!(world.captain.notes().len(), 0);
+    world
+        .deck(&["reply", "work", "--text", "no"])
+        .ends(0, "inbox");
 }
 
 #[test]

@@ -230,8 +230,14 @@ pub(super) fn cards(state: &Arc<HomeState>, mirrors: &[Mirror]) -> Vec<Arc<Card>
             let task = task_index.map(|index| &report.tasks[*index]);
             let (mut column, mut badge) = place(section, row, task);
             let mut detail = detail(row, task, badge);
-            let is_at_rest =
-                !matches!(badge, Badge::Shipping | Badge::Validating | Badge::Decision);
+            let is_at_rest = !matches!(
+                badge,
+                Badge::Shipping
+                    | Badge::Validating
+                    | Badge::Decision
+                    | Badge::Blocked
+                    | Badge::Failed
+            );
             if let Some(pull) = waiting_pull(state, row)
                 && group == Section::InFlight
                 && is_at_rest

@@ -114,6 +114,8 @@ impl Matter {
     fn is_due(&self, board: &Board) -> bool {
         match self {
             Self::Need(need) if board.is_dismissed(need) => false,
+            // Its held answer is about to be delivered.
+            Self::Need(need) if need.kind == Kind::Call && need.handled_by.is_some() => false,
             Self::Need(need) => {
                 need.home.live && (need.turn == Turn::Captain || need.kind == Kind::Failed)
             }

@@ -34,6 +34,15 @@ pub(crate) fn check_still_needed(action: &Action, home: &HomeView) -> Result<(),
     Err(Refusal::Changed)
 }
 
+/// The digests of what a card asks that takes a reply or an approval.
+pub(crate) fn open_digests(card: &Arc<Card>) -> Vec<String> {
+    let needs = of_card(card, 0).into_iter();
+    needs
+        .filter(|need| need.takes_a_reply() || need.kind == Kind::Merge)
+        .map(|need| need.digest())
+        .collect()
+}
+
 /// What a card asks of someone, before any turn is worked out.
 fn of_card(card: &Arc<Card>, now: i64) -> Vec<Need> {
     let (row, task) = (card.row(), card.task());
@@ -169,6 +178,12 @@ impl Board {
             self.home(receipt.home())?,
             Subject::Receipt(receipt.clone().into()),
         );
+        // Words about a matter that is over need no delivery.
+        let is_overtaken =
+            home.lists_all_of("in_flight") && check_still_needed(receipt.action(), home).is_err();
+        if is_overtaken && telling::is_only_words(receipt.action()) {
+            return None;
+        }
         Some(Need::new(
             Kind::Undelivered,
             &home.state,
@@ -194,7 +209,7 @@ impl Board {
         let is_patient = |since: i64| now - since < self.policy.patience_secs;
         let is_first_mates = match handled_by {
             // A held answer waits for its home, however long that takes.
-            Some(_) if need.kind == Kind::Call => true,
+            Some(receipt) if receipt.stage() == Stage::Held && !need.home.live => true,
             Some(receipt) => is_patient(receipt.created_at),
             None => {
                 need.kind.starts_with_first_mate()
@@ -208,7 +223,19 @@ impl Board {
             Turn::Captain
         };
         need.handled_by = handled_by.cloned().map(Box::new);
+        need.refused = self.refused_unseen(&need).cloned().map(Box::new);
         need
+    }
+
+    /// A call's latest decision, if that was refused after its author had stopped watching.
+    fn refused_unseen(&self, need: &Need) -> Option<&Receipt> {
+        if need.kind != Kind::Call {
+            return None;
+        }
+        let mut receipts = self.receipts.iter();
+        let latest = receipts.find(|it| need.is_decided_by(it.home(), it.action()))?;
+        let is_to_this_call = latest.created_at >= need.since.unwrap_or(0);
+        (is_to_this_call && receipts::was_refused_later(latest)).then_some(latest)
     }
 
     fn handler(&self, need: &Need, now: i64) -> Option<&Receipt> {

@@ -4,7 +4,7 @@ mod find;
 #[cfg(test)]
 pub(crate) mod tests;
 
-pub(crate) use find::check_still_needed;
+pub(crate) use find::{check_still_needed, open_digests};
 
 use crate::{
     board::{Card, OtherAgent},
@@ -108,6 +108,8 @@ pub struct Need {
     pub since_exact: bool,
     /// What the captain has already done about it, while that has not taken effect.
     pub handled_by: Option<Box<Receipt>>,
+    /// The answer that the captain believes to be on its way, and that has been refused.
+    pub refused: Option<Box<Receipt>>,
 }
 
 #[derive(Clone, Default)]
@@ -178,6 +180,7 @@ impl Need {
             since: (since > 0).then_some(since),
             since_exact: exact && since > 0,
             handled_by: None,
+            refused: None,
         }
     }
 
@@ -278,7 +281,7 @@ impl Need {
     /// Changes when it becomes another matter, so that an action can be bound to what was read.
     pub fn digest(&self) -> String {
         match &self.subject {
-            Subject::Card(card) if self.kind == Kind::Call => card.row().digest.clone(),
+            Subject::Card(card) if self.kind == Kind::Call => crate::rules::call_digest(card),
             Subject::Card(card) if self.kind == Kind::Merge => {
                 let (url, head) = pull_request(card);
                 short_hash(&[url, head])
@@ -299,11 +302,15 @@ impl Need {
     /// Names it among the needs of its home.
     pub fn key(&self) -> String {
         let owner = self.card().map_or("", |card| &card.row().owner);
-        format!(
-            "{} {owner}/{} {}",
-            self.kind.word(),
-            self.id(),
-            self.digest()
+        let name = format!("{} {owner}/{}", self.kind.word(), self.id());
+        // A call whose answer has come back refused is news again.
+        words::join(
+            [
+                name.as_str(),
+                &self.digest(),
+                self.refused.as_ref().map_or("", |it| it.id()),
+            ],
+            " ",
         )
     }
 

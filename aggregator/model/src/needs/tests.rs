@@ -147,6 +147,18 @@ fn a_lapsed_supervisor_makes_everything_the_captains_turn() {
 }
 
 #[test]
+fn a_waiting_pull_request_hides_no_failure_or_blocker() {
+    let mut home = morning();
+    let rows = home.report.as_mut().unwrap().bearings.as_mut().unwrap();
+    rows.pulls = vec![row("red"), row("stuck")];
+    let needs = listed(&board_with(&home, Vec::new()).needs(NOW).waiting);
+    assert_eq!(
+        needs,
+        listed(&board_with(&morning(), Vec::new()).needs(NOW).waiting)
+    );
+}
+
+#[test]
 fn a_reply_hands_its_question_to_the_first_mate_for_a_while() {
     let question = board_with(&morning(), Vec::new())
         .needs(NOW)

@@ -75,6 +75,13 @@ pub fn is_settled(receipt: &Receipt, now: i64) -> bool {
     !is_pending(receipt, now) && !telling::is_open(receipt)
 }
 
+/// It was held, or its outcome was unknown, and only then was it refused.
+pub(crate) fn was_refused_later(receipt: &Receipt) -> bool {
+    let was_held = receipt.order.as_ref().is_some_and(|order| order.hold);
+    let has_lapsed = receipt.updated_at - receipt.created_at >= LAPSE_SECS;
+    receipt.stage() == Stage::Refused && (has_lapsed || receipt.tries > u32::from(!was_held))
+}
+
 pub(crate) fn recorded_at(receipt: &Receipt) -> Option<i64> {
     // A receipt of version 0.1 has no time of its own for that.
     let time = if receipt.recorded_at > 0 {

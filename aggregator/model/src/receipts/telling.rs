@@ -64,6 +64,7 @@ fn with_state(receipt: &Receipt, state: Told, now: i64) -> Receipt {
     let mut receipt = receipt.clone();
     let telling = receipt.telling.get_or_insert_default();
     (telling.state, telling.at, receipt.updated_at) = (state.into(), now, now);
+    telling.in_inbox |= state == Told::Queued;
     if matches!(
         state,
         Told::Typed | Told::Queued | Told::Acknowledged | Told::Replied
@@ -128,6 +129,10 @@ pub fn again(receipt: &Receipt, board: &Board, now: i64) -> Result<Receipt, Stri
         .home(receipt.home())
         .ok_or(Refusal::NoSuchHome.to_string())?;
     rules::check_home(receipt.action(), &home.state).map_err(|refusal| refusal.to_string())?;
+    if is_only_words(receipt.action()) {
+        let overtaken = |_| "what it was for has changed or closed, so it is not sent again";
+        crate::needs::check_still_needed(receipt.action(), home).map_err(overtaken)?;
+    }
     match receipt.told() {
         Some(Told::Typed | Told::Acknowledged | Told::Replied) => {
             Err("its first mate has been told; send a message to say more".into())
@@ -143,13 +148,28 @@ pub fn after_telling(
     through_parent: bool,
     now: i64,
 ) -> Receipt {
-    let mut receipt = receipt.clone();
+    let (mut receipt, in_inbox) = (receipt.clone(), is_in_inbox(receipt));
     receipt.telling = Some(Telling {
         detail: outcome.text.clone(),
         through_parent,
         ..Telling::default()
     });
-    with_state(&receipt, told_by(outcome), now)
+    with_state(
+        &receipt,
+        if in_inbox {
+            Told::Queued
+        } else {
+            told_by(outcome)
+        },
+        now,
+    )
+}
+
+fn is_in_inbox(receipt: &Receipt) -> bool {
+    receipt
+        .telling
+        .as_ref()
+        .is_some_and(|telling| telling.in_inbox)
 }
 
 /// The receipt with what the inbox says of its note, if that is news.
@@ -190,6 +210,10 @@ pub fn ways(receipt: &Receipt, board: &Board, pane: &str) -> Vec<Way> {
             through_parent: false,
         }
     };
+    // By any other way the first mate would have it twice.
+    if is_in_inbox(receipt) {
+        return vec![in_home(false)];
+    }
     let through_parent = board.home(&home.state.parent).map(|parent| Way {
         home: parent.id(),
         action: Action::new(&home.state.mate, What::Wake(text::line(&words))),

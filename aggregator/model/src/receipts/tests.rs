@@ -144,6 +144,80 @@ fn only_the_captain_has_a_first_mate_told_again() {
 }
 
 #[test]
+fn a_reply_is_not_told_again_to_another_question() {
+    let mut home = home("h", Bearings::default());
+    add_task(&mut home, "work", "needs-decision", 5);
+    let reply = board_with(&home, Vec::new()).needs(NOW).waiting[0].reply("yes", false);
+    let unsure = receipt(reply, Stage::Unknown, Some(Told::Unsure));
+    assert!(telling::again(&unsure, &board_with(&home, Vec::new()), NOW).is_ok());
+    home.report.as_mut().unwrap().tasks[0].open[0].note = "drop the table?".into();
+    let board = board_with(&home, vec![unsure.clone()]);
+    assert!(telling::again(&unsure, &board, NOW).is_err());
+    assert_eq!(board.needs(NOW).waiting.len(), 1);
+}
+
+#[test]
+fn a_note_in_an_inbox_goes_by_no_other_way_and_stays_awaited() {
+    let board = board_with(&asking(), Vec::new());
+    let recorded = receipt(answer("yes"), Stage::Recorded, Some(Told::UnderWay));
+    let queued = telling::after_telling(&recorded, &Outcome::queued(""), false, NOW);
+    let again = telling::again(&queued, &board, NOW).unwrap();
+    assert_eq!(telling::ways(&again, &board, "").len(), 1);
+    let failed = telling::after_telling(&again, &Outcome::not_tried("offline"), false, NOW);
+    assert_eq!(failed.told(), Some(Told::Queued));
+}
+
+#[test]
+fn an_answer_that_does_not_settle_or_is_refused_later_brings_its_call_back() {
+    use crate::needs::Turn;
+    let need = |receipt: &Receipt, now| {
+        board_with(&asking(), vec![receipt.clone()])
+            .needs(now)
+            .waiting
+            .remove(0)
+    };
+    let unknown = receipt(answer("yes"), Stage::Unknown, None);
+    assert_eq!(
+        [need(&unknown, NOW).turn, need(&unknown, NOW + 600).turn],
+        [Turn::FirstMate, Turn::Captain]
+    );
+    let refused = Receipt {
+        tries: 2,
+        ..moved(&unknown, Stage::Refused, "no such option", NOW)
+    };
+    assert!(crate::words::need_standing(&need(&refused, NOW), NOW).contains("no such option"));
+    assert_ne!(need(&refused, NOW).key(), need(&unknown, NOW).key());
+}
+
+#[test]
+fn a_token_for_a_parent_sees_no_receipt_that_names_its_mate() {
+    use crate::access::{Grant, Role};
+    let mut parent = asking();
+    add_task(&mut parent, "reef", "needs-decision", 5);
+    parent.report.as_mut().unwrap().tasks[0].kind = "secondmate".into();
+    let grant = Grant {
+        name: "dana".into(),
+        role: Role::Captain,
+        homes: vec!["h".into()],
+    };
+    let board = board_with(&parent, Vec::new());
+    for (task, is_seen) in [("ask", true), ("reef", false)] {
+        let sent = receipt(
+            Action::new(task, What::Steer("hello".into())),
+            Stage::Recorded,
+            None,
+        );
+        assert_eq!(grant.sees_receipt(&sent, &board), is_seen);
+        assert_eq!(
+            grant
+                .view_of_happening(happening(&sent).unwrap(), &board)
+                .is_some(),
+            is_seen
+        );
+    }
+}
+
+#[test]
 fn a_note_is_queued_then_acknowledged_then_replied_to() {
     let queued = receipt(answer("yes"), Stage::OwnerNotified, Some(Told::Queued));
     let mut note = Note::default();

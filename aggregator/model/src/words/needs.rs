@@ -33,7 +33,10 @@ pub fn need_badge(need: &Need) -> String {
 
 /// Where a need stands, if it is not simply waiting for the captain.
 pub fn need_standing(need: &Need, now: i64) -> String {
-    match (&need.handled_by, need.card().and_then(|card| card.hold())) {
+    match (
+        need.handled_by.as_ref().or(need.refused.as_ref()),
+        need.card().and_then(|card| card.hold()),
+    ) {
         (Some(receipt), _) => {
             let ago = since(receipt.created_at, now);
             format!(

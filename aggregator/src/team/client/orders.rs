@@ -9,7 +9,7 @@ use crate::{
     rpc::{cause, within},
 };
 use fleet_model::receipts;
-use fleet_proto::{Order, Receipt, Scrub, Stage, action::What, now};
+use fleet_proto::{Order, Outcome, Receipt, Scrub, Stage, action::What, now};
 use std::{sync::Arc, time::Duration};
 use tokio::time::{Instant, sleep};
 use tonic::{Code, Status};
@@ -118,14 +118,31 @@ impl Client {
             };
             if self.ledger.server_has_receipt(&order.id) {
                 self.forget(&order.id).await;
-            } else if receipts::is_pending(&receipt, now())
-                && let Ok(settled) = self.send(order).await
-            {
+            } else if receipts::is_pending(&receipt, now()) {
+                self.send_again(&receipt, order).await;
+            }
+        }
+    }
+
+    async fn send_again(&self, receipt: &Receipt, order: &Order) {
+        match self.send(order).await {
+            Ok(settled) => {
                 if !self.ledger.server_has_receipt(&order.id) {
                     self.ledger.put_server_receipts(vec![settled]);
                 }
                 self.forget(&order.id).await;
             }
+            // The server has no receipt of an earlier try either, or it would be on the board.
+            Err(status) if is_refusal(&status) && status.code() != Code::FailedPrecondition => {
+                let outcome = Outcome::refused(cause(&status));
+                let refused =
+                    receipts::after_sending(receipt, &outcome, &self.ledger.board(), now());
+                let _ = self
+                    .records
+                    .commit(move |it| table::put(it, &refused, "", false))
+                    .await;
+            }
+            Err(_) => {}
         }
     }
 }

@@ -33,6 +33,8 @@ pub(crate) struct Compose {
     pub(crate) focus: usize,
     /// A reply goes straight to the worker.
     pub(crate) is_direct: bool,
+    /// Its text is a saved draft, perhaps for an earlier question, and no key has touched it yet.
+    is_untouched_draft: bool,
     pub(in crate::tui) progress: Progress,
     pub(crate) scroll: usize,
     pub(crate) follows_cursor: bool,
@@ -59,6 +61,7 @@ impl Compose {
             fields,
             focus: 0,
             is_direct: false,
+            is_untouched_draft: false,
             progress: Progress::Editing,
             scroll: 0,
             follows_cursor: true,
@@ -68,6 +71,7 @@ impl Compose {
     pub(in crate::tui) fn restore(&mut self, draft: &Draft) {
         if let Some((_, first)) = self.fields.first_mut() {
             first.apply(&Edit::Paste(draft.text.clone()));
+            self.is_untouched_draft = matches!(self.errand, Errand::Reply(_)) && !first.is_empty();
         }
     }
 
@@ -114,6 +118,7 @@ impl Compose {
         if let (true, Some((_, field))) = (self.progress.is_open(), self.fields.get_mut(self.focus))
         {
             field.apply(edit);
+            self.is_untouched_draft = false;
             self.follows_cursor = true;
             self.progress = Progress::Editing;
         }
@@ -121,6 +126,7 @@ impl Compose {
 
     pub(super) fn step(&mut self, is_down: bool) {
         self.follows_cursor = true;
+        self.is_untouched_draft = false;
         let count = self.fields.len();
         if self
             .fields
@@ -168,6 +174,9 @@ impl Compose {
     pub(super) fn order(&self, board: &Board) -> Result<Order, String> {
         let action = self.action();
         rules::check_action(&action).map_err(|refusal| refusal.to_string())?;
+        if self.is_untouched_draft {
+            return Err(super::SAVED_DRAFT.into());
+        }
         // Its dialog will have closed by the time that it is sent.
         if telling::is_decision(&action) && !board.reaches(&self.home.id) {
             return Err(words::out_of_reach(&self.home.label));

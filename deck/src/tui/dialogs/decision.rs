@@ -238,10 +238,7 @@ impl Decision {
         let action = Action::new(self.call.id(), self.what()?);
         rules::check_action(&action).map_err(|refusal| refusal.to_string())?;
         if !self.is_touched {
-            return Err(
-                "This is your saved draft. Move with ↑ or ↓ to take it up, then press enter."
-                    .into(),
-            );
+            return Err(super::SAVED_DRAFT.into());
         }
         if !board.reaches(&self.call.home_id) && !self.hold {
             let home = &self.call.home;

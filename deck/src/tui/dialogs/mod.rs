@@ -25,6 +25,9 @@ use super::{
 use aggregator::{Board, Card};
 use std::sync::Arc;
 
+const SAVED_DRAFT: &str =
+    "This is your saved draft. Move with ↑ or ↓ to take it up, then press enter.";
+
 pub(super) enum Dialog {
     Reader(Reader),
     Pager(Pager),

@@ -40,7 +40,7 @@ fn rows(list: &NeedsList) -> Vec<Row> {
         let heading = match group[0].turn {
             _ if list.shows_later => "Later",
             Turn::Captain => "Needs you",
-            Turn::FirstMate => "In hand, with a first mate",
+            Turn::FirstMate => "In hand",
         };
         rows.push(Row::Heading(format!("{heading} ({})", group.len())));
         rows.extend((next..next + group.len()).map(Row::Need));
@@ -141,7 +141,7 @@ fn draw_need(app: &App, pen: &mut Pen, need: &Need, is_selected: bool, name_cell
     } else {
         ("", base)
     };
-    let flag = if app.outbox.why_refused(need).is_some() {
+    let flag = if need.refused.is_some() || app.outbox.why_refused(need).is_some() {
         "refused".into()
     } else if let Some(receipt) = &need.handled_by {
         words::standing(receipt).into()

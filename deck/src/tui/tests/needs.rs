@@ -145,6 +145,16 @@ fn an_answer_wraps_at_words_and_says_at_once_that_it_is_too_long() {
 }
 
 #[test]
+fn enter_alone_does_not_send_a_saved_reply() {
+    let mut app = app(fleet::homes());
+    let refused = screen(&mut app, "c/buoy\n\nyes\x1b\n\n", 80, 24);
+    assert!(
+        refused.contains("saved draft") && app.outbox.waiting.is_empty(),
+        "{refused}"
+    );
+}
+
+#[test]
 fn the_list_has_a_row_on_the_smallest_screen() {
     assert!(screen(&mut app(fleet::homes()), "c", 20, 5).contains('▸'));
 }

@@ -3,6 +3,7 @@
 use super::{LAG, Scheduler};
 use crate::collector::{audit, backlog::Reading, rows, source::Source, wants_all_rows};
 use firstmate::Error;
+use firstmate::backlog::Section;
 use fleet_proto::{Bearings, Report};
 
 impl<S: Source> Scheduler<S> {
@@ -51,6 +52,13 @@ impl<S: Source> Scheduler<S> {
         if let Some(walk) = last_walk {
             let walked = &walk.listing.rows;
             rows::add_walked(&mut rows, walked);
+            let has_landed = |id: &str| {
+                reading
+                    .backlog
+                    .get(id)
+                    .is_some_and(|it| it.section == Section::Done)
+            };
+            rows.pulls.retain(|pull| !has_landed(&pull.id));
             if audit::same_rows(&walk.scan, &self.scan) {
                 rows.warnings
                     .retain(|known| !walked.warnings.contains(known));

@@ -81,8 +81,8 @@ fn a_card() {
     assert_eq!(words, ["captains_call", "Captain's Call", "captain"]);
 }
 
-#[test]
-fn files_and_processes() {
+#[tokio::test]
+async fn files_and_processes() {
     let _: fn(&Path) -> io::Result<String> = files::read;
     let _: fn() -> io::Result<PathBuf> = files::runtime_dir;
     let _: fn(&Path) -> io::Result<File> = files::lock_file;
@@ -94,7 +94,7 @@ fn files_and_processes() {
 
     let mut cat = tokio::process::Command::new("cat");
     let run = process::run(&mut cat, "hello", Duration::from_secs(90), Priority::Prompt);
-    let ran: Result<Output, RunError> = fleet_tests::runtime().block_on(run);
+    let ran: Result<Output, RunError> = run.await;
     let Output {
         code,
         stdout,
