@@ -114,8 +114,8 @@ pub fn attach_command(
             pane.id, pane.session
         ));
     }
-    let path = "$PATH:$HOME/.local/bin:$HOME/.cargo/bin:$HOME/.nix-profile/bin:/opt/homebrew/bin:/\
-                usr/local/bin";
+    let path = "$PATH:$HOME/.local/bin:$HOME/.cargo/bin:$HOME/.nix-profile/bin:/opt/homebrew/bin:\
+                /usr/local/bin";
     let remote = format!(
         "sh -c 'PATH=\"{path}\" exec herdr --session {} agent attach {}'",
         pane.session, pane.id

@@ -180,8 +180,8 @@ impl Home {
         let now = fleet_proto::now();
         let worktree = self.dir.join("work").join(id);
         let meta = format!(
-            "window=firstmate:fm-{id}\nworktree={}\nharness=claude\nmodel=opus\neffort=high\\
-             nspawn_gen=s{now}.1.1\n",
+            "window=firstmate:fm-{id}\nworktree={}\nharness=claude\nmodel=opus\neffort=high\n\
+             spawn_gen=s{now}.1.1\n",
             worktree.display()
         );
         self.write(&format!("state/{id}.status"), &format!("{status}\n"))?;

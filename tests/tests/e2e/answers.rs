@@ -104,6 +104,7 @@ fn what_would_go_wrong_is_refused_before_the_intake() {
     answer(&world, "yes").ends(1, "has changed");
     mate.card("ask", r#""title":"t","options":[],"close":"release""#)
         .unwrap();
+    answer(&world, "yes").ends(1, "has changed");
     answer(&world, "yes").ends(1, "needs --release");
     mate.card(
         "ask",
