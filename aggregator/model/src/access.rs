@@ -1,11 +1,12 @@
 //! What a member of a team may see and do, by role and by home. Every front end asks here.
 
 use crate::{
-    board::{Board, HomeView},
+    board::{Board, BoardBuilder, Facts, HomeView},
     words,
 };
 use fleet_proto::{Happening, HomeState, Look, Order, Receipt, Report, action, look};
 use serde::{Deserialize, Serialize};
+use std::sync::Arc;
 
 #[derive(Clone, Copy, Debug, Deserialize, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -39,7 +40,7 @@ pub enum Denial {
     NotFound,
 }
 
-#[derive(Clone, Debug, Deserialize, Serialize)]
+#[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
 pub struct Grant {
     pub name: String,
     pub role: Role,
@@ -129,12 +130,59 @@ impl Grant {
         Ok(())
     }
 
+    /// Empty if this member may write to the home.
+    pub fn why_read_only<'a>(&self, home: &'a HomeState) -> &'a str {
+        match self.role {
+            Role::Viewer => "your token is a viewer's; ask for a captain's",
+            _ => &home.read_only,
+        }
+    }
+
+    /// Members with the same key have the same [`Self::view_of_board`].
+    pub fn view_key(&self, board: &Board, prefix: &str) -> String {
+        let has_dismissed = board.dismissed.iter().any(|key| key.starts_with(prefix));
+        format!(
+            "{:?}",
+            (self.role, &self.homes, has_dismissed.then_some(prefix))
+        )
+    }
+
+    /// The board as this member may see it. Their own dismissals are those with the prefix.
+    pub fn view_of_board(&self, board: &Board, prefix: &str, now: i64) -> Board {
+        let own = board
+            .dismissed
+            .iter()
+            .filter_map(|key| key.strip_prefix(prefix));
+        let dismissed = Arc::new(own.map(String::from).collect());
+        if !self.is_limited() {
+            let mut view = board.clone();
+            view.dismissed = dismissed;
+            if self.role != Role::Captain {
+                view.receipts = Arc::default();
+            }
+            return view;
+        }
+        let homes = board.homes.iter().filter(|home| self.sees(&home.state));
+        let receipts = board
+            .receipts
+            .iter()
+            .filter(|it| self.sees_receipt(it, board));
+        let facts = Facts {
+            homes: homes
+                .map(|home| self.view_of_home(&home.state, board).into())
+                .collect(),
+            receipts: Arc::new(receipts.map(|it| self.view_of_receipt(it, board)).collect()),
+            dismissed,
+            policy: board.policy,
+            ..Facts::default()
+        };
+        BoardBuilder::default().build(facts, now)
+    }
+
     /// The home, with nothing in it that tells of the homes that may not be seen.
     pub fn view_of_home(&self, home: &HomeState, board: &Board) -> HomeState {
         let mut home = home.clone();
-        if self.role == Role::Viewer {
-            home.read_only = "your token is a viewer's; ask for a captain's".into();
-        }
+        home.read_only = self.why_read_only(&home).into();
         if self.is_limited() {
             if !self.sees_id(board, &home.parent) {
                 home.parent.clear();

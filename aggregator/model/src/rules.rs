@@ -51,6 +51,12 @@ pub enum Refusal {
     Changed,
     #[error("the call is no longer open")]
     Closed,
+    #[error("it no longer waits")]
+    Over,
+    #[error("say whether the answer completes the task or releases it")]
+    NoClose,
+    #[error("only a report, a failure, a silence or an untold decision can be dismissed")]
+    NotDismissible,
     #[error("that home is not on the board")]
     NoSuchHome,
     #[error("{label} takes no writes: {why}")]
@@ -236,6 +242,15 @@ pub fn asked_by(card: &Arc<Card>) -> Option<(CallId, String)> {
     })
 }
 
+/// Changes with anything that a page shows of a need, so that its form can be bound to that.
+pub fn as_shown(need: &Need) -> String {
+    let call = need.card().filter(|card| card.is_call());
+    short_hash(&[
+        &need.digest(),
+        &call.map(|call| question_id(call)).unwrap_or_default(),
+    ])
+}
+
 /// As [`check_shown`], for a reply or an approval.
 pub fn check_need_shown(need: &Need, last_shown: Option<&str>) -> Result<(), Refusal> {
     match last_shown {
@@ -255,6 +270,11 @@ pub fn check_shown(call: &Card, last_shown: Option<&str>) -> Result<(), Refusal>
 
 pub fn takes_free_text(card: &DecisionCard) -> bool {
     card.allow_freeform || card.options.is_empty()
+}
+
+/// A merge or a credential is not something that could have settled itself.
+pub fn can_be_reconciled(card: &DecisionCard) -> bool {
+    ["", "decision"].contains(&card.kind.as_str())
 }
 
 /// Whether the card has the answer lift the hold. `None` leaves that to the captain.

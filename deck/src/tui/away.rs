@@ -59,7 +59,6 @@ impl Away {
             .summary
             .as_ref()
             .filter(|it| !it.is_empty() && !self.is_read)?;
-        let gap = words::since(self.since?, self.opened_at);
-        Some(format!("While you were away ({gap}): {summary}"))
+        Some(words::while_away(self.since?, self.opened_at, summary))
     }
 }

@@ -7,7 +7,7 @@ pub(crate) mod tests;
 pub(crate) use find::{check_still_needed, open_digests};
 
 use crate::{
-    board::{Card, OtherAgent},
+    board::{Badge, Card, OtherAgent},
     words,
 };
 use fleet_proto::{
@@ -56,6 +56,16 @@ impl Kind {
             Self::Blocked => "blocked",
             Self::Failed => "failed",
             Self::Silent => "silent",
+        }
+    }
+
+    /// The badge whose colour it takes.
+    pub fn look(self) -> Badge {
+        match self {
+            Self::Call | Self::Question | Self::Prompt => Badge::Captain,
+            Self::Merge | Self::Report => Badge::AwaitsMerge,
+            Self::Supervisor | Self::Undelivered | Self::Blocked | Self::Failed => Badge::Failed,
+            Self::Silent => Badge::Parked,
         }
     }
 

@@ -1,7 +1,7 @@
 //! What is said of a card.
 
-use super::{age, count, join};
-use crate::board::{Badge, Card, Column};
+use super::{age, count, health, join, span};
+use crate::board::{Badge, Board, Card, Column};
 use fleet_proto::{Event, Pull, Recheck};
 
 pub fn glyph(badge: Badge) -> &'static str {
@@ -48,6 +48,14 @@ pub fn pane_badge(status: &str) -> Badge {
 
 pub fn waited(call: &Card, now: i64) -> String {
     age(call.row().opened_at, call.is_age_exact(), now)
+}
+
+/// Why nothing can be done with a mirrored card.
+pub fn only_a_mirror(card: &Card) -> String {
+    format!(
+        "{} has not reported, and this is only its parent's copy",
+        card.home
+    )
 }
 
 /// What else the captain should know before answering a call.
@@ -109,4 +117,46 @@ pub fn status_line(event: &Event) -> String {
         key => format!("{} [{key}]", event.verb),
     };
     join([&verb, &event.note], ": ")
+}
+
+/// Each with its name. Those that are not known are empty.
+pub fn card_facts(card: &Card, board: &Board, now: i64) -> [(&'static str, String); 11] {
+    let (task, row) = (card.task().cloned().unwrap_or_default(), card.row());
+    let ago = |time: i64| match time {
+        ..=0 => String::new(),
+        time => format!("{} ago", span(now.saturating_sub(time))),
+    };
+    let health_of_home = board.home(&card.source.id).map(|home| health(home, now));
+    let home = format!("{} on {}", card.home, board.host_of(&card.source));
+    let pane = card.pane().map(|pane| {
+        let tokens = (!pane.tokens.is_empty()).then(|| format!("↓ {} tokens", pane.tokens));
+        join([&pane.id, &pane.status, &tokens.unwrap_or_default()], " · ")
+    });
+    let asked = match ago(row.opened_at) {
+        _ if !card.is_call() => String::new(),
+        age if age.is_empty() || card.is_age_exact() => age,
+        age => format!("at least {age}"),
+    };
+    let silent = card
+        .silence(now)
+        .map_or("", |_| "silent for a working task");
+    [
+        (
+            "Home",
+            join([home, health_of_home.unwrap_or_default()], " · "),
+        ),
+        ("Repo", row.repo.clone()),
+        (
+            "Agent",
+            join([&task.harness, &task.model, &task.effort], " · "),
+        ),
+        ("Pane", pane.unwrap_or_default()),
+        ("Worktree", card.worktree().into()),
+        ("Blocked by", row.blocked_by.clone()),
+        ("Asked", asked),
+        ("Started", ago(task.started_at)),
+        ("Last event", join([&ago(task.event_at), silent], " · ")),
+        ("Link", card.link().unwrap_or(&row.artifact).into()),
+        ("Checks", task.pull.as_ref().map(checks).unwrap_or_default()),
+    ]
 }

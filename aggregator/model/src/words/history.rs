@@ -42,6 +42,10 @@ pub fn about(happening: &Happening) -> String {
     join([&name, &happening.title, &happening.detail], " · ")
 }
 
+pub fn while_away(from: i64, until: i64, summary: &str) -> String {
+    format!("While you were away ({}): {summary}", since(from, until))
+}
+
 /// Such as `2 new calls, 1 answered by dana, 3 landed`.
 pub fn summary(happenings: &[Happening]) -> String {
     let of = |kinds: &[&str]| -> Vec<&Happening> {

@@ -1,12 +1,14 @@
 //! The phrases that every front end shares.
 
 mod cards;
+mod forms;
 mod history;
 mod homes;
 mod needs;
 mod receipts;
 
 pub use cards::*;
+pub use forms::*;
 pub use history::*;
 pub use homes::*;
 pub use needs::*;

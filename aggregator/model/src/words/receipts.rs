@@ -156,6 +156,15 @@ pub fn what_telling_again_does(receipt: &Receipt) -> &'static str {
     }
 }
 
+/// A message that names a task, if it is about one.
+pub fn about_task(task: &str, words: &str) -> String {
+    if task.is_empty() {
+        words.into()
+    } else {
+        format!("About {task}: {words}")
+    }
+}
+
 /// A message that takes back, or amends, what a receipt decided.
 pub fn correction(receipt: &Receipt, words: &str) -> String {
     let action = receipt.action();

@@ -36,9 +36,9 @@ impl App {
                 self.say(format!("copied {}", link(&card)?));
             }
             _ if card.is_mirror() => {
-                let owner = &card.home;
                 return Err(format!(
-                    "{owner} has not reported, and this is only its parent's copy; H shows why"
+                    "{}; H shows why",
+                    fleet_model::words::only_a_mirror(&card)
                 ));
             }
             Command::Open | Command::Settle if card.is_call() => self.decide(card)?,

@@ -130,9 +130,7 @@ impl App {
 
     pub(super) fn dismiss(&mut self, need: Need) -> Done {
         if !need.can_be_dismissed() {
-            return Err(
-                "only a report, a failure, a silence or an untold decision can be dismissed".into(),
-            );
+            return Err(fleet_model::rules::Refusal::NotDismissible.to_string());
         }
         self.close();
         self.effects.push(Effect::Dismiss(need.into()));

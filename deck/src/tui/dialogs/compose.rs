@@ -7,7 +7,12 @@ use crate::tui::{
     outbox::Order,
 };
 use aggregator::{Board, Card};
-use fleet_model::{needs::Need, receipts::telling, rules, words};
+use fleet_model::{
+    needs::Need,
+    receipts::telling,
+    rules,
+    words::{self, Purpose},
+};
 use fleet_proto::{Action, HomeState, Receipt, Relaunch, action::What};
 use std::sync::Arc;
 
@@ -79,6 +84,21 @@ impl Compose {
         self.card.as_ref().map_or("", |card| card.id())
     }
 
+    pub(crate) fn purpose(&self) -> Purpose<'_> {
+        match &self.errand {
+            Errand::Message => Purpose::Message,
+            Errand::Correction(receipt) => Purpose::Correction(receipt),
+            Errand::Reply(_) if self.is_direct => Purpose::DirectReply,
+            Errand::Reply(_) => Purpose::Reply,
+            Errand::Approve(_) => Purpose::Approve,
+            Errand::TellAgain(receipt) => Purpose::TellAgain(receipt),
+            Errand::Steer => Purpose::Steer,
+            Errand::Interrupt => Purpose::Interrupt,
+            Errand::Relaunch => Purpose::Relaunch,
+            Errand::End => Purpose::End,
+        }
+    }
+
     pub(crate) fn shows_thread(&self) -> bool {
         matches!(self.errand, Errand::Message | Errand::Correction(_))
     }
@@ -148,8 +168,7 @@ impl Compose {
         let message = |words: String| Action::new("", What::Message(words));
         match &self.errand {
             Errand::Message | Errand::Correction(_) if text.is_empty() => message(text),
-            Errand::Message if task.is_empty() => message(text),
-            Errand::Message => message(format!("About {task}: {text}")),
+            Errand::Message => message(words::about_task(task, &text)),
             Errand::Correction(receipt) => message(words::correction(receipt, &text)),
             Errand::Reply(need) => need.reply(&text, self.is_direct),
             Errand::Approve(need) => need.approval(),

@@ -72,8 +72,7 @@ impl Decision {
         match sight {
             Ok(sight) => {
                 self.card = sight.card.unwrap_or_default();
-                let is_a_decision = ["", "decision"].contains(&self.card.kind.as_str());
-                self.can_reconcile = sight.can_reconcile && is_a_decision;
+                self.can_reconcile = sight.can_reconcile && rules::can_be_reconciled(&self.card);
             }
             Err(why) => self.why_unread = why,
         }

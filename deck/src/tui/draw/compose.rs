@@ -16,57 +16,6 @@ use ratatui::{Frame, layout::Rect, style::Stylize};
 /// The most of a thread that is shown. `deck thread` has the rest.
 const THREAD_LENGTH: usize = 30;
 
-/// Its title, which is also its button, and what it will do.
-fn heading(app: &App, compose: &Compose) -> (&'static str, String) {
-    let (label, task, host) = (
-        &compose.home.label,
-        compose.task(),
-        app.board.host_of(&compose.home),
-    );
-    let (agent, first_mate) = (
-        format!("the agent of {label}/{task} on {host}"),
-        format!("the first mate of {label} on {host}"),
-    );
-    match &compose.errand {
-        Errand::Message if task.is_empty() => ("Message Firstmate", format!("To {first_mate}.")),
-        Errand::Message => (
-            "Message Firstmate",
-            format!("To {first_mate}. It names {task}, and decides nothing."),
-        ),
-        Errand::Correction(receipt) => (
-            "Correct",
-            format!(
-                "To {first_mate}, about your {}. The record stays as it is.",
-                words::subject(receipt)
-            ),
-        ),
-        Errand::Reply(_) if compose.is_direct => (
-            "Reply",
-            format!("To {agent}. That closes its key, and the first mate is told."),
-        ),
-        Errand::Reply(_) => ("Reply", format!("To {first_mate}, who passes it on.")),
-        Errand::Approve(_) => (
-            "Approve",
-            format!("Tell {first_mate} to check {task} again and merge it?"),
-        ),
-        Errand::TellAgain(receipt) => (
-            "Tell again",
-            format!(
-                "Tell {first_mate} of your {}? {}",
-                words::subject(receipt),
-                words::what_telling_again_does(receipt)
-            ),
-        ),
-        Errand::Steer => ("Steer", format!("Type a line to {agent}.")),
-        Errand::Interrupt => ("Interrupt", format!("Interrupt {agent}?")),
-        Errand::Relaunch => (
-            "Relaunch",
-            format!("Replace {agent} with a new one, in the same worktree."),
-        ),
-        Errand::End => ("End", format!("Stop {agent}? Its worktree stays.")),
-    }
-}
-
 fn thread(app: &App, sheet: &mut Sheet, home: &str) {
     let thread = app.board.thread(home);
     for receipt in &thread[thread.len().saturating_sub(THREAD_LENGTH)..] {
@@ -84,7 +33,10 @@ fn thread(app: &App, sheet: &mut Sheet, home: &str) {
 }
 
 pub(super) fn draw(app: &mut App, compose: &mut Compose, frame: &mut Frame, area: Rect) {
-    let (mut sheet, (title, does)) = (Sheet::new(area, 80), heading(app, compose));
+    let (mut sheet, title) = (Sheet::new(area, 80), compose.purpose().title());
+    let does = compose
+        .purpose()
+        .effect(&app.board, &compose.home, compose.task());
     match &compose.errand {
         Errand::Reply(need) | Errand::Approve(need) => context::describe(app, &mut sheet, need),
         _ if compose.shows_thread() => thread(app, &mut sheet, &compose.home.id),

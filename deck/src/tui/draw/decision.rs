@@ -97,11 +97,7 @@ fn question(app: &App, sheet: &mut Sheet, decision: &Decision) {
         );
     }
     if !decision.why_unread.is_empty() {
-        sheet.text(
-            "",
-            &format!("Its decision card cannot be read: {}", decision.why_unread),
-            DIM,
-        );
+        sheet.text("", &words::unread_card(&decision.why_unread), DIM);
     }
 }
 
@@ -122,23 +118,9 @@ fn option_words(card: &DecisionCard, option: &Choice) -> String {
 fn note(sheet: &mut Sheet, decision: &Decision) {
     let (card, is_at_cursor) = (&decision.card, decision.cursor == Line::Note);
     let (pointer, style) = pointer(is_at_cursor);
-    let usual_hint = if rules::takes_free_text(card) {
-        "type an answer or a note"
-    } else {
-        "type a note to go with the option"
-    };
-    let label = if card.options.is_empty() {
-        "Answer"
-    } else {
-        "Note"
-    };
+    let (label, hint) = words::answer_field(card);
     let label = Span::styled(format!("{pointer} {label}: "), style);
-    sheet.field(
-        label,
-        &decision.note,
-        or(&card.freeform_hint, usual_hint),
-        is_at_cursor,
-    );
+    sheet.field(label, &decision.note, hint, is_at_cursor);
 }
 
 fn choice(sheet: &mut Sheet, decision: &Decision, line: Line) {
@@ -148,15 +130,12 @@ fn choice(sheet: &mut Sheet, decision: &Decision, line: Line) {
             let option = &decision.card.options[index];
             (option_words(&decision.card, option), option.hint.as_str())
         }
-        Line::Reconcile => (
-            "Reconcile".into(),
-            "ask the owner whether this call still stands",
-        ),
-        Line::Complete => ("Complete the task".into(), ""),
-        Line::Release => ("Release the task, so that its work goes on".into(), ""),
+        Line::Reconcile => ("Reconcile".into(), words::RECONCILE_HINT),
+        Line::Complete => (words::COMPLETE.into(), ""),
+        Line::Release => (words::RELEASE.into(), ""),
         Line::Hold => (
-            format!("Hold this answer until {} returns", decision.call.home),
-            "for up to a day; a deck or team server must be running then",
+            words::hold_until_it_returns(&decision.call),
+            words::HOLD_HINT,
         ),
     };
     let (pointer, style) = pointer(decision.cursor == line);
@@ -214,11 +193,7 @@ fn consequence(app: &App, sheet: &mut Sheet, decision: &Decision) {
 pub(super) fn draw_put_off(app: &mut App, put_off: &PutOff, frame: &mut Frame, area: Rect) {
     let (call, mut sheet) = (&put_off.call, Sheet::new(area, 64));
     sheet.text("", call.title(), PLAIN.bold());
-    sheet.text(
-        "",
-        "The question stays as it is, and can be answered at any time.",
-        DIM,
-    );
+    sheet.text("", words::PUT_OFF_HINT, DIM);
     sheet.gap();
     for (index, until) in put_off.choices.iter().enumerate() {
         let (start, is_at_cursor) = (sheet.len(), index == put_off.cursor);

@@ -37,7 +37,7 @@ pub(super) fn sheet(app: &App, card: &Arc<Card>, reader: &Reader, area: Rect) ->
         sheet.text("", &note, PLAIN.yellow());
     }
     sheet.gap();
-    for (name, fact) in facts(app, card) {
+    for (name, fact) in words::card_facts(card, &app.board, app.now) {
         sheet.text(format!("{name:<12}").dim(), &fact, PLAIN);
     }
     if let Some(task) = card.task() {
@@ -96,55 +96,4 @@ fn is_offered(app: &App, command: Command, card: &Arc<Card>) -> bool {
         Command::Brief | Command::Report => true,
         _ => false,
     }
-}
-
-/// Each with its name. Those that are not known are empty.
-fn facts(app: &App, card: &Card) -> [(&'static str, String); 11] {
-    let (task, row) = (card.task().cloned().unwrap_or_default(), card.row());
-    let ago = |time: i64| match time {
-        ..=0 => String::new(),
-        time => format!("{} ago", words::span(app.now.saturating_sub(time))),
-    };
-    let health = app
-        .board
-        .home(&card.source.id)
-        .map(|home| words::health(home, app.now));
-    let home = format!("{} on {}", card.home, app.board.host_of(&card.source));
-    let pane = card.pane().map(|pane| {
-        let tokens = (!pane.tokens.is_empty()).then(|| format!("↓ {} tokens", pane.tokens));
-        words::join([&pane.id, &pane.status, &tokens.unwrap_or_default()], " · ")
-    });
-    let asked = match ago(row.opened_at) {
-        _ if !card.is_call() => String::new(),
-        age if age.is_empty() || card.is_age_exact() => age,
-        age => format!("at least {age}"),
-    };
-    let silent = card
-        .silence(app.now)
-        .map_or("", |_| "silent for a working task");
-    [
-        (
-            "Home",
-            words::join([home, health.unwrap_or_default()], " · "),
-        ),
-        ("Repo", row.repo.clone()),
-        (
-            "Agent",
-            words::join([&task.harness, &task.model, &task.effort], " · "),
-        ),
-        ("Pane", pane.unwrap_or_default()),
-        ("Worktree", card.worktree().into()),
-        ("Blocked by", row.blocked_by.clone()),
-        ("Asked", asked),
-        ("Started", ago(task.started_at)),
-        (
-            "Last event",
-            words::join([&ago(task.event_at), silent], " · "),
-        ),
-        ("Link", card.link().unwrap_or(&row.artifact).into()),
-        (
-            "Checks",
-            task.pull.as_ref().map(words::checks).unwrap_or_default(),
-        ),
-    ]
 }

@@ -16,12 +16,7 @@ pub(super) const PLAIN: Style = Style::new();
 pub(super) const DIM: Style = Style::new().dim();
 
 pub(super) fn need_colour(kind: Kind) -> Style {
-    colour(match kind {
-        Kind::Call | Kind::Question | Kind::Prompt => Badge::Captain,
-        Kind::Merge | Kind::Report => Badge::AwaitsMerge,
-        Kind::Supervisor | Kind::Undelivered | Kind::Blocked | Kind::Failed => Badge::Failed,
-        Kind::Silent => Badge::Parked,
-    })
+    colour(kind.look())
 }
 
 /// `None` is the lane of the other agents.
