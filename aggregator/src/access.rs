@@ -2,12 +2,14 @@
 //! and none checks a role or a home by itself.
 
 use crate::{
+    database::person,
     delivery::{self, Dispatcher},
     journal::Journal,
 };
 use fleet_model::{
     access::{Denial, Grant},
     board::Board,
+    needs::Need,
 };
 use fleet_proto::{Happening, HistoryRequest, Look, Order, Receipt, Scrub, Sight, Stage, now};
 use std::sync::Arc;
@@ -30,6 +32,7 @@ pub(crate) struct Collected {
     pub(crate) journal: Arc<Journal>,
 }
 
+#[derive(Clone)]
 pub(crate) struct Access {
     pub(crate) grant: Grant,
     pub(crate) fleet: Collected,
@@ -56,9 +59,14 @@ impl Access {
             .map_err(Error::Failed)
     }
 
+    /// Whether the order would be allowed. One that is not is audited.
+    pub(crate) async fn check(&self, order: &Order) -> Result<(), Denial> {
+        self.audit_denial(self.grant.may_order(&self.board(), order), order)
+            .await
+    }
+
     pub(crate) async fn submit(&self, order: Order) -> Result<Receipt, Error> {
-        self.audit_denial(self.grant.may_order(&self.board(), &order), &order)
-            .await?;
+        self.check(&order).await?;
         let receipt = self
             .fleet
             .dispatcher
@@ -75,6 +83,20 @@ impl Access {
         self.audit_denial(self.grant.may_change_receipt(&self.board(), id), &order)
             .await?;
         Ok(self.fleet.dispatcher.cancel(id, &self.grant.name).await?)
+    }
+
+    /// Takes a need off the list of the person whose dismissals have this prefix.
+    pub(crate) async fn dismiss(&self, need: &Need, prefix: &str) -> Result<(), Error> {
+        self.grant.may_watch()?;
+        let key = format!("{prefix}{}", need.full_key());
+        let dismissed = self
+            .fleet
+            .dispatcher
+            .records
+            .commit(move |it| person::dismiss(it, &key));
+        dismissed
+            .await
+            .map_err(|error| Error::Failed(error.to_string()))
     }
 
     pub(crate) async fn history(&self, wanted: HistoryRequest) -> Result<Vec<Happening>, Error> {

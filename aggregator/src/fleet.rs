@@ -163,9 +163,9 @@ impl Fleet {
             let notifier = Notifier::start(settings.clone(), ledger.clone(), *has_bell);
             tasks.spawn(parts.journal.clone().keep(notifier));
         }
-        let account = settings.surroundings.variables.get("USER");
+
         Self {
-            account: account.map_or("the captain", String::as_str).to_owned(),
+            account: settings.account_name().into(),
             parts,
             backend,
             tasks,

@@ -149,12 +149,8 @@ impl Journal {
 }
 
 fn entry(event: Event, board: &Board, notifier: &Notifier) -> Entry {
-    let other_routes = board.other_routes(&event.home.state.id).iter().cloned();
     Entry {
-        matter: MatterId {
-            homes: [event.home.id()].into_iter().chain(other_routes).collect(),
-            key: event.key.clone(),
-        },
+        matter: MatterId::of(&event, board),
         channels: notifier.channels_for(&event),
         event,
     }

@@ -23,6 +23,7 @@ mod settings;
 mod ssh;
 pub mod store;
 mod team;
+pub mod web;
 
 pub use fleet::{Duty, Fleet};
 pub use fleet_model::board::{Badge, Board, Card, Column, Data, HomeView, OtherAgent, ServerLink};

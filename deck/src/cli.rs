@@ -189,6 +189,15 @@ pub(crate) enum Command {
     },
     /// Stop a task's agent. Its worktree stays
     End(Target),
+    /// Serve the board to browsers, and print a link that pairs one
+    #[command(args_conflicts_with_subcommands = true)]
+    Web {
+        /// The address to listen on
+        #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:7448")]
+        listen: String,
+        #[command(subcommand)]
+        devices: Option<Devices>,
+    },
     /// Check every home's route, tools and contract
     Doctor {
         /// Only the home with this label
@@ -313,6 +322,17 @@ pub(crate) struct Target {
     /// Do not ask first. Nothing is asked when stdin is not a terminal
     #[arg(long, short)]
     pub(crate) yes: bool,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Devices {
+    /// Print a link that pairs one more browser
+    Pair,
+    /// List the paired browsers
+    #[command(name = "devices")]
+    List,
+    /// Unpair a browser
+    Revoke { id: String },
 }
 
 #[derive(Subcommand)]

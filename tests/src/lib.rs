@@ -12,6 +12,7 @@ mod russh_server;
 mod ssh;
 mod team;
 mod terminal;
+mod web;
 mod world;
 
 pub use herdr::MockHerdr;
@@ -22,6 +23,7 @@ pub use rustix::process::Signal;
 pub use ssh::{Kind, SshHost};
 pub use team::{Server, signed};
 pub use terminal::Terminal;
+pub use web::{Page, Reply, Web, WebClient};
 pub use world::{Ran, World, card, ids};
 
 use std::{

@@ -119,6 +119,12 @@ impl Running {
         Process(self.0.id())
     }
 
+    /// Empty if it ends without printing one.
+    pub fn first_line(&mut self) -> String {
+        let mut lines = BufReader::new(self.0.stdout.as_mut().unwrap()).lines();
+        lines.next().transpose().unwrap().unwrap_or_default()
+    }
+
     pub fn has_ended(&mut self) -> bool {
         self.0.try_wait().unwrap().is_some()
     }

@@ -24,9 +24,12 @@ fn port(world: &World, count: usize) -> Option<u16> {
 }
 
 /// With 0 for the port if it refused to start.
-fn launch(world: &World) -> (Running, u16) {
+fn launch(world: &World, flags: &[&str]) -> (Running, u16) {
     let starts = world.log().matches("\"listening\"").count();
-    let mut running = world.start("aggregator", &["serve", "--listen", "127.0.0.1:0"]);
+    let mut running = world.start(
+        "aggregator",
+        &[&["serve", "--listen", "127.0.0.1:0"], flags].concat(),
+    );
     eventually("the server listens", || {
         running.has_ended() || port(world, starts).is_some()
     });
@@ -35,7 +38,16 @@ fn launch(world: &World) -> (Running, u16) {
 
 impl Server {
     pub fn start(world: &World) -> Self {
-        let (running, port) = launch(world);
+        Self::start_with(world, &[])
+    }
+
+    /// It serves browsers too.
+    pub fn with_web(world: &World) -> Self {
+        Self::start_with(world, &["--web", "127.0.0.1:0"])
+    }
+
+    fn start_with(world: &World, flags: &[&str]) -> Self {
+        let (running, port) = launch(world, flags);
         assert_ne!(port, 0, "{}", world.log());
         let relay = Relay::to(port);
         Self {
@@ -54,7 +66,7 @@ impl Server {
     }
 
     pub fn start_again(&mut self, world: &World) {
-        let (running, port) = launch(world);
+        let (running, port) = launch(world, &[]);
         self.running = running;
         self.relay.aim(port);
     }

@@ -2,7 +2,11 @@
 
 use super::{Fault, note_once, receipts};
 use crate::store;
-use fleet_model::{HomeId, events::MatterKey};
+use fleet_model::{
+    HomeId,
+    board::Board,
+    events::{Event, MatterKey},
+};
 use fleet_proto::{Happening, HistoryRequest, Scrub};
 use rusqlite::{Transaction, params};
 use std::{collections::BTreeMap, path::Path};
@@ -14,6 +18,16 @@ const MOST_EVENTS: i64 = 2000;
 pub(crate) struct MatterId {
     pub(crate) homes: Vec<HomeId>,
     pub(crate) key: MatterKey,
+}
+
+impl MatterId {
+    pub(crate) fn of(event: &Event, board: &Board) -> Self {
+        let other_routes = board.other_routes(&event.home.state.id).iter().cloned();
+        Self {
+            homes: [event.home.id()].into_iter().chain(other_routes).collect(),
+            key: event.key.clone(),
+        }
+    }
 }
 
 pub(crate) fn open_matters(
@@ -83,7 +97,8 @@ pub(crate) fn end(transaction: &Transaction, matter: &MatterId) -> Result<bool, 
     )?;
     changes_all(
         transaction,
-        "DELETE FROM dismissed WHERE key = ?1 || ' ' || ?2",
+        // On a team server, each person's name stands before the key.
+        "DELETE FROM dismissed WHERE substr(key, -length(?1 || ' ' || ?2)) = ?1 || ' ' || ?2",
         matter,
         &[],
     )?;

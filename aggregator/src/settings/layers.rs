@@ -95,6 +95,8 @@ pub(super) fn merge(surroundings: Surroundings) -> Result<Settings, BadSettings>
         &mut settings.ssh_config,
         &mut settings.serve.certificate,
         &mut settings.serve.key,
+        &mut settings.web.certificate,
+        &mut settings.web.key,
     ];
     for path in paths.into_iter().flatten() {
         *path = surroundings.expand(&path.to_string_lossy());

@@ -9,10 +9,11 @@ use fleet_model::{board::Policy, events::Topic, needs::Kind};
 use fleet_proto::Pace;
 use serde::Deserialize;
 use std::{collections::BTreeMap, path::PathBuf};
+use url::Url;
 
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
-pub struct BadSettings(String);
+pub struct BadSettings(pub(crate) String);
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -45,6 +46,7 @@ pub struct Settings {
     pub(crate) home: Vec<HomeSettings>,
     pub(crate) notify: NotifySettings,
     pub(crate) serve: ServeSettings,
+    pub(crate) web: WebSettings,
     #[serde(skip)]
     pub(crate) surroundings: Surroundings,
     /// What was wrong with a setting that was then left at its default.
@@ -80,6 +82,7 @@ impl Default for Settings {
             home: Vec::new(),
             notify: NotifySettings::default(),
             serve: ServeSettings::default(),
+            web: WebSettings::default(),
             surroundings: Surroundings::default(),
             notices: Vec::new(),
         }
@@ -176,6 +179,22 @@ pub(crate) struct ServeSettings {
     pub(crate) key: Option<PathBuf>,
 }
 
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct WebSettings {
+    /// Where browsers reach the board, if that is not its loopback address.
+    pub(crate) url: Option<Url>,
+    pub(crate) behind_proxy: bool,
+    pub(crate) certificate: Option<PathBuf>,
+    pub(crate) key: Option<PathBuf>,
+    /// Push services besides those of the well-known browsers.
+    pub(crate) push_services: Vec<Url>,
+    /// The address of a topic.
+    pub(crate) ntfy: Option<Url>,
+    pub(crate) ntfy_token: String,
+    pub(crate) ntfy_text: bool,
+}
+
 /// The environment, read once.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Surroundings {
@@ -184,6 +203,14 @@ pub(crate) struct Surroundings {
     pub(crate) state: PathBuf,
     pub(crate) cache: PathBuf,
     pub(crate) variables: BTreeMap<String, String>,
+}
+
+impl Settings {
+    /// The name under which this account's actions are recorded.
+    pub(crate) fn account_name(&self) -> &str {
+        let user = self.surroundings.variables.get("USER");
+        user.map_or("the captain", String::as_str)
+    }
 }
 
 impl Surroundings {

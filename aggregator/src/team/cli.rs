@@ -1,7 +1,10 @@
 //! The `aggregator` command line.
 
 use super::{identity::Identity, server, tokens::Tokens};
-use crate::{BadSettings, Duty, Fleet, Settings};
+use crate::{
+    BadSettings, Duty, Fleet, Settings,
+    web::{self, Devices},
+};
 use anyhow::Result;
 use clap::{Parser, Subcommand, ValueEnum};
 use fleet_model::access;
@@ -17,10 +20,32 @@ enum Command {
         /// The address to listen on [default: 127.0.0.1:7447]
         #[arg(long, value_name = "ADDR")]
         listen: Option<String>,
+        /// Also serve the board to browsers, on this address
+        #[arg(long, value_name = "ADDR")]
+        web: Option<String>,
     },
+    /// Manage the browsers that are paired. Changes reach a running server at once
+    #[command(subcommand)]
+    Device(Device),
     /// Manage who may connect. Changes reach a running server at once
     #[command(subcommand)]
     Token(Token),
+}
+
+#[derive(Subcommand)]
+enum Device {
+    /// Print a link that pairs one browser, which then may do what the token may
+    Pair {
+        /// The name of a viewer's or a captain's token
+        token: String,
+    },
+    /// List the paired browsers
+    List {
+        #[arg(long)]
+        json: bool,
+    },
+    /// Unpair a browser
+    Revoke { id: String },
 }
 
 #[derive(Subcommand)]
@@ -91,7 +116,15 @@ async fn run(command: Command) -> Result<()> {
     let settings = Settings::load()?;
     let tokens = Tokens::new(&super::server_dir(&settings));
     match command {
-        Command::Serve { listen } => {
+        Command::Device(Device::Pair { token }) => {
+            let link = Devices::of_team(&settings)
+                .pairing_link(Some(&token))
+                .await?;
+            web::print_link(&link)?;
+        }
+        Command::Device(Device::List { json }) => Devices::of_team(&settings).print(json)?,
+        Command::Device(Device::Revoke { id }) => Devices::of_team(&settings).revoke(&id).await?,
+        Command::Serve { listen, web } => {
             tracing_subscriber::fmt()
                 .json()
                 .flatten_event(true)
@@ -100,7 +133,7 @@ async fn run(command: Command) -> Result<()> {
             let listen = listen
                 .or(settings.serve.listen.clone())
                 .unwrap_or_else(|| "127.0.0.1:7447".into());
-            server::serve(settings, tokens, &listen).await?;
+            server::serve(settings, tokens, &listen, web.as_deref()).await?;
         }
         Command::Token(Token::Add { name, role, home }) => {
             anyhow::ensure!(

@@ -5,9 +5,9 @@ use anyhow::{Context, Result, bail};
 use fleet_proto::tls;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject};
 use serde::{Deserialize, Serialize};
-use std::sync::Arc;
+use std::{path::Path, sync::Arc};
 
-pub(super) struct Identity {
+pub(crate) struct Identity {
     chain: Vec<CertificateDer<'static>>,
     key: PrivateKeyDer<'static>,
 }
@@ -21,17 +21,23 @@ struct Pem {
 
 impl Identity {
     pub(super) async fn load(settings: &Settings) -> Result<Self> {
-        let read = |path: &std::path::Path| {
-            fleet_os::files::read(path).with_context(|| path.display().to_string())
-        };
-        let pem = match (&settings.serve.certificate, &settings.serve.key) {
-            (Some(certificate), Some(key)) => Pem {
-                certificate: read(certificate)?,
-                key: read(key)?,
-            },
-            (None, None) => own(settings).await?,
+        match (&settings.serve.certificate, &settings.serve.key) {
+            (Some(certificate), Some(key)) => Self::read(certificate, key),
+            (None, None) => Self::parse(own(settings).await?),
             _ => bail!("[serve] in config.toml needs both certificate and key, or neither"),
-        };
+        }
+    }
+
+    pub(crate) fn read(certificate: &Path, key: &Path) -> Result<Self> {
+        let read =
+            |path: &Path| fleet_os::files::read(path).with_context(|| path.display().to_string());
+        Self::parse(Pem {
+            certificate: read(certificate)?,
+            key: read(key)?,
+        })
+    }
+
+    fn parse(pem: Pem) -> Result<Self> {
         let chain: Vec<_> = CertificateDer::pem_slice_iter(pem.certificate.as_bytes())
             .map_while(Result::ok)
             .collect();
@@ -49,14 +55,14 @@ impl Identity {
         fleet_proto::sha256(&self.chain[0])
     }
 
-    pub(super) fn acceptor(self) -> Result<tokio_rustls::TlsAcceptor> {
+    pub(crate) fn acceptor(self, protocols: &[&[u8]]) -> Result<tokio_rustls::TlsAcceptor> {
         let builder = rustls::ServerConfig::builder_with_provider(tls::provider())
             .with_safe_default_protocol_versions()?;
         let mut config = builder
             .with_no_client_auth()
             .with_single_cert(self.chain, self.key)
             .context("the key does not suit the certificate")?;
-        config.alpn_protocols = vec![tls::ALPN_CLIENT.into(), tls::ALPN_HOST.into()];
+        config.alpn_protocols = protocols.iter().map(|name| name.to_vec()).collect();
         Ok(Arc::new(config).into())
     }
 }

@@ -11,13 +11,14 @@ mod identity;
 mod server;
 mod service;
 mod shared;
-mod tokens;
+pub(crate) mod tokens;
 
 pub use cli::main;
 pub(crate) use client::Client;
 pub use client::{forget_server, who_am_i};
+pub(crate) use identity::Identity;
 
 /// Where a server keeps its certificate, tokens, receipts and audit log.
-fn server_dir(settings: &crate::Settings) -> std::path::PathBuf {
+pub(crate) fn server_dir(settings: &crate::Settings) -> std::path::PathBuf {
     settings.state_dir().join("server")
 }

@@ -8,7 +8,7 @@ use super::{
     shared::{CONNECTIONS, HANDSHAKE, Server},
     tokens::Tokens,
 };
-use crate::{Duty, Fleet, Settings, delivery::AuditLog};
+use crate::{Duty, Fleet, Settings, delivery::AuditLog, web};
 use anyhow::{Context, Result};
 use fleet_proto::{history_server::HistoryServer, pipe, team_server::TeamServer, tls};
 use std::{net::IpAddr, sync::Arc, time::Duration};
@@ -31,7 +31,12 @@ const STRANGER: Duration = Duration::from_secs(10);
 /// Time for a last refusal to be read.
 const FAREWELL: Duration = Duration::from_millis(600);
 
-pub(super) async fn serve(settings: Settings, tokens: Tokens, listen: &str) -> Result<()> {
+pub(super) async fn serve(
+    settings: Settings,
+    tokens: Tokens,
+    listen: &str,
+    web: Option<&str>,
+) -> Result<()> {
     let stop = edge_agent::stop_signal();
     let (dir, identity) = (
         super::server_dir(&settings),
@@ -50,6 +55,13 @@ pub(super) async fn serve(settings: Settings, tokens: Tokens, listen: &str) -> R
         dial_in::remembered(&hosts_file),
     );
     let (fleet, collected) = Fleet::collecting(&settings, duty, &dir, audit, hosts);
+    let web = match web {
+        Some(listen) => Some(web::Server::for_team(&settings, collected.clone(), listen).await?),
+        None => None,
+    };
+    if let Some(web) = &web {
+        tracing::info!(url = web.url(), "serving browsers");
+    }
     tracing::info!(
         address = %listener.local_addr()?,
         fingerprint = identity.fingerprint(),
@@ -61,12 +73,15 @@ pub(super) async fn serve(settings: Settings, tokens: Tokens, listen: &str) -> R
         gate: Gate::new(tokens),
         hosts_file,
         connected_hosts: Default::default(),
-        acceptor: identity.acceptor()?,
+        acceptor: identity.acceptor(&[tls::ALPN_CLIENT, tls::ALPN_HOST])?,
     });
     tokio::select! {
         () = accept(&listener, &server) => {}
         () = dial_in::keep_list(&server) => {}
         () = stop => {}
+    }
+    if let Some(web) = web {
+        web.finish().await;
     }
     // A send that is cut short stays "sending" on disk, and is settled at the next start.
     fleet.save();

@@ -12,10 +12,10 @@ use std::{
 };
 
 #[derive(Clone, Deserialize, Serialize)]
-pub(super) struct Token {
+pub(crate) struct Token {
     #[serde(flatten)]
-    pub(super) grant: Grant,
-    hash: String,
+    pub(crate) grant: Grant,
+    pub(crate) hash: String,
     created_at: i64,
 }
 
@@ -29,21 +29,21 @@ impl Token {
     }
 }
 
-pub(super) struct Tokens {
+pub(crate) struct Tokens {
     file: PathBuf,
     /// With the file's stamp when it was read.
     read: Mutex<(Option<u64>, Arc<Vec<Token>>)>,
 }
 
 impl Tokens {
-    pub(super) fn new(dir: &Path) -> Self {
+    pub(crate) fn new(dir: &Path) -> Self {
         Self {
             file: dir.join("tokens.json"),
             read: Mutex::default(),
         }
     }
 
-    pub(super) fn current(&self) -> Result<Arc<Vec<Token>>, store::Error> {
+    pub(crate) fn current(&self) -> Result<Arc<Vec<Token>>, store::Error> {
         let (stamp, mut read) = (fleet_os::files::stamp(&self.file), locked(&self.read));
         if read.0 != stamp {
             *read = (

@@ -12,6 +12,7 @@ mod send;
 mod setup;
 mod status;
 mod wait;
+mod web;
 
 use crate::{
     cli::{Arguments, Command},
@@ -116,6 +117,7 @@ async fn carry_out(command: Command, arguments: &Arguments) -> Result<Exit> {
             crew::control(settings()?, target, What::Relaunch(relaunch), json).await
         }
         Command::Wait(wanted) => wait::wait(settings()?, wanted, json).await,
+        Command::Web { listen, devices } => web::web(settings()?, &listen, devices, json).await,
         Command::Doctor { home } => doctor::doctor(settings()?, home, json).await,
         Command::Agent(request) => setup::agent(settings()?, request, json).await,
         Command::Login { address } => setup::login(settings()?, &address, json).await,

@@ -4,6 +4,7 @@
 
 mod answers;
 mod board;
+mod browser;
 mod crew;
 mod first_mate;
 mod herdr;
@@ -19,6 +20,7 @@ mod setup;
 mod ssh;
 mod team;
 mod team_routes;
+mod web;
 
 use fleet_tests::World;
 use sample::Home;

@@ -1,0 +1,111 @@
+//! What one device wants pushed, and when.
+
+use crate::web::{guard::Problem, visitor::Visitor};
+use axum::Json;
+use fleet_model::needs::Kind;
+use jiff::civil::Time;
+use serde::{Deserialize, Serialize};
+use url::Url;
+
+/// As a browser's `PushSubscription` has it.
+#[derive(Clone, Deserialize, PartialEq, Serialize)]
+pub(in crate::web) struct Subscription {
+    pub(super) endpoint: Url,
+    pub(super) keys: Keys,
+}
+
+#[derive(Clone, Deserialize, PartialEq, Serialize)]
+pub(super) struct Keys {
+    pub(super) p256dh: String,
+    pub(super) auth: String,
+}
+
+#[derive(Clone, Default, Deserialize, PartialEq, Serialize)]
+#[serde(default)]
+pub(in crate::web) struct Preferences {
+    pub(in crate::web) subscription: Option<Subscription>,
+    /// The kinds that are not pushed. So a kind that is added later is.
+    muted: Vec<String>,
+    /// `HH:MM` by the device's clock. Both are empty if it has no quiet hours.
+    pub(in crate::web) quiet_from: String,
+    pub(in crate::web) quiet_until: String,
+    /// How far that clock is ahead of UTC.
+    pub(in crate::web) offset_minutes: i16,
+    /// Why the last push failed.
+    pub(in crate::web) problem: String,
+}
+
+fn minute_of_day(time: &str) -> Option<i64> {
+    let time: Time = time.parse().ok()?;
+    Some(i64::from(time.hour()) * 60 + i64::from(time.minute()))
+}
+
+impl Preferences {
+    pub(in crate::web) fn wants(&self, kind: Kind) -> bool {
+        !self.muted.iter().any(|word| word == kind.word())
+    }
+
+    fn is_quiet(&self, now: i64) -> bool {
+        const DAY: i64 = 24 * 60;
+        let Some((from, until)) =
+            minute_of_day(&self.quiet_from).zip(minute_of_day(&self.quiet_until))
+        else {
+            return false;
+        };
+        let minute = now / 60 + i64::from(self.offset_minutes);
+        (minute - from).rem_euclid(DAY) < (until - from).rem_euclid(DAY)
+    }
+
+    pub(super) fn is_listening(&self, now: i64) -> bool {
+        self.subscription.is_some() && !self.is_quiet(now)
+    }
+}
+
+pub(in crate::web) async fn set_preferences(
+    visitor: Visitor,
+    Json(mut given): Json<Preferences>,
+) -> Result<(), Problem> {
+    let hours = [&given.quiet_from, &given.quiet_until];
+    if !hours.iter().all(|it| it.is_empty()) && !hours.iter().all(|it| minute_of_day(it).is_some())
+    {
+        return Err(Problem::refused(
+            "quiet hours need both a start and an end, or neither",
+        ));
+    }
+    if let Some(subscription) = &given.subscription {
+        visitor
+            .site
+            .pusher
+            .check(subscription)
+            .map_err(Problem::refused)?;
+    }
+    given.muted = Kind::ALL
+        .iter()
+        .filter(|kind| !given.wants(**kind))
+        .map(|kind| kind.word().into())
+        .collect();
+    given.problem.clear();
+    Ok(visitor
+        .site
+        .change_device(&visitor.member.device.id, |device| device.push = given)
+        .await?)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn quiet_hours_are_by_the_devices_clock_and_may_span_midnight() {
+        let (quiet_from, quiet_until) = ("22:00".into(), "07:00".into());
+        let night = Preferences {
+            quiet_from,
+            quiet_until,
+            offset_minutes: -300,
+            ..Preferences::default()
+        };
+        let is_quiet_at = |utc_hour: i64| night.is_quiet(86_400 + utc_hour * 3600);
+        assert_eq!([2, 3, 11, 12].map(is_quiet_at), [false, true, true, false]);
+        assert!(!Preferences::default().is_quiet(0));
+    }
+}

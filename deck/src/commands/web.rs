@@ -1,0 +1,51 @@
+//! `deck web`: serves a lone captain's board to browsers, and manages those.
+
+use crate::{
+    cli,
+    exit::{Exit, say_json, warn},
+};
+use aggregator::{
+    Settings,
+    web::{self, Devices, Server},
+};
+use anyhow::Result;
+use serde_json::json;
+
+pub(super) async fn web(
+    settings: Settings,
+    listen: &str,
+    request: Option<cli::Devices>,
+    json: bool,
+) -> Result<Exit> {
+    if settings.server.is_some() {
+        return Err(Exit::Usage.because(
+            "a team's board is served by `aggregator serve --web`; for your own, add --server ''",
+        ));
+    }
+    let devices = Devices::of_account(&settings);
+    let offer_pairing = async || -> Result<()> {
+        let link = devices.pairing_link(None).await?;
+        if json {
+            return Ok(say_json(json!({"link": link}))?);
+        }
+        Ok(web::print_link(&link)?)
+    };
+    match request {
+        Some(cli::Devices::Pair) => offer_pairing().await?,
+        Some(cli::Devices::List) => devices.print(json)?,
+        Some(cli::Devices::Revoke { id }) => devices.revoke(&id).await?,
+        None => {
+            let stop = edge_agent::stop_signal();
+            let is_sample = std::env::var_os(crate::demo::FLAG).is_some();
+            let server = Server::for_account(&settings, listen, is_sample).await?;
+            offer_pairing().await?;
+            warn(format!(
+                "serving {} until ctrl+c. `deck web pair` makes another link",
+                server.url()
+            ));
+            stop.await;
+            server.finish().await;
+        }
+    }
+    Ok(Exit::Done)
+}

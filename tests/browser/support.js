@@ -1,0 +1,76 @@
+// What the browser tests share. tests/tests/e2e/browser.rs makes the fleet, and runs each file.
+
+import assert from "node:assert/strict";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { createInterface } from "node:readline";
+import { after } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
+import { chromium } from "playwright-core";
+
+/** Tests wait for what should happen. This only ends one that would hang. */
+const PATIENCE_MS = 60_000;
+export const PHONE = { viewport: { width: 390, height: 844 }, hasTouch: true, isMobile: true };
+export const DESK = { viewport: { width: 1440, height: 900 } };
+export const CAPTAIN = `${process.env.HOME}/firstmate`;
+
+const servers = [];
+export const browser = await chromium.launch({
+  executablePath: process.env.CHROMIUM,
+  args: ["--disable-background-networking", "--disable-component-update"],
+});
+after(async () => {
+  await browser.close();
+  await Promise.all(servers.map((server) => server.stop()));
+});
+
+export async function serve({ listen = "127.0.0.1:0", before = [] } = {}) {
+  const options = { stdio: ["ignore", "pipe", "inherit"] };
+  const child = spawn(process.env.DECK, [...before, "web", "--listen", listen], options);
+  const ended = once(child, "exit");
+  const [link] = await Promise.race([once(createInterface(child.stdout), "line"), ended]);
+  const stop = () => {
+    child.kill("SIGCONT");
+    child.kill("SIGTERM");
+    return ended;
+  };
+  const server = { link, origin: new URL(link).origin, child, stop };
+  servers.push(server);
+  return server;
+}
+
+/** A paired page. Whatever its scripts throw, or its security policy refuses, is in `faults`. */
+export async function pair(server, options = PHONE) {
+  const context = await browser.newContext({ baseURL: server.origin, ...options });
+  context.setDefaultTimeout(PATIENCE_MS);
+  const page = await context.newPage();
+  page.faults = [];
+  page.on("pageerror", (error) => page.faults.push(error.message));
+  page.on("console", (line) => /Security Policy/.test(line.text()) && page.faults.push(line.text()));
+  await page.goto(server.link);
+  await page.getByRole("button", { name: "Pair" }).click();
+  await page.waitForURL("/");
+  return page;
+}
+
+export const see = (page, words) => page.getByText(words).filter({ visible: true }).first().waitFor();
+export const press = (page, name) => page.getByRole("button", { name }).click();
+export const read = (file) => (existsSync(file) ? readFileSync(file, "utf8") : "");
+
+export async function eventually(what, check) {
+  const deadline = Date.now() + PATIENCE_MS;
+  while (!(await check())) {
+    assert(Date.now() < deadline, `it never came true that ${what}`);
+    await sleep(50);
+  }
+}
+
+/** Puts a call at the top of the backlog, in place of any with its id. Without a title, removes it. */
+export function setCall(home, id, title) {
+  const file = `${home}/data/backlog.md`;
+  const others = read(file).split("\n").filter((line) => !line.includes(`] ${id} - `));
+  const row = `- [ ] ${id} - ${title} (kind: captain) (hold: why) (hold-kind: captain)\n`;
+  writeFileSync(`${file}.new`, others.join("\n").replace("## Queued\n", `## Queued\n${title ? row : ""}`));
+  renameSync(`${file}.new`, file);
+}
