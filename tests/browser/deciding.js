@@ -117,7 +117,9 @@ test("an answer is held for an offline host, and goes when that returns", async 
   await open(/Far away/);
   await write("when you can");
   writeFileSync(`${REEF_HOST}/down`, "");
-  process.kill(Number(read(`${REEF_HOST}/pid`)));
+  const agent = Number(read(`${REEF_HOST}/pid`));
+  assert(agent > 1, "the stand-in ssh has not recorded the agent that it started");
+  process.kill(agent);
   await see(page, "reef is offline");
   await press(page, "Send answer");
   await see(page, "cannot be reached");
