@@ -14,7 +14,8 @@ const KEEP_MS = 7 * 24 * 3600_000;
 const PATIENCE_MS = 15_000;
 /** A form that stays on the page ignores a second press for this long. */
 const DOUBLE_TAP_MS = 1000;
-const UNSENT = "This may not have been sent: the board did not answer. It is kept here. " +
+const UNSENT =
+  "This may not have been sent: the board did not answer. It is kept here. " +
   "Press again, and it is sent only once.";
 
 /** @param {HTMLFormElement} form @param {string} name */
@@ -74,7 +75,8 @@ function newOrderId() {
 async function send(form) {
   const fields = [...new FormData(form)].map(([name, value]) => [name, String(value)]);
   const [draft, last] = [draftOf(form), stored(keyOf(form))];
-  const isRetry = JSON.stringify([last?.values, last?.shown]) === JSON.stringify([draft.values, draft.shown]);
+  const isRetry =
+    JSON.stringify([last?.values, last?.shown]) === JSON.stringify([draft.values, draft.shown]);
   const order = (isRetry && last?.order) || newOrderId();
   keep(form, { ...draft, order });
   const page = location.pathname + location.search;
@@ -112,7 +114,9 @@ async function submit(event) {
 
 /** @param {ParentNode} within */
 function restoreAll(within) {
-  within.querySelectorAll("form[data-send]").forEach((it) => restore(/** @type {HTMLFormElement} */ (it)));
+  within
+    .querySelectorAll("form[data-send]")
+    .forEach((it) => restore(/** @type {HTMLFormElement} */ (it)));
 }
 
 for (const key of Object.keys(localStorage).filter((key) => key.startsWith(PREFIX))) {

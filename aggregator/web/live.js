@@ -133,5 +133,9 @@ setInterval(check, 1000);
 if (isWall) followVisibility();
 connect();
 reflect();
-document.querySelectorAll("[data-part]").forEach((it) => fetchPart(/** @type {HTMLElement} */ (it)));
-document.querySelector(".tabs [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
+document
+  .querySelectorAll("[data-part]")
+  .forEach((it) => fetchPart(/** @type {HTMLElement} */ (it)));
+document
+  .querySelector(".tabs [aria-current]")
+  ?.scrollIntoView({ block: "nearest", inline: "center" });

@@ -6,8 +6,10 @@ function whyUnavailable() {
     return "Push needs HTTPS. Serve the board with a certificate, or behind a proxy that has one.";
   }
   if ("standalone" in navigator && !navigator.standalone && !("PushManager" in window)) {
-    return "Here push needs the board on the Home Screen: press Share, then Add to Home Screen. " +
-      "Open it from there, and pair it with a new link.";
+    return (
+      "Here push needs the board on the Home Screen: press Share, then Add to Home Screen. " +
+      "Open it from there, and pair it with a new link."
+    );
   }
   if (!("serviceWorker" in navigator && "PushManager" in window)) {
     return "This browser has no push, or this is a private window. ntfy can be used instead.";
@@ -58,25 +60,28 @@ async function offer(form) {
   };
   const standing = async () => `Push is ${subscription ? "on" : "off"}.`;
 
-  toggle.onclick = () => attempt(async () => {
-    status.textContent = "Asking the browser…";
-    // An old subscription may have ended, or be for another key.
-    await (await pushManager.getSubscription())?.unsubscribe();
-    const wanted = { userVisibleOnly: true, applicationServerKey: form.dataset.key };
-    const next = subscription ? null : await pushManager.subscribe(wanted);
-    await save(form, next);
-    subscription = next;
-    return standing();
-  });
-  test.onclick = () => attempt(async () => {
-    status.textContent = "Sending…";
-    await post("/push/test", {});
-    return "The push service has taken a test.";
-  });
-  form.onchange = () => attempt(async () => {
-    await save(form, subscription);
-    return `Saved. ${await standing()}`;
-  });
+  toggle.onclick = () =>
+    attempt(async () => {
+      status.textContent = "Asking the browser…";
+      // An old subscription may have ended, or be for another key.
+      await (await pushManager.getSubscription())?.unsubscribe();
+      const wanted = { userVisibleOnly: true, applicationServerKey: form.dataset.key };
+      const next = subscription ? null : await pushManager.subscribe(wanted);
+      await save(form, next);
+      subscription = next;
+      return standing();
+    });
+  test.onclick = () =>
+    attempt(async () => {
+      status.textContent = "Sending…";
+      await post("/push/test", {});
+      return "The push service has taken a test.";
+    });
+  form.onchange = () =>
+    attempt(async () => {
+      await save(form, subscription);
+      return `Saved. ${await standing()}`;
+    });
   await attempt(standing);
 }
 

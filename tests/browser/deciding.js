@@ -9,7 +9,9 @@ const REEF_HOST = `${process.env.FLEET}/hosts/reef-host`;
 const page = await pair(await serve());
 const recorded = (home = CAPTAIN) => read(`${home}/state/intake.log`).split("\n").filter(Boolean);
 const timesTold = (words) => {
-  const files = readdirSync(`${CAPTAIN}/state`, { recursive: true }).filter((it) => it.endsWith(".note"));
+  const files = readdirSync(`${CAPTAIN}/state`, { recursive: true }).filter((it) =>
+    it.endsWith(".note"),
+  );
   return files.filter((file) => read(`${CAPTAIN}/state/${file}`).includes(words)).length;
 };
 
@@ -24,7 +26,10 @@ async function write(text) {
 }
 
 test("an option is picked, undone, changed, and sent once by two taps", async () => {
-  const options = [{ value: "eu", label: "Europe" }, { value: "us", label: "America" }];
+  const options = [
+    { value: "eu", label: "Europe" },
+    { value: "us", label: "America" },
+  ];
   const card = { key: "region", title: "Region", options, close: "done" };
   mkdirSync(`${CAPTAIN}/state/decision-cards`, { recursive: true });
   writeFileSync(`${CAPTAIN}/state/decision-cards/region.json`, JSON.stringify({ card }));

@@ -12,7 +12,8 @@ const row = (name) => page.getByRole("link", { name });
 
 test("a list keeps its places, its focus and its scroll, until it is left alone", async () => {
   await see(page, "All clear");
-  for (const number of [1, 2, 3, 4, 5, 6, 7, 8, 9]) setCall(CAPTAIN, `m${number}`, `Call ${number}?`);
+  for (const number of [1, 2, 3, 4, 5, 6, 7, 8, 9])
+    setCall(CAPTAIN, `m${number}`, `Call ${number}?`);
   await row("Call 9?").waitFor();
   await page.clock.install();
   await page.reload();

@@ -15,7 +15,8 @@ let status = 201;
 const service = createServer(async (request, response) => {
   const url = new URL(request.url, "http://service");
   requests.push({ url, headers: request.headers, body: await buffer(request) });
-  if (url.pathname !== "/stalled") response.writeHead(url.pathname === "/topic" ? 200 : status).end();
+  if (url.pathname !== "/stalled")
+    response.writeHead(url.pathname === "/topic" ? 200 : status).end();
 });
 await once(service.listen(0, "127.0.0.1"), "listening");
 after(() => service.close().closeAllConnections());
@@ -29,13 +30,15 @@ writeFileSync(
 const [privateKey, auth] = [createECDH("prime256v1"), randomBytes(16).toString("base64url")];
 const keys = { p256dh: privateKey.generateKeys("base64url"), auth };
 const sentTo = (path) => requests.filter((it) => it.url.pathname === path);
-const decrypt = ({ body }) => JSON.parse(ece.decrypt(body, { version: "aes128gcm", privateKey, authSecret: auth }));
+const decrypt = ({ body }) =>
+  JSON.parse(ece.decrypt(body, { version: "aes128gcm", privateKey, authSecret: auth }));
 const pushed = () => sentTo("/phone").map(decrypt);
 
 const server = await serve();
 const page = await pair(server);
 const context = page.context();
-const setPreferences = (from, data) => from.request.post("/push", { data, headers: { origin: server.origin } });
+const setPreferences = (from, data) =>
+  from.request.post("/push", { data, headers: { origin: server.origin } });
 
 test("the page says why push is unavailable", async () => {
   await page.addInitScript(() => {
@@ -50,42 +53,76 @@ test("the page says why push is unavailable", async () => {
 
 test("a subscription to an unknown service is refused", async () => {
   const subscription = { endpoint: `${origin.replace("127.0.0.1", "localhost")}/phone`, keys };
-  assert.match(await (await setPreferences(page, { subscription })).text(), /no known push service/);
+  assert.match(
+    await (await setPreferences(page, { subscription })).text(),
+    /no known push service/,
+  );
 });
 
 test("the test button sends a signed push", async () => {
   await context.grantPermissions(["notifications"]);
   // Only the browser's own subscribing is stood in for, as that would reach its maker's service.
-  await page.addInitScript((subscription) => {
-    PushManager.prototype.subscribe = async () => subscription;
-  }, { endpoint: `${origin}/phone`, keys });
+  await page.addInitScript(
+    (subscription) => {
+      PushManager.prototype.subscribe = async () => subscription;
+    },
+    { endpoint: `${origin}/phone`, keys },
+  );
   await page.goto("/settings");
   await press(page, "Turn on");
   await press(page, "Send a test");
   await see(page, "has taken a test");
   assert.equal(pushed()[0].body, "Push works on this device.");
 
-  const [, signed, signature, sender] = sentTo("/phone")[0].headers.authorization.match(/^vapid t=(.+)\.(.+), k=(.+)$/);
+  const [, signed, signature, sender] = sentTo("/phone")[0].headers.authorization.match(
+    /^vapid t=(.+)\.(.+), k=(.+)$/,
+  );
   assert.equal(sender, await page.locator("#push").getAttribute("data-key"));
   const point = Buffer.from(sender, "base64url");
   const [x, y] = [point.subarray(1, 33), point.subarray(33)].map((it) => it.toString("base64url"));
   const key = createPublicKey({ format: "jwk", key: { kty: "EC", crv: "P-256", x, y } });
-  assert(verify("sha256", Buffer.from(signed), { key, dsaEncoding: "ieee-p1363" }, Buffer.from(signature, "base64url")));
+  assert(
+    verify(
+      "sha256",
+      Buffer.from(signed),
+      { key, dsaEncoding: "ieee-p1363" },
+      Buffer.from(signature, "base64url"),
+    ),
+  );
   assert.equal(JSON.parse(Buffer.from(signed.split(".")[1], "base64url")).aud, origin);
 });
 
 test("a call is pushed past a stalled service, and not to a device that muted it", async () => {
-  for (const [path, muted] of [["stalled", []], ["muted", ["call"]]]) {
+  for (const [path, muted] of [
+    ["stalled", []],
+    ["muted", ["call"]],
+  ]) {
     const link = await page.request.post("/devices/link", { headers: { origin: server.origin } });
-    const other = await pair({ ...server, link: (await link.text()).match(/http[^"]+\/pair\/\w+/)[0] });
-    assert((await setPreferences(other, { subscription: { endpoint: `${origin}/${path}`, keys }, muted })).ok());
+    const other = await pair({
+      ...server,
+      link: (await link.text()).match(/http[^"]+\/pair\/\w+/)[0],
+    });
+    assert(
+      (
+        await setPreferences(other, {
+          subscription: { endpoint: `${origin}/${path}`, keys },
+          muted,
+        })
+      ).ok(),
+    );
     await other.context().close();
   }
   for (const [count, id] of ["one", "two"].entries()) {
     setCall(CAPTAIN, id, `Secret ${id}?`);
-    await eventually("it is pushed", () => pushed().length === count + 2 && sentTo("/topic").length > count);
+    await eventually(
+      "it is pushed",
+      () => pushed().length === count + 2 && sentTo("/topic").length > count,
+    );
   }
-  assert.deepEqual([pushed()[2].title, pushed()[2].body], ["Captain's Call: captain/two", "Secret two? · why"]);
+  assert.deepEqual(
+    [pushed()[2].title, pushed()[2].body],
+    ["Captain's Call: captain/two", "Secret two? · why"],
+  );
   assert.equal(sentTo("/muted").length, 0);
   const { url, body } = sentTo("/topic")[1];
   assert.equal(url.searchParams.get("click"), server.origin + pushed()[2].path);

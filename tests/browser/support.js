@@ -47,14 +47,18 @@ export async function pair(server, options = PHONE) {
   const page = await context.newPage();
   page.faults = [];
   page.on("pageerror", (error) => page.faults.push(error.message));
-  page.on("console", (line) => /Security Policy/.test(line.text()) && page.faults.push(line.text()));
+  page.on(
+    "console",
+    (line) => /Security Policy/.test(line.text()) && page.faults.push(line.text()),
+  );
   await page.goto(server.link);
   await page.getByRole("button", { name: "Pair" }).click();
   await page.waitForURL("/");
   return page;
 }
 
-export const see = (page, words) => page.getByText(words).filter({ visible: true }).first().waitFor();
+export const see = (page, words) =>
+  page.getByText(words).filter({ visible: true }).first().waitFor();
 export const press = (page, name) => page.getByRole("button", { name }).click();
 export const read = (file) => (existsSync(file) ? readFileSync(file, "utf8") : "");
 
@@ -69,8 +73,13 @@ export async function eventually(what, check) {
 /** Puts a call at the top of the backlog, in place of any with its id. Without a title, removes it. */
 export function setCall(home, id, title) {
   const file = `${home}/data/backlog.md`;
-  const others = read(file).split("\n").filter((line) => !line.includes(`] ${id} - `));
+  const others = read(file)
+    .split("\n")
+    .filter((line) => !line.includes(`] ${id} - `));
   const row = `- [ ] ${id} - ${title} (kind: captain) (hold: why) (hold-kind: captain)\n`;
-  writeFileSync(`${file}.new`, others.join("\n").replace("## Queued\n", `## Queued\n${title ? row : ""}`));
+  writeFileSync(
+    `${file}.new`,
+    others.join("\n").replace("## Queued\n", `## Queued\n${title ? row : ""}`),
+  );
   renameSync(`${file}.new`, file);
 }

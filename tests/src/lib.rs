@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used, clippy::panic)]
 
 pub mod backlogs;
+mod browser;
 mod herdr;
 mod real;
 mod relay;
@@ -15,6 +16,7 @@ mod terminal;
 mod web;
 mod world;
 
+pub use browser::browser_script;
 pub use herdr::MockHerdr;
 pub use real::{RealHerdr, RealHome};
 pub use relay::{Flow, Relay};

@@ -229,12 +229,13 @@ impl Devices {
 
     pub async fn revoke(&self, id: &str) -> Result<()> {
         let id = id.trim().to_lowercase();
-        self.change(
-            move |stored| match stored.devices.iter().position(|it| it.id == id) {
-                Some(place) => Ok(drop(stored.devices.remove(place))),
-                None => bail!("no device has the id {id:?}; list the devices to see theirs"),
-            },
-        )
+        self.change(move |stored| {
+            let Some(place) = stored.devices.iter().position(|it| it.id == id) else {
+                bail!("no device has the id {id:?}; list the devices to see theirs");
+            };
+            stored.devices.remove(place);
+            Ok(())
+        })
         .await
     }
 

@@ -7,9 +7,9 @@ fn is_web_address(address: &str) -> bool {
     address.starts_with("https://") || address.starts_with("http://")
 }
 
-/// The page has its own title and its own sections.
+/// The page has its own title.
 fn lowered(level: HeadingLevel) -> HeadingLevel {
-    HeadingLevel::try_from(level as usize + 2).unwrap_or(HeadingLevel::H6)
+    HeadingLevel::try_from(level as usize + 1).unwrap_or(HeadingLevel::H6)
 }
 
 pub(super) fn render(markdown: &str) -> Markup {
@@ -51,7 +51,7 @@ mod tests {
                 .0;
         let paragraph =
             r#"<p><strong>a</strong> <a href="https://example.com">b</a> c d &lt;i&gt;</p>"#;
-        assert_eq!(markup, format!("<h3>Hi</h3>\n{paragraph}\n"));
+        assert_eq!(markup, format!("<h2>Hi</h2>\n{paragraph}\n"));
     }
 
     proptest! {

@@ -115,14 +115,20 @@ pub(super) fn document(title: &str, scripts: &[&str], body: Markup) -> Markup {
         html lang="en" {
             head {
                 meta charset="utf-8";
-                meta name="viewport" content="width=device-width, initial-scale=1, viewport-fit=cover";
+                meta
+                    name="viewport"
+                    content="width=device-width, initial-scale=1, viewport-fit=cover";
                 meta name="color-scheme" content="light dark";
                 title { (title) " · Fleet Deck" }
-                @for sheet in ["base.css", "pages.css"] { link rel="stylesheet" href=(assets::address(sheet)); }
+                @for sheet in ["base.css", "pages.css"] {
+                    link rel="stylesheet" href=(assets::address(sheet));
+                }
                 link rel="icon" href=(assets::address("icon.svg"));
                 link rel="apple-touch-icon" href="/icon-192.png";
                 link rel="manifest" href="/manifest.json";
-                @for script in scripts { script type="module" src=(assets::address(script)) {} }
+                @for script in scripts {
+                    script type="module" src=(assets::address(script)) {}
+                }
             }
             (body)
         }
@@ -134,7 +140,10 @@ pub(super) fn bare(title: &str, content: Markup) -> Markup {
     let body = html! {
         body.bare {
             main.panel.stack {
-                p.brand { img src="/icon.svg" alt="" width="28" height="28"; "Fleet Deck" }
+                p.brand {
+                    img src="/icon.svg" alt="" width="28" height="28";
+                    "Fleet Deck"
+                }
                 h1 { (title) }
                 (content)
             }

@@ -39,17 +39,25 @@ fn form(link: Option<&str>, problem: &str) -> Markup {
     page::bare(
         "Pair this browser",
         html! {
-            @if !problem.is_empty() { p.problem role="alert" { (problem) } }
+            @if !problem.is_empty() {
+                p.problem role="alert" { (problem) }
+            }
             form.stack method="post" action="/pair" {
                 @if let Some(link) = link {
                     p { "This browser will be able to see the board, and to act as you on it." }
                     input type="hidden" name="link" value=(link);
                 } @else {
                     p {
-                        "Get a link from " code { "deck web pair" } ", from "
-                        code { "aggregator device pair NAME" } ", or from Settings on a paired browser."
+                        "Get a link from "
+                        code { "deck web pair" }
+                        ", from "
+                        code { "aggregator device pair NAME" }
+                        ", or from Settings on a paired browser."
                     }
-                    label { "Pairing link" input name="link" required autocomplete="off"; }
+                    label {
+                        "Pairing link"
+                        input name="link" required autocomplete="off";
+                    }
                 }
                 label {
                     "A name for it"
@@ -125,8 +133,13 @@ pub(super) async fn new_link(visitor: Visitor) -> Result<Markup, Problem> {
         html! {
             p { "Open this link on the other browser. It works once, within ten minutes." }
             .qr role="img" aria-label="The link as a QR code" { (PreEscaped(picture)) }
-            label { "Pairing link" input readonly value=(link); }
-            p { a href="/settings" { "Back to the settings" } }
+            label {
+                "Pairing link"
+                input readonly value=(link);
+            }
+            p {
+                a href="/settings" { "Back to the settings" }
+            }
         },
     ))
 }

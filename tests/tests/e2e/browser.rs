@@ -1,47 +1,18 @@
 //! Runs each file of `tests/browser/` in a real Chromium, on a fleet of its own.
 
 use fleet_tests::*;
-use std::{
-    env,
-    io::Write,
-    path::{Path, PathBuf},
-    process::Command,
-};
-
-fn on_path(names: &[&str]) -> Option<PathBuf> {
-    let folders: Vec<PathBuf> = env::split_paths(&env::var_os("PATH")?).collect();
-    let paths = names
-        .iter()
-        .flat_map(|name| folders.iter().map(move |folder| folder.join(name)));
-    paths.into_iter().find(|path| path.is_file())
-}
+use std::{env, io::Write};
 
 fn run(file: &str, world: &World) {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("browser");
-    let chromium = env::var_os("CHROMIUM").map(PathBuf::from);
-    let chromium = chromium.or_else(|| on_path(&["chromium", "chromium-browser", "google-chrome"]));
-    let node = on_path(&["node"]).filter(|_| folder.join("../../node_modules").is_dir());
-    let Some((node, chromium)) = node.zip(chromium) else {
-        let why = "it needs Chromium, Node, and `npm ci` in the top folder";
-        assert!(env::var_os("CI").is_none(), "{why}");
-        // The test harness would swallow eprintln!.
-        return writeln!(std::io::stderr(), "skipped tests/browser/{file}: {why}").unwrap();
+    let output = match browser_script(file, world) {
+        Ok(mut script) => script.output().unwrap(),
+        Err(why) => {
+            assert!(env::var_os("CI").is_none(), "{why}");
+            // The test harness would swallow eprintln!.
+            let _ = writeln!(std::io::stderr(), "skipped tests/browser/{file}: {why}");
+            return;
+        }
     };
-    let output = Command::new(node)
-        .args([
-            "--test-reporter=spec".as_ref(),
-            folder.join(file).as_os_str(),
-        ])
-        .env_clear()
-        .envs(world.env.iter().cloned())
-        .envs(env::var_os("SCREENSHOTS").map(|folder| ("SCREENSHOTS", folder)))
-        .envs([
-            ("CHROMIUM", chromium),
-            ("DECK", program("deck")),
-            ("FLEET", world.dir().into()),
-        ])
-        .output()
-        .unwrap();
     let said = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
     assert!(output.status.success(), "{said}");
 }

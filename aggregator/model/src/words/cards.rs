@@ -28,7 +28,7 @@ pub fn badge(card: &Card) -> String {
         _ if card.is_later() => "⚐ later".into(),
         (_, Badge::Captain) => "⚑ your call".into(),
         (_, Badge::Decision) => "? question".into(),
-        (Column::Charted, Badge::Blocked) => "⧗ waiting".into(),
+        (Column::Charted, Badge::Blocked) => "◷ waiting".into(),
         (_, Badge::AwaitsMerge) if card.is_scout() => "▤ report ready".into(),
         (_, Badge::Unknown) => "~ unknown".into(),
         (_, badge) => format!("{} {}", glyph(badge), badge.word()),

@@ -88,15 +88,30 @@ pub(super) fn page(scene: Scene, regions: &mut Regions) -> Content {
         (regions.one("column-tabs", Manner::Plain, pieces::tabs("Columns", tabs)))
         .columns {
             @for (column, cards) in Column::ALL.into_iter().zip(&cards) {
-                @let limit = if column == current && !fields.all.is_empty() { usize::MAX } else { MOST_CARDS };
+                @let limit = if column == current && !fields.all.is_empty() {
+                    usize::MAX
+                } else {
+                    MOST_CARDS
+                };
                 @let id = |part: &str| format!("{}-{part}", column.word());
                 section.current[column == current] {
-                    (regions.one(&id("heading"), Manner::Plain, html! { h2 { (column.heading()) " " span.count { (cards.len()) } } }))
-                    (regions.add(&id("cards"), Manner::Steady, cards.iter().take(limit).map(|it| card(scene, it))))
-                    (regions.one(&id("end"), Manner::Plain, html! {
-                        @if cards.len() > limit { a.more href=(address(column, "1")) { "Show " (cards.len() - limit) " more" } }
-                        @if cards.is_empty() { p.none { @if filter.is_empty() { "No cards" } @else { "None matches" } } }
-                    }))
+                    @let heading = html! {
+                        h2 { (column.heading()) " " span.count { (cards.len()) } }
+                    };
+                    @let shown = cards.iter().take(limit).map(|it| card(scene, it));
+                    @let end = html! {
+                        @if cards.len() > limit {
+                            a.more href=(address(column, "1")) {
+                                "Show " (cards.len() - limit) " more"
+                            }
+                        }
+                        @if cards.is_empty() {
+                            p.none { @if filter.is_empty() { "No cards" } @else { "None matches" } }
+                        }
+                    };
+                    (regions.one(&id("heading"), Manner::Plain, heading))
+                    (regions.add(&id("cards"), Manner::Steady, shown))
+                    (regions.one(&id("end"), Manner::Plain, end))
                 }
             }
         }
@@ -113,10 +128,17 @@ fn narrowing(scene: Scene, current: Column) -> Markup {
             select name="home" aria-label="Home" {
                 option value="" { "All homes" }
                 @for home in &view.board.homes {
-                    option value=(home.state.id) selected[home.state.id == fields.home] { (home.state.label) }
+                    option value=(home.state.id) selected[home.state.id == fields.home] {
+                        (home.state.label)
+                    }
                 }
             }
-            input type="search" name="filter" value=(fields.filter) aria-label="Filter" placeholder="words, kind:, home:";
+            input
+                type="search"
+                name="filter"
+                value=(fields.filter)
+                aria-label="Filter"
+                placeholder="words, kind:, home:";
             button { "Show" }
         }
     }
@@ -140,18 +162,30 @@ fn card(scene: Scene, card: &Arc<Card>) -> Item {
         shows_many_homes: scene.fields.home.is_empty(),
     };
     let face = Face::of_card(card, &view.board, viewpoint);
+    let tone = pieces::tone(face.tone);
     let markup = html! {
-        a class={ "card " (pieces::tone(face.tone)) @if face.stale { " stale" } } href=(destination(view, card)) { (face_of(&face)) }
+        a.card.(tone).stale[face.stale] href=(destination(view, card)) {
+            (face_of(&face, &card.home))
+        }
     };
     Item::new((&card.home_id, card.id(), card.is_call()), markup)
 }
 
-fn face_of(face: &Face) -> Markup {
+fn face_of(face: &Face, place: &str) -> Markup {
     html! {
-        span.top { span.badge { (face.badge) } " " span.name { (face.id) } " " span.age { (face.flag) } }
-        " " strong { (text::brief(&face.title, 100)) }
-        " " span.detail { (text::brief(&face.detail, 100)) }
-        " " small { (words::join([&face.place, &face.agent], " · ")) }
+        span.top {
+            span.badge { (face.badge) }
+            " "
+            span.name { (face.id) }
+            " "
+            span.age { (face.flag) }
+        }
+        " "
+        strong { (text::brief(&face.title, 100)) }
+        " "
+        span.detail { (text::brief(&face.detail, 100)) }
+        " "
+        small { (words::join([place, &face.agent], " · ")) }
     }
 }
 
@@ -162,13 +196,17 @@ fn other_agents(scene: Scene, filter: &Filter) -> Markup {
         .others
         .iter()
         .filter(|it| filter.finds_other(it));
-    let faces: Vec<Face> = others
-        .map(|it| Face::of_other_agent(it, scene.view.now))
+    let faces: Vec<(Face, &String)> = others
+        .map(|it| (Face::of_other_agent(it, scene.view.now), &it.seen_from.host))
         .collect();
     html! {
         @if !faces.is_empty() && scene.fields.home.is_empty() {
             h2 { "Other agents" }
-            .tiles { @for face in &faces { div class={ "card " (pieces::tone(face.tone)) } { (face_of(face)) } } }
+            .tiles {
+                @for (face, host) in &faces {
+                    .card.(pieces::tone(face.tone)) { (face_of(face, host)) }
+                }
+            }
         }
     }
 }

@@ -22,11 +22,15 @@ pub(super) fn answer(
     let (label, hint) = words::answer_field(&card);
     let fields = html! {
         (options(&card))
-        label { (label) textarea name="text" rows="3" placeholder=(hint) required[card.options.is_empty()] {} }
+        label {
+            (label)
+            textarea name="text" rows="3" placeholder=(hint) required[card.options.is_empty()] {}
+        }
         (ways_to_close(call, &card, view))
         button.primary { "Send answer" }
         .if-out-of-reach {
-            (choice(html! { input type="checkbox" name="hold"; }, html! { (words::hold_until_it_returns(call)) }, words::HOLD_HINT))
+            @let tick = html! { input type="checkbox" name="hold"; };
+            (choice(tick, html! { (words::hold_until_it_returns(call)) }, words::HOLD_HINT))
         }
     };
     let title = if card.title == call.title() {
@@ -41,7 +45,9 @@ pub(super) fn answer(
         ("Detail", &card.detail),
     ];
     html! {
-        @if let Some(why) = why_unread { p.hint { (why) } }
+        @if let Some(why) = why_unread {
+            p.hint { (why) }
+        }
         (pieces::facts(said.map(|(name, words)| (name, words.into()))))
         (Form::order("answer").about(need).with("card", &card.digest).around(fields))
         (put_off(need, call, view.now))
@@ -50,7 +56,11 @@ pub(super) fn answer(
 }
 
 fn options(card: &DecisionCard) -> Markup {
-    let radio = |value: &str| html! { input type="radio" name="option" value=(value) required; };
+    let radio = |value: &str| {
+        html! {
+            input type="radio" name="option" value=(value) required;
+        }
+    };
     html! {
         @if !card.options.is_empty() {
             fieldset {
@@ -58,11 +68,15 @@ fn options(card: &DecisionCard) -> Markup {
                 @for option in &card.options {
                     @let label = html! {
                         (option.label)
-                        @if option.value == card.recommend { " " span.badge.green { "recommended" } }
+                        @if option.value == card.recommend {
+                            " " span.badge.green { "recommended" }
+                        }
                     };
                     (choice(radio(&option.value), label, &option.hint))
                 }
-                @if rules::takes_free_text(card) { (choice(radio(""), html! { "Something else" }, "")) }
+                @if rules::takes_free_text(card) {
+                    (choice(radio(""), html! { "Something else" }, ""))
+                }
             }
         }
     }
@@ -80,8 +94,10 @@ fn ways_to_close(call: &Card, card: &DecisionCard, view: &View) -> Markup {
         } @else {
             fieldset {
                 legend { "And then" }
-                @for (value, label, releases) in [("done", words::COMPLETE, false), ("release", words::RELEASE, true)] {
-                    (choice(html! { input type="radio" name="close" value=(value) required; }, html! { (label) }, &effect(releases)))
+                @let ways = [("done", words::COMPLETE, false), ("release", words::RELEASE, true)];
+                @for (value, label, releases) in ways {
+                    @let radio = html! { input type="radio" name="close" value=(value) required; };
+                    (choice(radio, html! { (label) }, &effect(releases)))
                 }
             }
         }
@@ -96,7 +112,10 @@ fn put_off(need: &Need, call: &Card, now: i64) -> Markup {
         until(&day).button(&format!("{label} ({day})"))
     };
     let any_date = html! {
-        label { "Until a date" input type="date" name="until" min=(dates::day(now + dates::DAY)) required; }
+        label {
+            "Until a date"
+            input type="date" name="until" min=(dates::day(now + dates::DAY)) required;
+        }
         button { "Put off" }
     };
     html! {
@@ -116,8 +135,16 @@ fn put_off(need: &Need, call: &Card, now: i64) -> Markup {
 fn reconcile(need: &Need) -> Markup {
     let fields = html! {
         p.hint { (pieces::sentence_case(words::RECONCILE_HINT)) "." }
-        label { "Note for the owner" input name="text" autocomplete="off"; }
+        label {
+            "Note for the owner"
+            input name="text" autocomplete="off";
+        }
         button { "Ask for a re-check" }
     };
-    html! { details { summary { "Reconcile" } (Form::order("reconcile").about(need).around(fields)) } }
+    html! {
+        details {
+            summary { "Reconcile" }
+            (Form::order("reconcile").about(need).around(fields))
+        }
+    }
 }

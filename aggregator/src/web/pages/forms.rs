@@ -52,7 +52,9 @@ impl Form {
     pub(super) fn around(self, fields: Markup) -> Markup {
         html! {
             form.stack method="post" action=(self.action) data-send data-next=[self.next] {
-                @for (name, value) in self.hidden { input type="hidden" name=(name) value=(value); }
+                @for (name, value) in self.hidden {
+                    input type="hidden" name=(name) value=(value);
+                }
                 (fields)
                 p.problem role="alert" {}
             }
@@ -61,7 +63,9 @@ impl Form {
 
     /// A form that is one button.
     pub(super) fn button(self, label: &str) -> Markup {
-        self.around(html! { button { (label) } })
+        self.around(html! {
+            button { (label) }
+        })
     }
 
     /// A form that says what it will do, with a text field if that takes words.
@@ -79,7 +83,12 @@ impl Form {
             _ => (None, purpose.title()),
         };
         self.around(html! {
-            @if let Some(label) = label { label { (label) textarea name="text" rows="3" required {} } }
+            @if let Some(label) = label {
+                label {
+                    (label)
+                    textarea name="text" rows="3" required {}
+                }
+            }
             p.hint { (purpose.effect(&view.board, home, task)) }
             button.primary { (button) }
         })
@@ -89,7 +98,16 @@ impl Form {
 /// One large radio button or checkbox.
 pub(super) fn choice(input: Markup, label: Markup, hint: &str) -> Markup {
     html! {
-        label.choice { (input) span { strong { (label) } @if !hint.is_empty() { " " small { (hint) } } } }
+        label.choice {
+            (input)
+            span {
+                strong { (label) }
+                @if !hint.is_empty() {
+                    " "
+                    small { (hint) }
+                }
+            }
+        }
     }
 }
 

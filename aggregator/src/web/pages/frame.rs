@@ -74,7 +74,11 @@ impl Live {
             count: regions.one(
                 "waiting",
                 Manner::Plain,
-                html! { @if waiting > 0 { span.count { (waiting) } } },
+                html! {
+                    @if waiting > 0 {
+                        span.count { (waiting) }
+                    }
+                },
             ),
             condition: regions.one("condition", Manner::Plain, condition),
             toast: regions.add("toast", Manner::Spoken, toast),
@@ -86,14 +90,22 @@ pub(super) fn around(content: Content, page: Page, scene: Scene, regions: &mut R
     let live = Live::of(scene, regions);
     let name = page.address(&[]).replace('/', "page-");
     let body = html! {
-        body class=(name) data-version=(regions.version()) data-assets=(*crate::web::assets::VERSION) {
+        @let assets = &*crate::web::assets::VERSION;
+        body class=(name) data-version=(regions.version()) data-assets=(assets) {
             a.skip href="#main" { "Skip to the content" }
             header {
-                a.brand href="/" { img src="/icon.svg" alt="" width="24" height="24"; span { "Fleet Deck" } }
+                a.brand href="/" {
+                    img src="/icon.svg" alt="" width="24" height="24";
+                    span { "Fleet Deck" }
+                }
                 nav.sections aria-label="Sections" {
                     @for (target, label, icon) in SECTIONS {
-                        a href=(target.address(&[])) aria-current=[(target == section(page)).then_some("true")] {
-                            svg viewBox="0 0 24 24" aria-hidden="true" { path d=(icon) {} }
+                        a   href=(target.address(&[]))
+                            aria-current=[(target == section(page)).then_some("true")]
+                        {
+                            svg viewBox="0 0 24 24" aria-hidden="true" {
+                                path d=(icon) {}
+                            }
                             (label)
                             @if target == Page::Needs { " " (live.count) }
                         }
@@ -103,7 +115,9 @@ pub(super) fn around(content: Content, page: Page, scene: Scene, regions: &mut R
                 p #lost role="alert" {}
             }
             main #main {
-                noscript { p.problem { "Without scripts this page is not live, and sends nothing." } }
+                noscript {
+                    p.problem { "Without scripts this page is not live, and sends nothing." }
+                }
                 (content.markup)
                 (live.toast)
             }

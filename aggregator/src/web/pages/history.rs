@@ -34,7 +34,10 @@ pub(super) fn tabs(scene: Scene, current: Page) -> Markup {
         address: page.address(&[]),
         is_current: page == current,
     });
-    html! { h1 { "History" } @if scene.visitor.is_captain() { (pieces::tabs("Kinds of history", tabs)) } }
+    html! {
+        h1 { "History" }
+        @if scene.visitor.is_captain() { (pieces::tabs("Kinds of history", tabs)) }
+    }
 }
 
 fn entry(happening: &Happening, now: i64, naming: Naming) -> Markup {
@@ -42,13 +45,26 @@ fn entry(happening: &Happening, now: i64, naming: Naming) -> Markup {
     let address = Page::Task.address(&[("home", &happening.home), ("id", &happening.task)]);
     html! {
         .entry {
-            span.age { (words::when(happening, now)) } " "
+            span.age { (words::when(happening, now)) }
+            " "
             @if naming == Naming::OneTask {
-                p { strong { (what) } " " (text::brief(&happening.detail, 240)) }
+                p {
+                    strong { (what) }
+                    " "
+                    (text::brief(&happening.detail, 240))
+                }
             } @else if happening.task.is_empty() {
-                p { strong { (what) } " " (text::brief(&words::about(happening), 240)) }
+                p {
+                    strong { (what) }
+                    " "
+                    (text::brief(&words::about(happening), 240))
+                }
             } @else {
-                a href=(address) { strong { (what) } " " (text::brief(&words::about(happening), 240)) }
+                a href=(address) {
+                    strong { (what) }
+                    " "
+                    (text::brief(&words::about(happening), 240))
+                }
             }
         }
     }
@@ -60,8 +76,12 @@ pub(super) fn timeline<'a>(
     naming: Naming,
 ) -> Markup {
     html! {
-        @if happenings.len() == 0 { p.hint { "Nothing is on record." } }
-        .timeline { @for happening in happenings { (entry(happening, now, naming)) } }
+        @if happenings.len() == 0 {
+            p.hint { "Nothing is on record." }
+        }
+        .timeline {
+            @for happening in happenings { (entry(happening, now, naming)) }
+        }
     }
 }
 
@@ -103,7 +123,14 @@ pub(super) async fn page(scene: Scene<'_>, regions: &mut Regions) -> Content {
             "Nothing is known to have happened in the last week.",
         ),
         Ok(all) => {
-            html! { @if all.len() > MOST_HAPPENINGS { p.hint { code { "deck log" } " has the rest." } } }
+            html! {
+                @if all.len() > MOST_HAPPENINGS {
+                    p.hint {
+                        code { "deck log" }
+                        " has the rest."
+                    }
+                }
+            }
         }
     };
     let markup = html! {
@@ -132,7 +159,9 @@ pub(super) async fn away_banner(scene: Scene<'_>) -> Markup {
     );
     html! {
         @if !summary.is_empty() {
-            a.away href="/history" { (words::while_away(device.away_since, scene.view.now, &summary)) }
+            a.away href="/history" {
+                (words::while_away(device.away_since, scene.view.now, &summary))
+            }
         }
     }
 }

@@ -27,12 +27,22 @@ pub(super) fn tone(home: &HomeView) -> &'static str {
 pub(super) fn page(scene: Scene, regions: &mut Regions) -> Content {
     let board = &scene.view.board;
     let notices = html! {
-        @for notice in &board.notices { p.problem { (notice) } }
-        @if board.homes.is_empty() { (pieces::empty("No homes", "`deck doctor` says where homes are looked for.")) }
+        @for notice in &board.notices {
+            p.problem { (notice) }
+        }
+        @if board.homes.is_empty() {
+            (pieces::empty("No homes", "`deck doctor` says where homes are looked for."))
+        }
     };
     let markup = html! {
         h1 { "Hosts" }
-        p.legend { "The last 24 hours: " @for (_, tone, word) in LEGEND { span class=(tone) { (word) } " " } }
+        p.legend {
+            "The last 24 hours: "
+            @for (_, tone, word) in LEGEND {
+                span class=(tone) { (word) }
+                " "
+            }
+        }
         (regions.add("hosts", Manner::Steady, board.homes.iter().map(|home| host(scene, home))))
         (regions.one("notices", Manner::Plain, notices))
     };
@@ -49,21 +59,27 @@ fn host(scene: Scene, home: &HomeView) -> Item {
         }
     };
     let facts = [
-        state.via().word(),
-        &state.route,
+        state.route.as_str(),
         &version("agent", &state.agent_version),
         &version("Firstmate", &home.report().revision),
     ];
     let markup = html! {
         section class={ "host stack " (tone(home)) } {
             .top {
-                h2 { a href=(Page::Board.address(&[("home", &state.id)])) { (state.label) } } " "
+                h2 {
+                    a href=(Page::Board.address(&[("home", &state.id)])) { (state.label) }
+                }
+                " "
                 span.name { (view.board.host_of(state)) }
             }
-            p { span.badge { (words::health(home, view.now)) } }
+            p {
+                span.badge { (words::health(home, view.now)) }
+            }
             (strip(&scene.visitor.site.uptime.day(&state.id, view.now)))
             p.hint { (words::join(facts, " · ")) }
-            @for problem in home.problems() { p.problem { (problem) } }
+            @for problem in home.problems() {
+                p.problem { (problem) }
+            }
         }
     };
     Item::new(&state.id, markup)
@@ -84,10 +100,22 @@ fn strip(day: &[Option<Health>]) -> Markup {
         Some((*start - run.len(), run))
     });
     html! {
-        svg.strip viewBox={ "0 0 " (day.len()) " 6" } preserveAspectRatio="none" role="img" aria-label=(words::join(LEGEND.map(share), ", ")) {
+        svg .strip
+            viewBox={ "0 0 " (day.len()) " 6" }
+            preserveAspectRatio="none"
+            role="img"
+            aria-label=(words::join(LEGEND.map(share), ", "))
+        {
             @for (start, run) in runs {
-                @let tone = LEGEND.iter().find(|(health, ..)| *health == run[0]).map_or("", |(_, tone, _)| tone);
-                @let height = match run[0] { None => 1, Some(Health::Well) => 3, Some(_) => 6 };
+                @let tone = LEGEND
+                    .iter()
+                    .find(|(health, ..)| *health == run[0])
+                    .map_or("", |(_, tone, _)| tone);
+                @let height = match run[0] {
+                    None => 1,
+                    Some(Health::Well) => 3,
+                    Some(_) => 6,
+                };
                 rect class=(tone) x=(start) y=(6 - height) width=(run.len()) height=(height) {}
             }
         }

@@ -80,7 +80,12 @@ pub(super) async fn show(visitor: Result<Visitor, Problem>, uri: Uri) -> Respons
         Ok((visitor, place)) => whole(visitor, &place).await.into_response(),
         Err(Problem(StatusCode::UNAUTHORIZED, _)) => pairing::unpaired(),
         Err(Problem(status, why)) => {
-            let way_out = html! { p { (why) } p { a href="/" { "See what needs you" } } };
+            let way_out = html! {
+                p { (why) }
+                p {
+                    a href="/" { "See what needs you" }
+                }
+            };
             (status, page::bare("That did not work", way_out)).into_response()
         }
     }
@@ -99,7 +104,10 @@ async fn whole(mut visitor: Visitor, place: &Place) -> Markup {
     let mut content = content(place.page, scene, &mut regions).await;
     match place.page {
         Page::Needs => {
-            content.markup = html! { (history::away_banner(scene).await) (content.markup) }
+            content.markup = html! {
+                (history::away_banner(scene).await)
+                (content.markup)
+            }
         }
         Page::History => history::note_as_read(&visitor).await,
         _ => {}

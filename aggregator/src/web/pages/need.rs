@@ -27,15 +27,27 @@ pub(super) fn page(scene: Scene, regions: &mut Regions) -> Content {
     let need = name.find(scene.view);
     let standing = regions.one("standing", Manner::Spoken, standing(scene, &name, need));
     let Some(need) = need else {
-        let markup = html! { article.stack data-shown="" { h1 { (name.id) } (standing) } };
+        let markup = html! {
+            article.stack data-shown="" {
+                h1 { (name.id) }
+                (standing)
+            }
+        };
         return Content::new(&name.id, markup);
     };
     let markup = html! {
-        article class={ "stack " (pieces::need_tone(need.kind)) } data-shown=(rules::as_shown(need)) {
+        article.stack.(pieces::need_tone(need.kind)) data-shown=(rules::as_shown(need)) {
             (question(need, scene.view))
             .actions.stack { (actions(scene, need)) }
             (links(scene, need))
-            .standing { (standing) p.problem.if-changed { "This has changed since you opened it. " a href=(name.address()) { "Read it again" } ". Your draft is kept." } }
+            .standing {
+                (standing)
+                p.problem.if-changed {
+                    "This has changed since you opened it. "
+                    a href=(name.address()) { "Read it again" }
+                    ". Your draft is kept."
+                }
+            }
         }
     };
     Content::new(need.title(), markup)
@@ -49,17 +61,31 @@ fn question(need: &Need, view: &View) -> Markup {
     let lines = &lines[lines.len().saturating_sub(STATUS_LINES)..];
     html! {
         p.top {
-            span.badge { (words::need_badge(need)) } " "
-            span.name { (need.name()) " on " (view.board.host_of(&need.home)) } " "
+            span.badge { (words::need_badge(need)) }
+            " "
+            span.name { (need.name()) " on " (view.board.host_of(&need.home)) }
+            " "
             span.age { (words::need_waited(need, view.now)) }
         }
         h1 { (need.title()) }
-        @if detail != need.title() && !detail.is_empty() { p.words.lead { (detail) } }
+        @if detail != need.title() && !detail.is_empty() {
+            p.words.lead { (detail) }
+        }
         (pieces::words_of(need.body()))
-        @if let Some(link) = card.and_then(|card| card.link()) { p { a href=(link) { (words::pull_request(need)) } } }
-        @for note in card.map(|card| words::call_notes(card)).unwrap_or_default() { p.note { (note) } }
+        @if let Some(link) = card.and_then(|card| card.link()) {
+            p {
+                a href=(link) { (words::pull_request(need)) }
+            }
+        }
+        @for note in card.map(|card| words::call_notes(card)).unwrap_or_default() {
+            p.note { (note) }
+        }
         @if !lines.is_empty() {
-            ul.lines aria-label="Its last status lines" { @for line in lines { li { (words::status_line(line)) } } }
+            ul.lines aria-label="Its last status lines" {
+                @for line in lines {
+                    li { (words::status_line(line)) }
+                }
+            }
         }
     }
 }
@@ -72,7 +98,9 @@ fn actions(scene: Scene, need: &Need) -> Markup {
     };
     let reading = match (need.kind, need.card()) {
         (_, Some(card)) if card.is_mirror() => {
-            return html! { p.note { (words::only_a_mirror(card)) } };
+            return html! {
+                p.note { (words::only_a_mirror(card)) }
+            };
         }
         _ if !scene.visitor.is_captain() => html! {},
         (Kind::Report, Some(card)) => parts::report(card),
@@ -87,7 +115,10 @@ fn actions(scene: Scene, need: &Need) -> Markup {
                 (Kind::Call, _) => (parts::decision(&name, &rules::as_shown(need))),
                 (Kind::Question | Kind::Blocked, _) => (reply(need, view)),
                 (Kind::Merge, _) => (form(Form::order("approve"), Purpose::Approve)),
-                (_, Some(receipt)) => (form(Form::order("tell-again").with("receipt", receipt.id()), Purpose::TellAgain(receipt))),
+                (_, Some(receipt)) => {
+                    @let again = Form::order("tell-again").with("receipt", receipt.id());
+                    (form(again, Purpose::TellAgain(receipt)))
+                }
                 _ => {}
             }
         }
@@ -99,10 +130,14 @@ fn actions(scene: Scene, need: &Need) -> Markup {
 fn reply(need: &Need, view: &View) -> Markup {
     let effect = |purpose: Purpose| purpose.effect(&view.board, &need.home, need.id());
     Form::order("reply").about(need).around(html! {
-        label { "Reply" textarea name="text" rows="3" required {} }
+        label {
+            "Reply"
+            textarea name="text" rows="3" required {}
+        }
         p.hint { (effect(Purpose::Reply)) }
         @if need.takes_a_direct_reply() {
-            (choice(html! { input type="checkbox" name="direct"; }, html! { "Straight to the worker" }, &effect(Purpose::DirectReply)))
+            @let tick = html! { input type="checkbox" name="direct"; };
+            (choice(tick, html! { "Straight to the worker" }, &effect(Purpose::DirectReply)))
         }
         button.primary { "Send reply" }
     })
@@ -113,9 +148,13 @@ fn links(scene: Scene, need: &Need) -> Markup {
     html! {
         p.links {
             @if scene.visitor.is_captain() {
-                a href=(Page::Thread.address(&[("home", &need.home.id), ("id", task)])) { "Message the first mate" }
+                a href=(Page::Thread.address(&[("home", &need.home.id), ("id", task)])) {
+                    "Message the first mate"
+                }
             }
-            @if let Some(card) = need.card() { a href=(task_address(card, "")) { "Open the task" } }
+            @if let Some(card) = need.card() {
+                a href=(task_address(card, "")) { "Open the task" }
+            }
         }
     }
 }
@@ -142,15 +181,28 @@ fn standing(scene: Scene, name: &NeedName, need: Option<&Need>) -> Markup {
     };
     let is_out_of_reach = !board.reaches(&name.home);
     html! {
-        .stack.over[need.is_none()].out-of-reach[is_out_of_reach] data-now-shown=(need.map(rules::as_shown).unwrap_or_default()) {
+        .stack
+            .over[need.is_none()]
+            .out-of-reach[is_out_of_reach]
+            data-now-shown=(need.map(rules::as_shown).unwrap_or_default())
+        {
             @if let Some(home) = home.filter(|home| home.is_outdated() || !home.is_settled()) {
                 p.problem { (words::sentence(home, view.now)) }
             } @else if need.is_none() {
-                p.note { "This no longer waits. " a href="/" { "See what does" } }
+                p.note {
+                    "This no longer waits. "
+                    a href="/" { "See what does" }
+                }
             }
-            @if let Some(why) = last_order.as_ref().and_then(receipts::why_unsent) { p.problem { (why) } }
+            @if let Some(why) = last_order.as_ref().and_then(receipts::why_unsent) {
+                p.problem { (why) }
+            }
             @if let Some(receipt) = receipt {
-                p.note { (pieces::sentence_case(&words::outcome(receipt))) ". " a href=(receipts::address(receipt.id())) { "Its receipt" } }
+                p.note {
+                    (pieces::sentence_case(&words::outcome(receipt)))
+                    ". "
+                    a href=(receipts::address(receipt.id())) { "Its receipt" }
+                }
             }
         }
     }

@@ -55,7 +55,9 @@ fn end(scene: Scene, show: &str, needs: &[Need], limit: usize) -> Markup {
     let board = &scene.view.board;
     if needs.len() > limit {
         let address = Page::Needs.address(&[("show", show), ("all", "1")]);
-        return html! { a.more href=(address) { "Show " (needs.len() - limit) " more" } };
+        return html! {
+            a.more href=(address) { "Show " (needs.len() - limit) " more" }
+        };
     }
     match show {
         _ if !needs.is_empty() => html! {},

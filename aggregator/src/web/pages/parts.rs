@@ -58,13 +58,21 @@ pub(in crate::web) async fn part(
 ) -> Result<Markup, Problem> {
     let (access, task) = (visitor.access(), fields.id.clone());
     let look = async |what| access.look(&fields.home, Look::at(what)).await;
-    let document = |text: &str| html! { .document { (markdown::render(text)) } };
+    let document = |text: &str| {
+        html! {
+            .document { (markdown::render(text)) }
+        }
+    };
     Ok(match part {
         Part::Brief => document(&look(What::Brief(task)).await?.text),
         Part::Report => document(&look(What::Report(task)).await?.text),
         Part::Screen => {
             let screen = look(What::Peek(task)).await?.text;
-            html! { pre.screen tabindex="0" role="group" aria-label="The agent's screen" { (screen.trim_end()) } }
+            html! {
+                pre.screen tabindex="0" role="group" aria-label="The agent's screen" {
+                    (screen.trim_end())
+                }
+            }
         }
         Part::Decision => {
             let sight = match look(What::Question(task)).await {

@@ -38,15 +38,28 @@ pub(super) fn sentence_case(words: &str) -> String {
 
 /// A home's words with their line breaks. Nothing if there are none.
 pub(super) fn words_of(text: &str) -> Markup {
-    html! { @if !text.is_empty() { p.words { (text) } } }
+    html! {
+        @if !text.is_empty() {
+            p.words { (text) }
+        }
+    }
 }
 
 pub(super) fn problem(why: &str) -> Markup {
-    html! { @if !why.is_empty() { p.problem { (sentence_case(why)) } } }
+    html! {
+        @if !why.is_empty() {
+            p.problem { (sentence_case(why)) }
+        }
+    }
 }
 
 pub(super) fn empty(heading: &str, why: &str) -> Markup {
-    html! { .empty { h2 { (sentence_case(heading)) } p { (why) } } }
+    html! {
+        .empty {
+            h2 { (sentence_case(heading)) }
+            p { (why) }
+        }
+    }
 }
 
 pub(super) struct Tab {
@@ -62,7 +75,10 @@ pub(super) fn tabs(name: &str, tabs: impl IntoIterator<Item = Tab>) -> Markup {
             @for tab in tabs {
                 a href=(tab.address) aria-current=[tab.is_current.then_some("page")] {
                     (tab.label)
-                    @if let Some(count) = tab.count { " " span.count { (count) } }
+                    @if let Some(count) = tab.count {
+                        " "
+                        span.count { (count) }
+                    }
                 }
             }
         }
@@ -74,7 +90,8 @@ pub(super) fn facts<'a>(facts: impl IntoIterator<Item = (&'a str, String)>) -> M
     html! {
         dl.facts {
             @for (name, fact) in facts.into_iter().filter(|(_, fact)| !fact.is_empty()) {
-                dt { (name) } dd { (fact) }
+                dt { (name) }
+                dd { (fact) }
             }
         }
     }
@@ -95,9 +112,17 @@ impl Row<'_> {
     pub(super) fn item(self) -> Item {
         let markup = html! {
             a class={ "row " (self.tone) } href=(self.address) {
-                span.top { span.badge { (self.badge) } " " span.name { (self.name) } " " span.age { (self.age) } }
-                " " strong { (text::brief(self.title, 160)) }
-                " " span.detail { (text::brief(self.detail, 240)) }
+                span.top {
+                    span.badge { (self.badge) }
+                    " "
+                    span.name { (self.name) }
+                    " "
+                    span.age { (self.age) }
+                }
+                " "
+                strong { (text::brief(self.title, 160)) }
+                " "
+                span.detail { (text::brief(self.detail, 240)) }
             }
         };
         Item::new(&self.address, markup)

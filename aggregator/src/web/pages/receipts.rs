@@ -20,7 +20,7 @@ use fleet_proto::{Receipt, Stage, Told};
 use maud::{Markup, html};
 
 const MOST_RECEIPTS: usize = 100;
-/// How long the last order stays in sight after it last moved on. Bad news stays until it is closed.
+/// How long the last order stays in sight after it moved on. Bad news stays until it is closed.
 const TOAST_SECS: i64 = 12;
 
 pub(super) fn address(id: &str) -> String {
@@ -55,7 +55,9 @@ pub(super) fn why_unsent(entry: &Entry) -> Option<String> {
 /// How an order stands. `None` once that is no longer news.
 pub(super) fn toast(entry: &Entry, view: &View) -> Option<Markup> {
     let (id, receipt) = (&entry.order.id, find(view, &entry.order.id));
-    let back = html! { a href=(entry.page) { "Edit" } };
+    let back = html! {
+        a href=(entry.page) { "Edit" }
+    };
     let (tone, standing, action) = match (&entry.progress, receipt) {
         (Progress::Waiting, _) => (
             "amber",
@@ -67,7 +69,9 @@ pub(super) fn toast(entry: &Entry, view: &View) -> Option<Markup> {
         (_, Some(receipt)) => (
             tone(receipt),
             words::outcome(receipt),
-            html! { a href=(address(id)) { "Receipt" } },
+            html! {
+                a href=(address(id)) { "Receipt" }
+            },
         ),
         (Progress::Sending | Progress::Taken, None) => ("blue", "sending".into(), html! {}),
     };
@@ -85,7 +89,11 @@ pub(super) fn toast(entry: &Entry, view: &View) -> Option<Markup> {
     is_news.then(|| {
         html! {
             div class={ "toast " (tone) } data-toast={ (id) " " (tone) } {
-                p { strong { (pieces::sentence_case(&subject)) } " " span { (standing) } }
+                p {
+                    strong { (pieces::sentence_case(&subject)) }
+                    " "
+                    span { (standing) }
+                }
                 (action)
                 button.close type="button" aria-label="Close" { "×" }
             }
@@ -108,11 +116,14 @@ pub(super) fn list(scene: Scene, regions: &mut Regions) -> Content {
         .item()
     };
     let none = html! {
-        @if view.board.receipts.is_empty() { (pieces::empty("No receipts", "Each answer, reply and message leaves one.")) }
+        @if view.board.receipts.is_empty() {
+            (pieces::empty("No receipts", "Each answer, reply and message leaves one."))
+        }
     };
     let markup = html! {
         (history::tabs(scene, Page::Receipts))
-        (regions.add("receipts", Manner::Steady, view.board.receipts.iter().take(MOST_RECEIPTS).map(row)))
+        @let rows = view.board.receipts.iter().take(MOST_RECEIPTS).map(row);
+        (regions.add("receipts", Manner::Steady, rows))
         (regions.one("end", Manner::Plain, none))
     };
     Content::new("Receipts", markup)
@@ -123,7 +134,12 @@ pub(super) fn page(scene: Scene, regions: &mut Regions) -> Content {
     let Some(receipt) = find(view, &scene.fields.id) else {
         return Content::new(
             "Receipt",
-            html! { h1 { "No such receipt" } p { a href="/receipts" { "See the receipts" } } },
+            html! {
+                h1 { "No such receipt" }
+                p {
+                    a href="/receipts" { "See the receipts" }
+                }
+            },
         );
     };
     let standing = html! {
@@ -137,17 +153,30 @@ pub(super) fn page(scene: Scene, regions: &mut Regions) -> Content {
     let title = pieces::sentence_case(&words::subject(receipt));
     let markup = html! {
         article.stack {
-            p.top { span.name { (receipt.who) " · receipt " (receipt.id()) } " " span.age { (words::since(receipt.created_at, view.now)) } }
+            p.top {
+                span.name { (receipt.who) " · receipt " (receipt.id()) }
+                " "
+                span.age { (words::since(receipt.created_at, view.now)) }
+            }
             h1 { (title) }
             (pieces::words_of(receipt.action().words()))
             @if receipt.stage() == Stage::Held {
-                (Form::to(format!("/receipts/{}/cancel", receipt.id())).then(&address(receipt.id())).button("Cancel the held answer"))
+                @let cancel = Form::to(format!("/receipts/{}/cancel", receipt.id()));
+                (cancel.then(&address(receipt.id())).button("Cancel the held answer"))
             }
             @if let Some(home) = view.board.home(receipt.home()) {
-                @let again = telling::again(receipt, &view.board, view.now).is_ok().then_some(("tell-again", Purpose::TellAgain(receipt)));
-                @let correct = receipt.stage().is_done().then_some(("message", Purpose::Correction(receipt)));
+                @let again = telling::again(receipt, &view.board, view.now)
+                    .is_ok()
+                    .then_some(("tell-again", Purpose::TellAgain(receipt)));
+                @let correct = receipt
+                    .stage()
+                    .is_done()
+                    .then_some(("message", Purpose::Correction(receipt)));
                 @for (verb, purpose) in again.into_iter().chain(correct) {
-                    details { summary { (purpose.title()) } (form(verb).for_purpose(purpose, view, &home.state, "")) }
+                    details {
+                        summary { (purpose.title()) }
+                        (form(verb).for_purpose(purpose, view, &home.state, ""))
+                    }
                 }
             }
             (regions.one("standing", Manner::Spoken, standing))

@@ -18,14 +18,19 @@ pub(super) fn page(scene: Scene, regions: &mut Regions) -> Content {
     let markup = html! {
         article.stack {
             h1 { "Settings" }
-            p.hint { "You are " (member.grant.name) ", a " (member.grant.role.word()) "." }
-            p.links { a href="/wall" { "Open the wall view" } }
+            p.hint { "Paired as " (member.grant.name) ". Role: " (member.grant.role.word()) "." }
+            p.links {
+                a href="/wall" { "Open the wall view" }
+            }
             h2 { "Notifications on this browser" }
             (notifications(&member.device, &site.pusher.public_key()))
             h2 { "Your browsers" }
-            form method="post" action="/devices/link" { button { "Pair another" } }
+            form method="post" action="/devices/link" {
+                button { "Pair another" }
+            }
             (regions.add("devices", Manner::Steady, own.map(|it| device(scene, it))))
-            (regions.one("push-problem", Manner::Spoken, pieces::problem(&member.device.push.problem)))
+            @let problem = pieces::problem(&member.device.push.problem);
+            (regions.one("push-problem", Manner::Spoken, problem))
         }
     };
     Content::new("Settings", markup)
@@ -35,7 +40,7 @@ pub(super) fn page(scene: Scene, regions: &mut Regions) -> Content {
 fn notifications(device: &Device, public_key: &str) -> Markup {
     let push = &device.push;
     html! {
-        form #push .stack data-key=(public_key) data-on[push.subscription.is_some()] {
+        form #push.stack data-key=(public_key) data-on[push.subscription.is_some()] {
             .buttons {
                 button.primary type="button" name="switch" disabled { "Turn on" }
                 button type="button" name="test" disabled { "Send a test" }
@@ -45,15 +50,25 @@ fn notifications(device: &Device, public_key: &str) -> Markup {
                 legend { "Tell me of" }
                 @for kind in Kind::ALL {
                     label.tick {
-                        input type="checkbox" name="kind" value=(kind.word()) checked[push.wants(kind)];
+                        input
+                            type="checkbox"
+                            name="kind"
+                            value=(kind.word())
+                            checked[push.wants(kind)];
                         (words::notice_heading(Topic::Need(kind)))
                     }
                 }
             }
             fieldset.pairs {
                 legend { "Quiet hours, by this device's clock" }
-                label { "From" input type="time" name="quiet_from" value=(push.quiet_from); }
-                label { "Until" input type="time" name="quiet_until" value=(push.quiet_until); }
+                label {
+                    "From"
+                    input type="time" name="quiet_from" value=(push.quiet_from);
+                }
+                label {
+                    "Until"
+                    input type="time" name="quiet_until" value=(push.quiet_until);
+                }
             }
         }
     }
@@ -69,7 +84,11 @@ fn device(scene: Scene, device: &Device) -> Item {
     };
     let markup = html! {
         form.device method="post" action={ "/devices/" (device.id) "/revoke" } {
-            p { strong { (device.name) } " " small { (device.id) " · " (seen) } }
+            p {
+                strong { (device.name) }
+                " "
+                small { (device.id) " · " (seen) }
+            }
             button aria-label={ "Revoke " (device.name) } { "Revoke" }
         }
     };

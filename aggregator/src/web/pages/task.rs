@@ -38,8 +38,15 @@ pub(super) async fn page(scene: Scene<'_>, regions: &mut Regions) -> Content {
     let cards: Vec<&Arc<Card>> = cards.filter(|card| card.id() == fields.id).collect();
     let state = html! {
         p.top {
-            @for card in &cards { span class={ "badge " (pieces::tone(card.badge)) } { (words::badge(card)) } " " }
-            span.name { @if let Some(card) = cards.first() { (card.home) "/" (card.id()) } @else { "No longer on the board" } }
+            @for card in &cards {
+                span class={ "badge " (pieces::tone(card.badge)) } { (words::badge(card)) }
+                " "
+            }
+            span.name {
+                @if let Some(card) = cards.first() { (card.home) "/" (card.id()) } @else {
+                    "No longer on the board"
+                }
+            }
         }
     };
     let may_look = visitor.is_captain() && cards.first().is_some_and(|card| !card.is_mirror());
@@ -97,7 +104,11 @@ async fn overview(scene: Scene<'_>, cards: &[&Arc<Card>], regions: &mut Regions)
                 (pieces::facts(words::card_facts(card, &view.board, view.now)))
                 @if let Some(task) = card.task().filter(|task| !task.events.is_empty()) {
                     h2 { "Recent status lines" }
-                    ul.lines { @for line in &task.events { li { (words::status_line(line)) } } }
+                    ul.lines {
+                        @for line in &task.events {
+                            li { (words::status_line(line)) }
+                        }
+                    }
                 }
             }
             h2 { "History" }
@@ -107,9 +118,13 @@ async fn overview(scene: Scene<'_>, cards: &[&Arc<Card>], regions: &mut Regions)
     let links = html! {
         p.links {
             @if visitor.is_captain() {
-                a href=(Page::Thread.address(&[("home", &fields.home), ("id", &fields.id)])) { "Message the first mate" }
+                a href=(Page::Thread.address(&[("home", &fields.home), ("id", &fields.id)])) {
+                    "Message the first mate"
+                }
             }
-            @if let Some(link) = link { a href=(link) { "Open the pull request" } }
+            @if let Some(link) = link {
+                a href=(link) { "Open the pull request" }
+            }
         }
     };
     html! {
@@ -130,11 +145,19 @@ fn controls(scene: Scene, card: &Card) -> Markup {
         @if let Some(why) = forms::why_read_only(scene, &card.source) {
             p.note { (why) }
         } @else if !card.source.controls {
-            p.note { (pieces::sentence_case(&fleet_model::rules::Refusal::ControlsOff.to_string())) "." }
+            p.note {
+                (pieces::sentence_case(&fleet_model::rules::Refusal::ControlsOff.to_string()))
+                "."
+            }
         } @else {
             @for (verb, purpose) in controls {
-                @let form = Form::order(verb).with("home", &card.home_id).with("id", card.id());
-                details { summary { (purpose.title()) } (form.for_purpose(purpose, scene.view, &card.source, card.id())) }
+                @let form = Form::order(verb)
+                    .with("home", &card.home_id)
+                    .with("id", card.id());
+                details {
+                    summary { (purpose.title()) }
+                    (form.for_purpose(purpose, scene.view, &card.source, card.id()))
+                }
             }
         }
     }

@@ -22,7 +22,10 @@ pub(super) fn page(scene: Scene, regions: &mut Regions) -> Content {
     let Scene { view, fields, .. } = scene;
     let Some(home) = view.board.home(&fields.home) else {
         let rows = view.board.homes.iter().map(|home| row(scene, home));
-        let markup = html! { (history::tabs(scene, Page::Thread)) (regions.add("threads", Manner::Steady, rows)) };
+        let markup = html! {
+            (history::tabs(scene, Page::Thread))
+            (regions.add("threads", Manner::Steady, rows))
+        };
         return Content::new("Threads", markup);
     };
     let form = Form::order("message")
@@ -44,7 +47,8 @@ pub(super) fn page(scene: Scene, regions: &mut Regions) -> Content {
             }
             h2 { "Newest first" }
             (regions.add("thread", Manner::Plain, newest_first))
-            (regions.one("end", Manner::Plain, html! { @if thread.is_empty() { p.hint { "Nothing has been said yet." } } }))
+            @let end = html! { @if thread.is_empty() { p.hint { "Nothing has been said yet." } } };
+            (regions.one("end", Manner::Plain, end))
         }
     };
     Content::new(title, markup)
@@ -69,10 +73,16 @@ fn row(scene: Scene, home: &HomeView) -> Item {
 
 fn exchange(receipt: &Receipt, now: i64) -> Item {
     let markup = html! {
-        .said { small { (receipt.who) " · " (words::since(receipt.created_at, now)) " ago" } p.words { (words::said(receipt)) } }
+        .said {
+            small { (receipt.who) " · " (words::since(receipt.created_at, now)) " ago" }
+            p.words { (words::said(receipt)) }
+        }
         @match words::reply(receipt) {
             "" => p.told { (words::told(receipt)) },
-            reply => .replied { small { "first mate" } p.words { (reply) } },
+            reply => .replied {
+                small { "first mate" }
+                p.words { (reply) }
+            },
         }
     };
     Item::new(receipt.id(), markup)

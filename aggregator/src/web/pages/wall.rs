@@ -20,7 +20,10 @@ pub(super) fn page(scene: Scene, regions: &mut Regions) -> Content {
         h1 class=(tone) { (pieces::sentence_case(&words::needs_you(&view.needs, board))) }
         dl.totals {
             @for column in [Column::Charted, Column::Underway, Column::AwaitingMerge] {
-                div { dt { (column.heading()) } dd { (board.all.iter().filter(|it| it.column == column).count()) } }
+                div {
+                    dt { (column.heading()) }
+                    dd { (board.all.iter().filter(|it| it.column == column).count()) }
+                }
             }
         }
     };
@@ -31,16 +34,24 @@ pub(super) fn page(scene: Scene, regions: &mut Regions) -> Content {
     let more = (yours.len() > MOST_NEEDS).then(|| {
         Item::new(
             "more",
-            html! { p.hint { "and " (yours.len() - MOST_NEEDS) " more" } },
+            html! {
+                p.hint { "and " (yours.len() - MOST_NEEDS) " more" }
+            },
         )
     });
     let mut homes: Vec<_> = board.homes.iter().collect();
     homes.sort_by_key(|home| hosts::tone(home) == "green");
     let homes = html! {
         @for home in homes.iter().take(MOST_HOMES) {
-            p class={ "home " (hosts::tone(home)) } { strong { (home.state.label) } " " span { (words::health(home, view.now)) } }
+            p class={ "home " (hosts::tone(home)) } {
+                strong { (home.state.label) }
+                " "
+                span { (words::health(home, view.now)) }
+            }
         }
-        @if homes.len() > MOST_HOMES { p.hint { "and " (homes.len() - MOST_HOMES) " more" } }
+        @if homes.len() > MOST_HOMES {
+            p.hint { "and " (homes.len() - MOST_HOMES) " more" }
+        }
     };
     let markup = html! {
         (regions.one("summary", Manner::Plain, summary))

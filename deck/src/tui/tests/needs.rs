@@ -79,7 +79,7 @@ fn waiting_stuck_and_failed_look_different() {
         .extend(["blocked", "failed"].map(in_state));
     let rows = screen(&mut app(homes), "v", 120, 30);
     assert!(
-        ["⧗ waiting", "⛔ blocked", "✗ failed"]
+        ["◷ waiting", "⛔ blocked", "✗ failed"]
             .iter()
             .all(|look| rows.contains(look)),
         "{rows}"
