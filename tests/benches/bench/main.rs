@@ -9,6 +9,7 @@ mod calls;
 mod footprint;
 mod one_home;
 mod scale;
+mod web;
 
 use std::{env, process::Command, time::Duration};
 
@@ -24,7 +25,7 @@ fn main() {
                 .success()
         );
     }
-    let scenarios: [(&str, fn()); 9] = [
+    let scenarios: [(&str, fn()); _] = [
         ("calls", calls::run),
         ("generated", || one_home::run(false)),
         ("real", || one_home::run(true)),
@@ -33,7 +34,9 @@ fn main() {
         ("team", scale::team),
         ("agent", footprint::agent),
         ("growth", footprint::growth),
+        ("web", web::run),
         ("soak", footprint::soak),
+        ("wall", web::wall),
     ];
     let named: Vec<String> = env::args()
         .skip(1)
@@ -46,8 +49,11 @@ fn main() {
         "the scenarios are {:?}",
         scenarios.map(|(name, _)| name)
     );
-    let usual =
-        |name: &str| name != "soak" && (name != "real" || env::var_os("FIRSTMATE_ROOT").is_some());
+    let usual = |name: &str| match name {
+        "soak" | "wall" => false,
+        "real" => env::var_os("FIRSTMATE_ROOT").is_some(),
+        _ => true,
+    };
     for (name, run) in scenarios {
         if named.iter().any(|named| named == name) || (named.is_empty() && usual(name)) {
             println!("\n== {name}");

@@ -108,7 +108,7 @@ fn clock() -> Duration {
 }
 
 /// Waits for the first walks, which follow the first results, to end.
-fn settle(process: Process, homes: &[Home]) {
+pub(crate) fn settle(process: Process, homes: &[Home]) {
     homes.iter().for_each(|home| home.beat().unwrap());
     while within(Duration::from_secs(3), || {
         process
