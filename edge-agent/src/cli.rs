@@ -1,6 +1,6 @@
 //! The `edge-agent` command line.
 
-use crate::{dial, service::Service};
+use crate::{dial, service::Service, sharing::Sharing};
 use clap::{ArgGroup, Parser};
 use fleet_proto::{Offer, pipe, tls::Invitation};
 use std::{ffi::OsString, io::Read, os::unix::fs::MetadataExt, path::PathBuf, process::ExitCode};
@@ -28,6 +28,12 @@ struct Arguments {
     /// Let the team's captains answer, message and control in these homes
     #[arg(long, requires = "connect", conflicts_with = "read_only")]
     allow_writes: bool,
+    /// Also share these homes' mates, as far as their parents see and reach them
+    #[arg(long, requires = "connect")]
+    share_mates: bool,
+    /// Also share the titles and folders of this account's other Herdr agents
+    #[arg(long, requires = "connect")]
+    share_other_agents: bool,
 }
 
 pub fn main(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
@@ -42,12 +48,22 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
 
 fn run(arguments: Arguments) -> Result<(), (u8, String)> {
     let usage = |error: String| (2, error);
-    let offers = arguments
+    fleet_os::files::raise_descriptor_limit();
+    let mut offers = arguments
         .home
         .iter()
         .map(|home| offer(home))
         .collect::<Result<Vec<_>, _>>()
         .map_err(usage)?;
+    let named: Vec<String> = offers.iter().map(|offer| offer.home.clone()).collect();
+    for offer in offers.iter_mut().filter(|it| !named.contains(&it.parent)) {
+        offer.parent.clear();
+    }
+    let sharing = arguments.connect.is_some().then_some(Sharing {
+        offers,
+        mates: arguments.share_mates,
+        other_agents: arguments.share_other_agents,
+    });
     let team = match arguments.connect {
         Some(address) => Some((
             address,
@@ -61,7 +77,7 @@ fn run(arguments: Arguments) -> Result<(), (u8, String)> {
         .build()
         .map_err(|error| (1, error.to_string()))?;
     let result = runtime.block_on(async {
-        let service = Service::new(read_only, offers);
+        let service = Service::new(read_only, sharing);
         let serve = async {
             match &team {
                 Some((address, invitation)) => dial::serve(address, invitation, &service).await,

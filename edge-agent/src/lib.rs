@@ -9,6 +9,7 @@ mod dial;
 mod machine;
 mod requests;
 mod service;
+mod sharing;
 
 pub use cli::main;
 pub use collector::Collector;

@@ -7,6 +7,33 @@ use fleet_proto::{Action, Check, Look, Outcome, Sight, Task, Tell, action, look,
 use std::path::Path;
 
 pub async fn look(home: &Home, look: &Look) -> Result<Sight, String> {
+    let home = match look.what {
+        Some(look::What::Inbox(_) | look::What::Checkup(_)) => home.clone(),
+        _ => home.for_the_captain(),
+    };
+    let (lane, look) = (home.lane(), look.clone());
+    let seen = lane.run_unless_stalled(async move { read(&home, &look).await });
+    seen.await.map_err(|stalled| stalled.to_string())?
+}
+
+/// A write that has stalled is waited for, as it may yet happen.
+pub async fn act(home: &Home, action: &Action, receipt: &str) -> Outcome {
+    let (home, action, receipt) = (home.for_the_captain(), action.clone(), receipt.to_owned());
+    let lane = home.lane();
+    let work = async move { write(&home, &action, &receipt).await };
+    lane.run(work, |_| {}).await
+}
+
+/// Whether the action goes to the agent that `task` names, and not to the backlog.
+pub(crate) fn reaches_an_agent(action: &Action) -> bool {
+    use action::What::*;
+    matches!(
+        action.what,
+        Some(Steer(_) | Wake(_) | Interrupt(_) | Relaunch(_) | End(_) | Reply(_))
+    )
+}
+
+async fn read(home: &Home, look: &Look) -> Result<Sight, String> {
     use look::What;
     let named = |task: &str| {
         if firstmate::is_safe_id(task) {
@@ -61,7 +88,7 @@ pub async fn look(home: &Home, look: &Look) -> Result<Sight, String> {
     Ok(sight)
 }
 
-pub async fn act(home: &Home, action: &Action, receipt: &str) -> Outcome {
+async fn write(home: &Home, action: &Action, receipt: &str) -> Outcome {
     use action::What;
     if let Err(refusal) = rules::check_action(action) {
         return Outcome::refused(refusal);

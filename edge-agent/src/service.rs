@@ -1,6 +1,6 @@
 //! The `Agent` gRPC service.
 
-use crate::{Collector, requests};
+use crate::{Collector, requests, sharing::Sharing};
 use firstmate::{Home, Tools, scan};
 use fleet_proto::{agent_server::*, *};
 use futures_util::{StreamExt, stream::BoxStream};
@@ -42,6 +42,8 @@ pub(crate) struct Service(Arc<Shared>);
 
 struct Shared {
     hello: Hello,
+    /// `None` over SSH, where the peer has the whole account.
+    sharing: Option<Sharing>,
     /// This program's file, as it was at the start.
     program: (PathBuf, Option<u64>),
     watched: Mutex<Vec<(String, Weak<Collector>)>>,
@@ -49,8 +51,7 @@ struct Shared {
 }
 
 impl Service {
-    /// With `offers`, those homes are the only ones served.
-    pub(crate) fn new(read_only: bool, offers: Vec<Offer>) -> Self {
+    pub(crate) fn new(read_only: bool, sharing: Option<Sharing>) -> Self {
         let program = std::env::current_exe().unwrap_or_default();
         // The name by which it was started, where that is a link that can be removed by itself.
         let program = std::env::args_os()
@@ -62,12 +63,13 @@ impl Service {
             version: crate::VERSION.into(),
             machine_secret: crate::machine_secret(),
             read_only,
-            homes: offers,
+            homes: sharing.iter().flat_map(|it| it.offers.clone()).collect(),
             abilities: ABILITIES.map(String::from).into(),
         };
         let stamp = scan::stamp(&program);
         Self(Arc::new(Shared {
             hello,
+            sharing,
             program: (program, stamp),
             watched: Mutex::default(),
             writes: TaskTracker::new(),
@@ -90,12 +92,8 @@ impl Service {
 
     fn home(&self, wanted: Option<&HomeRef>) -> Result<Home, Status> {
         let wanted = wanted.ok_or_else(|| Status::invalid_argument("the request names no home"))?;
-        let offers = &self.0.hello.homes;
-        if !offers.is_empty()
-            && !offers
-                .iter()
-                .any(|offer| (&offer.root, &offer.home) == (&wanted.root, &wanted.home))
-        {
+        let sharing = self.0.sharing.as_ref();
+        if sharing.is_some_and(|it| !it.has_home(wanted)) {
             return Err(Status::permission_denied(
                 "this host's owner does not share that home",
             ));
@@ -106,7 +104,7 @@ impl Service {
             place(&wanted.root),
             place(&wanted.home),
             Tools {
-                own_path: !offers.is_empty(),
+                own_path: sharing.is_some(),
                 env: Vec::new(),
             },
         ))
@@ -146,24 +144,34 @@ impl Agent for Service {
         request: Request<HomeRef>,
     ) -> Result<Response<Self::WatchStream>, Status> {
         let home = self.home(Some(request.get_ref()))?;
-        let key = home.key();
-        let collector = Arc::new(Collector::start(home, request.into_inner()));
-        self.watched().push((key, Arc::downgrade(&collector)));
-        let reports = collector.reports().map(move |report| {
+        let (service, mut wanted) = (self.clone(), request.into_inner());
+        wanted.mirror_mates &= self.0.sharing.as_ref().is_none_or(|it| it.mates);
+        let path = wanted.home.clone();
+        let collector = Arc::new(Collector::start(home, wanted));
+        self.watched()
+            .push((path.clone(), Arc::downgrade(&collector)));
+        let reports = collector.reports().map(move |mut report| {
             let _collecting_while_the_stream_lives = &collector;
+            if let Some(sharing) = &service.0.sharing {
+                sharing.trim(&path, &mut report);
+            }
             Ok(report)
         });
         Ok(Response::new(reports.boxed()))
     }
 
     async fn look(&self, request: Request<LookRequest>) -> Result<Response<Sight>, Status> {
-        let LookRequest { home, look } = request.into_inner();
-        let (home, look) = (self.home(home.as_ref())?, look.unwrap_or_default());
+        let LookRequest { home: wanted, look } = request.into_inner();
+        let (home, look) = (self.home(wanted.as_ref())?, look.unwrap_or_default());
+        if let Some(sharing) = &self.0.sharing {
+            let allowed = sharing.check_look(&home, &look).await;
+            allowed.map_err(Status::failed_precondition)?;
+        }
         if let Some(look::What::Refresh(_)) = look.what {
-            let key = home.key();
+            let path = wanted.unwrap_or_default().home;
             self.watched()
                 .iter()
-                .filter(|(watched, _)| *watched == key)
+                .filter(|(watched, _)| *watched == path)
                 .filter_map(|(_, it)| it.upgrade())
                 .for_each(|it| it.refresh());
         }
@@ -185,10 +193,17 @@ impl Agent for Service {
                 "the agent on this host is read-only; its owner can allow writes",
             )));
         }
+        let action = action.unwrap_or_default();
+        if let Some(sharing) = &self.0.sharing
+            && let Err(why) = sharing.check_action(&home, &action).await
+        {
+            return Ok(Response::new(Outcome::not_tried(why)));
+        }
         // A task of its own, so that a cut link does not stop an intake halfway.
-        let write = self.0.writes.spawn(async move {
-            requests::act(&home, &action.unwrap_or_default(), &receipt).await
-        });
+        let write = self
+            .0
+            .writes
+            .spawn(async move { requests::act(&home, &action, &receipt).await });
         Ok(Response::new(write.await.unwrap_or_else(Outcome::unknown)))
     }
 }

@@ -50,7 +50,8 @@ scrub! {
     Report { bearings tasks failure behind warnings revision real_path supervisor others;
              sent_at away filling lapsed backlog_at unreachable from_backlog inbox_stamp
              has_unread_logs }
-    Bearings { in_flight calls gates landed cuts warnings mates pulls; }
+    Bearings { in_flight calls gates landed cuts warnings mates pulls mirrored; }
+    Mirrored { mate; as_of tasks_left_out }
     Cut { section; shown total }
     Row { id owner title detail state kind blocked_by artifact repo worktree digest card_stamp hold;
           opened_at }
@@ -59,7 +60,8 @@ scrub! {
            started_at event_at }
     Pull { url head state review; checks_passed checks_failed checks_pending }
     Event { verb key note; at may_be_older }
-    Pane { session id terminal status agent title workspace tab cwd tokens; since since_exact }
+    Pane { session id terminal status agent title workspace tab cwd foreground_cwd tokens;
+           since since_exact tokens_are_of_one_turn }
     Hello { version machine_secret homes abilities; read_only }
     Offer { label root home mate parent; }
     DecisionCard { kind repo title about decide detail options recommend freeform_hint close digest;

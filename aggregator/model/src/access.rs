@@ -242,15 +242,23 @@ fn is_own_task(home: &HomeView, task: &str) -> bool {
 
 fn keep_own(report: &mut Report) {
     report.others.clear();
-    report.tasks.retain(|task| task.kind != "secondmate");
+    keep_mates(report, |_| false);
+}
+
+/// Takes out of a report all that it says of the mates that may not be seen.
+pub fn keep_mates(report: &mut Report, may_see: impl Fn(&str) -> bool) {
+    report
+        .tasks
+        .retain(|task| task.kind != "secondmate" || may_see(&task.id));
     let Some(rows) = &mut report.bearings else {
         return;
     };
     for section in rows.sections_mut() {
-        section.retain(|row| row.owner.is_empty());
+        section.retain(|row| row.owner.is_empty() || may_see(&row.owner));
     }
+    rows.mirrored.retain(|it| may_see(&it.mate));
     // A walk counts and warns about the home's mates together with the home.
-    if !std::mem::take(&mut rows.mates).is_empty() {
+    if rows.mates.extract_if(.., |mate| !may_see(mate)).count() > 0 {
         rows.warnings
             .retain(|warning| warning.starts_with("data/backlog.md, line"));
         rows.cuts

@@ -97,6 +97,8 @@ fn flag(card: &Card, board: &Board, stale: bool, viewpoint: Viewpoint) -> String
         "stale".into()
     } else if viewpoint.is_new {
         format!("{NEW} new")
+    } else if let Some(time) = card.mirrored_as_of() {
+        format!("mirror {} old", words::since(time, now))
     } else if card.is_mirror() {
         "mirror".into()
     } else if card.hold().is_some_and(|hold| !hold.fault.is_empty()) {
@@ -136,7 +138,7 @@ fn totals(card: &Card, now: i64) -> Vec<String> {
         totals.push(words::span(now.saturating_sub(task.started_at)));
     }
     if let Some(pane) = card.pane().filter(|pane| !pane.tokens.is_empty()) {
-        totals.push(format!("↓ {} tokens", pane.tokens));
+        totals.push(words::tokens(pane));
     }
     if totals.len() == 2 && !task.effort.is_empty() && card.badge != Badge::Shipping {
         totals.push(task.effort.clone());

@@ -1,7 +1,7 @@
 //! Reads the output of `fm-bearings-snapshot.sh --json`, in the shape of any known revision.
 
 use crate::{Error, pattern};
-use fleet_proto::{Bearings, Cut, Row};
+use fleet_proto::{Bearings, Cut, Mirrored, Row};
 use serde_json::Value;
 use std::collections::HashMap;
 
@@ -89,6 +89,9 @@ pub fn parse(text: &str) -> Result<Bearings, Error> {
         .map(|mate| field(mate, &["id"]))
         .filter(|id| crate::is_safe_id(id))
         .collect();
+    let omitted: Vec<String> = list("omitted").map(|it| field(it, &["surface"])).collect();
+    let mirrors = list("secondmates").filter_map(|mate| mirrored(mate, &omitted));
+    bearings.mirrored = mirrors.collect();
     // One with a hold is a call already.
     let waiting = snapshot["contributions"]["captain"].as_array();
     let pulls = waiting
@@ -166,6 +169,25 @@ fn pull(value: &Value) -> Option<Row> {
     })
 }
 
+/// `None` if the mate's rows are whole and were read just now.
+fn mirrored(mate: &Value, omitted: &[String]) -> Option<Mirrored> {
+    let id = field(mate, &["id"]);
+    let cut = format!("secondmate {id} active children omitted by snapshot bound: ");
+    let tasks_left_out = omitted
+        .iter()
+        .find_map(|it| it.strip_prefix(&cut)?.parse().ok());
+    // The age of a mate that could not be read is that of its last event.
+    let was_read = mate["freshness"] != "historical-event";
+    let age = mate["age_seconds"]
+        .as_i64()
+        .filter(|age| was_read && *age > 0);
+    (tasks_left_out.is_some() || age.is_some()).then(|| Mirrored {
+        mate: id,
+        as_of: age.map_or(0, |age| fleet_proto::now().saturating_sub(age)),
+        tasks_left_out: tasks_left_out.unwrap_or(0),
+    })
+}
+
 fn cut(surface: &str) -> Option<Cut> {
     let found = pattern!(
         r"^(in_flight|decisions_open|gates|landed) (?:showing (\d+) of (\d+)|per-home capped at (\d+))"
@@ -195,6 +217,19 @@ mod tests {
         });
         snapshot[section] = rows;
         snapshot.to_string()
+    }
+
+    #[test]
+    fn a_mirrors_age_and_the_rows_that_it_lacks_are_kept() {
+        let mate = json!({"id": "reef", "freshness": "cached", "age_seconds": 240});
+        let omitted = ["secondmate reef active children omitted by snapshot bound: 7".into()];
+        let mirror = mirrored(&mate, &omitted).unwrap();
+        let minutes = (fleet_proto::now() - mirror.as_of) / 60;
+        assert_eq!((minutes, mirror.tasks_left_out), (4, 7));
+        assert_eq!(
+            mirrored(&json!({"id": "a", "age_seconds": 0}), &omitted),
+            None
+        );
     }
 
     #[test]

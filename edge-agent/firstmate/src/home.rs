@@ -1,20 +1,25 @@
 //! A home, and the way to run Firstmate's scripts in it: directly, or through `fm-on.sh`.
 
 use crate::{
-    files, path,
+    Queue, files, path,
     process::{self, Output, Priority, RunError},
 };
+use fleet_os::lane::Lane;
 use std::{
     env,
     ffi::OsString,
     io,
     path::{Path, PathBuf},
-    sync::Arc,
     time::Duration,
 };
-use tokio::{process::Command, sync::Mutex, time::Instant};
+use tokio::process::Command;
 
 pub(crate) const SNAPSHOT: &str = "fm-bearings-snapshot.sh";
+
+/// Asks the `FM_SSH_BIN` in [`Tools::env`] to have the remote shell print this variable's value on
+/// a line of its own, before the command. Whatever comes earlier is a start-up file's noise.
+pub const MARK_VARIABLE: &str = "FLEET_DECK_OUTPUT_MARK";
+const MARK: &str = "FLEET-DECK-OUTPUT";
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum Error {
@@ -31,6 +36,10 @@ pub enum Error {
 }
 
 impl Error {
+    pub fn is_timeout(&self) -> bool {
+        matches!(self, Self::Failed(cause) if cause.contains("gave no result within"))
+    }
+
     /// Whether the snapshot choked on the size of the home, so that only a change can mend it.
     pub fn is_too_large(&self) -> bool {
         matches!(self, Self::Failed(cause) if cause.contains("Argument list too long"))
@@ -45,30 +54,6 @@ pub struct Tools {
     pub env: Vec<(OsString, OsString)>,
 }
 
-/// Our turn in a remote account's job queue, which Firstmate's own commands share.
-#[derive(Clone, Debug, Default)]
-pub struct Queue(Arc<Mutex<Option<Instant>>>);
-
-impl Queue {
-    /// Runs one job at a time. A background job also waits out three times the length of the last.
-    async fn run<T>(&self, priority: Priority, job: impl Future<Output = T>) -> T {
-        loop {
-            let mut rested_at = self.0.lock().await;
-            let start = Instant::now();
-            if let Some(until) =
-                rested_at.filter(|until| priority == Priority::Background && *until > start)
-            {
-                drop(rested_at);
-                tokio::time::sleep_until(until).await;
-                continue;
-            }
-            let result = job.await;
-            *rested_at = rested_at.max(Some(Instant::now() + 3 * start.elapsed()));
-            return result;
-        }
-    }
-}
-
 #[derive(Clone, Debug)]
 pub struct Home {
     /// The checkout whose scripts run on this machine.
@@ -77,6 +62,7 @@ pub struct Home {
     dir: PathBuf,
     tools: Tools,
     mate: Option<(String, Queue)>,
+    captain_waits: bool,
 }
 
 /// One run of one script.
@@ -115,6 +101,7 @@ impl Home {
             dir: dir.into(),
             tools,
             mate: None,
+            captain_waits: false,
         }
     }
 
@@ -124,6 +111,19 @@ impl Home {
             mate: Some((id.to_owned(), queue)),
             ..self.clone()
         }
+    }
+
+    /// The same home, with its jobs ahead of our routine ones in a remote host's queue.
+    pub fn for_the_captain(&self) -> Self {
+        Self {
+            captain_waits: true,
+            ..self.clone()
+        }
+    }
+
+    /// The other methods may block on the home's files, even the async ones, so they run here.
+    pub fn lane(&self) -> Lane {
+        Lane::of(&self.dir)
     }
 
     /// The home's folder, unless it is on another host.
@@ -228,17 +228,22 @@ impl Home {
             command.arg("--stdin");
         }
         command.args([mate, name]).args(job.args);
+        command.env(MARK_VARIABLE, MARK);
         // The job may wait its turn behind Firstmate's own.
         let deadline = job.deadline + Duration::from_secs(60);
-        let output = queue
-            .run(
-                job.priority,
-                process::run(&mut command, job.input, deadline, job.priority),
-            )
-            .await;
-        match output.map_err(|error| failed("fm-on.sh", error))? {
-            output if output.code == Some(255) => Err(Error::Unreachable(output.cause())),
-            output => Ok(output),
+        let run = process::run(&mut command, job.input, deadline, job.priority);
+        let output = if self.captain_waits || job.priority == Priority::Write {
+            queue.run_next(run).await
+        } else {
+            queue.run(job.priority, run).await
+        };
+        let mut output = output.map_err(|error| failed("fm-on.sh", error))?;
+        if let Some((_noise, said)) = output.stdout.split_once(&format!("\n{MARK}\n")) {
+            output.stdout = said.into();
+        }
+        match output.code {
+            Some(255) => Err(Error::Unreachable(output.cause())),
+            _ => Ok(output),
         }
     }
 
@@ -303,37 +308,5 @@ impl Home {
         let deadline = Duration::from_secs(5);
         let output = process::run(command.args(args), "", deadline, Priority::Prompt);
         output.await.ok()
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[tokio::test(start_paused = true)]
-    async fn the_queue_runs_one_job_and_rests_three_times_as_long() {
-        let (queue, zero) = (Queue::default(), Instant::now());
-        let job = |priority, wait| {
-            let queue = queue.clone();
-            async move {
-                tokio::time::sleep(Duration::from_secs(wait)).await;
-                let work = async {
-                    let started = zero.elapsed().as_secs();
-                    tokio::time::sleep(Duration::from_secs(10)).await;
-                    started
-                };
-                queue.run(priority, work).await
-            }
-        };
-        let starts = tokio::join!(
-            job(Priority::Background, 0),
-            job(Priority::Background, 1),
-            job(Priority::Write, 2)
-        );
-        assert_eq!(
-            starts,
-            (0, 50, 10),
-            "an answer skips the rest, but not the running job"
-        );
     }
 }

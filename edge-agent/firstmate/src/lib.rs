@@ -10,21 +10,23 @@ mod checkup;
 mod control;
 mod facilities;
 mod first_mate;
-
 mod home;
 pub mod intake;
 mod links;
 mod passes;
 mod path;
-
 mod pulls;
+mod queue;
 pub mod registry;
 pub mod scan;
 mod status;
+pub mod summary;
 mod task;
 
 pub use first_mate::Noted;
-pub use home::{Error, Home, Queue, Tools};
+pub use home::{Error, Home, MARK_VARIABLE, Tools};
+pub use passes::TaskState;
+pub use queue::Queue;
 // These were released at this path. New code takes them from the crates that own them.
 pub use fleet_os::{files, process, process::Priority};
 pub use fleet_proto::is_safe_id;

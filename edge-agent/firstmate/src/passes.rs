@@ -47,6 +47,15 @@ fn snapshot(wanted: &HomeRef, scratch: &Path, seconds: u64, priority: Priority) 
     job
 }
 
+/// What `fm-crew-state.sh` says of a task.
+#[non_exhaustive]
+pub struct TaskState {
+    pub word: String,
+    pub doing: String,
+    /// It is the state of a validation run, which moves on with no change in the home.
+    pub is_of_a_run: bool,
+}
+
 impl Home {
     /// The full walk: slow, and complete.
     pub async fn walk(&self, wanted: &HomeRef) -> Result<Bearings, Error> {
@@ -93,6 +102,11 @@ impl Home {
         id: &str,
         priority: Priority,
     ) -> Result<(String, String), Error> {
+        let state = self.task_state(id, priority).await?;
+        Ok((state.word, state.doing))
+    }
+
+    pub async fn task_state(&self, id: &str, priority: Priority) -> Result<TaskState, Error> {
         let said = self
             .stdout(Job::new(
                 "fm-crew-state.sh",
@@ -103,10 +117,11 @@ impl Home {
             .await?;
         let mut parts = said.lines().next().unwrap_or_default().splitn(3, " · ");
         match parts.next().and_then(|part| part.strip_prefix("state: ")) {
-            Some(state) => Ok((
-                state.into(),
-                text::brief(parts.nth(1).unwrap_or_default(), 90),
-            )),
+            Some(word) => Ok(TaskState {
+                word: word.into(),
+                is_of_a_run: parts.next() == Some("source: run-step"),
+                doing: text::brief(parts.next().unwrap_or_default(), 90),
+            }),
             None => Err(Error::Failed(format!(
                 "fm-crew-state.sh printed no state for {id}"
             ))),

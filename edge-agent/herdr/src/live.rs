@@ -171,11 +171,10 @@ impl Follower {
                         .map_or((fleet_proto::now(), self.watched), |old| {
                             (old.since, old.since_exact)
                         });
-                    pane.tokens = self
-                        .meters
-                        .get(&pane.terminal)
-                        .map(|meter| meter.shown.clone())
-                        .unwrap_or_default();
+                    if let Some(meter) = self.meters.get(&pane.terminal) {
+                        pane.tokens.clone_from(&meter.shown);
+                        pane.tokens_are_of_one_turn = meter.is_of_one_turn;
+                    }
                     pane
                 });
             let panes: Vec<Pane> = panes.collect();

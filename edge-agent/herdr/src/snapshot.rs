@@ -37,6 +37,7 @@ pub struct Pane {
     pub(crate) agent_status: String,
     pub(crate) agent: Option<String>,
     pub(crate) cwd: Option<String>,
+    pub(crate) foreground_cwd: Option<String>,
     pub(crate) title: Option<String>,
     pub(crate) terminal_title_stripped: Option<String>,
     pub(crate) agent_session: Option<AgentSession>,
@@ -80,6 +81,7 @@ impl Snapshot {
                 .unwrap_or_default(),
             tab: tab.map(|tab| tab.label.clone()).unwrap_or_default(),
             cwd: pane.cwd.clone().unwrap_or_default(),
+            foreground_cwd: pane.foreground_cwd.clone().unwrap_or_default(),
             ..Default::default()
         }
     }

@@ -1,6 +1,8 @@
-//! How many tokens an agent has used: from its screen, or else from Pi's transcript.
+//! How many tokens an agent has used: in all, where Herdr names its transcript, or else in this turn,
+//! where its screen says.
 
 use crate::{Session, snapshot::Pane};
+use fleet_os::lane::Lane;
 use regex_lite::Regex;
 use serde_json::{Value, json};
 use std::{
@@ -10,9 +12,10 @@ use std::{
 };
 
 /// The count of one pane, which remembers how far its transcript has been read.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Meter {
     pub(crate) shown: String,
+    pub(crate) is_of_one_turn: bool,
     transcript: String,
     offset: u64,
     total: u64,
@@ -20,6 +23,13 @@ pub(crate) struct Meter {
 
 impl Meter {
     pub(crate) async fn update(&mut self, session: &Session, pane: &Pane) {
+        let transcript = pane.agent_session.as_ref().filter(|it| it.kind == "path");
+        if let Some(transcript) = transcript {
+            self.count_transcript(transcript.value.clone()).await;
+        }
+        if self.total > 0 {
+            return;
+        }
         // Unlike `recent`, this source never scrolls the agent.
         let read =
             json!({"target": pane.pane_id, "source": "detection", "lines": 30, "format": "text"});
@@ -28,20 +38,24 @@ impl Meter {
             .await
             .unwrap_or_default();
         if let Some(count) = on_screen(screen["read"]["text"].as_str().unwrap_or_default()) {
-            self.shown = count;
-        } else if let Some(transcript) = pane
-            .agent_session
-            .as_ref()
-            .filter(|session| session.kind == "path")
-            && self.read_on(&transcript.value).is_ok()
-        {
-            self.shown = match self.total {
-                0 => return,
-                total @ 1..1000 => total.to_string(),
-                total @ 1000..1_000_000 => format!("{:.1}k", total as f64 / 1e3),
-                total => format!("{:.1}M", total as f64 / 1e6),
-            };
+            (self.shown, self.is_of_one_turn) = (count, true);
         }
+    }
+
+    async fn count_transcript(&mut self, path: String) {
+        let (lane, mut meter) = (Lane::of(path.as_ref()), self.clone());
+        let read = async move { meter.read_on(&path).map(|()| meter) };
+        let Ok(Ok(meter)) = lane.run_unless_stalled(read).await else {
+            return;
+        };
+        *self = meter;
+        self.shown = match self.total {
+            0 => return,
+            total @ 1..1000 => total.to_string(),
+            total @ 1000..1_000_000 => format!("{:.1}k", total as f64 / 1e3),
+            total => format!("{:.1}M", total as f64 / 1e6),
+        };
+        self.is_of_one_turn = false;
     }
 
     fn read_on(&mut self, path: &str) -> io::Result<()> {

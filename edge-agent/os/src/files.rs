@@ -72,6 +72,15 @@ pub fn runtime_dir() -> io::Result<PathBuf> {
     Ok(dir)
 }
 
+/// Each home takes a few descriptors, and macOS starts a program with only 256.
+pub fn raise_descriptor_limit() {
+    use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+    let Rlimit { current, maximum } = getrlimit(Resource::Nofile);
+    let wanted = maximum.unwrap_or(u64::MAX).min(10_240);
+    let current = current.map(|now| now.max(wanted));
+    let _ = setrlimit(Resource::Nofile, Rlimit { current, maximum });
+}
+
 /// Opens a file whose only use is to be locked.
 pub fn lock_file(path: &Path) -> io::Result<fs::File> {
     fs::File::options().create(true).append(true).open(path)

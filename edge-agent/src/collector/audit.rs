@@ -88,7 +88,7 @@ async fn differing_states<'a>(
         if before == Some(&row.state) || !walk.scan.tasks.contains_key(&row.id) {
             continue;
         }
-        let asked = source.ask(&row.id, Priority::Background).await?.word;
+        let asked = source.ask(&row.id, Priority::Background).await?.state.word;
         // A walk gives up on a slow task, and then says this.
         let walk_gave_up = row.state == "unknown";
         if asked != row.state && !walk_gave_up && before.is_none_or(|before| *before == asked) {

@@ -1,6 +1,6 @@
 //! Collects a home through `fm-on.sh`: a small read of its backlog now and then, which gives its
-//! calls, and a walk when that has changed or enough time has passed. The home's queue adds its own
-//! rests.
+//! calls, and a walk when that has changed or enough time has passed. The home's queue makes the
+//! walks rest, and the backlog is read meanwhile.
 
 use super::{
     Outbox, Timing,
@@ -12,18 +12,21 @@ use super::{
 use firstmate::{
     Error, Home, Priority,
     backlog::{Backlog, Rules, Section},
+    summary::Summary,
 };
 use fleet_proto::{Bearings, HomeRef, Report, Row, Task};
 use std::{collections::HashMap, time::Duration};
 use tokio::{
     sync::Notify,
-    time::{Instant, sleep, sleep_until},
+    time::{Instant, sleep_until},
 };
 
 /// A walk that takes this long, and three times as long as the last, makes the home stale.
 const LEAST_PATIENCE: Duration = Duration::from_secs(10);
 /// While the walk fails, this many tasks are asked about between two reads of the backlog.
 const ASKS_IN_A_ROUND: usize = 3;
+/// From the end of one read of the backlog to the start of the next.
+const TICKS_BETWEEN_READS: u32 = 3;
 
 struct Fallback<'a> {
     home: &'a Home,
@@ -31,6 +34,9 @@ struct Fallback<'a> {
     outbox: &'a Outbox,
     follower: Follower,
     read_failure: Option<Error>,
+    next_read: Instant,
+    /// It gives the tasks' states while no walk does.
+    summary: Option<Summary>,
     /// Asked for only once some hold depends on them.
     rules: Option<Rules>,
     backlog_elsewhere: Option<String>,
@@ -57,6 +63,8 @@ pub(super) async fn run(home: &Home, wanted: &HomeRef, outbox: &Outbox, refresh:
         outbox,
         follower: Follower::default(),
         read_failure: None,
+        next_read: Instant::now(),
+        summary: None,
         rules: None,
         backlog_elsewhere: None,
         walks: Walks {
@@ -70,26 +78,21 @@ pub(super) async fn run(home: &Home, wanted: &HomeRef, outbox: &Outbox, refresh:
         states: HashMap::new(),
         logs: RemoteLogs::default(),
     };
-    let mut priority = Priority::Background;
     loop {
-        fallback.round(priority).await;
+        fallback.round().await;
         if fallback.unread_logs() > 0 && fallback.read_failure.is_none() {
-            priority = Priority::Prompt;
             continue;
         }
-        priority = tokio::select! {
-            () = sleep(Timing::from(wanted.pace).tick * 4) => Priority::Background,
-            () = refresh.notified() => {
-                fallback.walks.due = Instant::now();
-                Priority::Prompt
-            }
-        };
+        tokio::select! {
+            () = sleep_until(fallback.next_read) => {}
+            () = refresh.notified() => fallback.walks.due = Instant::now(),
+        }
     }
 }
 
 impl Fallback<'_> {
-    async fn round(&mut self, priority: Priority) {
-        self.read_backlog(priority).await;
+    async fn round(&mut self) {
+        self.read_backlog().await;
         self.publish();
         if matches!(self.read_failure, Some(Error::Unreachable(_))) {
             self.walks.due = Instant::now();
@@ -100,25 +103,48 @@ impl Fallback<'_> {
         }
         let is_too_large = self.walks.failure.as_ref().is_some_and(Error::is_too_large);
         if (self.has_changed_since_walk() && !is_too_large) || Instant::now() >= self.walks.due {
+            if self.walks.last.is_none() || self.walks.failure.is_some() {
+                self.summary = self.home.summary().await;
+                self.publish();
+            }
             self.walk().await;
         }
         if self.walk_fails() {
             self.ask_about_some_tasks().await;
         }
-        let rows = self.in_flight();
-        self.logs.read_some(self.home, &rows).await;
+        let (rows, mut logs) = (self.in_flight(), self.logs.clone());
+        self.reading_meanwhile(logs.read_some(self.home, &rows))
+            .await;
+        self.logs = logs;
         self.publish();
     }
 
-    async fn read_backlog(&mut self, priority: Priority) {
-        self.read_failure = self.try_to_read_backlog(priority).await.err();
+    /// Goes on reading the backlog while `job` waits out its rest in the host's queue.
+    async fn reading_meanwhile<T>(&mut self, job: impl Future<Output = T>) -> T {
+        let keep_reading = async {
+            loop {
+                sleep_until(self.next_read).await;
+                self.read_backlog().await;
+                self.publish();
+            }
+        };
+        tokio::select! {
+            biased;
+            result = job => result,
+            never = keep_reading => never,
+        }
     }
 
-    async fn try_to_read_backlog(&mut self, priority: Priority) -> Result<(), Error> {
+    async fn read_backlog(&mut self) {
+        self.read_failure = self.try_to_read_backlog().await.err();
+        self.next_read = Instant::now() + Timing::from(self.wanted.pace).tick * TICKS_BETWEEN_READS;
+    }
+
+    async fn try_to_read_backlog(&mut self) -> Result<(), Error> {
         let text = loop {
             let text = self
                 .home
-                .read("data/backlog.md", priority)
+                .read("data/backlog.md", Priority::Prompt)
                 .await?
                 .unwrap_or_default();
             if self.follower.believes(&text, Written::Unknown) {
@@ -153,12 +179,13 @@ impl Fallback<'_> {
         let reading = self.follower.reading().cloned().unwrap_or_default();
         let (started, timing) = (Instant::now(), Timing::from(self.wanted.pace));
         let mut walk = std::pin::pin!(self.home.walk(self.wanted));
-        let result = match tokio::time::timeout(self.walks.patience, &mut walk).await {
+        let in_good_time = tokio::time::timeout(self.walks.patience, &mut walk);
+        let result = match self.reading_meanwhile(in_good_time).await {
             Ok(result) => result,
             Err(_) => {
                 self.walks.is_overdue = true;
                 self.publish();
-                walk.await
+                self.reading_meanwhile(walk).await
             }
         };
         let usual_rest = (3 * timing.rest).max(5 * started.elapsed());
@@ -175,8 +202,9 @@ impl Fallback<'_> {
         if let Ok(rows) = result {
             self.walks.patience = LEAST_PATIENCE.max(3 * started.elapsed());
             self.states.clear();
+            self.summary = None;
             // A call may have been raised while the walk waited for its turn.
-            self.read_backlog(Priority::Prompt).await;
+            self.read_backlog().await;
             self.walks.last = Some(Listing {
                 is_of_that_backlog: !self.has_changed_since_walk(),
                 ..Listing::new(rows, &reading)
@@ -195,7 +223,8 @@ impl Fallback<'_> {
             .retain(|id, _| tasks.iter().any(|task| task.id == *id));
         tasks.sort_by_key(|task| self.states.get(&task.id).map(|(_, asked_at)| *asked_at));
         for task in tasks.into_iter().take(ASKS_IN_A_ROUND) {
-            let asked = self.home.crew_state(&task.id, Priority::Background).await;
+            let ask = self.home.crew_state(&task.id, Priority::Background);
+            let asked = self.reading_meanwhile(ask).await;
             let (word, doing) = asked.unwrap_or_else(|error| ("unknown".into(), error.to_string()));
             self.states
                 .insert(task.id, (CrewState { word, doing }, Instant::now()));
@@ -215,12 +244,16 @@ impl Fallback<'_> {
             return self.walks.last.as_ref().map(|walk| walk.rows.clone());
         };
         let mut rows = match &self.walks.last {
-            Some(walk) if !self.walk_fails() => rows::from_listing(walk, reading),
+            Some(walk) if !self.walk_fails() && self.summary.is_none() => {
+                rows::from_listing(walk, reading)
+            }
             _ => {
                 let mut rows = rows::from_backlog(reading, wants_all_rows(self.wanted));
-                let state = |task: &Task| self.states.get(&task.id).map(|(state, _)| state.clone());
+
                 let tasks = tasks_in_flight(reading);
-                let states = tasks.iter().map(|it| (it, state(it).unwrap_or_default()));
+                let states = tasks
+                    .iter()
+                    .map(|it| (it, self.state_of(it).unwrap_or_default()));
                 rows::add_tasks(&mut rows, &reading.backlog, states);
                 rows
             }
@@ -232,6 +265,14 @@ impl Fallback<'_> {
         Some(rows)
     }
 
+    fn state_of(&self, task: &Task) -> Option<CrewState> {
+        if let Some((asked, _)) = self.states.get(&task.id) {
+            return Some(asked.clone());
+        }
+        let mut summed_up = self.summary.as_ref()?.tasks.iter();
+        summed_up.find(|it| it.id == task.id).map(CrewState::of_row)
+    }
+
     fn publish(&self) {
         let away = self.walks.failure == Some(Error::Away);
         let walk_failure = if away {
@@ -241,7 +282,13 @@ impl Fallback<'_> {
         };
         let failure = self.read_failure.as_ref().or(walk_failure);
         let filling = self.walks.tried.is_none();
-        let behind = if away {
+        let behind = if away && let Some(summary) = &self.summary {
+            &format!(
+                "away mode refuses a walk through fm-on.sh, so the tasks' states are from the \
+                 home's own summary, which is about {} min old",
+                (fleet_proto::now() - summary.written_at).max(60) / 60
+            )
+        } else if away {
             "away mode refuses a walk through fm-on.sh, so only the calls are up to date"
         } else if filling || failure.is_some() {
             ""

@@ -5,6 +5,7 @@ mod backlog;
 mod changes;
 mod fallback;
 mod local;
+mod pane_marks;
 pub(crate) mod panes;
 mod remote_logs;
 mod rows;
@@ -12,17 +13,25 @@ mod share;
 mod source;
 #[cfg(test)]
 mod tests;
+mod turns;
 
-use firstmate::Home;
+use firstmate::{Home, registry};
+use fleet_os::lane::{Flow, Lane};
 use fleet_proto::{HomeRef, Pace, Report};
 use futures_util::{Stream, StreamExt};
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
+    time::Duration,
+};
 use tokio::sync::{Notify, watch};
 use tokio_stream::wrappers::WatchStream;
 use tokio_util::task::AbortOnDropHandle;
 
 /// Part of the name of a shared collection, so that we never follow a program that reports less.
-const REPORT_GENERATION: u32 = 2;
+const REPORT_GENERATION: u32 = 3;
 
 /// The latest report. `None` until there is anything to say.
 #[derive(Clone, Default)]
@@ -33,6 +42,30 @@ impl Outbox {
     fn publish(&self, report: Report) {
         self.0
             .send_if_modified(|latest| latest.replace(report) != *latest);
+    }
+
+    /// While `work` is stalled, the latest report says that the home fails, and why.
+    async fn watch_over<T: Send + 'static>(
+        &self,
+        lane: &Lane,
+        work: impl Future<Output = T> + Send + 'static,
+    ) -> T {
+        let mut before_the_stall = None;
+        let tell = |flow| {
+            let failure = lane.stalled().to_string();
+            self.0.send_modify(|latest| match flow {
+                Flow::Stalled => {
+                    before_the_stall.clone_from(latest);
+                    let report = latest.get_or_insert_default();
+                    (report.failure, report.from_backlog) = (failure, false);
+                }
+                Flow::Resumed if latest.as_ref().is_some_and(|it| it.failure == failure) => {
+                    *latest = before_the_stall.take();
+                }
+                Flow::Resumed => {}
+            });
+        };
+        lane.run(work, tell).await
     }
 }
 
@@ -104,23 +137,43 @@ fn wants_all_rows(wanted: &HomeRef) -> bool {
 }
 
 async fn run(home: Home, wanted: HomeRef, outbox: Outbox, refresh: Arc<Notify>) {
-    let (bearings, timing) = (Outbox::default(), Timing::from(wanted.pace));
-    let collect = || async {
-        match home.dir() {
-            Some(dir) => {
-                let source = source::Direct::new(home.clone(), dir.into(), wanted.clone());
-                local::run(source, &wanted, &bearings, &refresh).await;
-            }
-            None => fallback::run(&home, &wanted, &bearings, &refresh).await,
-        }
+    let (bearings, lane) = (Outbox::default(), home.lane());
+    let is_remote_mate = AtomicBool::new(false);
+    let collect_or_follow = async {
+        let copy = home.clone();
+        let identify = async move { (copy.key(), copy.dir().and_then(registry::marker)) };
+        let (key, marker) = bearings.watch_over(&lane, identify).await;
+        is_remote_mate.store(marker.is_some_and(|it| it.remote), Relaxed);
+        let collect = || {
+            let work = collect(
+                home.clone(),
+                wanted.clone(),
+                bearings.clone(),
+                refresh.clone(),
+            );
+            bearings.watch_over(&lane, work)
+        };
+        share::run(&shared_name(&key, &wanted), collect, &bearings, &refresh).await;
     };
-    let key = format!(
-        "{}-{}-{REPORT_GENERATION}",
-        home.key(),
-        u8::from(wants_all_rows(&wanted))
-    );
+    let timing = Timing::from(wanted.pace);
     tokio::join!(
-        share::run(&key, collect, &bearings, &refresh),
-        panes::overlay(home.dir(), timing, &bearings, &outbox)
+        collect_or_follow,
+        panes::overlay(home.dir(), &is_remote_mate, timing, &bearings, &outbox)
     );
+}
+
+/// Only those who want the same rows share a collection.
+fn shared_name(key: &str, wanted: &HomeRef) -> String {
+    let [all_rows, mirrors] = [wants_all_rows(wanted), wanted.mirror_mates].map(u8::from);
+    format!("{key}-{all_rows}{mirrors}-{REPORT_GENERATION}")
+}
+
+async fn collect(home: Home, wanted: HomeRef, outbox: Outbox, refresh: Arc<Notify>) {
+    match home.dir() {
+        Some(dir) => {
+            let source = source::Direct::new(home.clone(), dir.into(), wanted.clone());
+            local::run(source, &wanted, &outbox, &refresh).await;
+        }
+        None => fallback::run(&home, &wanted, &outbox, &refresh).await,
+    }
 }

@@ -6,6 +6,7 @@ use futures_util::future::select_all;
 use std::{
     collections::{BTreeMap, BTreeSet},
     path::Path,
+    sync::atomic::{AtomicBool, Ordering::Relaxed},
 };
 
 /// Firstmate starts a remote mate's supervisor in this session.
@@ -23,7 +24,7 @@ pub(crate) fn session_names(tasks: &[Task], remote_mate: bool) -> BTreeSet<Strin
         .collect()
 }
 
-fn session_of(task: &Task) -> &str {
+pub(super) fn session_of(task: &Task) -> &str {
     match task.herdr_session.as_str() {
         "" => herdr::DEFAULT_SESSION,
         name => name,
@@ -34,36 +35,48 @@ fn is_pane_of(task: &Task, pane: &Pane) -> bool {
     pane.session == session_of(task) && pane.id == task.herdr_pane
 }
 
-/// Whether it is an agent whose working directory is one of these.
+fn is_one_of(dir: &str, folders: &[&str]) -> bool {
+    !dir.is_empty() && folders.iter().any(|it| Path::new(it) == Path::new(dir))
+}
+
+/// Whether it is an agent that works in one of these folders, or was started from a shell there.
 fn works_in(pane: &Pane, folders: &[&str]) -> bool {
-    let is_its_folder = |path: &&str| Path::new(path) == Path::new(&pane.cwd);
-    !pane.agent.is_empty() && !pane.cwd.is_empty() && folders.iter().any(is_its_folder)
+    let is_there = is_one_of(&pane.foreground_cwd, folders) || is_one_of(&pane.cwd, folders);
+    !pane.agent.is_empty() && is_there
+}
+
+fn is_in_a_tasks_workspace(pane: &Pane) -> bool {
+    pane.workspace.starts_with('└') && pane.workspace.contains(" · p:")
 }
 
 /// The agent that works in the home, by any of its names. A task's pane may start there too.
 pub(crate) fn first_mate<'a>(panes: &'a [Pane], home: &[&str], tasks: &[Task]) -> Option<&'a Pane> {
-    let is_a_tasks = |pane| tasks.iter().any(|task| is_pane_of(task, pane));
-    panes
+    let is_a_tasks = |pane: &Pane| {
+        let is_at_work_on =
+            |task: &Task| !is_one_of(&task.worktree, home) && works_in(pane, &[&task.worktree]);
+        let mut tasks = tasks.iter();
+        is_in_a_tasks_workspace(pane) || tasks.any(|it| is_pane_of(it, pane) || is_at_work_on(it))
+    };
+    let candidates = panes
         .iter()
-        .find(|pane| works_in(pane, home) && !is_a_tasks(pane))
+        .filter(|it| works_in(it, home) && !is_a_tasks(it));
+    candidates.min_by_key(|pane| !is_one_of(&pane.foreground_cwd, home))
 }
 
 pub(super) async fn overlay(
     home: Option<&Path>,
+    remote_mate: &AtomicBool,
     timing: Timing,
     bearings: &Outbox,
     outbox: &Outbox,
 ) {
-    let remote_mate = home
-        .and_then(firstmate::registry::marker)
-        .is_some_and(|marker| marker.remote);
     let mut reports = bearings.0.subscribe();
     let mut sessions: BTreeMap<String, herdr::Panes> = BTreeMap::new();
     loop {
         let latest = reports.borrow_and_update().clone();
         if let Some(mut report) = latest {
             if let Some(home) = home {
-                let names = session_names(&report.tasks, remote_mate);
+                let names = session_names(&report.tasks, remote_mate.load(Relaxed));
                 sessions.retain(|name, _| names.contains(name));
                 for name in names {
                     sessions.entry(name).or_insert_with_key(|name| {
@@ -104,11 +117,10 @@ fn assign(report: &mut Report, home: &str, panes: &[Pane]) {
         .filter_map(|task| task.pane.as_ref())
         .chain(&report.supervisor)
         .collect();
-    let in_task_workspace =
-        |pane: &Pane| pane.workspace.starts_with('└') && pane.workspace.contains(" · p:");
-    let others = panes
-        .iter()
-        .filter(|pane| !pane.agent.is_empty() && !in_task_workspace(pane) && !ours.contains(pane));
+
+    let others = panes.iter().filter(|pane| {
+        !pane.agent.is_empty() && !is_in_a_tasks_workspace(pane) && !ours.contains(pane)
+    });
     // Their token counts are not shown, and would have every home of the host sent again.
     report.others = others
         .map(|pane| Pane {
@@ -121,6 +133,30 @@ fn assign(report: &mut Report, home: &str, panes: &[Pane]) {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn an_agent_is_where_it_works_and_not_where_its_shell_began() {
+        let pane = |cwd: &str, foreground_cwd: &str| Pane {
+            agent: "claude".into(),
+            cwd: cwd.into(),
+            foreground_cwd: foreground_cwd.into(),
+            ..Pane::default()
+        };
+        let panes = [pane("/home", "/w/a"), pane("/account", "/home")];
+        let worker = Task {
+            worktree: "/w/a".into(),
+            herdr_pane: "gone".into(),
+            ..Task::default()
+        };
+        let mut report = Report {
+            tasks: vec![worker],
+            ..Report::default()
+        };
+        assign(&mut report, "/home", &panes);
+        assert_eq!(report.tasks[0].pane.as_ref(), Some(&panes[0]));
+        assert_eq!(report.supervisor.as_ref(), Some(&panes[1]));
+        assert_eq!(first_mate(&panes[..1], &["/home"], &report.tasks), None);
+    }
 
     #[test]
     fn a_pane_is_a_tasks_the_supervisors_or_another_agents() {

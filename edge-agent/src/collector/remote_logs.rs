@@ -11,6 +11,7 @@ use std::collections::BTreeMap;
 const FIRST_READS_IN_A_ROUND: usize = 8;
 const REREADS_IN_A_ROUND: usize = 2;
 
+#[derive(Clone)]
 struct Log {
     /// `None` if it could not be read.
     task: Option<Task>,
@@ -19,7 +20,7 @@ struct Log {
     is_due_again: bool,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct RemoteLogs(BTreeMap<String, Log>);
 
 fn may_have_open_keys(row: &Row) -> bool {

@@ -236,5 +236,6 @@ pub(super) fn add_walked(rows: &mut Bearings, walked: &Bearings) {
         shown.extend(walked.iter().filter(|row| !row.owner.is_empty()).cloned());
     }
     rows.mates.clone_from(&walked.mates);
+    rows.mirrored.clone_from(&walked.mirrored);
     rows.pulls.clone_from(&walked.pulls);
 }

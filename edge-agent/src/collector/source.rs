@@ -1,10 +1,20 @@
 //! What the scheduler may ask of a home that it can see. Tests supply one with a paused clock.
 
-use super::{changes::Changes, rows::CrewState};
+use super::{
+    changes::Changes,
+    pane_marks::{self, PaneMarks},
+    rows::CrewState,
+    turns::{BACKLOG_PASSES, ROUTINE_ASKS, WALKS},
+};
 use firstmate::{Error, Home, Priority, backlog::Rules, files, scan::Scan};
 use fleet_proto::{Bearings, HomeRef, Row, Task};
 use std::{io::ErrorKind, path::PathBuf};
-use tokio::sync::Semaphore;
+
+pub(super) struct Asked {
+    pub(super) state: CrewState,
+    /// A validation run decides it.
+    pub(super) is_of_a_run: bool,
+}
 
 /// What changes only when the home is moved, set up anew or updated.
 #[derive(Default)]
@@ -37,14 +47,10 @@ pub(super) trait Source: Send + Sync + 'static {
         &self,
         id: &str,
         priority: Priority,
-    ) -> impl Future<Output = Result<CrewState, Error>> + Send;
+    ) -> impl Future<Output = Result<Asked, Error>> + Send;
+    fn look_at_panes(&self, tasks: &[Task]) -> impl Future<Output = PaneMarks> + Send;
     fn walk(&self) -> impl Future<Output = Result<Bearings, Error>> + Send;
 }
-
-// A process that collects a hundred homes must not start on them all at once.
-static WALKS: Semaphore = Semaphore::const_new(4);
-static ROUTINE_ASKS: Semaphore = Semaphore::const_new(8);
-static BACKLOG_PASSES: Semaphore = Semaphore::const_new(16);
 
 pub(super) struct Direct {
     home: Home,
@@ -124,7 +130,7 @@ impl Source for Direct {
     }
 
     async fn backlog_pass(&self, text: &str) -> Result<Bearings, Error> {
-        let _turn = BACKLOG_PASSES.acquire().await;
+        let _turn = BACKLOG_PASSES.take().await;
         let rows = self.home.list_backlog(&self.wanted, text).await?;
         if rows.in_flight.iter().any(|row| row.owner.is_empty()) {
             return Err(Error::Failed(
@@ -134,17 +140,27 @@ impl Source for Direct {
         Ok(rows)
     }
 
-    async fn ask(&self, id: &str, priority: Priority) -> Result<CrewState, Error> {
+    async fn ask(&self, id: &str, priority: Priority) -> Result<Asked, Error> {
         let _turn = match priority {
-            Priority::Background => ROUTINE_ASKS.acquire().await.ok(),
+            Priority::Background => Some(ROUTINE_ASKS.take().await),
             Priority::Prompt | Priority::Write => None,
         };
-        let (word, doing) = self.home.crew_state(id, priority).await?;
-        Ok(CrewState { word, doing })
+        let said = self.home.task_state(id, priority).await?;
+        Ok(Asked {
+            state: CrewState {
+                word: said.word,
+                doing: said.doing,
+            },
+            is_of_a_run: said.is_of_a_run,
+        })
+    }
+
+    async fn look_at_panes(&self, tasks: &[Task]) -> PaneMarks {
+        pane_marks::look(&self.home, tasks).await
     }
 
     async fn walk(&self) -> Result<Bearings, Error> {
-        let _turn = WALKS.acquire().await;
+        let _turn = WALKS.take().await;
         self.home.walk(&self.wanted).await
     }
 }

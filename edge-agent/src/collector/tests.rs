@@ -2,8 +2,9 @@
 
 use super::{
     Outbox, local,
+    pane_marks::PaneMarks,
     rows::CrewState,
-    source::{Identity, Source},
+    source::{Asked, Identity, Source},
 };
 use firstmate::{Error, Priority, backlog::Rules, scan::Scan};
 use fleet_proto::{Bearings, HomeRef, Report, Row, Task};
@@ -21,6 +22,10 @@ struct World {
     /// Each task's state, and whether it is held.
     tasks: BTreeMap<String, (&'static str, bool)>,
     scan: Scan,
+    in_validation: bool,
+    /// Its panes are in a backend that cannot be looked at as a whole, or have died.
+    has_no_marks: bool,
+    asks_hang: bool,
     deaf: bool,
     narrow_invents_a_gate: bool,
     no_crew_state: bool,
@@ -103,6 +108,7 @@ impl Source for Model {
     fn task(&self, id: &str) -> (Task, Vec<String>) {
         let task = Task {
             id: id.into(),
+            kind: "ship".into(),
             ..Task::default()
         };
         (task, Vec::new())
@@ -116,15 +122,26 @@ impl Source for Model {
     async fn backlog_pass(&self, _: &str) -> Result<Bearings, Error> {
         self.pass("backlog", 440, |world| world.rows(false)).await
     }
-    async fn ask(&self, id: &str, _: Priority) -> Result<CrewState, Error> {
+    async fn ask(&self, id: &str, _: Priority) -> Result<Asked, Error> {
         let ask = |world: &mut World| match world.no_crew_state {
             true => Err(Error::NotStarted("no such script".into())),
-            false => Ok(CrewState {
-                word: world.tasks.get(id).map_or("unknown", |task| task.0).into(),
-                doing: String::new(),
+            false => Ok(Asked {
+                state: CrewState {
+                    word: world.tasks.get(id).map_or("unknown", |task| task.0).into(),
+                    doing: String::new(),
+                },
+                is_of_a_run: world.in_validation && id == "a",
             }),
         };
-        self.pass("ask", 90, ask).await
+        let millis = self.with(|world| if world.asks_hang { 20_000 } else { 90 });
+        self.pass("ask", millis, ask).await
+    }
+    async fn look_at_panes(&self, tasks: &[Task]) -> PaneMarks {
+        let look = |world: &mut World| {
+            let marked = tasks.iter().filter(|_| !world.has_no_marks);
+            marked.map(|it| (it.id.clone(), "alive".into())).collect()
+        };
+        self.pass("panes", 5, look).await
     }
     async fn walk(&self) -> Result<Bearings, Error> {
         assert!(
@@ -274,29 +291,70 @@ async fn a_burst_earns_one_more_pass_and_only_of_its_own_kind() {
         home.after(30).await;
     }
     assert_eq!(home.shown_after(1_000).await.len(), 12);
-    assert_eq!(
-        home.with(|world| world.runs.clone()),
-        ["backlog", "backlog"]
-    );
+    let runs = ["walk", "backlog", "ask"].map(|name| home.take_runs(name));
+    assert_eq!(runs, [0, 2, 0]);
 }
 
 #[tokio::test(start_paused = true)]
-async fn an_idle_hour_asks_only_about_working_tasks_and_walks_rarely() {
+async fn an_idle_hour_polls_only_what_can_change_unseen() {
+    let hour = async |setup: fn(&mut World)| {
+        let home = Model::start(setup);
+        home.after(3_600_000).await;
+        ["walk", "backlog", "ask", "panes"].map(|name| home.take_runs(name))
+    };
+    assert_eq!(hour(|_| {}).await, [2, 3, 2, 239]);
+    assert_eq!(hour(|world| world.in_validation = true).await[2], 139);
+    assert_eq!(hour(|world| world.has_no_marks = true).await[2], 139);
+    let nothing_in_flight = |world: &mut World| *world = World::default();
+    assert_eq!(hour(nothing_in_flight).await, [2, 3, 0, 0]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_dead_pane_shows_within_20_seconds() {
     let home = Model::start(|_| {});
-    home.after(3_600_000).await;
-    assert_eq!(
-        (
-            home.take_runs("walk"),
-            home.take_runs("backlog"),
-            home.take_runs("ask")
-        ),
-        (4, 5, 139)
-    );
+    home.after(100_000).await;
+    home.with(|world| {
+        world.tasks.insert("a".into(), ("unknown", false));
+        world.has_no_marks = true;
+    });
+    assert_eq!(home.shown_after(20_000).await[0], "task aunknown");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_validation_that_begins_unseen_after_a_change_is_found_and_followed() {
+    let home = Model::start(|_| {});
+    home.after(100_000).await;
+    home.set_task("a", "working", false);
+    home.after(60_000).await;
+    home.with(|world| world.in_validation = true);
+    home.after(1_000_000).await;
+    home.with(|world| world.tasks.insert("a".into(), ("done", false)));
+    assert_eq!(home.shown_after(30_000).await[0], "task adone");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_script_that_hangs_makes_the_home_stale() {
+    let home = Model::start(|_| {});
+    home.after(100_000).await;
+    home.with(|world| world.asks_hang = true);
+    home.set_task("a", "done", false);
+    assert!(home.after(11_000).await.behind.contains("has not answered"));
+    assert_eq!(home.after(10_000).await.behind, "");
+}
+
+#[test]
+fn a_viewer_who_wants_mirrors_does_not_follow_one_who_does_not() {
+    let with_mirrors = HomeRef {
+        mirror_mates: true,
+        ..HomeRef::default()
+    };
+    let name = |wanted| super::shared_name("key", wanted);
+    assert_ne!(name(&with_mirrors), name(&HomeRef::default()));
 }
 
 #[tokio::test(start_paused = true)]
 async fn changes_without_an_event_are_caught() {
-    let home = Model::start(|world| world.deaf = true);
+    let home = Model::start(|world| (world.deaf, world.in_validation) = (true, true));
     home.after(60_000).await;
     home.toggle_call("q");
     assert_eq!(
@@ -312,7 +370,7 @@ async fn changes_without_an_event_are_caught() {
     );
     home.with(|world| world.tasks.insert("b".into(), ("failed", false)));
     assert_eq!(
-        home.shown_after(1_200_000).await[2],
+        home.shown_after(3_000_000).await[2],
         "task bfailed",
         "by the full walk"
     );

@@ -144,6 +144,16 @@ impl Card {
         self.task()?.pane.as_ref()
     }
 
+    /// When its row was true, if it is a mirror that its parent did not read just now.
+    pub fn mirrored_as_of(&self) -> Option<i64> {
+        let mut mirrors = health::report(&self.source)
+            .bearings
+            .iter()
+            .flat_map(|it| &it.mirrored);
+        let mirror = mirrors.find(|it| it.mate == self.row().owner)?;
+        (mirror.as_of > 0).then_some(mirror.as_of)
+    }
+
     /// It is a parent's copy of a mate's row.
     pub fn is_mirror(&self) -> bool {
         !self.row().owner.is_empty()
@@ -201,6 +211,7 @@ pub(super) fn cards(state: &Arc<HomeState>, mirrors: &[Mirror]) -> Vec<Arc<Card>
     let report = health::report(state);
     let ids = report.tasks.iter().map(|task| task.id.as_str());
     let task_indexes: HashMap<&str, usize> = ids.zip(0..).collect();
+    let mirrors: HashMap<&str, &Mirror> = mirrors.iter().map(|it| (&*it.mate, it)).collect();
     let (mut cards, mut seen) = (Vec::new(), HashSet::new());
     for section in [
         Section::InFlight,
@@ -210,7 +221,7 @@ pub(super) fn cards(state: &Arc<HomeState>, mirrors: &[Mirror]) -> Vec<Arc<Card>
         Section::Landed,
     ] {
         for (index, row) in rows(state, section).iter().enumerate() {
-            let mirror = mirrors.iter().find(|mirror| mirror.mate == row.owner);
+            let mirror = mirrors.get(&*row.owner);
             // A task has one card for its work, and may have one more for its call.
             let group = match section {
                 Section::Gates if row.hold.is_some() => Section::Calls,

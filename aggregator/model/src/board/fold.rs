@@ -98,7 +98,7 @@ impl BoardBuilder {
         let is_in_place = |(place, state): (usize, &Arc<HomeState>)| {
             let last = self.folded.get(&state.id);
             index.by_id.get(&*state.id) == Some(&place)
-                && last.is_some_and(|it| it.view.state.parent == state.parent)
+                && last.is_some_and(|it| names(&it.view.state) == names(state))
         };
         if self.folded.len() == tabs.states.len()
             && index.other_routes == tabs.other_routes
@@ -114,11 +114,13 @@ impl BoardBuilder {
             let id = HomeId::from(&*state.id);
             let others = tabs.other_routes.get(&id).into_iter().flatten().cloned();
             index.by_id.extend(others.chain([id]).map(|id| (id, place)));
-            index
-                .by_parent
-                .entry((*state.parent).into())
-                .or_default()
-                .push(place);
+            if state.parent.is_empty() {
+                let name = state.label.trim_start_matches("2ndmate-");
+                index.unparented.entry(name.into()).or_default().push(place);
+            } else {
+                let mates = index.by_parent.entry((*state.parent).into()).or_default();
+                mates.entry(state.mate.clone()).or_insert(place);
+            }
         }
         self.index = Arc::new(index);
     }
@@ -187,6 +189,11 @@ impl BoardBuilder {
     }
 }
 
+/// All that the index knows a home by, besides its id.
+fn names(state: &HomeState) -> [&str; 3] {
+    [&state.parent, &state.mate, &state.label]
+}
+
 fn order_on_all(card: &Card) -> (bool, &str, &str) {
     (card.is_mirror(), &card.home, card.id())
 }
@@ -251,22 +258,13 @@ fn named_mates(state: &HomeState) -> BTreeSet<String> {
 }
 
 fn mirror(parent: &HomeState, mate: &str, states: &[Arc<HomeState>], index: &Index) -> Mirror {
-    let mates_of = |id: &str| {
-        index
-            .by_parent
-            .get(id)
-            .into_iter()
-            .flatten()
-            .map(|at| &states[*at])
-    };
-    let registered = mates_of(&parent.id).find(|state| state.mate == mate);
+    let registered = index.by_parent.get(&*parent.id).and_then(|it| it.get(mate));
     // The registry of a remote parent is not read, so its mates are known only by their labels.
-    let is_namesake = |state: &&Arc<HomeState>| {
-        state.id != parent.id
-            && state.host == parent.host
-            && state.label.trim_start_matches("2ndmate-") == mate
+    let namesake = || {
+        let mut namesakes = index.unparented.get(mate)?.iter().map(|at| &states[*at]);
+        namesakes.find(|state| state.id != parent.id && state.host == parent.host)
     };
-    let owner = registered.or_else(|| mates_of("").find(is_namesake));
+    let owner = registered.map(|at| &states[*at]).or_else(namesake);
     Mirror {
         mate: mate.into(),
         label: owner.map_or(mate, |owner| &owner.label).into(),

@@ -140,6 +140,24 @@ impl HomeView {
         self.last_seen_by(fleet_proto::now())
     }
 
+    /// What is missing from the mirrors that are on show.
+    fn gaps_in_mirrors(&self) -> impl Iterator<Item = String> {
+        let is_on_show = |mate: &str| {
+            let place = self
+                .mirrors
+                .binary_search_by(|it| it.mate.as_str().cmp(mate));
+            place.is_ok_and(|place| !self.mirrors[place].reported)
+        };
+        let mirrors = self.report().bearings.iter().flat_map(|it| &it.mirrored);
+        let cut = mirrors.filter(move |it| it.tasks_left_out > 0 && is_on_show(&it.mate));
+        cut.map(|it| {
+            format!(
+                "its copy of {} leaves out {} tasks",
+                it.mate, it.tasks_left_out
+            )
+        })
+    }
+
     /// Everything that is wrong, the gravest first.
     pub fn problems(&self) -> Vec<String> {
         let (report, live) = (self.report(), self.state.live);
@@ -170,6 +188,7 @@ impl HomeView {
             ),
         }));
         problems.extend(report.warnings.iter().cloned());
+        problems.extend(self.gaps_in_mirrors());
         // The mates of a home on this machine are left out only on purpose.
         let strays = self
             .mirrors

@@ -73,7 +73,10 @@ impl Default for Policy {
 struct Index {
     /// Every route's id, each leading to its home's tab.
     by_id: HashMap<HomeId, usize>,
-    by_parent: HashMap<HomeId, Vec<usize>>,
+    /// By the parent's id, and then by the mate's id in its registry.
+    by_parent: HashMap<HomeId, HashMap<String, usize>>,
+    /// The homes with no parent, by their label less any `2ndmate-`.
+    unparented: HashMap<String, Vec<usize>>,
     /// For a tab with more than one route, the ids of the others.
     other_routes: HashMap<HomeId, Vec<HomeId>>,
 }

@@ -2,7 +2,7 @@
 
 use super::{age, count, health, join, span};
 use crate::board::{Badge, Board, Card, Column};
-use fleet_proto::{Event, Pull, Recheck};
+use fleet_proto::{Event, Pane, Pull, Recheck};
 
 pub fn glyph(badge: Badge) -> &'static str {
     match badge {
@@ -44,6 +44,15 @@ pub fn pane_badge(status: &str) -> Badge {
         "idle" => Badge::Idle,
         _ => Badge::Unknown,
     }
+}
+
+pub fn tokens(pane: &Pane) -> String {
+    let unit = if pane.tokens_are_of_one_turn {
+        "this turn"
+    } else {
+        "tokens"
+    };
+    format!("↓ {} {unit}", pane.tokens)
 }
 
 pub fn waited(call: &Card, now: i64) -> String {
@@ -129,7 +138,7 @@ pub fn card_facts(card: &Card, board: &Board, now: i64) -> [(&'static str, Strin
     let health_of_home = board.home(&card.source.id).map(|home| health(home, now));
     let home = format!("{} on {}", card.home, board.host_of(&card.source));
     let pane = card.pane().map(|pane| {
-        let tokens = (!pane.tokens.is_empty()).then(|| format!("↓ {} tokens", pane.tokens));
+        let tokens = (!pane.tokens.is_empty()).then(|| tokens(pane));
         join([&pane.id, &pane.status, &tokens.unwrap_or_default()], " · ")
     });
     let asked = match ago(row.opened_at) {

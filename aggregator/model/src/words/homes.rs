@@ -107,3 +107,23 @@ pub fn condition(board: &Board, homes: &[std::sync::Arc<HomeView>], now: i64) ->
 pub fn out_of_reach(label: &str) -> String {
     format!("{label} cannot be reached, so nothing is sent. Try again when it is back.")
 }
+
+/// Compares versions such as `0.1.0`. One that is not known is not older.
+pub fn is_older(version: &str, than: &str) -> bool {
+    let numbers = |version: &str| -> Vec<u32> {
+        version
+            .split(['.', '-'])
+            .map_while(|it| it.parse().ok())
+            .collect()
+    };
+    !version.is_empty() && numbers(version) < numbers(than)
+}
+
+pub fn other_agent_version(agent: &str, deck: &str) -> String {
+    let how = if is_older(agent, deck) {
+        "older"
+    } else {
+        "newer"
+    };
+    format!("{agent}, which is {how} than this deck's {deck}")
+}

@@ -1,14 +1,17 @@
 //! The home's tasks: what their files say, and when `fm-crew-state.sh` is next asked about each.
 
 use super::{RETRY, slot::Slot};
-use crate::collector::rows::CrewState;
+use crate::collector::{pane_marks::PaneMarks, rows::CrewState, source::Asked};
 use firstmate::{Error, Priority};
 use fleet_proto::{Row, Task};
 use std::{collections::BTreeMap, time::Duration};
 use tokio::time::Instant;
 
-/// A validation that ends, or a pane that dies, touches no file.
-const ASK_AGAIN: Duration = Duration::from_secs(26);
+/// A validation that ends touches no file, and nor does an agent whose pane has no mark.
+const POLL: Duration = Duration::from_secs(26);
+/// A validation also begins with no sign, usually soon after some other change of its task.
+const FOLLOW_UP_FOR: Duration = Duration::from_secs(900);
+const LOOK_AT_PANES: Duration = Duration::from_secs(15);
 const PROMPT_ASKS: usize = 4;
 const ROUTINE_ASKS: usize = 2;
 /// What an older `fm-crew-state.sh` says of a live agent whose last line it cannot read.
@@ -26,12 +29,39 @@ struct Member {
     changed: bool,
     /// It has written a status line since it was last asked about.
     has_new_line: bool,
+    is_in_validation: bool,
+    pane_mark: Option<String>,
+    changed_at: Option<Instant>,
+    last_ask: LastAsk,
+}
+
+#[derive(Clone, Copy, Default)]
+enum LastAsk {
+    #[default]
+    NoResult,
+    RunningSince(Instant),
+    AnsweredAt(Instant),
 }
 
 impl Member {
     /// A mate's state is no card of this home, and asking for it could mean SSH.
     fn is_asked_about(&self) -> bool {
         self.facts.kind != "secondmate"
+    }
+
+    /// When to ask again although nothing has been seen to change.
+    fn next_poll(&self) -> Option<Instant> {
+        let (LastAsk::AnsweredAt(answered), Some(state)) = (self.last_ask, &self.state) else {
+            return None;
+        };
+        let run_goes_on = self.is_in_validation && (state.is_working() || state.word == "parked");
+        if run_goes_on || (state.is_working() && self.pane_mark.is_none()) {
+            return Some(answered + POLL);
+        }
+        // Each wait is as long as all the earlier ones.
+        let since_change = answered.duration_since(self.changed_at?);
+        let may_validate = state.is_working() && self.facts.kind == "ship";
+        (may_validate && since_change < FOLLOW_UP_FOR).then(|| answered + since_change.max(POLL))
     }
 
     /// The last state, brought up to date with what the status log says.
@@ -59,6 +89,7 @@ pub(super) struct Crew {
     members: BTreeMap<String, Member>,
     prompt_asks: usize,
     routine_asks: usize,
+    pub(super) pane_look: Slot,
 }
 
 impl Crew {
@@ -72,8 +103,27 @@ impl Crew {
         let pull_changed = member.facts.pull != facts.pull;
         member.has_new_line |= !is_start && member.facts.events != facts.events;
         (member.facts, member.warnings, member.changed) = (facts, warnings, !is_start);
-        member.ask.want(Instant::now());
+        let now = Instant::now();
+        member.changed_at = (!is_start).then_some(now);
+        member.ask.want(now);
+        self.pane_look.want(now + LOOK_AT_PANES);
         pull_changed
+    }
+
+    /// Asks about each task whose pane has died, come back, or changed its status.
+    pub(super) fn finish_pane_look(&mut self, mut marks: PaneMarks) {
+        let now = Instant::now();
+        for (id, member) in &mut self.members {
+            let before = std::mem::replace(&mut member.pane_mark, marks.remove(id));
+            let was_unknown = member.state.as_ref().is_some_and(|it| it.word == "unknown");
+            if before != member.pane_mark && (before.is_some() || was_unknown) {
+                member.ask.want(now);
+            }
+        }
+        self.pane_look.finish();
+        if self.has_workers() {
+            self.pane_look.want(now + LOOK_AT_PANES);
+        }
     }
 
     pub(super) fn ask_about_all(&mut self, now: Instant) {
@@ -84,6 +134,11 @@ impl Crew {
     pub(super) fn start_asks(&mut self, now: Instant) -> Vec<(String, Priority)> {
         let members = self.members.values_mut();
         let mut waiting: Vec<&mut Member> = members.filter(|it| it.is_asked_about()).collect();
+        for member in &mut waiting {
+            if let Some(due) = member.next_poll().filter(|due| *due <= now) {
+                member.ask.want(due);
+            }
+        }
         waiting.sort_by_key(|member| member.ask.next());
         let mut started = Vec::new();
         for member in waiting {
@@ -94,7 +149,7 @@ impl Crew {
             };
             if *running < most && member.ask.start_if_due(now) {
                 *running += 1;
-                member.changed = false;
+                (member.changed, member.last_ask) = (false, LastAsk::RunningSince(now));
                 started.push((member.facts.id.clone(), priority));
             }
         }
@@ -105,7 +160,7 @@ impl Crew {
         &mut self,
         id: &str,
         priority: Priority,
-        result: Result<CrewState, Error>,
+        result: Result<Asked, Error>,
     ) {
         match priority {
             Priority::Background => self.routine_asks -= 1,
@@ -117,23 +172,37 @@ impl Crew {
         let now = Instant::now();
         member.ask.finish();
         match result {
-            Ok(state) => {
-                if state.is_working() {
-                    member.ask.want(now + ASK_AGAIN);
-                }
+            Ok(Asked { state, is_of_a_run }) => {
+                (member.is_in_validation, member.last_ask) =
+                    (is_of_a_run, LastAsk::AnsweredAt(now));
                 // A line that came during the ask is newer than its result.
                 member.has_new_line &= member.changed;
                 (member.state, member.failure) = (Some(state), None);
             }
             Err(error) => {
-                member.failure = Some(error);
+                (member.failure, member.last_ask) = (Some(error), LastAsk::NoResult);
                 member.ask.want(now + RETRY);
             }
         }
     }
 
     pub(super) fn next_asks(&self) -> impl Iterator<Item = Instant> {
-        self.members.values().filter_map(|it| it.ask.next())
+        let members = self.members.values();
+        members
+            .flat_map(|it| [it.ask.next(), it.next_poll()])
+            .flatten()
+    }
+
+    /// When the ask that has run longest began, and its task.
+    pub(super) fn oldest_ask(&self) -> Option<(Instant, &str)> {
+        let running = self
+            .members
+            .iter()
+            .filter_map(|(id, it)| match it.last_ask {
+                LastAsk::RunningSince(since) => Some((since, id.as_str())),
+                _ => None,
+            });
+        running.min()
     }
 
     /// Asks again about a task of which a walk says something else.

@@ -15,18 +15,19 @@ use super::{
     Outbox, Timing,
     audit::{Finding, Walked},
     backlog::{Follower, Written},
-    rows::{CrewState, Listing},
-    source::{Identity, Source},
+    pane_marks::PaneMarks,
+    rows::Listing,
+    source::{Asked, Identity, Source},
 };
 use crew::Crew;
 use firstmate::{Error, Priority, backlog::Rules, scan::Scan};
 use fleet_proto::HomeRef;
+use futures_util::{StreamExt, future::BoxFuture, stream::FuturesUnordered};
 use slot::Slot;
 use std::{sync::Arc, time::Duration};
 use supervisor::Supervisor;
 use tokio::{
     sync::Notify,
-    task::JoinSet,
     time::{Instant, sleep, sleep_until},
 };
 use walks::Walks;
@@ -63,7 +64,8 @@ enum Finished {
     Identity(Identity),
     Supervisor(bool),
     BacklogPass(Result<Listing, Error>),
-    Ask(String, Priority, Result<CrewState, Error>),
+    Ask(String, Priority, Result<Asked, Error>),
+    PaneLook(PaneMarks),
     Walk(Duration, Result<Walked, Error>),
     Audit(Finding),
 }
@@ -71,7 +73,8 @@ enum Finished {
 struct Scheduler<S> {
     source: Arc<S>,
     wanted: HomeRef,
-    jobs: JoinSet<Finished>,
+    /// They are no tasks of their own, as they too may block on the home's files.
+    jobs: FuturesUnordered<BoxFuture<'static, Finished>>,
     identity: Identity,
     real_path: String,
     scan: Scan,
@@ -100,7 +103,7 @@ pub(super) async fn run(source: impl Source, wanted: &HomeRef, outbox: &Outbox, 
             () = sleep_until(next_scan.max(scanned + SETTLE)) => {}
             () = refresh.notified() => home.refresh(),
             () = sleep_until(next_job.unwrap_or(next_scan)), if next_job.is_some() => continue,
-            Some(Ok(job)) = home.jobs.join_next() => {
+            Some(job) = home.jobs.next() => {
                 home.finish(job);
                 continue;
             }
@@ -115,7 +118,7 @@ impl<S: Source> Scheduler<S> {
         let mut home = Self {
             source,
             wanted,
-            jobs: JoinSet::new(),
+            jobs: FuturesUnordered::new(),
             identity: Identity::default(),
             real_path: String::new(),
             scan: Scan::default(),
@@ -135,7 +138,7 @@ impl<S: Source> Scheduler<S> {
     where
         F: Future<Output = Finished> + Send + 'static,
     {
-        self.jobs.spawn(job(self.source.clone()));
+        self.jobs.push(Box::pin(job(self.source.clone())));
     }
 
     fn identify(&mut self) {
@@ -242,7 +245,15 @@ impl<S: Source> Scheduler<S> {
                     Finished::Ask(id, priority, state)
                 });
             }
+            if self.crew.pane_look.start_if_due(now) {
+                let tasks = self.crew.facts();
+                self.spawn(|source| async move {
+                    Finished::PaneLook(source.look_at_panes(&tasks).await)
+                });
+            }
             later.push(self.backlog.pass.next());
+            later.push(self.crew.pane_look.next());
+            later.push(self.crew.oldest_ask().map(|(since, _)| since + LAG));
             later.extend(self.crew.next_asks().map(Some));
         }
         // On a cold start the walk comes last, unless it is needed.
@@ -264,6 +275,7 @@ impl<S: Source> Scheduler<S> {
                 }
                 self.crew.finish_ask(&id, priority, result);
             }
+            Finished::PaneLook(marks) => self.crew.finish_pane_look(marks),
             Finished::Walk(cost, result) => self.finish_walk(cost, result),
             Finished::Audit(finding) => self.finish_audit(finding),
         }

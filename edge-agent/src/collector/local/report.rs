@@ -77,8 +77,12 @@ impl<S: Source> Scheduler<S> {
             .is_some_and(|since| since.elapsed() >= LAG);
         if self.walks.supply_rows() && is_away {
             "only a full walk works here, and away mode refuses it".into()
+        } else if let Some((since, task)) = self.crew.oldest_ask()
+            && since.elapsed() >= LAG
+        {
+            format!("fm-crew-state.sh has not answered for {task}; run it there to see why")
         } else if let Some(error) = self.crew.failure()
-            && walk_has_had_its_turn
+            && (walk_has_had_its_turn || error.is_timeout())
             && !self.walks.supply_rows()
         {
             error.to_string()

@@ -13,7 +13,7 @@ use std::{collections::BTreeMap, time::Duration};
 use tokio::time::Instant;
 
 const LEAST_REST: Duration = Duration::from_secs(2);
-const LONGEST_REST: Duration = Duration::from_secs(1800);
+const LONGEST_REST: Duration = Duration::from_secs(3600);
 const AUDIT_AGAIN: Duration = Duration::from_secs(300);
 
 /// How far the narrow passes are believed.
@@ -97,7 +97,10 @@ impl<S: Source> Scheduler<S> {
             Err(Error::Away) => unit,
             Err(error) if is_needed && !error.is_too_large() => RETRY.max(cost.min(unit)),
             Ok(walk) if is_needed || has_mirrors(walk) => unit.max(3 * cost),
-            _ => (40 * cost).max(15 * unit).min(LONGEST_REST).max(unit),
+            _ => {
+                let units = if self.crew.has_workers() { 15 } else { 90 };
+                (100 * cost).max(units * unit).min(LONGEST_REST).max(unit)
+            }
         }
     }
 
