@@ -3,7 +3,7 @@
 
 use crate::{
     database::person,
-    delivery::{self, Dispatcher},
+    delivery::{self, Denials, Dispatcher},
     journal::Journal,
 };
 use fleet_model::{
@@ -30,6 +30,7 @@ pub(crate) enum Error {
 pub(crate) struct Collected {
     pub(crate) dispatcher: Arc<Dispatcher>,
     pub(crate) journal: Arc<Journal>,
+    pub(crate) denials: Arc<Denials>,
 }
 
 #[derive(Clone)]
@@ -122,8 +123,10 @@ impl Access {
                 ..Receipt::default()
             };
             attempt.scrub();
-            let (log, who) = (self.fleet.dispatcher.audit.clone(), self.grant.name.clone());
-            let _ = tokio::task::spawn_blocking(move || log.append(&attempt, &who)).await;
+            self.fleet
+                .denials
+                .note(attempt, self.grant.name.clone())
+                .await;
         }
         allowed
     }

@@ -5,7 +5,7 @@ use crate::{
     access::Collected,
     cache::Cache,
     database::{Database, Mode, old_receipts::OldReceipts, person},
-    delivery::{AuditLog, Dispatcher},
+    delivery::{AuditLog, Denials, Dispatcher},
     discovery::DialInHosts,
     hub::Hub,
     journal::Journal,
@@ -91,7 +91,7 @@ impl Fleet {
         audit: AuditLog,
         hosts: DialInHosts,
     ) -> (Self, Collected) {
-        crate::raise_file_limit();
+        fleet_os::files::raise_descriptor_limit();
         let cache = Cache::new(settings.surroundings.cache.join("homes"));
         let old_receipts = OldReceipts {
             dir: state.join("receipts"),
@@ -103,10 +103,12 @@ impl Fleet {
             parts.cache.clone(),
             hosts,
         ));
+        let denials = Denials::new(audit.clone());
         let dispatcher = Dispatcher::new(hub.clone(), parts.records.clone(), audit);
         let collected = Collected {
             dispatcher: dispatcher.clone(),
             journal: parts.journal.clone(),
+            denials,
         };
         let mut fleet = Self::start(
             settings,

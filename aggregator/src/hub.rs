@@ -14,7 +14,15 @@ use std::{
     sync::{Arc, Mutex, Weak},
     time::Duration,
 };
-use tokio::sync::{Notify, watch};
+use tokio::{
+    sync::{Notify, watch},
+    task::spawn_blocking,
+    time::{Instant, sleep},
+};
+
+/// Between two searches for homes.
+const LEAST_REST: Duration = Duration::from_secs(2);
+const LONGEST_REST: Duration = Duration::from_secs(10);
 
 pub(crate) struct Hub {
     pub(crate) settings: Settings,
@@ -33,6 +41,13 @@ struct Hints {
     dial_in_hosts: DialInHosts,
     /// The working directories of live Herdr agents.
     agent_dirs: Vec<String>,
+}
+
+async fn agent_dirs() -> Vec<String> {
+    let snapshot = herdr::Session::own().snapshot().await.unwrap_or_default();
+    let panes = snapshot.describe("").into_iter();
+    let agents = panes.filter(|pane| !pane.agent.is_empty());
+    agents.flat_map(|it| [it.cwd, it.foreground_cwd]).collect()
 }
 
 impl Hub {
@@ -75,7 +90,7 @@ impl Hub {
         )
     }
 
-    /// Looks for homes now, after a change to the dial-out hosts.
+    /// Looks for homes now, after a change to the dial-out hosts. It blocks.
     pub(crate) fn discover(&self, change: impl FnOnce(&mut DialInHosts)) -> DialInHosts {
         let mut hints = locked(&self.hints);
         change(&mut hints.dial_in_hosts);
@@ -84,38 +99,36 @@ impl Hub {
     }
 
     pub(crate) async fn keep_discovering(self: Arc<Self>) {
-        let mut rest = Duration::ZERO;
+        let treehouse = self.settings.surroundings.account.join(".treehouse");
+        // The slots in which only a live agent shows a crew are found by the first round.
+        let mut rest = if treehouse.is_dir() {
+            Duration::ZERO
+        } else {
+            LEAST_REST
+        };
         loop {
-            if self
-                .settings
-                .surroundings
-                .account
-                .join(".treehouse")
-                .is_dir()
-            {
-                let panes = herdr::Session::own()
-                    .snapshot()
-                    .await
-                    .unwrap_or_default()
-                    .describe("");
-                locked(&self.hints).agent_dirs = panes
-                    .into_iter()
-                    .filter(|pane| !pane.agent.is_empty())
-                    .map(|pane| pane.cwd)
-                    .collect();
-            }
-            tokio::time::sleep(rest).await;
-            let started = tokio::time::Instant::now();
-            let found = self.find(&locked(&self.hints));
-            rest = Duration::from_secs(2).max(100 * started.elapsed());
-            if found.sites == *self.sites.borrow() {
-                self.ledger.set_notices("discovery", found.notices);
+            sleep(rest).await;
+            let agent_dirs = if treehouse.is_dir() {
+                agent_dirs().await
             } else {
-                // The registry may have been read in the middle of being rewritten.
-                tokio::time::sleep(Duration::from_millis(200)).await;
-                self.discover(|_| {});
-            }
+                Vec::new()
+            };
+            let (hub, started) = (self.clone(), Instant::now());
+            let _ = spawn_blocking(move || hub.discover_again(agent_dirs)).await;
+            rest = (100 * started.elapsed()).clamp(LEAST_REST, LONGEST_REST);
         }
+    }
+
+    fn discover_again(&self, agent_dirs: Vec<String>) {
+        locked(&self.hints).agent_dirs = agent_dirs;
+
+        let found = self.find(&locked(&self.hints));
+        if found.sites == *self.sites.borrow() {
+            return self.ledger.set_notices("discovery", found.notices);
+        }
+        // The registry may have been read in the middle of being rewritten.
+        std::thread::sleep(Duration::from_millis(200));
+        self.discover(|_| {});
     }
 
     fn adopt(&self, Found { sites, notices }: Found) {
@@ -130,7 +143,9 @@ impl Hub {
                 state.controls = site.controls;
                 state.may_sleep = site.may_sleep;
             };
-            if !self.ledger.has(&site.id) {
+            if self.ledger.has(&site.id) {
+                self.ledger.update(&site.id, describe);
+            } else {
                 let via = if site.place == Place::Here {
                     Via::Local
                 } else {
@@ -141,14 +156,14 @@ impl Hub {
                     via: via.into(),
                     ..HomeState::default()
                 };
-                let state = self.cache.load(&site.id).unwrap_or_else(unseen);
+                let mut state = self.cache.load(&site.id).unwrap_or_else(unseen);
+                describe(&mut state);
                 self.ledger.put(HomeState {
                     read_only: site.why_read_only(),
                     answered: Vec::new(),
                     ..state
                 });
             }
-            self.ledger.update(&site.id, describe);
         }
         self.ledger
             .set_order(sites.iter().map(|site| site.id.clone()).collect());

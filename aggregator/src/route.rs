@@ -63,7 +63,11 @@ impl Route {
     pub(crate) async fn decision_card(&self, key: &str) -> Result<DecisionCard, CardError> {
         let mut card = match self {
             Self::Direct(home, _) => {
-                home.decision_card(key).await.map_err(|error| match error {
+                let (copy, key) = (home.for_the_captain(), key.to_owned());
+                let read = async move { copy.decision_card(&key).await };
+                let read = home.lane().run_unless_stalled(read).await;
+                let read = read.map_err(|stalled| CardError::Unreachable(stalled.to_string()))?;
+                read.map_err(|error| match error {
                     firstmate::Error::Unreachable(why) => CardError::Unreachable(why),
                     error => CardError::Broken(error.to_string()),
                 })?

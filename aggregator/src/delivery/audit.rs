@@ -1,8 +1,21 @@
 //! The team server's log of every step of every write, and of every write that was forbidden.
 
-use crate::store;
-use fleet_proto::Receipt;
-use std::{fs, io::Write, os::unix::fs::OpenOptionsExt, path::PathBuf};
+use crate::{locked, store};
+use fleet_proto::{Receipt, Stage, now};
+use governor::{DefaultKeyedRateLimiter, Quota, RateLimiter};
+use std::{
+    collections::HashMap,
+    fs,
+    io::Write,
+    num::NonZeroU32,
+    os::unix::fs::OpenOptionsExt,
+    path::PathBuf,
+    sync::{Arc, Mutex},
+    time::Duration,
+};
+
+const DENIALS_A_MINUTE: NonZeroU32 = NonZeroU32::new(10).expect("it is not zero");
+const SUM_UP_AFTER: Duration = Duration::from_secs(5);
 
 /// A deck keeps none.
 #[derive(Clone, Default)]
@@ -29,5 +42,53 @@ impl AuditLog {
             log.sync_data()
         };
         append().map_err(|error| store::Error::Io(path.clone(), error))
+    }
+}
+
+/// Logs forbidden writes: each person's first few in a minute, and then only how many followed.
+pub(crate) struct Denials {
+    log: AuditLog,
+    allowance: DefaultKeyedRateLimiter<String>,
+    /// By who made them.
+    unlogged: Mutex<HashMap<String, usize>>,
+}
+
+impl Denials {
+    pub(crate) fn new(log: AuditLog) -> Arc<Self> {
+        Arc::new(Self {
+            log,
+            allowance: RateLimiter::keyed(Quota::per_minute(DENIALS_A_MINUTE)),
+            unlogged: Mutex::default(),
+        })
+    }
+
+    pub(crate) async fn note(self: &Arc<Self>, attempt: Receipt, who: String) {
+        if self.allowance.check_key(&who).is_ok() {
+            return self.append(attempt, who).await;
+        }
+        let mut unlogged = locked(&self.unlogged);
+        let count = unlogged.entry(who.clone()).or_default();
+        *count += 1;
+        if *count == 1 {
+            tokio::spawn(self.clone().sum_up_later(who));
+        }
+    }
+
+    async fn sum_up_later(self: Arc<Self>, who: String) {
+        tokio::time::sleep(SUM_UP_AFTER).await;
+        let count = locked(&self.unlogged).remove(&who).unwrap_or(0);
+        let summary = Receipt {
+            stage: Stage::Refused.into(),
+            text: format!("{count} more forbidden writes"),
+            created_at: now(),
+            updated_at: now(),
+            ..Receipt::default()
+        };
+        self.append(summary, who).await;
+    }
+
+    async fn append(&self, line: Receipt, who: String) {
+        let log = self.log.clone();
+        let _ = tokio::task::spawn_blocking(move || log.append(&line, &who)).await;
     }
 }

@@ -6,7 +6,7 @@ mod courier;
 mod first_mate;
 mod senders;
 
-pub(crate) use audit::AuditLog;
+pub(crate) use audit::{AuditLog, Denials};
 
 use crate::{
     database::{self, Fault, old_receipts::Claim, receipts as table},

@@ -4,14 +4,15 @@ mod sources;
 #[cfg(test)]
 mod tests;
 
-use crate::Settings;
+use crate::{Settings, locked};
 use firstmate::registry;
-use fleet_os::files;
+use fleet_os::{files, lane::briefly};
 use fleet_proto::{Offer, text};
 use std::{
     collections::{BTreeMap, HashMap, HashSet},
-    io::ErrorKind,
-    path::Path,
+    io::{self, ErrorKind},
+    path::{Path, PathBuf},
+    sync::Mutex,
 };
 
 /// The homes that each dial-out host has offered, by the name of its token.
@@ -36,7 +37,7 @@ impl Place {
     /// The id of the home at `path`. It names the cache file and is kept in receipts.
     pub(crate) fn id(&self, path: &str) -> String {
         let real = (*self == Self::Here)
-            .then(|| Path::new(path).canonicalize().ok())
+            .then(|| real_path(path.as_ref()))
             .flatten();
         let path = real
             .as_ref()
@@ -48,6 +49,18 @@ impl Place {
         };
         fleet_proto::short_hash(&[kind, self.host(), path.trim_end_matches('/')])
     }
+}
+
+/// A home whose disk has stalled keeps the path, and so the id, that it had.
+fn real_path(path: &Path) -> Option<PathBuf> {
+    static LAST: Mutex<BTreeMap<PathBuf, Option<PathBuf>>> = Mutex::new(BTreeMap::new());
+    let resolved = briefly(path, |path| path.canonicalize().ok());
+    let mut all = locked(&LAST);
+    let last = all.entry(path.into()).or_default();
+    if let Ok(real) = resolved {
+        *last = real;
+    }
+    last.clone()
 }
 
 /// Where a home is, and whose mate it is.
@@ -138,11 +151,12 @@ pub(crate) fn discover(
         .chain(missing)
         .filter(|site| ids.insert(site.id.clone()))
         .collect();
-    let mut index = 0;
+    let ids = found.sites.iter().map(|site| site.id.clone());
+    let (mut places, mut index): (HashMap<String, usize>, _) = (ids.zip(0..).collect(), 0);
     while let Some(parent) = found.sites.get(index).cloned() {
         found.sites[index].mirror_mates = closed || parent.place != Place::Here;
         for mate in mates(&parent, previous, &mut found.notices) {
-            match found.sites.iter_mut().find(|site| site.id == mate.id) {
+            match places.get(&mate.id).map(|place| &mut found.sites[*place]) {
                 Some(site) if site.parent.is_empty() && site.id != parent.id => {
                     *site = Site {
                         label: site.label.clone(),
@@ -150,7 +164,10 @@ pub(crate) fn discover(
                         ..mate
                     }
                 }
-                None if !closed => found.sites.push(mate),
+                None if !closed => {
+                    places.insert(mate.id.clone(), found.sites.len());
+                    found.sites.push(mate);
+                }
                 _ => {}
             }
         }
@@ -202,14 +219,15 @@ fn mates(parent: &Site, previous: &[Site], notices: &mut Vec<String>) -> Vec<Sit
         return Vec::new();
     }
     let file = Path::new(&parent.path).join("data/secondmates.md");
-    let registry = match files::read(&file) {
-        Ok(registry) => registry,
-        Err(error)
-            if error.kind() == ErrorKind::NotFound
-                && Path::new(&parent.path).join("data").is_dir() =>
-        {
-            String::new()
+    let read = |home: &Path| match files::read(&home.join("data/secondmates.md")) {
+        Err(error) if error.kind() == ErrorKind::NotFound && home.join("data").is_dir() => {
+            Ok(String::new())
         }
+        read => read,
+    };
+    let read = briefly(parent.path.as_ref(), read).map_err(io::Error::other);
+    let registry = match read.flatten() {
+        Ok(registry) => registry,
         Err(error) => {
             if error.kind() != ErrorKind::NotFound {
                 notices.push(format!("{}: {error}", file.display()));
@@ -260,7 +278,9 @@ fn label_and_order(sites: &mut [Site], usual: &[Site]) {
     let is_captain = |site: &Site| {
         site.place == Place::Here
             && site.mate.is_empty()
-            && registry::marker(Path::new(&site.path)).is_none()
+            && briefly(site.path.as_ref(), registry::marker)
+                .unwrap_or(None)
+                .is_none()
     };
     // An extra home in the settings does not take the captain's place, unless it is given that
     // label.
@@ -277,26 +297,10 @@ fn label_and_order(sites: &mut [Site], usual: &[Site]) {
         .min_by_key(rank)
         .map(|site| site.id.clone());
     for site in sites.iter_mut().filter(|site| site.label.is_empty()) {
-        let dir = Path::new(&site.path);
-        let name = |dir: &Path| Some(dir.file_name()?.to_string_lossy().into_owned());
         site.label = match &site.place {
             _ if !site.mate.is_empty() => site.mate.clone(),
             Place::Here if Some(&site.id) == captain.as_ref() => "captain".into(),
-            Place::Here => registry::presented_label(dir)
-                .or_else(|| registry::lease_holder(dir).map(|holder| format!("2ndmate-{holder}")))
-                .or_else(|| {
-                    registry::marker(dir)
-                        .map(|marker| marker.id)
-                        .filter(|id| !id.is_empty())
-                })
-                .or_else(|| {
-                    if dir.ends_with("firstmate") {
-                        name(dir.parent()?)
-                    } else {
-                        name(dir)
-                    }
-                })
-                .unwrap_or_else(|| "home".into()),
+            Place::Here => own_label(site.path.as_ref()).unwrap_or_else(|| "home".into()),
             remote => remote.host().into(),
         };
     }
@@ -308,6 +312,22 @@ fn label_and_order(sites: &mut [Site], usual: &[Site]) {
             here.then(|| site.label.to_lowercase()),
         )
     });
+}
+
+/// What a home on this machine calls itself, or else its folder's name.
+fn own_label(dir: &Path) -> Option<String> {
+    let recorded = |dir: &Path| {
+        registry::presented_label(dir)
+            .or_else(|| registry::lease_holder(dir).map(|holder| format!("2ndmate-{holder}")))
+            .or_else(|| Some(registry::marker(dir)?.id).filter(|id| !id.is_empty()))
+    };
+    let named = if dir.ends_with("firstmate") {
+        dir.parent()
+    } else {
+        Some(dir)
+    };
+    let folder = || Some(named?.file_name()?.to_string_lossy().into_owned());
+    briefly(dir, recorded).unwrap_or(None).or_else(folder)
 }
 
 fn dial_in_sites(name: &str, offers: &[Offer]) -> Vec<Site> {

@@ -6,7 +6,7 @@ use crate::{
     settings::{HomeSettings, Surroundings},
 };
 use firstmate::registry;
-use fleet_os::files;
+use fleet_os::{files, lane::briefly};
 use std::path::{Path, PathBuf};
 
 fn local(around: &Surroundings, label: &str, path: &str) -> Site {
@@ -87,8 +87,12 @@ pub(super) fn explicit(settings: &Settings, notices: &mut Vec<String>) -> Vec<Si
     named
 }
 
+/// A folder that does not answer counts as having it, so that it is shown with that problem.
 pub(super) fn has_snapshot(root: &Path) -> bool {
-    root.join("bin/fm-bearings-snapshot.sh").is_file()
+    briefly(root, |root| {
+        root.join("bin/fm-bearings-snapshot.sh").is_file()
+    })
+    .unwrap_or(true)
 }
 
 /// `FM_HOME` and `~/firstmate`, where a captain's own home usually is.
@@ -124,13 +128,16 @@ pub(super) fn treehouse(around: &Surroundings, agent_dirs: &[String]) -> Vec<Sit
         .flatten()
         .flatten()
         .filter(|dir| {
-            registry::is_lived_in(dir)
-                || registry::lease_holder(dir)
-                    .or_else(|| registry::presented_label(dir))
-                    .is_some()
+            briefly(dir, has_a_crew).unwrap_or(true)
                 || agent_dirs.iter().any(|cwd| Path::new(cwd) == dir)
         });
     checkouts(around, crewed)
+}
+
+fn has_a_crew(slot: &Path) -> bool {
+    registry::is_lived_in(slot)
+        || registry::lease_holder(slot).is_some()
+        || registry::presented_label(slot).is_some()
 }
 
 fn checkouts(around: &Surroundings, dirs: impl IntoIterator<Item = PathBuf>) -> Vec<Site> {

@@ -15,7 +15,7 @@ use fleet_proto::{Carrier, Link, pipe};
 use std::{sync::Arc, time::Duration};
 use tokio::{
     io::AsyncWriteExt,
-    time::{Instant, sleep, timeout},
+    time::{Instant, sleep},
 };
 use tokio_util::task::AbortOnDropHandle;
 
@@ -28,9 +28,9 @@ pub(crate) const PROBE: &str = "while :; do a=\"$HOME/.local/bin/edge-agent\"; [
                                 echo; echo FLEET-DECK-NO-AGENT; read -r line || exit 0; done";
 
 const LOOK_AGAIN: Duration = Duration::from_secs(3);
-const PATIENCE: Duration = Duration::from_secs(15);
-/// A refused login needs a person, and many in a row would get this machine banned.
-const WAIT_FOR_A_PERSON: Duration = Duration::from_secs(60);
+/// Many refused logins in a row would get this machine banned.
+const REST_AFTER_REFUSAL: Duration = Duration::from_secs(60);
+const WAIT_FOR_A_PERSON: Duration = Duration::from_secs(3600);
 const BROKEN_AGENT_REST: Duration = Duration::from_secs(15);
 
 pub(crate) enum Greeting {
@@ -56,7 +56,9 @@ pub(crate) async fn greeting(host: &Host, remote: &mut Remote) -> Result<Greetin
             }
         }
     };
-    timeout(PATIENCE, skip).await.map_err(|_| host.silent())
+    let greeting = host.patiently(skip).await?;
+    host.expect_a_quick_reply();
+    Ok(greeting)
 }
 
 struct Keeper {
@@ -70,14 +72,24 @@ pub(super) async fn keep(hub: Arc<Hub>, alias: String, sites: Vec<Site>) {
     let host = Host::new(&hub.settings, &alias);
     let mut keeper = Keeper {
         hub: hub.clone(),
-        host,
-        sites,
+        host: host.clone(),
+        sites: sites.clone(),
         fallback: Vec::new(),
+    };
+    let show_wait = |link, words: &str| {
+        sites
+            .iter()
+            .for_each(|site| hub.ledger.set_link(&site.id, link, words));
     };
     let (mut waits, mut last_problem) = (backoff(), String::new());
     loop {
         let started = Instant::now();
-        let result = keeper.connect().await;
+        host.expect_a_quick_reply();
+        let result = tokio::select! {
+            biased;
+            never = host.report_waits(show_wait) => never,
+            result = keeper.connect() => result,
+        };
         if started.elapsed() > Duration::from_secs(30) {
             waits = backoff();
         }
@@ -98,10 +110,10 @@ pub(super) async fn keep(hub: Arc<Hub>, alias: String, sites: Vec<Site>) {
                 keeper.fallback.clear();
                 keeper.mark(fault.link, &fault.problem);
                 let wait = waits.next().unwrap_or_default();
-                if fault.link == Link::Offline {
-                    wait
-                } else {
-                    (wait * 8).min(WAIT_FOR_A_PERSON)
+                match fault.link {
+                    _ if fault.waits_for_a_person => WAIT_FOR_A_PERSON,
+                    Link::Offline => wait,
+                    _ => (wait * 8).min(REST_AFTER_REFUSAL),
                 }
             }
         };

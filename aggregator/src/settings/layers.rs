@@ -9,7 +9,7 @@ use fleet_os::files;
 
 /// Each top-level setting, with the ending of its `FM_FLOW_` variable if it has one, and whether
 /// Captain's Deck kept it in a file of the same name.
-const SCALARS: [(&str, &str, bool); 21] = [
+const SCALARS: [(&str, &str, bool); 23] = [
     ("read_only", "", false),
     ("controls", "", false),
     ("homes_only", "HOMES_ONLY", true),
@@ -25,6 +25,8 @@ const SCALARS: [(&str, &str, bool); 21] = [
     ("bearings_secs", "BEARINGS_SECS", true),
     ("bearings_timeout", "BEARINGS_TIMEOUT", true),
     ("debug_log", "DEBUG", true),
+    ("repository", "", false),
+    ("keyring", "", false),
     ("ssh_config", "", false),
     ("ssh_client", "", false),
     ("server", "", false),

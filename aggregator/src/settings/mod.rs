@@ -41,6 +41,10 @@ pub struct Settings {
     pub debug_log: Option<PathBuf>,
     pub(crate) ssh_config: Option<PathBuf>,
     pub(crate) ssh_client: SshClient,
+    /// The web address of the repository whose releases have the agents.
+    pub(crate) repository: Option<String>,
+    /// Whether logins are kept in the OS keyring, where there is one.
+    pub keyring: bool,
     /// The team server to use in place of collecting here.
     pub server: Option<String>,
     pub(crate) home: Vec<HomeSettings>,
@@ -78,6 +82,8 @@ impl Default for Settings {
             debug_log: None,
             ssh_config: None,
             ssh_client: SshClient::Auto,
+            repository: None,
+            keyring: true,
             server: None,
             home: Vec::new(),
             notify: NotifySettings::default(),

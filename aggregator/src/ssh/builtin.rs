@@ -2,6 +2,7 @@
 
 use super::{
     Ending, Fault, Host, Remote, STDERR_BYTES,
+    login::{NOTICEABLE, Progress, Step},
     resolved::{KnownKeys, Resolved},
 };
 use fleet_proto::Link;
@@ -13,10 +14,11 @@ use russh::{
         load_public_key, load_secret_key,
     },
 };
-use std::{sync::Arc, time::Duration};
+use std::{io, sync::Arc, time::Duration};
 use tokio::{
     io::{AsyncWriteExt, BufReader, DuplexStream},
     net::TcpStream,
+    time::Instant,
 };
 use tokio_util::task::AbortOnDropHandle;
 
@@ -35,10 +37,20 @@ enum Error {
     Ssh(#[from] russh::Error),
 }
 
-struct Doorman(KnownKeys);
+struct Doorman {
+    known: KnownKeys,
+    progress: Progress,
+}
 
 impl client::Handler for Doorman {
     type Error = Error;
+
+    async fn auth_banner(&mut self, banner: &str, _: &mut client::Session) -> Result<(), Error> {
+        if let Some(step) = Step::of_banner(banner) {
+            self.progress.send_replace(step);
+        }
+        Ok(())
+    }
 
     async fn check_server_key(&mut self, shown: &PublicKeyOrCertificate) -> Result<bool, Error> {
         let listed = |keys: &[PublicKey]| match shown {
@@ -47,7 +59,7 @@ impl client::Handler for Doorman {
             }
             _ => false,
         };
-        match &self.0 {
+        match &self.known {
             known if listed(&known.revoked) => Err(Error::HostKey("its host key is revoked")),
             known if listed(&known.trusted) => Ok(true),
             known if known.trusted.is_empty() => Err(Error::HostKey("its host key is not known")),
@@ -68,10 +80,7 @@ pub(super) async fn run(
             "{}: the built-in SSH client cannot honour {what}; set FLEET_DECK_SSH_CLIENT=auto",
             host.alias
         );
-        Failure::Beyond(Fault {
-            link: Link::Offline,
-            problem,
-        })
+        Failure::Beyond(Fault::new(Link::Offline, problem))
     };
     if let Some(setting) = resolved.beyond_builtin() {
         return Err(beyond(setting));
@@ -91,7 +100,7 @@ pub(super) async fn run(
     );
     let tcp = TcpStream::connect(address)
         .await
-        .map_err(|error| Failure::Final(offline(&error)))?;
+        .map_err(|error| not_connected(host, &error))?;
     let _ = tcp.set_nodelay(true);
     let failed = |error: Error| match error {
         Error::HostKey(why) => Failure::Final(host.fault(Link::Untrusted, why)),
@@ -100,15 +109,12 @@ pub(super) async fn run(
         ) => Failure::Final(offline(&error)),
         Error::Ssh(error) => Failure::Beyond(offline(&error)),
     };
-    let mut session =
-        client::connect_stream(Arc::new(config(resolved, &known)), tcp, Doorman(known))
-            .await
-            .map_err(failed)?;
-    if !log_in(&mut session, resolved).await {
-        return Err(Failure::Beyond(
-            host.fault(Link::NeedsLogin, "the login was refused"),
-        ));
-    }
+    let (config, progress) = (Arc::new(config(resolved, &known)), host.progress.clone());
+    let mut session = client::connect_stream(config, tcp, Doorman { known, progress })
+        .await
+        .map_err(failed)?;
+    log_in(host, &mut session, resolved).await?;
+    host.expect_a_quick_reply();
     let channel = session
         .channel_open_session()
         .await
@@ -124,6 +130,16 @@ pub(super) async fn run(
         route: "built-in SSH",
         ending,
     })
+}
+
+/// macOS gives "no route to host" to a program that may not use the local network. Apple's own ssh
+/// is exempt.
+fn not_connected(host: &Host, error: &io::Error) -> Failure {
+    if error.kind() != io::ErrorKind::HostUnreachable {
+        return Failure::Final(host.fault(Link::Offline, error));
+    }
+    let cause = format!("{error}; on a Mac, allow this terminal under Privacy > Local Network");
+    Failure::Beyond(host.fault(Link::Offline, cause))
 }
 
 fn config(resolved: &Resolved, known: &KnownKeys) -> client::Config {
@@ -171,7 +187,7 @@ async fn rsa_hash(session: &Session, key: &PublicKey) -> Option<HashAlg> {
     }
 }
 
-async fn log_in(session: &mut Session, resolved: &Resolved) -> bool {
+async fn log_in(host: &Host, session: &mut Session, resolved: &Resolved) -> Result<(), Failure> {
     let (user, files) = (resolved.get("user"), resolved.identities());
     let agent = match resolved.get("identityagent") {
         "none" => None,
@@ -191,12 +207,18 @@ async fn log_in(session: &mut Session, resolved: &Resolved) -> bool {
                 || named.iter().any(|named| named.key_data() == key.key_data());
             if wanted && !key.algorithm().as_str().starts_with("sk-") {
                 let hash = rsa_hash(session, &key).await;
-                if session
+                let asked_at = Instant::now();
+                host.progress.send_replace(Step::Approving);
+                match session
                     .authenticate_publickey_with(user, key, hash, &mut agent)
                     .await
-                    .is_ok_and(|result| result.success())
                 {
-                    return true;
+                    Ok(result) if result.success() => return Ok(()),
+                    // Someone has said no, and the system's ssh would ask again.
+                    Err(_) if asked_at.elapsed() >= NOTICEABLE => {
+                        return Err(Failure::Final(host.not_approved()));
+                    }
+                    _ => host.expect_a_quick_reply(),
                 }
             }
         }
@@ -212,10 +234,12 @@ async fn log_in(session: &mut Session, resolved: &Resolved) -> bool {
             .await
             .is_ok_and(|result| result.success())
         {
-            return true;
+            return Ok(());
         }
     }
-    false
+    Err(Failure::Beyond(
+        host.fault(Link::NeedsLogin, "the login was refused"),
+    ))
 }
 
 /// Joins a channel to a pipe. `Channel::into_stream` would lose stderr and the exit status.
@@ -253,5 +277,28 @@ async fn pump(
     tokio::select! {
         ending = receive => ending,
         never = send => never,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_connection_that_macos_may_have_forbidden_is_left_to_the_systems_ssh() {
+        let host = Host {
+            alias: "box".into(),
+            config: None,
+            client: crate::settings::SshClient::Auto,
+            askpass: "false".into(),
+            progress: Progress::new(Step::Approving),
+        };
+        let after = |kind: io::ErrorKind| not_connected(&host, &kind.into());
+        let forbidden = after(io::ErrorKind::HostUnreachable);
+        assert!(matches!(forbidden, Failure::Beyond(it) if it.problem.contains("Local Network")));
+        assert!(matches!(
+            after(io::ErrorKind::ConnectionRefused),
+            Failure::Final(_)
+        ));
     }
 }

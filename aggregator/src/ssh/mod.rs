@@ -1,19 +1,24 @@
 //! Runs a command on a host, wherever `ssh ALIAS` would, and never prompts.
 
 mod builtin;
+mod helpers;
+mod login;
 mod resolved;
 mod system;
 
+pub(crate) use helpers::wrapper;
 pub use system::attach_command;
 
 use crate::{Settings, settings::SshClient};
 use fleet_proto::{Link, pipe};
+use login::{Progress, Step};
 use resolved::Resolved;
 use std::{path::PathBuf, time::Duration};
 use tokio::io::BufReader;
 use tokio_util::task::AbortOnDropHandle;
 
-const CONNECT_SECS: u64 = 10;
+/// For each step of a login, unless the user's `ConnectTimeout` is longer, and for a reply after it.
+const PATIENCE: Duration = Duration::from_secs(15);
 /// How much of the remote's stderr is kept.
 const STDERR_BYTES: usize = 16 << 10;
 
@@ -23,6 +28,25 @@ const STDERR_BYTES: usize = 16 << 10;
 pub(crate) struct Fault {
     pub(crate) link: Link,
     pub(crate) problem: String,
+    /// Trying again would only pester someone, or a server.
+    pub(crate) waits_for_a_person: bool,
+}
+
+impl Fault {
+    fn new(link: Link, problem: String) -> Self {
+        Self {
+            link,
+            problem,
+            waits_for_a_person: false,
+        }
+    }
+
+    fn for_a_person(problem: String) -> Self {
+        Self {
+            waits_for_a_person: true,
+            ..Self::new(Link::NeedsLogin, problem)
+        }
+    }
 }
 
 /// How a remote command ended.
@@ -45,6 +69,8 @@ pub(crate) struct Host {
     pub(crate) alias: String,
     config: Option<PathBuf>,
     client: SshClient,
+    askpass: PathBuf,
+    progress: Progress,
 }
 
 impl Host {
@@ -53,7 +79,14 @@ impl Host {
             alias: alias.into(),
             config: settings.ssh_config.clone(),
             client: settings.ssh_client,
+            askpass: helpers::askpass(settings).unwrap_or_else(|_| "false".into()),
+            progress: Progress::new(Step::Machines(PATIENCE)),
         }
+    }
+
+    /// No person is being waited for.
+    pub(crate) fn expect_a_quick_reply(&self) {
+        self.progress.send_replace(Step::Machines(PATIENCE));
     }
 
     /// `script` is one line of POSIX shell with no single quote, backslash or `!`, which any login
@@ -61,11 +94,15 @@ impl Host {
     pub(crate) async fn run(&self, script: &str) -> Result<Remote, Fault> {
         debug_assert!(!script.contains(['\'', '\\', '!', '\n']));
         let command = format!("sh -c '{script}'");
+        let resolved = Resolved::ask(self).await?;
+        let connecting = Step::Machines(resolved.connect_timeout().max(PATIENCE));
+        self.progress.send_replace(connecting.clone());
         if self.client != SshClient::System {
-            let resolved = Resolved::ask(self).await?;
-            let limit = Duration::from_secs(CONNECT_SECS);
-            let tried = tokio::time::timeout(limit, builtin::run(self, &resolved, &command)).await;
-            match tried.unwrap_or_else(|_| Err(builtin::Failure::Final(self.silent()))) {
+            let tried = self
+                .patiently(builtin::run(self, &resolved, &command))
+                .await;
+            self.progress.send_replace(connecting.clone());
+            match tried? {
                 Ok(remote) => return Ok(remote),
                 Err(builtin::Failure::Beyond(fault)) if self.client == SshClient::Auto => {
                     tracing::debug!(
@@ -79,7 +116,7 @@ impl Host {
                 }
             }
         }
-        system::run(self, &command)
+        system::run(self, &command, connecting)
     }
 
     /// The command that a person would type.
@@ -105,7 +142,7 @@ impl Host {
             }
             _ => format!("{alias}: {cause}; check that `{login}` works"),
         };
-        Fault { link, problem }
+        Fault::new(link, problem)
     }
 
     pub(crate) fn silent(&self) -> Fault {
@@ -120,7 +157,15 @@ impl Host {
             stderr.contains(words)
         });
         let said = said.trim_end_matches('.');
+        let prompt = stderr
+            .lines()
+            .find_map(|it| it.strip_prefix(helpers::PROMPTED));
         Err(match code {
+            Some(255) if says("The authenticity of host") => {
+                self.fault(Link::Untrusted, "its jump host's key is not known")
+            }
+            Some(255) if let Some(prompt) = prompt => self.asks_for_typing(prompt.trim()),
+            Some(255) if says("agent refused operation") => self.not_approved(),
             Some(255) if says("REVOKED HOST KEY") || says("revoked by file") => {
                 self.fault(Link::Untrusted, "its host key is revoked")
             }
@@ -143,39 +188,4 @@ impl Host {
             Some(_) => return Ok(said.into()),
         })
     }
-}
-
-/// A program for `FM_SSH_BIN` that gives Firstmate's own SSH a deadline, our config and no prompts.
-pub(crate) fn wrapper(settings: &Settings) -> std::io::Result<PathBuf> {
-    use std::{io::Write, os::unix::fs::PermissionsExt};
-    let program = settings
-        .surroundings
-        .variables
-        .get("FM_SSH_BIN")
-        .map_or("ssh", String::as_str);
-    let options = system::options(settings.ssh_config.as_deref());
-    let words = shlex::try_join(
-        [program]
-            .into_iter()
-            .chain(options.iter().map(String::as_str)),
-    )
-    .map_err(std::io::Error::other)?;
-    let script =
-        format!("#!/bin/sh\nSSH_ASKPASS_REQUIRE=force SSH_ASKPASS=false exec {words} \"$@\"\n");
-    let name = format!("ssh-{}", fleet_proto::short_hash(&[&script]));
-    let place = |dir: PathBuf| {
-        let path = dir.join(&name);
-        if std::fs::read_to_string(&path).ok().as_ref() != Some(&script) {
-            crate::store::make_dir(&dir)?;
-            let mut file = tempfile::NamedTempFile::new_in(dir)?;
-            file.write_all(script.as_bytes())?;
-            file.as_file()
-                .set_permissions(std::fs::Permissions::from_mode(0o700))?;
-            file.into_temp_path().persist(&path)?;
-        }
-        Ok(path)
-    };
-    // The runtime folder comes second, as /tmp may forbid running programs.
-    place(settings.surroundings.cache.clone())
-        .or_else(|_: std::io::Error| place(fleet_os::files::runtime_dir()?))
 }

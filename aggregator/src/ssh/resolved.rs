@@ -93,6 +93,11 @@ impl Resolved {
             .map_or_else(|| text.as_str().into(), |inside| account.join(inside))
     }
 
+    /// Zero if the user has set none.
+    pub(super) fn connect_timeout(&self) -> Duration {
+        Duration::from_secs(self.get("connecttimeout").parse().unwrap_or(0))
+    }
+
     pub(super) fn identities(&self) -> Vec<PathBuf> {
         self.all("identityfile")
             .map(|file| self.path(file))

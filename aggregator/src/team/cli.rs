@@ -97,10 +97,14 @@ fn name(text: &str) -> Result<String, &'static str> {
 
 pub fn main() -> ExitCode {
     let command = Command::parse();
-    match tokio::runtime::Runtime::new()
-        .map_err(Into::into)
-        .and_then(|runtime| runtime.block_on(run(command)))
-    {
+    let run = || {
+        let runtime = tokio::runtime::Runtime::new()?;
+        let result = runtime.block_on(run(command));
+        // A thread may be blocked for ever on a stalled disk.
+        runtime.shutdown_timeout(std::time::Duration::from_secs(2));
+        result
+    };
+    match run() {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!(

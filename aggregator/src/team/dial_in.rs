@@ -14,6 +14,7 @@ use fleet_proto::{Carrier, Link, pipe};
 use std::{net::IpAddr, path::Path, time::Duration};
 use tokio::{
     io::{AsyncWriteExt, BufReader},
+    task::spawn_blocking,
     time::{Instant, timeout},
 };
 use tokio_util::sync::CancellationToken;
@@ -29,8 +30,10 @@ pub(super) fn remembered(file: &Path) -> DialInHosts {
     read.ok().flatten().unwrap_or_default()
 }
 
-fn change(server: &Server, change: impl FnOnce(&mut DialInHosts)) {
-    if let Err(error) = store::write(&server.hosts_file, &server.hub().discover(change)) {
+async fn change(server: &Server, change: impl FnOnce(&mut DialInHosts) + Send + 'static) {
+    let (hub, file) = (server.hub().clone(), server.hosts_file.clone());
+    let written = spawn_blocking(move || store::write(&file, &hub.discover(change)));
+    if let Ok(Err(error)) = written.await {
         tracing::warn!(%error, "hosts not written");
     }
 }
@@ -65,15 +68,13 @@ pub(super) async fn keep_list(server: &Server) {
         let Ok(tokens) = server.gate.tokens.current() else {
             continue;
         };
-        let valid = |name: &str| {
+        let valid = move |name: &str| {
             tokens
                 .iter()
                 .any(|token| token.grant.name == name && token.grant.role == Role::Host)
         };
         if !sites(server, |name| !valid(name)).is_empty() {
-            change(server, |dial_in_hosts| {
-                dial_in_hosts.retain(|name, _| valid(name))
-            });
+            change(server, move |hosts| hosts.retain(|name, _| valid(name))).await;
         }
         for site in sites(server, |_| awake_since.elapsed() >= RETURN) {
             if ledger.link_of(&site.id) == Link::Connecting {
@@ -127,9 +128,8 @@ async fn attend(server: &Server, token: &Token, agent: &Agent) {
         old.cancel();
     }
     tracing::info!(host = name, agent = agent.hello.version, "host connected");
-    change(server, |dial_in_hosts| {
-        drop(dial_in_hosts.insert(name.clone(), agent.hello.homes.clone()))
-    });
+    let (host, offers) = (name.clone(), agent.hello.homes.clone());
+    change(server, |hosts| drop(hosts.insert(host, offers))).await;
     let sites = sites(server, |host| host == name);
     let why = tokio::select! {
         biased;

@@ -2,7 +2,12 @@
 
 use super::gate::Gate;
 use crate::{access::Collected, hub::Hub};
-use std::{collections::HashMap, path::PathBuf, sync::Mutex, time::Duration};
+use std::{
+    collections::HashMap,
+    path::PathBuf,
+    sync::{Arc, Mutex},
+    time::Duration,
+};
 use tokio_util::sync::CancellationToken;
 
 pub(super) const CONNECTIONS: usize = 512;
@@ -20,7 +25,7 @@ pub(super) struct Server {
 }
 
 impl Server {
-    pub(super) fn hub(&self) -> &Hub {
+    pub(super) fn hub(&self) -> &Arc<Hub> {
         &self.fleet.dispatcher.hub
     }
 }
