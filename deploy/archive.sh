@@ -1,12 +1,13 @@
 #!/usr/bin/env bash
 # Builds dist/fleet-deck-VERSION-PLATFORM.tar.gz for this machine, and prints its path.
 # Agents for other hosts are included if they are in dist/agents/, named edge-agent-PLATFORM.
+# TARGET and PLATFORM name another platform whose programs this machine can run.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-cargo build --release --locked >&2
-built=${CARGO_TARGET_DIR:-target}/release
-platform=$(uname -sm | tr 'A-Z ' 'a-z-' | sed 's/darwin/macos/; s/arm64/aarch64/')
+cargo build --release --locked ${TARGET:+--target "$TARGET"} >&2
+built=${CARGO_TARGET_DIR:-target}/${TARGET:+$TARGET/}release
+platform=${PLATFORM:-$(uname -sm | tr 'A-Z ' 'a-z-' | sed 's/darwin/macos/; s/arm64/aarch64/')}
 name=fleet-deck-$("$built/deck" --version | cut -d' ' -f2)-$platform
 stage=$(mktemp -d)
 trap 'rm -rf "$stage"' EXIT
@@ -20,7 +21,7 @@ done
 "$built/deck" completions bash >"$share/bash-completion/completions/deck"
 "$built/deck" completions zsh >"$share/zsh/site-functions/_deck"
 "$built/deck" completions fish >"$share/fish/vendor_completions.d/deck.fish"
-cp -R deploy/{systemd,launchd,config.example.toml} proto/fleetdeck "$share/fleet-deck"
+cp -R deploy/config.example.toml proto/fleetdeck "$share/fleet-deck"
 cp -R README.md LICENSE docs "$stage/$name"
 
 tar -czf "dist/$name.tar.gz" -C "$stage" "$name"

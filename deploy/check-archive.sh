@@ -22,10 +22,15 @@ echo "- reef - A mate (host: box; root: $reef; home: $reef; scope: all; projects
 printf '## Queued\n- [ ] ask - Which? (hold: why) (hold-kind: captain)\n' >"$reef/data/backlog.md"
 run bin/deck agent install reef | expect 'installed and answers'
 run bin/deck calls | expect 'reef/ask'
+run bin/deck web --listen 127.0.0.1:0 >link &
+for _ in {1..300}; do [ -s link ] || sleep 0.1; done
+page=$(curl --silent "$(cat link)") || true
+pkill -P $!
+expect 'Pair' <<<"$page"
 run bin/aggregator token add someone --role viewer | expect 'fleetdeck1.'
 
 bash -n share/bash-completion/completions/deck
-ls share/fleet-deck/systemd/*.service share/fleet-deck/launchd/*.plist >/dev/null
+
 for agent in bin/edge-agent share/fleet-deck/agents/*; do
   [ ! -f "$agent" ] || [ "$(wc -c <"$agent")" -le 3000000 ] || { echo "check-archive.sh: $agent is over 3 MB" >&2; exit 1; }
 done

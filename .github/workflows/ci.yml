@@ -21,4 +21,7 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - run: rustup toolchain install 1.95 --profile minimal && rustup default 1.95
-      - run: cargo check --workspace --all-targets --locked
+      - run: cargo test --workspace --locked
+        # Set, it would insist on the browser, whose tests run on Linux.
+        env:
+          CI: ""

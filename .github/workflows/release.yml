@@ -13,9 +13,9 @@ jobs:
     strategy:
       matrix:
         include:
-          - { runner: ubuntu-22.04, platform: linux-x86_64, target: x86_64-unknown-linux-musl }
-          - { runner: ubuntu-22.04-arm, platform: linux-aarch64, target: aarch64-unknown-linux-musl }
-          - { runner: macos-15-intel, platform: macos-x86_64, target: x86_64-apple-darwin }
+          - { runner: ubuntu-24.04, platform: linux-x86_64, target: x86_64-unknown-linux-musl }
+          - { runner: ubuntu-24.04-arm, platform: linux-aarch64, target: aarch64-unknown-linux-musl }
+          - { runner: macos-15, platform: macos-x86_64, target: x86_64-apple-darwin }
           - { runner: macos-15, platform: macos-aarch64, target: aarch64-apple-darwin }
     runs-on: ${{ matrix.runner }}
     env:
@@ -40,8 +40,17 @@ jobs:
     needs: agent
     strategy:
       matrix:
-        runner: [ubuntu-22.04, ubuntu-22.04-arm, macos-15-intel, macos-15]
+        include:
+          # The container's C library is older than the runner's, so the programs run on more hosts.
+          - { runner: ubuntu-24.04, platform: linux-x86_64, container: "rust:1.95-bullseye" }
+          - { runner: ubuntu-24.04-arm, platform: linux-aarch64, container: "rust:1.95-bullseye" }
+          - { runner: macos-15, platform: macos-aarch64 }
+          - { runner: macos-15, platform: macos-x86_64, target: x86_64-apple-darwin }
     runs-on: ${{ matrix.runner }}
+    container: ${{ matrix.container }}
+    env:
+      PLATFORM: ${{ matrix.platform }}
+      TARGET: ${{ matrix.target }}
     steps:
       - uses: actions/checkout@v4
       - uses: actions/download-artifact@v4
@@ -50,10 +59,12 @@ jobs:
           merge-multiple: true
           path: dist/agents
       - run: rustup toolchain install 1.95 --profile minimal && rustup default 1.95
+      - if: matrix.target
+        run: rustup target add "$TARGET" && sudo softwareupdate --install-rosetta --agree-to-license
       - run: deploy/check-archive.sh "$(deploy/archive.sh)"
       - uses: actions/upload-artifact@v4
         with:
-          name: archive-${{ matrix.runner }}
+          name: archive-${{ matrix.platform }}
           path: dist/*.tar.gz
 
   publish:
@@ -64,10 +75,10 @@ jobs:
     steps:
       - uses: actions/download-artifact@v4
         with:
-          pattern: archive-*
+
           merge-multiple: true
       - run: |
-          sha256sum -- *.tar.gz > SHA256SUMS
-          gh release create "$GITHUB_REF_NAME" --repo "$GITHUB_REPOSITORY" --generate-notes -- *.tar.gz SHA256SUMS
+          sha256sum -- *.tar.gz edge-agent-* > SHA256SUMS
+          gh release create "$GITHUB_REF_NAME" --repo "$GITHUB_REPOSITORY" --generate-notes -- *.tar.gz edge-agent-* SHA256SUMS
         env:
           GH_TOKEN: ${{ github.token }}

@@ -195,8 +195,19 @@ pub(crate) enum Command {
         /// The address to listen on
         #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:7448")]
         listen: String,
+        /// Print no pairing link at the start, for output that goes to a log
+        #[arg(long)]
+        no_link: bool,
         #[command(subcommand)]
         devices: Option<Devices>,
+    },
+    /// Run the team server, the web view or a dial-out agent as a service of this account
+    Service {
+        /// Whose service it is
+        #[arg(long, value_enum, default_value_t = OWN_MANAGER)]
+        manager: Manager,
+        #[command(subcommand)]
+        request: Service,
     },
     /// Check every home's route, tools and contract
     Doctor {
@@ -322,6 +333,45 @@ pub(crate) struct Target {
     /// Do not ask first. Nothing is asked when stdin is not a terminal
     #[arg(long, short)]
     pub(crate) yes: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub(crate) enum Manager {
+    Systemd,
+    Launchd,
+}
+
+const OWN_MANAGER: Manager = if cfg!(target_os = "macos") {
+    Manager::Launchd
+} else {
+    Manager::Systemd
+};
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub(crate) enum Program {
+    /// aggregator serve
+    Server,
+    /// deck web
+    Web,
+    /// edge-agent --connect
+    Agent,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Service {
+    /// Install it and start it, or start it again with other flags
+    Install {
+        program: Program,
+        /// That program's own flags
+        #[arg(
+            trailing_var_arg = true,
+            allow_hyphen_values = true,
+            value_name = "FLAGS"
+        )]
+        arguments: Vec<String>,
+    },
+    /// Stop it and remove it
+    Remove { program: Program },
 }
 
 #[derive(Subcommand)]

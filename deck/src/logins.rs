@@ -29,9 +29,11 @@ fn file(settings: &Settings) -> PathBuf {
 
 /// The keyring blocks, and may show a dialog.
 async fn keyring<T: Send + 'static>(
+    settings: &Settings,
     address: &str,
     ask: impl FnOnce(keyring::Entry) -> keyring::Result<T> + Send + 'static,
 ) -> Result<T> {
+    anyhow::ensure!(settings.keyring, "the keyring is turned off");
     let address = address.to_owned();
     Ok(
         tokio::task::spawn_blocking(move || ask(keyring::Entry::new("fleet-deck", &address)?))
@@ -62,7 +64,7 @@ pub(crate) async fn keep(
     invitation: &Invitation,
 ) -> Result<String> {
     let secret = invitation.reveal();
-    let kept = keyring(address, move |entry| entry.set_password(&secret))
+    let kept = keyring(settings, address, move |entry| entry.set_password(&secret))
         .await
         .is_ok();
     set_in_file(settings, address, (!kept).then(|| invitation.reveal())).await?;
@@ -81,7 +83,9 @@ pub(crate) async fn find(settings: &Settings, address: &str) -> Result<Invitatio
         .unwrap_or_default()
         .remove(address)
     {
-        None => keyring(address, |entry| entry.get_password()).await.ok(),
+        None => keyring(settings, address, |entry| entry.get_password())
+            .await
+            .ok(),
         in_file => in_file,
     };
     let missing = || {
@@ -96,7 +100,7 @@ pub(crate) async fn find(settings: &Settings, address: &str) -> Result<Invitatio
 
 /// Returns whether there was a login.
 pub(crate) async fn forget(settings: &Settings, address: &str) -> Result<bool> {
-    let in_keyring = keyring(address, |entry| entry.delete_credential())
+    let in_keyring = keyring(settings, address, |entry| entry.delete_credential())
         .await
         .is_ok();
     Ok(set_in_file(settings, address, None).await?.is_some() || in_keyring)

@@ -7,6 +7,7 @@ mod exit;
 mod launch;
 mod logins;
 mod panes;
+mod service;
 mod session;
 mod tui;
 

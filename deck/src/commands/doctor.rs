@@ -7,6 +7,7 @@ use crate::{
 };
 use aggregator::{Duty, HomeView, Settings};
 use anyhow::Result;
+use fleet_model::words;
 use fleet_proto::{Carrier, Check, Link, Via, look};
 use futures_util::{StreamExt, stream};
 use serde_json::{Value, json};
@@ -149,7 +150,7 @@ async fn checks(session: &Session, home: &HomeView) -> Vec<Check> {
         }
         Via::Agent => Some(warning(
             "agent",
-            format!("{}, which is not this deck's version", state.agent_version),
+            words::other_agent_version(&state.agent_version, edge_agent::VERSION),
             &install,
         )),
     });

@@ -117,7 +117,12 @@ async fn carry_out(command: Command, arguments: &Arguments) -> Result<Exit> {
             crew::control(settings()?, target, What::Relaunch(relaunch), json).await
         }
         Command::Wait(wanted) => wait::wait(settings()?, wanted, json).await,
-        Command::Web { listen, devices } => web::web(settings()?, &listen, devices, json).await,
+        Command::Web {
+            listen,
+            no_link,
+            devices,
+        } => web::web(settings()?, &listen, !no_link, devices, json).await,
+        Command::Service { manager, request } => crate::service::service(request, manager, json),
         Command::Doctor { home } => doctor::doctor(settings()?, home, json).await,
         Command::Agent(request) => setup::agent(settings()?, request, json).await,
         Command::Login { address } => setup::login(settings()?, &address, json).await,

@@ -14,6 +14,7 @@ use serde_json::json;
 pub(super) async fn web(
     settings: Settings,
     listen: &str,
+    starts_with_a_link: bool,
     request: Option<cli::Devices>,
     json: bool,
 ) -> Result<Exit> {
@@ -38,7 +39,9 @@ pub(super) async fn web(
             let stop = edge_agent::stop_signal();
             let is_sample = std::env::var_os(crate::demo::FLAG).is_some();
             let server = Server::for_account(&settings, listen, is_sample).await?;
-            offer_pairing().await?;
+            if starts_with_a_link {
+                offer_pairing().await?;
+            }
             warn(format!(
                 "serving {} until ctrl+c. `deck web pair` makes another link",
                 server.url()

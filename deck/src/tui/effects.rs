@@ -2,7 +2,7 @@
 //! [`Reply`].
 
 use crate::{panes, session::Session};
-use aggregator::Card;
+use aggregator::{Card, Installer};
 use crossterm::{clipboard::CopyToClipboard, execute, style::Print};
 use fleet_model::needs::Need;
 use fleet_proto::{Action, Happening, HistoryRequest, Receipt, Sight, look};
@@ -40,6 +40,8 @@ pub(super) enum Effect {
     Dismiss(Box<Need>),
     NoteShown(Vec<Arc<Card>>),
     Refresh(Vec<String>),
+    /// On the host with this SSH alias.
+    InstallAgent(String),
     Focus(Box<panes::Target>),
     OpenLink(String),
     Copy(String),
@@ -136,6 +138,13 @@ async fn run(effect: Effect, session: Arc<Session>) -> Reply {
             Reply::Nothing
         }
         Effect::Refresh(homes) => notice(refresh(homes, &session).await),
+        Effect::InstallAgent(host) => {
+            let installer = Installer::new(&session.settings, &host);
+            Reply::Notice(match installer.install(None, |_, _| {}).await {
+                Ok(version) => format!("{host}: edge-agent {version} is installed and answers"),
+                Err(error) => format!("no agent was installed on {host}: {error:#}"),
+            })
+        }
         Effect::Focus(target) => notice(target.focus(&session.settings, &session.board()).await),
         Effect::OpenLink(link) => Reply::Notice(match open::that_detached(&link) {
             Ok(()) => format!("opened {link}"),

@@ -49,6 +49,7 @@ pub(super) enum Command {
     Rows,
     MarkSeen,
     Refresh,
+    InstallAgent,
     Help,
     Close,
     Quit,
@@ -130,6 +131,7 @@ pub(super) const BINDINGS: &[Binding] = bindings! {
     "T" History [Board Needs] "history" "Show what has happened, and what did while you were away"
     "R" Receipts [Board Needs] "receipts" "List what was sent, and what came of it"
     "q ctrl+c ctrl+d" Quit [Board] "quit" "Quit, and send any decision that still waits"
+    "I" InstallAgent [Board Needs] "" "Install the agent where this tab has none, or an old one"
     "z ctrl+z" Undo [Board Needs] "" "Undo the last decision, while it waits"
     "M" ReadReply [Board Needs] "" "Read the newest reply of a first mate"
     "← h" Left [Board] "" "Previous column"

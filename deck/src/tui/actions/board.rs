@@ -10,7 +10,9 @@ use crate::tui::{
     keys::Command,
 };
 use aggregator::Column;
-use fleet_proto::{HistoryRequest, dates::DAY};
+use fleet_model::words::is_older;
+use fleet_proto::{Carrier, HistoryRequest, HomeState, Via, dates::DAY};
+use std::collections::BTreeSet;
 
 /// How far back the board's history goes. `deck log` has the rest.
 const HISTORY_SECS: i64 = 7 * DAY;
@@ -122,6 +124,7 @@ impl App {
                     .map(|home| home.state.id.clone());
                 self.effects.push(Effect::Refresh(homes.collect()));
             }
+            Command::InstallAgent => return Some(self.install_agents()),
             Command::Help => self.open(Dialog::Reader(Reader::new(Topic::Help))),
             Command::History => self.open_history(),
             Command::Tabs => self.open_list(ListKind::Tabs),
@@ -157,6 +160,36 @@ impl App {
             Item::Card(card) => self.run_on_card(command, card),
             Item::Other(other) => self.run_on_other(command, &other),
         }
+    }
+
+    /// Those of the homes in view that have no agent or an older one, and that this deck can reach.
+    pub(crate) fn hosts_without_agent(&self) -> BTreeSet<&str> {
+        let is_ours = self.board.server.is_none();
+        let homes = self.homes_in_view().iter().map(|home| &home.state);
+        let is_outdated = |home: &HomeState| {
+            home.carrier() == Carrier::Ssh && is_older(&home.agent_version, edge_agent::VERSION)
+        };
+        let reached = homes.filter(|home| is_ours && home.live && home.read_only.is_empty());
+        let slow = reached.filter(|home| home.via() == Via::FmOn || is_outdated(home));
+        slow.map(|home| home.host.as_str()).collect()
+    }
+
+    fn install_agents(&mut self) -> Done {
+        let hosts: Vec<String> = self
+            .hosts_without_agent()
+            .into_iter()
+            .map(String::from)
+            .collect();
+        if hosts.is_empty() {
+            return Err("no home here can be given an agent; H shows each home's route".into());
+        }
+        self.say(format!(
+            "installing ~/.local/bin/edge-agent on {}",
+            hosts.join(", ")
+        ));
+        self.effects
+            .extend(hosts.into_iter().map(Effect::InstallAgent));
+        Ok(())
     }
 
     fn open_list(&mut self, kind: ListKind) {

@@ -143,6 +143,16 @@ fn wrapped(text: &str, room: usize, most_rows: usize, like: &Part) -> Vec<Vec<Pa
     lines.iter().chain([&rest]).map(as_row).collect()
 }
 
+fn offer_of_agent(app: &App) -> Option<Part> {
+    let hosts = app.hosts_without_agent();
+    let named = match hosts.len() {
+        0 | 1 => hosts.first()?.to_string(),
+        count => words::count(count, "host"),
+    };
+    let text = format!("I installs this deck's agent on {named}");
+    Some(part(text, DIM, Command::InstallAgent))
+}
+
 pub(super) fn rows(app: &App, screen: Rect) -> Vec<Vec<Part>> {
     let room = usize::from(screen.width).saturating_sub(1);
     let most_rows = usize::from(screen.height / 8).clamp(1, 3);
@@ -176,6 +186,8 @@ pub(super) fn rows(app: &App, screen: Rect) -> Vec<Vec<Part>> {
     // It passes quickly, so it never moves the cards.
     if let Some(last) = rows.last_mut() {
         last.extend(loading);
+        let spare = room.saturating_sub(cells(last) + width(BETWEEN));
+        last.extend(offer_of_agent(app).filter(|offer| width(&offer.text) <= spare));
     }
     if screen.height >= 8
         && let Some(banner) = app.away.banner()
