@@ -11,6 +11,7 @@ pub mod rogue;
 mod running;
 mod russh_server;
 mod ssh;
+mod stall;
 mod team;
 mod terminal;
 mod web;
@@ -23,6 +24,7 @@ pub use relay::{Flow, Relay};
 pub use running::{Process, Running, Watch};
 pub use rustix::process::Signal;
 pub use ssh::{Kind, SshHost};
+pub use stall::stall;
 pub use team::{Server, signed};
 pub use terminal::Terminal;
 pub use web::{Page, Reply, Web, WebClient};
@@ -37,6 +39,11 @@ use std::{
 
 /// Tests wait for what should happen, and never time it. This only ends a test that would hang.
 pub const PATIENCE: Duration = Duration::from_secs(90);
+
+/// There a test fails where it would elsewhere be skipped.
+pub fn is_ci() -> bool {
+    env::var_os("CI").is_some_and(|value| !value.is_empty())
+}
 
 /// A program in `DECK_BIN_DIR`, or else the one that was built with the tests.
 pub fn program(name: &str) -> PathBuf {

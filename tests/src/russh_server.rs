@@ -21,6 +21,8 @@ use tokio::{
 
 struct Connection {
     key: PublicKey,
+    /// While this file is there, its text is the banner and no login goes through.
+    sign_in: PathBuf,
     account: PathBuf,
     channels: HashMap<ChannelId, Channel<Msg>>,
     jobs: JoinSet<()>,
@@ -41,6 +43,7 @@ pub(crate) fn start(keys: &Path, account: &Path) -> (u16, JoinHandle<()>) {
         .block_on(TcpListener::bind("127.0.0.1:0"))
         .unwrap();
     let port = listener.local_addr().unwrap().port();
+    let sign_in = keys.join("sign-in");
     let accept = async move {
         let mut sessions = JoinSet::new();
         while let Ok((tcp, _)) = listener.accept().await {
@@ -49,6 +52,7 @@ pub(crate) fn start(keys: &Path, account: &Path) -> (u16, JoinHandle<()>) {
                 config.clone(),
                 Connection {
                     key: key.clone(),
+                    sign_in: sign_in.clone(),
                     account: account.clone(),
                     channels: HashMap::new(),
                     jobs: JoinSet::new(),
@@ -68,11 +72,18 @@ pub(crate) fn start(keys: &Path, account: &Path) -> (u16, JoinHandle<()>) {
 impl Handler for Connection {
     type Error = russh::Error;
 
+    async fn authentication_banner(&mut self) -> Result<Option<String>, Self::Error> {
+        Ok(std::fs::read_to_string(&self.sign_in).ok())
+    }
+
     async fn auth_publickey(
         &mut self,
         _: &str,
         key: VerifiedPublicKey<'_>,
     ) -> Result<Auth, Self::Error> {
+        while self.sign_in.exists() {
+            tokio::time::sleep(Duration::from_millis(50)).await;
+        }
         Ok(if key.public_key.key_data() == self.key.key_data() {
             Auth::Accept
         } else {

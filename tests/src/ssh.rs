@@ -2,7 +2,7 @@
 
 use crate::{Process, Relay, Running, World, eventually, russh_server};
 use std::{
-    env, fs,
+    fs,
     io::Write,
     net::{TcpListener, TcpStream},
     path::{Path, PathBuf},
@@ -23,7 +23,7 @@ impl Kind {
         if Path::new(SSHD).exists() {
             return vec![Self::Russh, Self::OpenSsh];
         }
-        assert!(env::var_os("CI").is_none(), "CI must install {SSHD}");
+        assert!(!crate::is_ci(), "CI must install {SSHD}");
         let _ = writeln!(
             std::io::stderr(),
             "note: {SSHD} is not installed, so only the russh server is tried"
@@ -44,6 +44,7 @@ pub struct SshHost {
     dir: PathBuf,
     account: PathBuf,
     daemon: Option<Daemon>,
+    sshd_options: String,
 }
 
 pub(crate) fn keygen(file: &Path) {
@@ -80,6 +81,7 @@ impl SshHost {
             dir,
             account: world.fleet.host(alias),
             daemon: None,
+            sshd_options: String::new(),
         };
         fs::write(host.file("known_hosts"), host.known_line()).unwrap();
         let (dir, port) = (host.dir.display(), host.relay.port);
@@ -117,6 +119,13 @@ impl SshHost {
         self.up();
     }
 
+    /// Starts sshd again with these lines, which override the usual ones.
+    pub fn configure(&mut self, options: &str) {
+        self.sshd_options = format!("{options}\n");
+        self.down();
+        self.up();
+    }
+
     pub fn up(&mut self) {
         if !self.file("authorized_keys").exists() {
             fs::copy(self.file("id.pub"), self.file("authorized_keys")).unwrap();
@@ -149,7 +158,11 @@ impl SshHost {
                  100\nPermitOpen 127.0.0.1:*\nSetEnv HOME={account} PATH=/usr/bin:/bin \
                  FLEET_DECK_RUNTIME_DIR={account}/run\n"
             );
-            fs::write(self.file("sshd_config"), config).unwrap();
+            fs::write(
+                self.file("sshd_config"),
+                self.sshd_options.clone() + &config,
+            )
+            .unwrap();
             let _ = fs::remove_file(self.file("pid"));
             let mut command = Command::new(SSHD);
             command

@@ -9,6 +9,7 @@ pub struct Server {
     pub relay: Relay,
     pub address: String,
     pub running: Running,
+    flags: &'static [&'static str],
 }
 
 /// The port of the `count`th start, once the log has it.
@@ -46,7 +47,7 @@ impl Server {
         Self::start_with(world, &["--web", "127.0.0.1:0"])
     }
 
-    fn start_with(world: &World, flags: &[&str]) -> Self {
+    fn start_with(world: &World, flags: &'static [&'static str]) -> Self {
         let (running, port) = launch(world, flags);
         assert_ne!(port, 0, "{}", world.log());
         let relay = Relay::to(port);
@@ -54,6 +55,7 @@ impl Server {
             address: relay.address(),
             relay,
             running,
+            flags,
         }
     }
 
@@ -66,7 +68,7 @@ impl Server {
     }
 
     pub fn start_again(&mut self, world: &World) {
-        let (running, port) = launch(world, &[]);
+        let (running, port) = launch(world, self.flags);
         self.running = running;
         self.relay.aim(port);
     }

@@ -84,6 +84,8 @@ impl Default for World {
         let fleet = Fleet::create(dir.path()).unwrap();
         let mut env: Vec<_> = fleet.env().into();
         // No test may find the developer's own keyring.
+        env.push(("FLEET_DECK_KEYRING", "false".into()));
+        // Version 0.1 has no such setting.
         env.push((
             "DBUS_SESSION_BUS_ADDRESS",
             format!("unix:path={}/no-bus", dir.path().display()).into(),

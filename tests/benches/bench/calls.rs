@@ -8,7 +8,7 @@ use crate::{
 use fleet_tests::*;
 use sample::Home;
 use std::{
-    fs,
+
     thread::sleep,
     time::{Duration, Instant},
 };
@@ -58,7 +58,7 @@ pub(crate) fn run() {
     let backlog = bench.home.read("data/backlog.md");
     let backlog = backlog.replace("## Done", &format!("{rows}## Done"));
     bench.home.write("data/backlog.md", &backlog).unwrap();
-    screen.see("All (1001)");
+    screen.see("Planned work").press("/call-\r");
     let calls = (0..SAMPLES).map(|number| new_call(&bench.home, &screen, number));
     report(
         "backlog written to call shown, with 1,000 rows",
@@ -87,9 +87,7 @@ fn bare_scripts(bench: &Bench) {
 
 fn local_start(bench: &Bench) -> Duration {
     let world = crate::world();
-    bench.configure(&world, "");
-    fs::create_dir_all(world.path(".local")).unwrap();
-    let _ = std::os::unix::fs::symlink(bench.account.join(".local/bin"), world.path(".local/bin"));
+    bench.configure_here(&world);
     let started = Instant::now();
     let mut screen = Terminal::open(&world, &[], 130, 70);
     let took = screen.until("the call", |screen| screen.contains("first-call")) - started;
@@ -98,7 +96,7 @@ fn local_start(bench: &Bench) -> Duration {
     took
 }
 
-fn new_call(home: &Home, screen: &Terminal, number: usize) -> Duration {
+pub(crate) fn new_call(home: &Home, screen: &Terminal, number: usize) -> Duration {
     let (key, started) = (format!("call-{number:02}"), Instant::now());
     home.call(&key, "Which?", "why").unwrap();
     let took = screen.until(&key, |screen| screen.contains(&key)) - started;

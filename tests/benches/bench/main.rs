@@ -7,7 +7,9 @@
 
 mod calls;
 mod footprint;
+mod local;
 mod one_home;
+mod routes;
 mod scale;
 mod web;
 
@@ -29,8 +31,13 @@ fn main() {
         ("calls", calls::run),
         ("generated", || one_home::run(false)),
         ("real", || one_home::run(true)),
+        ("answer", local::answer),
+        ("quiet", local::quiet),
+        ("fallback", routes::fallback),
+        ("far", routes::far),
         ("cache", scale::cached_start),
-        ("scale", scale::deck),
+        ("scale", || scale::deck(&[100, 1000])),
+        ("huge", || scale::deck(&[5000])),
         ("team", scale::team),
         ("agent", footprint::agent),
         ("growth", footprint::growth),
@@ -50,8 +57,8 @@ fn main() {
         scenarios.map(|(name, _)| name)
     );
     let usual = |name: &str| match name {
-        "soak" | "wall" => false,
-        "real" => env::var_os("FIRSTMATE_ROOT").is_some(),
+        "soak" | "wall" | "huge" | "far" => false,
+        "real" | "answer" | "quiet" | "fallback" => env::var_os("FIRSTMATE_ROOT").is_some(),
         _ => true,
     };
     for (name, run) in scenarios {

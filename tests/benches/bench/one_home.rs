@@ -13,8 +13,7 @@ use std::{
 
 const OLD_REST: Duration = Duration::from_secs(20);
 pub(crate) const SAMPLES: usize = 40;
-/// Four rounds of asking again about working tasks.
-const IDLE: Duration = Duration::from_secs(104);
+const IDLE: Duration = Duration::from_secs(120);
 const STATUSES: [&str; 5] = [
     "working: on",
     "working: on",
@@ -25,7 +24,7 @@ const STATUSES: [&str; 5] = [
 
 pub(crate) struct Bench {
     pub(crate) home: Home,
-    root: PathBuf,
+    pub(crate) root: PathBuf,
     pub(crate) account: PathBuf,
     _firstmate: Option<RealHome>,
 }
@@ -33,13 +32,17 @@ pub(crate) struct Bench {
 impl Bench {
     /// A home of 50 tasks and one call, on the host of a world that has not been told of it yet.
     pub(crate) fn create(world: &World, real: bool) -> Self {
+        Self::with_tasks(world, real, &STATUSES.repeat(10))
+    }
+
+    pub(crate) fn with_tasks(world: &World, real: bool, statuses: &[&str]) -> Self {
         let account = world.fleet.host("reef-host");
-        let firstmate = real.then(|| RealHome::create(&account, &["jq"]));
+        let firstmate = real.then(|| RealHome::create(&account, &["jq", "node", "tasks-axi"]));
         let home = match &firstmate {
             Some(real) => real.home.clone(),
             None => Home::create(&account.join("home")).unwrap(),
         };
-        for (number, status) in (0..50).zip(STATUSES.iter().cycle()) {
+        for (number, status) in statuses.iter().enumerate() {
             let id = format!("task-{number:02}");
             match &firstmate {
                 Some(real) => real.start(&id, "Work", status),
@@ -67,6 +70,12 @@ impl Bench {
         world.write(".local/state/fleet-deck/board.json", view);
     }
 
+    pub(crate) fn configure_here(&self, world: &World) {
+        self.configure(world, "");
+        let tools = self.account.join(".local/bin");
+        let _ = std::os::unix::fs::symlink(tools, world.path(".local/bin"));
+    }
+
     pub(crate) fn serve_over_ssh(&self, world: &mut World) -> SshHost {
         world
             .fleet
@@ -92,7 +101,7 @@ pub(crate) fn await_rest(agent: Process) {
 
 pub(crate) fn run(real: bool) {
     let mut world = crate::world();
-    let bench = Bench::create(&world, real);
+    let bench = Bench::with_tasks(&world, real, &["working: on"; 50]);
     let (walk, walk_cpu, old_share) = bench.baseline();
     let host = bench.serve_over_ssh(&mut world);
     let started = Instant::now();
@@ -117,7 +126,6 @@ pub(crate) fn run(real: bool) {
     );
 
     let agent = host.agents()[0];
-    await_rest(agent);
     let cpu = || {
         [agent, screen.process()]
             .iter()
@@ -125,14 +133,15 @@ pub(crate) fn run(real: bool) {
             .map(|(own, children)| own + children)
             .sum::<f64>()
     };
+    let before_its_walk = cpu();
+    await_rest(agent);
+    let own_walk_cpu = (cpu() - before_its_walk).max(walk_cpu);
     let (before, bytes) = (cpu(), host.relay.bytes());
     bench.home.beat().unwrap();
     sleep(IDLE);
     let between_walks = (cpu() - before) / IDLE.as_secs_f64();
-    let share = between_walks
-        + walk_cpu
-            / (walk + (40 * walk).clamp(Duration::from_secs(300), Duration::from_secs(1800)))
-                .as_secs_f64();
+    let rest = (100 * walk).clamp(Duration::from_secs(300), Duration::from_secs(3600));
+    let share = between_walks + own_walk_cpu / (walk + rest).as_secs_f64();
     report(
         "idle: CPU between walks, children included",
         format!("{:.2}% of a core", 100.0 * between_walks),
@@ -162,32 +171,22 @@ pub(crate) fn run(real: bool) {
 }
 
 impl Bench {
+    pub(crate) fn command(&self, script: &str) -> Command {
+        let mut command = Command::new(self.root.join("bin").join(script));
+        let path = format!("{}/.local/bin:/usr/local/bin:/usr/bin:/bin", self.account.display());
+        command.env_clear().env("PATH", path);
+        command.env("HOME", &self.account).env("FM_HOME", &self.home.dir);
+        command
+    }
+
     pub(crate) fn script(
         &self,
         name: &str,
         arguments: &[&str],
         env: &[(&str, &Path)],
     ) -> (String, Duration) {
-        let (mut command, started) = (
-            Command::new(self.root.join("bin").join(name)),
-            Instant::now(),
-        );
-        command
-            .args(arguments)
-            .env_clear()
-            .env("HOME", &self.account)
-            .env("FM_HOME", &self.home.dir)
-            .envs(env.iter().copied());
-        let output = command
-            .env(
-                "PATH",
-                format!(
-                    "{}/.local/bin:/usr/local/bin:/usr/bin:/bin",
-                    self.account.display()
-                ),
-            )
-            .output()
-            .unwrap();
+        let (mut command, started) = (self.command(name), Instant::now());
+        let output = command.args(arguments).envs(env.iter().copied()).output().unwrap();
         assert!(output.status.success(), "{output:?}");
         (String::from_utf8(output.stdout).unwrap(), started.elapsed())
     }

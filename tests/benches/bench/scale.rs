@@ -13,10 +13,10 @@ use std::{
     time::{Duration, Instant},
 };
 
-/// Homes of 20 cards, ten to an agent, each agent behind the stand-in ssh.
+/// A captain's mates, each of 20 cards, ten to an agent, each agent behind the stand-in ssh.
 pub(crate) fn fleet(count: usize) -> (World, Vec<Home>) {
     let world = crate::world();
-    let mut config = "homes_only = true\n".to_owned();
+    let mut registry = String::new();
     let make = |number: usize| {
         let host = format!("host-{}", number / 10);
         if number.is_multiple_of(10) {
@@ -48,15 +48,20 @@ pub(crate) fn fleet(count: usize) -> (World, Vec<Home>) {
             "needed before launch",
         )
         .unwrap();
-        config += &format!(
-            "[[home]]\nlabel = 'home-{number}'\nhost = '{host}'\npath = '{}'\nroot = '{}'\n",
+        registry += &format!(
+            "- home-{number} - A mate (host: {host}; root: {}; home: {}; scope: all; projects: ; \
+             added 2026-01-01)\n",
+            world.captain.dir.display(),
+            home.dir.display(),
+        );
+        home]]\nlabel = 'home-{number}'\nhost = '{host}'\npath = '{}'\nroot = '{}'\n",
             home.dir.display(),
             world.captain.dir.display()
         );
         home
     };
     let homes = (0..count).map(make).collect();
-    world.config(&config);
+    world.captain.write("data/secondmates.md", &registry).unwrap();
     (world, homes)
 }
 
@@ -120,17 +125,18 @@ pub(crate) fn settle(process: Process, homes: &[Home]) {
     }
 }
 
-pub(crate) fn deck() {
-    for count in [100, 1000] {
+pub(crate) fn deck(counts: &[usize]) {
+    for count in counts.iter().copied() {
         let ((world, homes), started) = (fleet(count), Instant::now());
         let mut screen = Terminal::open(&world, &[], 160, 48);
-        screen.see(&format!("All ({})", 20 * count));
-        let is_current =
-            |screen: String| !screen.contains("need a look") && !screen.contains("loading");
-        within(10 * PATIENCE, || is_current(screen.screen()));
+        let is_current = |screen: String| {
+            let is_whole = screen.contains(&format!("All ({})", 20 * count));
+            is_whole && !screen.contains("need a look") && !screen.contains("loading")
+        };
+        assert!(within(10 * PATIENCE, || is_current(screen.screen())), "{}", screen.screen());
         report(
             &format!("{count} homes: start with no cache to all current"),
-            millis(started.elapsed()),
+            format!("{}, {:.2} s of the deck's CPU", millis(started.elapsed()), screen.process().cpu_seconds().0),
         );
         settle(screen.process(), &homes);
         screen.press("h").see("┏━ task-0");

@@ -76,7 +76,7 @@ fn many_pages() {
     let (world, homes) = fleet(200);
     let web = Web::start(&world);
     let (client, server) = (WebClient::pair(&web.link), web.running.process());
-    client.see("/", "live · 200 homes");
+    client.see("/", "live · 201 homes");
     settle(server, &homes);
     let _stalled = client.follow("/board");
     let probe = |number: usize| format!("probe {number}.");

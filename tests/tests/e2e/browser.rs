@@ -1,13 +1,13 @@
 //! Runs each file of `tests/browser/` in a real Chromium, on a fleet of its own.
 
 use fleet_tests::*;
-use std::{env, io::Write};
+use std::io::Write;
 
 fn run(file: &str, world: &World) {
     let output = match browser_script(file, world) {
         Ok(mut script) => script.output().unwrap(),
         Err(why) => {
-            assert!(env::var_os("CI").is_none(), "{why}");
+            assert!(!is_ci(), "{why}");
             // The test harness would swallow eprintln!.
             let _ = writeln!(std::io::stderr(), "skipped tests/browser/{file}: {why}");
             return;

@@ -24,7 +24,7 @@ fn remote_panes_give_badges_tokens_other_agents_and_an_attach() {
     far.add_agent("blog", "/blog".as_ref(), "blocked");
     let mut terminal = Terminal::open(&world, &[], 160, 20);
     terminal
-        .see("↓ 55.5k tokens")
+        .see("↓ 55.5k this turn")
         .see("1 needs you: 1 prompt · 1 other agent")
         .see("⌖ reef-host");
     far.set_status(&pane, "blocked");

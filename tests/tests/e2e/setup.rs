@@ -26,17 +26,17 @@ fn a_failed_install_leaves_the_old_agent_working() {
 
     world.write("broken", "#!/bin/sh\necho wrong libc >&2; exit 1\n");
     install("broken").ends(1, "wrong libc");
-    fs::write(
-        world.path("foreign"),
-        [&b"\xcf\xfa\xed\xfe\x07\0\0\x01"[..], &[0; 32]].concat(),
-    )
-    .unwrap();
-    install("foreign").ends(1, "is for macos-x86_64");
+    let (header, platform): (&[u8], _) = match cfg!(target_os = "macos") {
+        true => (b"\x7fELF\0\0\0\0\0\0\0\0\0\0\0\0\0\0\x3e\0", "linux-x86_64"),
+        false => (b"\xcf\xfa\xed\xfe\x07\0\0\x01", "macos-x86_64"),
+    };
+    fs::write(world.path("foreign"), [header, &[0; 32]].concat()).unwrap();
+    install("foreign").ends(1, &format!("is for {platform}"));
     install("absent").ends(1, "--binary");
     let ssh = fs::read_to_string(world.dir().join("bin/ssh")).unwrap();
     let cut_short = ssh.replace(
-        r#"sh -c "exec $3""#,
-        r#"sh -c "$(printf %s "$3" | sed 's/head -c [0-9]*/head -c 999/')""#,
+        r#"sh -c "$*""#,
+        r#"sh -c "$(printf %s "$*" | sed 's/head -c [0-9]*/head -c 999/')""#,
     );
     sample::write_program(&world.dir().join("bin/ssh"), &cut_short).unwrap();
     world

@@ -5,7 +5,7 @@ use serde_json::json;
 use std::{fs, process::Command};
 
 /// Runs a case for each pairing, with the mate `reef` and its agent behind the server.
-fn each(options: &str, case: impl Fn(&mut World, &mut SshHost, &str) + Sync) {
+pub(crate) fn each(options: &str, case: impl Fn(&mut World, &mut SshHost, &str) + Sync) {
     std::thread::scope(|scope| {
         for (kind, client) in Kind::available()
             .into_iter()
@@ -27,7 +27,7 @@ fn each(options: &str, case: impl Fn(&mut World, &mut SshHost, &str) + Sync) {
     });
 }
 
-fn fleet(kind: Kind, options: &str) -> (World, SshHost) {
+pub(crate) fn fleet(kind: Kind, options: &str) -> (World, SshHost) {
     let mut world = World::default();
     world
         .agent_mate("reef")
@@ -38,7 +38,7 @@ fn fleet(kind: Kind, options: &str) -> (World, SshHost) {
 }
 
 #[track_caller]
-fn assert_reached(world: &World, route: &str) {
+pub(crate) fn assert_reached(world: &World, route: &str) {
     let home = world.home("reef");
     assert!(
         home["route"].to_string().contains(route)
@@ -49,7 +49,7 @@ fn assert_reached(world: &World, route: &str) {
 }
 
 #[track_caller]
-fn assert_refused(world: &World, link: &str, words: &str) {
+pub(crate) fn assert_refused(world: &World, link: &str, words: &str) {
     let home = world.home("reef");
     assert!(
         home["link"] == link

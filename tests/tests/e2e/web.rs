@@ -21,7 +21,7 @@ fn answer(client: &WebClient, form: &[(String, String)], order: &str, text: &str
     client.post("/orders", &fields)
 }
 
-fn home_id(world: &World, label: &str) -> String {
+pub(crate) fn home_id(world: &World, label: &str) -> String {
     world.home(label)["id"].as_str().unwrap().into()
 }
 
@@ -171,7 +171,7 @@ fn stopping_sends_a_decision_that_still_waits() {
 }
 
 /// Every page and part about the home's tasks, and the first update of each page.
-fn all_that_is_sent(client: &WebClient, home: &str) -> String {
+pub(crate) fn all_that_is_sent(client: &WebClient, home: &str) -> String {
     let query = format!("?home={home}&id=ask&which=call");
     let pages = [
         "/",
@@ -256,6 +256,36 @@ fn a_teams_roles_and_limits_hold_on_every_page() {
     eventually("the token's browser is out", || {
         captain.get("/").status == 401
     });
+}
+
+/// People bookmark these, and an installed app or a notification that was sent long ago opens them.
+#[test]
+fn the_addresses_that_are_meant_to_last_are_served() {
+    let world = World::default();
+    world.captain.call("ask", "Which way?", "why").unwrap();
+    let (home, web) = (home_id(&world, "captain"), Web::start(&world));
+    let client = WebClient::pair(&web.link);
+    let about_the_call = [
+        "/".to_owned(),
+        "/wall".into(),
+        format!("/board?home={home}&filter=way&show=captains_call"),
+        format!("/task?home={home}&id=ask"),
+        format!("/need?home={home}&id=ask&which=call"),
+    ];
+    for address in about_the_call {
+        client.see(&address, "Which way?");
+    }
+    for address in [
+        "/history",
+        "/receipts",
+        "/thread",
+        "/hosts",
+        "/settings",
+        "/worker.js",
+        "/manifest.json",
+    ] {
+        client.get(address).is(200, "");
+    }
 }
 
 #[test]

@@ -63,6 +63,7 @@ impl Rig {
     /// The homes that fail `sound`, which is given a deck's HOME and whether its cards are true.
     fn unsound(&mut self, blind: &[usize], sound: impl Fn(&Value, bool) -> bool) -> Vec<Value> {
         let (truths, mut unsound) = ([0, 1, 2, 3].map(|home| self.truth(home)), Vec::new());
+        let mut falsehoods = Vec::new();
         for (index, deck) in self
             .decks
             .iter()
@@ -81,7 +82,9 @@ impl Rig {
                         )
                     })
                     .collect();
-                if !sound(&home, Some(&shown) == truth.as_ref()) {
+                let is_true = Some(&shown) == truth.as_ref();
+                falsehoods.push(((index, *label), home["current"] == true && !is_true));
+                if !sound(&home, is_true) {
                     unsound.push(serde_json::json!([
                         index,
                         label,
@@ -94,7 +97,33 @@ impl Rig {
                 }
             }
         }
+        for (place, is_false) in falsehoods {
+            self.time_falsehood(place, is_false);
+        }
         unsound
+    }
+
+    fn time_falsehood(&mut self, place: (usize, &'static str), is_false: bool) {
+        if !is_false {
+            self.false_since.remove(&place);
+            return;
+        }
+        let lasted = self
+            .false_since
+            .entry(place)
+            .or_insert_with(Instant::now)
+            .elapsed();
+        let longest = &mut self.longest_falsehoods[usize::from(place.1 == "lagoon")];
+        *longest = lasted.max(*longest);
+        assert!(
+            lasted < PATIENCE,
+            "{}: {place:?} stays falsely current",
+            self.context
+        );
+    }
+
+    pub(crate) fn take_longest_falsehoods(&mut self) -> [Duration; 2] {
+        std::mem::take(&mut self.longest_falsehoods)
     }
 
     #[track_caller]
@@ -119,9 +148,11 @@ impl Rig {
         );
     }
 
-    pub(crate) fn check_honest(&mut self, blind: &[usize]) {
+    /// Watches for as long as the fault `lasts`, and until no home is falsely current.
+    pub(crate) fn check_honest(&mut self, blind: &[usize], lasts: Duration) {
+        let over_at = Instant::now() + lasts;
         self.await_sound("shown as current, and not so", blind, |home, is_true| {
-            is_true || home["current"] != true
+            Instant::now() >= over_at && (is_true || home["current"] != true)
         });
     }
 
@@ -136,7 +167,9 @@ impl Rig {
         })
     }
 
-    pub(crate) fn check_no_card_was_lost(&self, fault: Fault) {
+    /// Reads every line that the decks have printed: no tab was emptied, and none that was current
+    /// went back to an earlier round.
+    pub(crate) fn check_history(&self, fault: Fault) {
         for (index, (deck, label)) in self
             .decks
             .iter()
@@ -144,6 +177,17 @@ impl Rig {
             .enumerate()
         {
             let history = deck.take_history(label);
+            let round = |home: &Value| -> Option<usize> {
+                let detail = card(home, "work")["detail"].as_str()?.to_owned();
+                detail.strip_prefix("round ")?.parse().ok()
+            };
+            let current = history.iter().filter(|home| home["current"] == true);
+            let rounds: Vec<usize> = current.filter_map(round).collect();
+            assert!(
+                rounds.is_sorted(),
+                "{}: {label} went back: {rounds:?}",
+                self.context
+            );
             let emptied = history
                 .iter()
                 .skip_while(|home| card(home, "anchor").is_null())
@@ -156,41 +200,6 @@ impl Rig {
                 index / 4
             );
         }
-    }
-
-    pub(crate) fn check_answer(&self, home: usize, key: &str, code: Option<i32>) {
-        let receipts = || {
-            let stores = [&[][..], &["--server", &self.server.address]]
-                .map(|flags| self.world.deck(&[flags, &["receipts", "--json"]].concat()));
-            let all = stores
-                .iter()
-                .flat_map(|listed| serde_json::from_str::<Value>(&listed.stdout).ok())
-                .flat_map(|listed| listed["receipts"].as_array().unwrap().clone());
-            all.filter(|receipt| receipt["task"] == key)
-                .map(|receipt| receipt["state"].as_str().unwrap().to_owned())
-                .collect::<Vec<_>>()
-        };
-        let is_final =
-            |state: &String| ["recorded", "owner notified", "refused"].contains(&state.as_str());
-        let taken = |home: &sample::Home| {
-            home.read("state/intake.log")
-                .lines()
-                .filter(|line| line.starts_with(&format!("{key}\t")))
-                .count()
-        };
-        // The server lists its receipts again a moment after their folder has come back.
-        let settled = within(PATIENCE, || {
-            let (states, mut expected) = (receipts(), [0; 4]);
-            expected[home] = states.iter().filter(|state| *state != "refused").count();
-            states.iter().all(is_final) && self.homes.each_ref().map(taken) == expected
-        });
-        let times = self.homes.each_ref().map(taken);
-        assert!(
-            settled && times[home] <= 1 && (code != Some(0) || times[home] == 1),
-            "{}: receipts {:?}, exit {code:?}, taken by the homes {times:?}",
-            self.context,
-            receipts()
-        );
     }
 
     pub(crate) fn measure(&self) -> Vec<usize> {

@@ -30,7 +30,20 @@ pub(crate) enum Fault {
     DiskFull,
     DamageFile,
     Rogue(Trick),
+    /// A file of some home blocks whoever opens it.
+    Stall,
+    /// reef's host dials in as well, and its SSH link is cut.
+    SecondRoute,
+    /// While an answer is held, its call is released, and raised again with another question.
+    RaiseAgain,
+    /// This runs before each way of telling a first mate.
+    FirstMate(&'static str),
+    LockDatabase,
+    DamageDatabase,
+    Browsers,
 }
+
+const DATABASES: [&str; 2] = ["deck.db", "server/deck.db"];
 
 const SCRIPTS: [&str; 6] = [
     r#"while grep -q "grep -q" "$0"; do sleep 0.2; done"#,
@@ -49,6 +62,14 @@ impl Fault {
             Self::DeleteHome,
             Self::StateUnwritable,
             Self::DiskFull,
+            Self::Stall,
+            Self::SecondRoute,
+            Self::RaiseAgain,
+            Self::FirstMate("echo nobody is there >&2; exit 1"),
+            Self::FirstMate("sleep 5"),
+            Self::LockDatabase,
+            Self::DamageDatabase,
+            Self::Browsers,
         ];
         all.extend([Self::DamageFile; 4]);
         all.extend(
@@ -128,7 +149,7 @@ impl Rig {
         }
     }
 
-    pub(crate) fn inject(&mut self, fault: Fault, sender: Process) -> Injury {
+    pub(crate) fn inject(&mut self, fault: Fault, sender: Process, key: &str) -> Injury {
         let (home, state) = (
             self.homes[self.random.usize(..4)].clone(),
             self.world.path(".local/state/fleet-deck"),
@@ -147,10 +168,7 @@ impl Rig {
                 processes
                     .iter()
                     .for_each(|process| process.signal(Signal::STOP));
-                // Left to chance, most freezes would be too short for a peer to give up.
-                let length = Duration::from_secs(if self.random.u8(..4) == 0 { 20 } else { 0 });
                 healed_by(move |_| {
-                    sleep(length);
                     processes
                         .iter()
                         .for_each(|process| process.signal(Signal::CONT));
@@ -237,6 +255,43 @@ impl Rig {
                     rig.revive();
                 })
             }
+            Fault::Stall => {
+                let lease = stall(&home.dir.join("state/work.busy-state"), "");
+                healed_by(move |_| drop(lease))
+            }
+            Fault::SecondRoute => self.add_second_route(),
+            Fault::RaiseAgain => {
+                eventually("the answer is held", || !sender.is_alive());
+                self.homes[1]
+                    .call(key, "Quite another question?", "why")
+                    .unwrap();
+                healed_by(|rig| rig.relay(0).set(Flow::Open))
+            }
+            Fault::FirstMate(line) => self.hinder_first_mates(line),
+            Fault::LockDatabase => {
+                let locks = DATABASES.map(|file| {
+                    let connection = rusqlite::Connection::open(state.join(file)).unwrap();
+                    connection.execute_batch("BEGIN EXCLUSIVE").unwrap();
+                    connection
+                });
+                sleep(Duration::from_secs(self.random.u64(..15)));
+                healed_by(move |_| drop(locks))
+            }
+            Fault::DamageDatabase => {
+                for (victim, file) in [Victim::Deck, Victim::Server].into_iter().zip(DATABASES) {
+                    self.kill(victim, sender);
+                    let _ = fs::remove_file(state.join(format!("{file}-wal")));
+                    fs::write(state.join(file), [b'x'; 5000]).unwrap();
+                }
+                self.revive();
+                healed_by(|_| {})
+            }
+            Fault::Browsers => {
+                let browser = WebClient::of_member(&self.world, key, "viewer", &[]);
+                let mut pages: Vec<Page> = (0..30).map(|_| browser.follow("/board")).collect();
+                pages.truncate(10);
+                healed_by(move |_| drop(pages))
+            }
             Fault::Rogue(trick) => {
                 let rogue = rogue::dial(
                     &self.server.address,
@@ -254,6 +309,49 @@ impl Rig {
             _ => Vec::new(),
         };
         Injury { blind, ..injury }
+    }
+
+    fn add_second_route(&mut self) -> Injury {
+        let (account, invitation) = (self.world.fleet.host("reef-host"), self.world.path("twin"));
+        fs::write(&invitation, &self.invitations[2]).unwrap();
+        let mut agent = self.world.command(
+            "edge-agent",
+            &["--connect", &self.server.address, "--allow-writes"],
+        );
+        agent
+            .arg("--invitation-file")
+            .arg(invitation)
+            .arg("--home")
+            .arg(&self.homes[1].dir);
+        agent
+            .env("FLEET_DECK_RUNTIME_DIR", account.join("run"))
+            .env("HOME", &account);
+        let agent = Running::start(agent, &account.join("twin.log"));
+        self.relay(0).set(Flow::Cut);
+        self.decks[0].until("reef", |home| home["link"] == "offline");
+        self.decks[1].until("reef", |home| home["current"] == true);
+        healed_by(move |rig| {
+            rig.relay(0).set(Flow::Open);
+            drop(agent);
+        })
+    }
+
+    fn hinder_first_mates(&self, line: &str) -> Injury {
+        let scripts = self.homes.iter().flat_map(|home| {
+            ["fm-send.sh", "fm-inbox.sh"].map(|name| home.dir.join("bin").join(name))
+        });
+        let sound: Vec<(PathBuf, String)> = scripts
+            .filter_map(|path| Some((path.clone(), fs::read_to_string(path).ok()?)))
+            .collect();
+        for (path, text) in &sound {
+            sample::write_program(path, &text.replacen('\n', &format!("\n{line}\n"), 1)).unwrap();
+        }
+        sleep(Duration::from_secs(2));
+        healed_by(move |_| {
+            for (path, text) in sound {
+                sample::write_program(&path, &text).unwrap();
+            }
+        })
     }
 
     /// The laptop and reef's host stop. They wake with their connections alive, or dead.

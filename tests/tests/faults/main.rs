@@ -1,12 +1,13 @@
 //! Breaks a running fleet in seeded ways, while its homes change and its calls are answered.
 //!
 //! By default each kind of fault is tried once. `FAULTS` asks for more, drawn by `FAULT_SEED`, and
-//! `FAULT_FLEETS` says how many fleets share them.
+//! `FAULT_FLEETS` says how many fleets share them. Only such a run is held to the time limits.
 
 #![cfg(target_os = "linux")]
 #![allow(clippy::unwrap_used, clippy::panic)]
 
 mod checks;
+mod decisions;
 mod faults;
 mod rig;
 
@@ -36,6 +37,7 @@ fn the_board_tells_the_truth_and_recovers_from_every_fault() {
         setting("FAULT_FLEETS").unwrap_or(6) as usize,
         Mutex::new(Vec::new()),
     );
+    let falsely_current = &Mutex::<[(Duration, String); 2]>::default();
     std::thread::scope(|scope| {
         for number in 0..fleets {
             let (share, random, recoveries) = (
@@ -44,35 +46,43 @@ fn the_board_tells_the_truth_and_recovers_from_every_fault() {
                 &recoveries,
             );
             scope.spawn(move || {
-                let mut rig = Rig::start(random);
+                let mut rig = Rig::start(random, number % 2 == 1);
                 for (round, fault) in share.enumerate() {
                     rig.context = format!("seed {seed}, fleet {number}, round {round}, {fault:?}");
                     let took = rig.suffer(*fault, round);
                     recoveries.lock().unwrap().push((took, *fault));
+                    for (longest, of_rig) in falsely_current
+                        .lock()
+                        .unwrap()
+                        .iter_mut()
+                        .zip(rig.take_longest_falsehoods())
+                    {
+                        *longest = (*longest).max((of_rig, rig.context.clone()));
+                    }
                 }
                 rig.stop();
             });
         }
     });
-    let mut recoveries = recoveries.into_inner().unwrap();
-    for (index, homes) in [
-        "homes with a collector beside them",
-        "all homes, fm-on.sh included",
-    ]
-    .into_iter()
-    .enumerate()
-    {
+    let (mut recoveries, mut are_in_time) = (recoveries.into_inner().unwrap(), true);
+    let routes = [("with a collector beside it", 30), ("through fm-on.sh", 60)];
+    for (index, (route, seconds)) in routes.into_iter().enumerate() {
+        let limit = Duration::from_secs(seconds);
         recoveries.sort_by_key(|(took, _)| std::cmp::Reverse(took[index]));
         let late = recoveries
             .iter()
-            .filter(|(took, _)| took[index] > Duration::from_secs(30))
+            .filter(|(took, _)| took[index] > limit)
             .count();
         let (median, (slowest, fault)) = (recoveries[recoveries.len() / 2].0[index], recoveries[0]);
+        let (falsehood, context) = &falsely_current.lock().unwrap()[index];
         println!(
-            "{} faults, {homes}: recovery took {median:.1?} at the median, over 30 s {late} \
-             times, and at most {:.1?} ({fault:?})",
+            "{} faults, a home {route}: recovery took {median:.1?} at the median, over {limit:?} \
+             {late} times, and at most {:.1?} ({fault:?}). It was falsely current for at most \
+             {falsehood:.1?} ({context})",
             recoveries.len(),
             slowest[index]
         );
+        are_in_time &= late == 0 && *falsehood <= limit;
     }
+    assert!(are_in_time || setting("FAULTS").is_none());
 }

@@ -3,7 +3,10 @@
 use crate::faults::Fault;
 use fleet_tests::*;
 use sample::Home;
-use std::time::Duration;
+use std::{
+    collections::HashMap,
+    time::{Duration, Instant},
+};
 
 pub(crate) const LABELS: [&str; 4] = ["captain", "reef", "lagoon", "captain@skiff"];
 
@@ -19,7 +22,11 @@ pub(crate) struct Rig {
     pub(crate) hosts: [SshHost; 2],
     /// In the order of [`LABELS`].
     pub(crate) homes: [Home; 4],
-    pub(crate) invitations: [String; 2],
+    pub(crate) invitations: [String; 3],
+    /// By deck and label, since when a home has been shown as current and not been so.
+    pub(crate) false_since: HashMap<(usize, &'static str), Instant>,
+    /// Of the homes with a collector beside them, and of the one without.
+    pub(crate) longest_falsehoods: [Duration; 2],
     /// How many the long-lived processes hold on a sound fleet.
     pub(crate) descriptors: usize,
     pub(crate) laptop: World,
@@ -27,7 +34,7 @@ pub(crate) struct Rig {
 }
 
 impl Rig {
-    pub(crate) fn start(random: fastrand::Rng) -> Self {
+    pub(crate) fn start(random: fastrand::Rng, is_late: bool) -> Self {
         let (mut world, laptop) = (World::default(), World::default());
         world.config("bearings_timeout = 10\nbearings_secs = 2");
         let homes = [
@@ -37,7 +44,12 @@ impl Rig {
             laptop.captain.clone(),
         ];
         for home in &homes {
+            if is_late {
+                home.make_late().unwrap();
+            }
             home.chart("anchor", "Always here").unwrap();
+            let dated = "Some day? (hold: why) (hold-kind: captain) (hold-until: 2999-01-01)";
+            home.put("Queued", "someday", dated).unwrap();
             home.start("work", "Work", "working: on").unwrap();
             home.call("q0", "Which?", "why").unwrap();
         }
@@ -46,9 +58,9 @@ impl Rig {
             ("lagoon-host", Kind::Russh),
         ]
         .map(|(alias, kind)| SshHost::start(&mut world, alias, kind, ""));
-        let server = Server::start(&world);
+        let server = Server::with_web(&world);
         world.log_in(&server, &world.invite("decider", "captain", &[]));
-        let invitations = ["skiff", "rogue"].map(|name| world.invite(name, "host", &[]));
+        let invitations = ["skiff", "rogue", "twin"].map(|name| world.invite(name, "host", &[]));
         let dialler = server.dial_in(&laptop, &invitations[0], &[&homes[3]], &["--allow-writes"]);
         let decks = [
             world.watch(&[]),
@@ -63,7 +75,8 @@ impl Rig {
             hosts,
             homes,
             invitations,
-
+            false_since: HashMap::new(),
+            longest_falsehoods: Default::default(),
             descriptors: 0,
             laptop,
             world,
@@ -99,7 +112,15 @@ impl Rig {
 
     /// Returns how long the board took to be whole again once the fault was lifted.
     pub(crate) fn suffer(&mut self, fault: Fault, round: usize) -> [Duration; 2] {
-        let (target, key) = (self.random.usize(..4), format!("q{round}"));
+        let (mut target, key) = (self.random.usize(..4), format!("q{round}"));
+        let is_raised_again = fault == Fault::RaiseAgain;
+        if is_raised_again {
+            target = 1;
+            self.hosts[0].relay.set(Flow::Cut);
+            for deck in &self.decks {
+                deck.until("reef", |home| home["link"] == "offline");
+            }
+        }
         let through_server = target == 3 || self.random.bool();
         let name = format!("{}/{key}", LABELS[target]);
         let server = ["--server", &self.server.address];
@@ -110,17 +131,33 @@ impl Rig {
         );
         // The fault lands before, during or after the send.
         std::thread::sleep(Duration::from_millis(self.random.u64(..400)));
-        let injury = self.inject(fault, sender.process());
+        let loses_receipts = fault == Fault::DamageDatabase;
+        if loses_receipts {
+            self.check_answer(target, &key, through_server, sender.exit_code());
+        }
+        let injury = self.inject(fault, sender.process(), &key);
         for home in self.homes.iter().filter(|home| home.dir.exists()) {
             home.beat().unwrap();
-            home.status("work", ["done: green", "working: again"][round % 2])
+            let verb = ["done", "working"][round % 2];
+            home.status("work", &format!("{verb}: round {round}"))
                 .unwrap();
         }
-        self.check_honest(&injury.blind);
+        // Left to chance, most faults would be too short for a peer to give up.
+        let is_long = matches!(fault, Fault::Freeze(_) | Fault::Link(..) | Fault::Stall)
+            && self.random.u8(..4) == 0;
+        self.check_honest(
+            &injury.blind,
+            Duration::from_secs(if is_long { 20 } else { 1 }),
+        );
         (injury.heal)(self);
         let took = self.check_recovered();
-        self.check_answer(target, &key, sender.exit_code());
-        self.check_no_card_was_lost(fault);
+        if is_raised_again {
+            self.check_answer(target, &key, through_server, None);
+            self.check_not_taken(target, &key);
+        } else if !loses_receipts {
+            self.check_answer(target, &key, through_server, sender.exit_code());
+        }
+        self.check_history(fault);
         // The intake is idle now, so the backlog can be rewritten safely.
         for home in &self.homes {
             home.remove(&key).unwrap();
@@ -128,6 +165,7 @@ impl Rig {
                 .unwrap();
         }
         self.check_recovered();
+        self.check_every_hold_is_listed(&format!("q{}", round + 1));
         self.check_nothing_is_left();
         took
     }

@@ -1,0 +1,85 @@
+//! A mate with no agent, read through `fm-on.sh`.
+
+use crate::prepend;
+use fleet_tests::*;
+use serde_json::json;
+
+#[test]
+fn a_login_that_prints_something_spoils_no_card_and_no_answer() {
+    let world = World::default();
+    let reef = world.remote_mate("reef");
+    std::fs::write(
+        world.fleet.host("reef-host").join("greeting"),
+        "Welcome\n{ no newline",
+    )
+    .unwrap();
+    reef.start("work", "Work", "working: on").unwrap();
+    reef.call("ask", "Which?", "why").unwrap();
+    reef.card(
+        "ask",
+        r#""options": [{"value": "eu", "label": "Europe"}], "close": "done""#,
+    )
+    .unwrap();
+    let home = world.home("reef");
+    assert_eq!(
+        (&home["data"], ids(&home, "underway")),
+        (&json!("fresh"), vec!["work".into()])
+    );
+    world.deck(&["calls", "reef/ask"]).ends(0, "Europe");
+    world
+        .deck(&["answer", "reef/ask", "--text", "eu", "--done"])
+        .ends(0, "closed");
+}
+
+#[test]
+fn calls_keep_coming_while_a_walk_waits_out_its_rest() {
+    let world = World::default();
+    let reef = world.remote_mate("reef");
+    let walks = reef.dir.join("state/walks");
+    prepend(
+        &reef,
+        "fm-bearings-snapshot.sh",
+        &format!("echo >>{}; sleep 10", walks.display()),
+    );
+    let watch = world.watch(&[]);
+    watch.until_fresh("reef");
+    for (count, key) in ["first", "second", "third"].into_iter().enumerate() {
+        reef.call(key, "Which?", "why").unwrap();
+        watch.until("reef", |home| ids(home, "captains_call").len() == count + 1);
+    }
+    assert!(reef.read("state/walks").lines().count() <= 2);
+}
+
+#[test]
+fn an_away_homes_tasks_come_from_its_own_summary() {
+    let world = World::default();
+    let reef = world.remote_mate("reef");
+    reef.start("work", "Work", "working: on").unwrap();
+    let summary = json!({
+        "schema": "fm-secondmate-home-summary.v1",
+        "generated_epoch": fleet_proto::now() - 250,
+        "endpoints": [{"id": "work", "state": "working"}],
+        "active_children": [{"id": "work", "doing": "validating (running)"}],
+    });
+    reef.write("state/home-summary.json", &summary.to_string())
+        .unwrap();
+    reef.write("state/.afk", "").unwrap();
+    let watch = world.watch(&[]);
+    let home = watch.until("reef", |home| home["data"] == "away");
+    assert_eq!(card(&home, "work")["badge"], "validating");
+    assert!(home["problem"].to_string().contains("min old"), "{home}");
+    reef.call("ask", "Which?", "why").unwrap();
+    watch.until("reef", |home| ids(home, "captains_call") == ["ask"]);
+}
+
+#[test]
+fn the_board_offers_the_agent_and_one_key_installs_it() {
+    let world = World::default();
+    world.remote_mate("reef");
+    let mut screen = Terminal::open(&world, &[], 120, 30);
+    screen
+        .see("I installs this deck's agent on reef-host")
+        .press("I");
+    screen.see("is installed and answers").see_no("I installs");
+    assert_eq!(world.home("reef")["via"], "agent");
+}
