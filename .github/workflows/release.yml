@@ -75,7 +75,6 @@ jobs:
     steps:
       - uses: actions/download-artifact@v4
         with:
-
           merge-multiple: true
       - run: |
           sha256sum -- *.tar.gz edge-agent-* > SHA256SUMS

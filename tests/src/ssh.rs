@@ -144,7 +144,7 @@ impl SshHost {
     fn start_sshd(&self) -> (u16, Daemon) {
         // sshd needs this when it runs as root.
         let _ = fs::create_dir_all("/run/sshd");
-        loop {
+        for _attempt in 0..20 {
             let port = TcpListener::bind("127.0.0.1:0")
                 .unwrap()
                 .local_addr()
@@ -183,6 +183,7 @@ impl SshHost {
                 "sshd did not start: {log}"
             );
         }
+        panic!("sshd found no free port");
     }
 
     /// OpenSSH's listener and its connections.

@@ -100,3 +100,37 @@ fn an_answer_that_either_deck_holds_is_sent_once_between_them() {
         assert_eq!(world.captain.read("state/reef.typed").lines().count(), 1);
     }
 }
+
+#[test]
+fn a_state_folder_that_the_old_programs_wrote_opens_whole() {
+    let mut world = world(true);
+    let mate = world.agent_mate("reef");
+    mate.call("ask", "Which?", "why").unwrap();
+    world.captain.call("pending", "When?", "why").unwrap();
+    let mut server = Server::start(&world);
+    world.log_in(&server, &world.invite("dana", "captain", &[]));
+    server.stop(Signal::TERM);
+    let mut board = Terminal::open(&world, &["--home", "captain"], 120, 30);
+    board.see("pending").press("\r").see("esc");
+    board.press("half an answer").see("half an answer");
+    assert_eq!(board.press("\x03").exit_code(), 0);
+    world.home("reef");
+    world.fleet.set_reachable("reef-host", false).unwrap();
+    let hold = [&YES[..], &["--hold"]].concat();
+    world.deck(&hold).ends(0, "held");
+
+    world.programs = None;
+    world.deck(&["receipts"]).ends(0, "held");
+    let mut board = Terminal::open(&world, &["--home", "captain"], 120, 30);
+    board.see("pending").press("\r").see("half an answer");
+    world.fleet.set_reachable("reef-host", true).unwrap();
+    eventually("the held answer is sent", || {
+        mate.read("state/intake.log") == ONCE
+    });
+    server.start_again(&world);
+    eventually("the old login opens the new server", || {
+        let calls = world.deck(&["--server", &server.address, "calls"]);
+        calls.stdout.contains("captain/pending")
+    });
+    assert_eq!(mate.read("state/intake.log"), ONCE);
+}

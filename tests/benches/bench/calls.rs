@@ -8,7 +8,6 @@ use crate::{
 use fleet_tests::*;
 use sample::Home;
 use std::{
-
     thread::sleep,
     time::{Duration, Instant},
 };

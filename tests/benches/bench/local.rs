@@ -1,6 +1,9 @@
 //! A home on the deck's own machine: the cost of an answer, and of watching nothing.
 
-use crate::{one_home::{Bench, await_rest}, report, spread};
+use crate::{
+    one_home::{Bench, await_rest},
+    report, spread,
+};
 use fleet_tests::*;
 use std::{
     io::Write,
@@ -29,7 +32,9 @@ pub(crate) fn answer() {
         bench.home.call(&key, "Which?", "why").unwrap();
         sleep(Duration::from_millis(1500));
         let (mut intake, started) = (bench.command("fm-captain-hold.sh"), Instant::now());
-        let intake = intake.args(["answers", "--source", "benchmark"]).stdin(Stdio::piped());
+        let intake = intake
+            .args(["answers", "--source", "benchmark"])
+            .stdin(Stdio::piped());
         let mut child = intake.stdout(Stdio::null()).spawn().unwrap();
         writeln!(child.stdin.take().unwrap(), "{key}\tyes\tyes\tdone").unwrap();
         assert!(child.wait().unwrap().success());
@@ -43,7 +48,12 @@ pub(crate) fn answer() {
         sleep(Duration::from_millis(300));
         screen.press("\x1b[B ");
         let pressed = Instant::now();
-        ours.push(screen.press("\r").until("the receipt", |it| it.contains("the task is completed")) - pressed);
+        ours.push(
+            screen
+                .press("\r")
+                .until("the receipt", |it| it.contains("the task is completed"))
+                - pressed,
+        );
         screen.press("\x1b").see_no("the task is completed");
     }
     report("bare intake", spread(bare));
@@ -62,6 +72,10 @@ pub(crate) fn quiet() {
     let share = (own_later - own + children_later - at_the_start) / IDLE.as_secs_f64();
     report(
         "nothing in flight: CPU, and with the start's scripts each walk",
-        format!("{:.2}%, {:.2}%", 100.0 * share, 100.0 * (share + at_the_start / BETWEEN_WALKS_SECS)),
+        format!(
+            "{:.2}%, {:.2}%",
+            100.0 * share,
+            100.0 * (share + at_the_start / BETWEEN_WALKS_SECS)
+        ),
     );
 }

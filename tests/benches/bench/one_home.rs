@@ -94,9 +94,8 @@ pub(crate) fn is_walking(agent: Process) -> bool {
 }
 
 pub(crate) fn await_rest(agent: Process) {
-    while within(Duration::from_secs(3), || is_walking(agent)) {
-        sleep(Duration::from_secs(1))
-    }
+    let is_resting = || !within(Duration::from_secs(3), || is_walking(agent));
+    assert!(within(10 * PATIENCE, is_resting), "the walks never end");
 }
 
 pub(crate) fn run(real: bool) {
@@ -173,9 +172,14 @@ pub(crate) fn run(real: bool) {
 impl Bench {
     pub(crate) fn command(&self, script: &str) -> Command {
         let mut command = Command::new(self.root.join("bin").join(script));
-        let path = format!("{}/.local/bin:/usr/local/bin:/usr/bin:/bin", self.account.display());
+        let path = format!(
+            "{}/.local/bin:/usr/local/bin:/usr/bin:/bin",
+            self.account.display()
+        );
         command.env_clear().env("PATH", path);
-        command.env("HOME", &self.account).env("FM_HOME", &self.home.dir);
+        command
+            .env("HOME", &self.account)
+            .env("FM_HOME", &self.home.dir);
         command
     }
 
@@ -186,7 +190,11 @@ impl Bench {
         env: &[(&str, &Path)],
     ) -> (String, Duration) {
         let (mut command, started) = (self.command(name), Instant::now());
-        let output = command.args(arguments).envs(env.iter().copied()).output().unwrap();
+        let output = command
+            .args(arguments)
+            .envs(env.iter().copied())
+            .output()
+            .unwrap();
         assert!(output.status.success(), "{output:?}");
         (String::from_utf8(output.stdout).unwrap(), started.elapsed())
     }

@@ -29,17 +29,27 @@ impl Drop for JobWorker {
 pub(crate) fn fallback() {
     let mut world = crate::world();
     let bench = Bench::with_tasks(&world, true, &["working: on"; 5]);
-    let (root, home, account) = (bench.root.display(), bench.home.dir.display(), bench.account.display());
+    let (root, home, account) = (
+        bench.root.display(),
+        bench.home.dir.display(),
+        bench.account.display(),
+    );
     let registry = format!(
         "- reef - A mate (host: reef-host; root: {root}; home: {home}; scope: all; projects: ; \
          added 2026-01-01)\n"
     );
-    world.captain.write("data/secondmates.md", &registry).unwrap();
+    world
+        .captain
+        .write("data/secondmates.md", &registry)
+        .unwrap();
     let captain = world.captain.dir.display();
     world.config(&format!("[[home]]\npath = '{captain}'\nroot = '{root}'"));
     let worker = JobWorker(format!("FM_REMOTE_JOB_STATE_ROOT={account}/jobs"));
     let mut host = SshHost::start(&mut world, "reef-host", Kind::OpenSsh, "");
-    host.configure(&format!("SetEnv HOME={account} PATH={root}/bin:/usr/bin:/bin {}", worker.0));
+    host.configure(&format!(
+        "SetEnv HOME={account} PATH={root}/bin:/usr/bin:/bin {}",
+        worker.0
+    ));
     let watch = world.watch(&[]);
     let call = |number: u64| {
         watch.until_fresh("reef");
@@ -49,7 +59,10 @@ pub(crate) fn fallback() {
         watch.until("reef", |home| ids(home, "captains_call").contains(&key));
         written.elapsed()
     };
-    report("backlog written to call reported, through fm-on.sh", spread((0..20).map(call).collect()));
+    report(
+        "backlog written to call reported, through fm-on.sh",
+        spread((0..20).map(call).collect()),
+    );
 }
 
 const DELAY: Duration = Duration::from_millis(150);
@@ -60,7 +73,9 @@ struct Namespace(String);
 
 impl Drop for Namespace {
     fn drop(&mut self) {
-        let _ = Command::new("ip").args(["netns", "delete", &self.0]).status();
+        let _ = Command::new("ip")
+            .args(["netns", "delete", &self.0])
+            .status();
     }
 }
 
@@ -87,16 +102,28 @@ pub(crate) fn far() {
     let bench = Bench::create(&world, std::env::var_os("FIRSTMATE_ROOT").is_some());
     let host = bench.serve_over_ssh(&mut world);
     let namespace = Namespace(format!("fleet-deck-{}", std::process::id()));
-    assert!(Command::new("ip").args(["netns", "add", &namespace.0]).status().unwrap().success());
+    assert!(
+        Command::new("ip")
+            .args(["netns", "add", &namespace.0])
+            .status()
+            .unwrap()
+            .success()
+    );
     let inside = format!("ip netns exec {}", namespace.0);
     let start = |line: String| {
         let mut shell = Command::new("sh");
-        shell.args(["-c", &format!("exec {line}")]).current_dir(world.dir());
+        shell
+            .args(["-c", &format!("exec {line}")])
+            .current_dir(world.dir());
         Running::start(shell, &world.dir().join("link.log"))
     };
     let socket = |name: &str| UnixDatagram::bind(world.dir().join(name)).unwrap();
     let (near, far) = (socket("near"), socket("far"));
-    delay(near.try_clone().unwrap(), far.try_clone().unwrap(), &world.dir().join("far-end"));
+    delay(
+        near.try_clone().unwrap(),
+        far.try_clone().unwrap(),
+        &world.dir().join("far-end"),
+    );
     delay(far, near, &world.dir().join("near-end"));
     let end = |address: &str, name: &str| {
         let path = world.dir().join(name).display().to_string();
@@ -105,12 +132,19 @@ pub(crate) fn far() {
     let _ends = [end(NEAR, "near"), format!("{inside} {}", end(FAR, "far"))].map(&start);
     sleep(Duration::from_secs(1));
     let port = host.relay.port;
-    let _door = start(format!("socat TCP-LISTEN:{port},bind={NEAR},fork,nodelay TCP:127.0.0.1:{port},nodelay"));
+    let _door = start(format!(
+        "socat TCP-LISTEN:{port},bind={NEAR},fork,nodelay TCP:127.0.0.1:{port},nodelay"
+    ));
     let config = world.dir().join("ssh/config");
-    let proxy = format!("ProxyCommand env PATH=/usr/sbin:/usr/bin {inside} socat - TCP:{NEAR}:{port},nodelay\n");
+    let proxy = format!(
+        "ProxyCommand env PATH=/usr/sbin:/usr/bin {inside} socat - TCP:{NEAR}:{port},nodelay\n"
+    );
     fs::write(&config, proxy + &fs::read_to_string(&config).unwrap()).unwrap();
     let mut screen = Terminal::open(&world, &[], 130, 70);
     screen.see("first-call").see_no("checking");
     let calls = (0..40).map(|number| new_call(&bench.home, &screen, number));
-    report("backlog written to call shown, at 150 ms each way", spread(calls.collect()));
+    report(
+        "backlog written to call shown, at 150 ms each way",
+        spread(calls.collect()),
+    );
 }

@@ -1,6 +1,6 @@
 //! Many generated homes: the start from a cache, one deck, and one server with many viewers.
 
-use crate::{millis, report, spread};
+use crate::{millis, one_home::await_rest, report, spread};
 use fleet_proto::{WatchRequest, update};
 use fleet_tests::*;
 use sample::Home;
@@ -54,14 +54,13 @@ pub(crate) fn fleet(count: usize) -> (World, Vec<Home>) {
             world.captain.dir.display(),
             home.dir.display(),
         );
-        home]]\nlabel = 'home-{number}'\nhost = '{host}'\npath = '{}'\nroot = '{}'\n",
-            home.dir.display(),
-            world.captain.dir.display()
-        );
         home
     };
     let homes = (0..count).map(make).collect();
-    world.captain.write("data/secondmates.md", &registry).unwrap();
+    world
+        .captain
+        .write("data/secondmates.md", &registry)
+        .unwrap();
     (world, homes)
 }
 
@@ -115,14 +114,7 @@ fn clock() -> Duration {
 /// Waits for the first walks, which follow the first results, to end.
 pub(crate) fn settle(process: Process, homes: &[Home]) {
     homes.iter().for_each(|home| home.beat().unwrap());
-    while within(Duration::from_secs(3), || {
-        process
-            .descendants()
-            .iter()
-            .any(|(_, command)| command.contains("bearings"))
-    }) {
-        sleep(Duration::from_secs(1));
-    }
+    await_rest(process);
 }
 
 pub(crate) fn deck(counts: &[usize]) {
@@ -133,10 +125,18 @@ pub(crate) fn deck(counts: &[usize]) {
             let is_whole = screen.contains(&format!("All ({})", 20 * count));
             is_whole && !screen.contains("need a look") && !screen.contains("loading")
         };
-        assert!(within(10 * PATIENCE, || is_current(screen.screen())), "{}", screen.screen());
+        assert!(
+            within(10 * PATIENCE, || is_current(screen.screen())),
+            "{}",
+            screen.screen()
+        );
         report(
             &format!("{count} homes: start with no cache to all current"),
-            format!("{}, {:.2} s of the deck's CPU", millis(started.elapsed()), screen.process().cpu_seconds().0),
+            format!(
+                "{}, {:.2} s of the deck's CPU",
+                millis(started.elapsed()),
+                screen.process().cpu_seconds().0
+            ),
         );
         settle(screen.process(), &homes);
         screen.press("h").see("┏━ task-0");

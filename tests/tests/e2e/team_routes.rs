@@ -159,7 +159,8 @@ fn a_limited_token_learns_nothing_of_the_other_homes() {
                 String::new(),
             );
             while !seen.contains("Roster") {
-                seen += &format!("{:?}", updates.message().await.unwrap());
+                let update = tokio::time::timeout(PATIENCE, updates.message()).await;
+                seen += &format!("{:?}", update.unwrap().unwrap().unwrap());
             }
             seen
         };
@@ -174,7 +175,9 @@ fn a_limited_token_learns_nothing_of_the_other_homes() {
             .await
             .unwrap();
         walk(&server, &whole, &whole, &mate, "work").await;
+        let started = std::time::Instant::now();
         while !first_board(&whole).await.contains("\"plan\"") {
+            assert!(started.elapsed() < PATIENCE, "the mirror never came");
             tokio::time::sleep(std::time::Duration::from_millis(100)).await;
         }
         let seen = first_board(&limited).await;

@@ -57,7 +57,7 @@ fn the_board_tells_the_truth_and_recovers_from_every_fault() {
                         .iter_mut()
                         .zip(rig.take_longest_falsehoods())
                     {
-                        *longest = (*longest).max((of_rig, rig.context.clone()));
+                        *longest = longest.clone().max((of_rig, rig.context.clone()));
                     }
                 }
                 rig.stop();
