@@ -28,7 +28,6 @@ page=$(curl --silent "$(cat link)") || true
 pkill -P $!
 expect 'Pair' <<<"$page"
 run bin/aggregator token add someone --role viewer | expect 'fleetdeck1.'
-
 bash -n share/bash-completion/completions/deck
 
 for agent in bin/edge-agent share/fleet-deck/agents/*; do

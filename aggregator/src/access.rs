@@ -1,5 +1,6 @@
 //! The fleet as one member of a team may use it. Each of the server's front ends goes through this,
-//! and none checks a role or a home by itself.
+//! or through the grant's views of the board. What they check by themselves only decides what they
+//! offer.
 
 use crate::{
     database::person,

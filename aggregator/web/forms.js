@@ -5,7 +5,8 @@
  * @property {[string, string][]} values What was typed and picked.
  * @property {string} shown The question that it was written for.
  * @property {number} at
- * @property {string} [order] The id under which just these values may already have arrived.
+ * @property {string} [order] The id under which it may already have arrived.
+ * @property {string} [sent] Every field that went under that id.
  * @property {boolean} [isTaken] The server took it. It is kept in case that is undone or refused.
  */
 
@@ -14,6 +15,8 @@ const KEEP_MS = 7 * 24 * 3600_000;
 const PATIENCE_MS = 15_000;
 /** A form that stays on the page ignores a second press for this long. */
 const DOUBLE_TAP_MS = 1000;
+/** A bare button that is pressed again after this long is meant anew, and is no retry. */
+const RETRY_MS = 120_000;
 const UNSENT =
   "This may not have been sent: the board did not answer. It is kept here. " +
   "Press again, and it is sent only once.";
@@ -75,10 +78,10 @@ function newOrderId() {
 async function send(form) {
   const fields = [...new FormData(form)].map(([name, value]) => [name, String(value)]);
   const [draft, last] = [draftOf(form), stored(keyOf(form))];
-  const isRetry =
-    JSON.stringify([last?.values, last?.shown]) === JSON.stringify([draft.values, draft.shown]);
-  const order = (isRetry && last?.order) || newOrderId();
-  keep(form, { ...draft, order });
+  const sent = JSON.stringify(fields);
+  const isRetry = last?.sent === sent && (inputs(form).length > 0 || draft.at - last.at < RETRY_MS);
+  const order = (isRetry && last.order) || newOrderId();
+  keep(form, { ...draft, order, sent });
   const page = location.pathname + location.search;
   const body = new URLSearchParams([...fields, ["order", order], ["page", page]]);
   const request = { method: "POST", body, signal: AbortSignal.timeout(PATIENCE_MS) };

@@ -30,6 +30,9 @@ function sayIfLost() {
   body.classList.toggle("lost", isLost);
 }
 
+/** @param {Element} toast */
+const closedKey = (toast) => `closed ${toast.getAttribute("data-toast")}`;
+
 /** Shows what the regions say about the rest of the page. */
 function reflect() {
   const waiting = document.getElementById("waiting")?.textContent;
@@ -42,9 +45,10 @@ function reflect() {
   if (shown === "" && nowShown) location.reload();
   need?.classList.toggle("changed", Boolean(nowShown) && nowShown !== shown);
 
-  const toast = document.querySelector("[data-toast]");
-  const isClosed = toast?.getAttribute("data-toast") === sessionStorage.getItem("closed");
-  toast?.parentElement?.toggleAttribute("hidden", isClosed);
+  for (const toast of document.querySelectorAll("[data-toast]")) {
+    const isClosed = sessionStorage.getItem(closedKey(toast)) !== null;
+    toast.parentElement?.toggleAttribute("hidden", isClosed);
+  }
 }
 
 /** @param {MessageEvent<string>} event */
@@ -123,7 +127,7 @@ async function fetchPart(part) {
 document.addEventListener("click", ({ target }) => {
   const toast = target instanceof Element && target.closest(".close")?.closest("[data-toast]");
   if (!toast) return;
-  sessionStorage.setItem("closed", toast.getAttribute("data-toast") ?? "");
+  sessionStorage.setItem(closedKey(toast), "");
   reflect();
 });
 document.addEventListener("visibilitychange", followVisibility);

@@ -1,7 +1,7 @@
 // Brings the live regions of a page up to date, without moving what is about to be pressed.
 
 /**
- * @typedef {{key: string, version?: string, html?: string}} Item
+ * @typedef {{key: string,  html?: string}} Item
  *   It has markup only if that has changed.
  * @typedef {{id: string, items: Item[]}} Region
  */

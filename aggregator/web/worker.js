@@ -3,12 +3,14 @@
 
 const worker = /** @type {ServiceWorkerGlobalScope} */ (/** @type {unknown} */ (self));
 
+const UNREADABLE = { title: "Fleet Deck", body: "", path: "/", tag: "unreadable" };
+
 worker.addEventListener("install", () => void worker.skipWaiting());
 
 worker.addEventListener("push", (event) => {
-  /** @type {{title: string, body: string, path: string}} */
-  const { title, body, path } = event.data?.json() ?? { title: "Fleet Deck", body: "", path: "/" };
-  const options = { body, icon: "/icon-192.png", data: path };
+  /** @type {{title: string, body: string, path: string, tag: string}} */
+  const { title, body, path, tag } = event.data?.json() ?? UNREADABLE;
+  const options = { body, icon: "/icon-192.png", data: path, tag, renotify: true };
   event.waitUntil(worker.registration.showNotification(title, options));
 });
 

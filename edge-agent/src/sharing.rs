@@ -3,7 +3,7 @@
 use crate::requests;
 use firstmate::{Home, scan};
 use fleet_model::access;
-use fleet_proto::{Action, HomeRef, Look, Offer, Report, look};
+use fleet_proto::{Action, HomeRef, Look, Offer, Report, action::What, look};
 
 #[derive(Clone)]
 pub(crate) struct Sharing {
@@ -60,6 +60,14 @@ impl Sharing {
     }
 
     pub(crate) async fn check_action(&self, home: &Home, action: &Action) -> Result<(), String> {
+        let names_a_pane = matches!(&action.what, Some(What::Tell(tell)) if !tell.pane.is_empty());
+        if names_a_pane && !self.other_agents {
+            return Err(
+                "this host's owner does not let the server name a tmux pane; \
+                        remove first_mate_pane for this home"
+                    .into(),
+            );
+        }
         let needs_agent = requests::reaches_an_agent(action);
         self.check(home, &action.task, needs_agent).await
     }

@@ -63,6 +63,19 @@ test("an answer whose reply is lost is kept, says so, and a retry sends it once"
   assert.deepEqual(recorded().slice(1), ["lost\tyes\trelease"]);
 });
 
+test("a retry of an answer that has been undone meanwhile says so", async () => {
+  setCall(CAPTAIN, "twice", "Second thoughts?");
+  await open(/Second thoughts/);
+  await write("yes");
+  await page.route("/orders", (route) => route.fetch().then(() => route.abort()), { times: 1 });
+  await press(page, "Send answer");
+  await page.locator(".toast").getByRole("button", { name: "Undo" }).click();
+  await see(page, "undone, and nothing was sent");
+  await page.getByRole("button", { name: "Send answer" }).dispatchEvent("click");
+  await see(page, "press again to send it anew");
+  setCall(CAPTAIN, "twice");
+});
+
 test("a question that changes takes no answer, and its draft is kept", async () => {
   setCall(CAPTAIN, "gate", "To staging?");
   await open(/To staging/);
@@ -131,6 +144,8 @@ test("an answer is held for an offline host, and goes when that returns", async 
   await page.getByRole("checkbox", { name: /^Hold this answer/ }).check();
   await press(page, "Send answer");
   await page.locator(".toast").getByText("held").waitFor();
+  await page.goto("/hosts");
+  await press(page, "Try again");
   rmSync(`${REEF_HOST}/down`);
   await eventually("it is delivered", () => recorded(`${REEF_HOST}/reef`).length > 0);
   assert.deepEqual(recorded(`${REEF_HOST}/reef`), ["far\twhen you can\trelease"]);

@@ -14,7 +14,7 @@ const requests = [];
 let status = 201;
 const service = createServer(async (request, response) => {
   const url = new URL(request.url, "http://service");
-  requests.push({ url, headers: request.headers, body: await buffer(request) });
+  requests.push({ url, headers: request.headers, body: await buffer(request), status });
   if (url.pathname !== "/stalled")
     response.writeHead(url.pathname === "/topic" ? 200 : status).end();
 });
@@ -33,6 +33,10 @@ const sentTo = (path) => requests.filter((it) => it.url.pathname === path);
 const decrypt = ({ body }) =>
   JSON.parse(ece.decrypt(body, { version: "aes128gcm", privateKey, authSecret: auth }));
 const pushed = () => sentTo("/phone").map(decrypt);
+const taken = () =>
+  sentTo("/phone")
+    .filter((it) => it.status === 201)
+    .map(decrypt);
 
 const server = await serve();
 const page = await pair(server);
@@ -146,6 +150,61 @@ test("the worker shows a push, and a tap opens its need", async () => {
   assert.equal(opened[0], "Captain's Call: captain/two");
   await page.goto(opened[1]);
   await see(page, "Secret two?");
+});
+
+test("a call that the service did not take is pushed when it is back, once", async () => {
+  const tries = () => pushed().filter((it) => it.title.endsWith("/outage")).length;
+  status = 503;
+  setCall(CAPTAIN, "outage", "Still there?");
+  await eventually("it is tried again", () => tries() >= 2);
+  status = 201;
+  await eventually("it is taken", () => taken().some((it) => it.title.endsWith("/outage")));
+  setCall(CAPTAIN, "next", "And then?");
+  await eventually("the next is pushed", () => taken().at(-1).title.endsWith("/next"));
+  assert.equal(taken().filter((it) => it.title.endsWith("/outage")).length, 1);
+});
+
+test("what came in quiet hours is pushed after them, unless it is over", async () => {
+  const subscription = { endpoint: `${origin}/phone`, keys };
+  const clock = (hours) => new Date(Date.now() + hours * 3600_000).toISOString().slice(11, 16);
+  await setPreferences(page, { subscription, quiet_from: clock(-1), quiet_until: clock(1) });
+  const before = pushed().length;
+  for (const id of ["over", "night"]) {
+    setCall(CAPTAIN, id, "At night?");
+    await eventually("ntfy is told", () => sentTo("/topic").some((it) => it.body.includes(id)));
+  }
+  setCall(CAPTAIN, "over");
+  await page.goto("/");
+  await eventually(
+    "it is over",
+    async () => !(await (await page.request.get("/")).text()).includes("id=over"),
+  );
+  assert.equal(pushed().length, before);
+  await setPreferences(page, { subscription });
+  await eventually("it is pushed", () => pushed().length > before);
+  assert.deepEqual(
+    pushed()
+      .slice(before)
+      .map((it) => it.title),
+    ["Captain's Call: captain/night"],
+  );
+});
+
+test("an answer that fails after its page was left is pushed, and stays in sight", async () => {
+  const answer = async (title) => {
+    await page.goto("/");
+    await page.getByRole("link", { name: title }).tap();
+    await page.getByLabel("Answer", { exact: true }).fill("yes");
+    await page.getByRole("radio", { name: /^Release/ }).check();
+    await press(page, "Send answer");
+    await page.waitForURL("/");
+  };
+  await answer(/At night/);
+  setCall(CAPTAIN, "night", "By day?");
+  await eventually("it is pushed", () => pushed().some((it) => it.title.startsWith("Look again")));
+  await answer(/And then/);
+  await see(page, "the work is released");
+  assert.match(await page.locator(".toast.red").textContent(), /captain\/night/);
 });
 
 test("a subscription that has ended is dropped, and the page says so", async () => {

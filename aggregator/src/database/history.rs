@@ -6,6 +6,7 @@ use fleet_model::{
     HomeId,
     board::Board,
     events::{Event, MatterKey},
+    words,
 };
 use fleet_proto::{Happening, HistoryRequest, Scrub};
 use rusqlite::{Transaction, params};
@@ -18,6 +19,8 @@ const MOST_EVENTS: i64 = 2000;
 pub(crate) struct MatterId {
     pub(crate) homes: Vec<HomeId>,
     pub(crate) key: MatterKey,
+    /// What [`Event::round`] gives.
+    pub(crate) round: String,
 }
 
 impl MatterId {
@@ -26,7 +29,13 @@ impl MatterId {
         Self {
             homes: [event.home.id()].into_iter().chain(other_routes).collect(),
             key: event.key.clone(),
+            round: event.round().into(),
         }
+    }
+
+    /// A channel is told once in each round.
+    fn in_round(&self, channel: &str) -> String {
+        words::join([channel, &self.round], " ")
     }
 }
 
@@ -115,8 +124,34 @@ pub(crate) fn claim_notice(
         transaction,
         "INSERT OR IGNORE INTO notices VALUES (?, ?, ?)",
         matter,
-        &[channel],
+        &[&matter.in_round(channel)],
     )
+}
+
+pub(crate) fn has_told(
+    transaction: &Transaction,
+    matter: &MatterId,
+    channel: &str,
+) -> Result<bool, Fault> {
+    let mut select = transaction
+        .prepare_cached("SELECT 1 FROM notices WHERE home = ? AND key = ? AND channel = ?")?;
+    for home in &matter.homes {
+        if select.exists([&**home, &matter.key.0, &matter.in_round(channel)])? {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+/// Nothing is noted of a matter that has ended meanwhile, as that would silence its return.
+pub(crate) fn note_told(
+    transaction: &Transaction,
+    matter: &MatterId,
+    channel: &str,
+) -> Result<(), Fault> {
+    let sql = "INSERT OR IGNORE INTO notices
+               SELECT home, key, ?3 FROM matters WHERE home = ?1 AND key = ?2";
+    changes_all(transaction, sql, matter, &[&matter.in_round(channel)]).map(drop)
 }
 
 /// Takes in the calls of which version 0.1 has told, from keys such as `Bell HOME Call ID DIGEST`.
@@ -132,6 +167,7 @@ pub(crate) fn take_in_old_notices(transaction: &Transaction, file: &Path) -> Res
             let matter = MatterId {
                 homes: vec![home.into()],
                 key: MatterKey(format!("call /{task} {digest}")),
+                round: String::new(),
             };
             claim_notice(transaction, &matter, &channel.to_lowercase())?;
         }

@@ -30,7 +30,8 @@ pub(crate) const PROBE: &str = "while :; do a=\"$HOME/.local/bin/edge-agent\"; [
 const LOOK_AGAIN: Duration = Duration::from_secs(3);
 /// Many refused logins in a row would get this machine banned.
 const REST_AFTER_REFUSAL: Duration = Duration::from_secs(60);
-const WAIT_FOR_A_PERSON: Duration = Duration::from_secs(3600);
+/// Each try may put a prompt on someone's screen, so tries grow rarer while nobody responds.
+const MINUTES_FOR_A_PERSON: [u64; 4] = [5, 15, 45, 60];
 const BROKEN_AGENT_REST: Duration = Duration::from_secs(15);
 
 pub(crate) enum Greeting {
@@ -82,6 +83,7 @@ pub(super) async fn keep(hub: Arc<Hub>, alias: String, sites: Vec<Site>) {
             .for_each(|site| hub.ledger.set_link(&site.id, link, words));
     };
     let (mut waits, mut last_problem) = (backoff(), String::new());
+    let mut unanswered_prompts = 0;
     loop {
         let started = Instant::now();
         host.expect_a_quick_reply();
@@ -93,6 +95,10 @@ pub(super) async fn keep(hub: Arc<Hub>, alias: String, sites: Vec<Site>) {
         if started.elapsed() > Duration::from_secs(30) {
             waits = backoff();
         }
+        unanswered_prompts = match &result {
+            Err(fault) if fault.waits_for_a_person => unanswered_prompts + 1,
+            _ => 0,
+        };
         let wait = match result {
             Ok(wait) => wait,
             Err(fault) => {
@@ -111,7 +117,10 @@ pub(super) async fn keep(hub: Arc<Hub>, alias: String, sites: Vec<Site>) {
                 keeper.mark(fault.link, &fault.problem);
                 let wait = waits.next().unwrap_or_default();
                 match fault.link {
-                    _ if fault.waits_for_a_person => WAIT_FOR_A_PERSON,
+                    _ if fault.waits_for_a_person => {
+                        let step = unanswered_prompts.min(MINUTES_FOR_A_PERSON.len()) - 1;
+                        Duration::from_mins(MINUTES_FOR_A_PERSON[step])
+                    }
                     Link::Offline => wait,
                     _ => (wait * 8).min(REST_AFTER_REFUSAL),
                 }

@@ -15,7 +15,7 @@ pub(super) const NOTICEABLE: Duration = Duration::from_secs(2);
 pub(super) enum Step {
     /// Only machines are at work, and they get this long.
     Machines(Duration),
-    /// The server will take a key, and the key's holder is to sign.
+    /// A key is being tried, and its holder may have to approve the signature.
     Approving,
     /// The server has printed this link.
     SigningIn(String),
@@ -84,7 +84,7 @@ impl Host {
     pub(super) fn not_approved(&self) -> Fault {
         let alias = &self.alias;
         Fault::for_a_person(format!(
-            "{alias}: its SSH key was not approved; press r on the board to be asked again"
+            "{alias}: its SSH key was not approved; press r or Try again to be asked again"
         ))
     }
 
@@ -92,7 +92,7 @@ impl Host {
         let (alias, login) = (&self.alias, self.login_command());
         Fault::for_a_person(format!(
             "{alias}: its jump host asks \"{prompt}\", and nothing was sent; give that host a key, \
-             or share a connection (ControlMaster) opened with `{login}`, then press r on the board"
+             or share a connection (ControlMaster) opened with `{login}`, then press r or Try again"
         ))
     }
 }

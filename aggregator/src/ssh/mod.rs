@@ -121,10 +121,7 @@ impl Host {
 
     /// The command that a person would type.
     fn login_command(&self) -> String {
-        let config = self
-            .config
-            .iter()
-            .flat_map(|file| ["-F".into(), file.to_string_lossy().into_owned()]);
+        let config = system::config_option(self.config.as_deref());
         let words: Vec<String> = ["ssh".into()]
             .into_iter()
             .chain(config)

@@ -14,7 +14,7 @@ use tokio::{
 };
 use tokio_util::task::AbortOnDropHandle;
 
-fn config_option(config: Option<&Path>) -> impl Iterator<Item = String> {
+pub(super) fn config_option(config: Option<&Path>) -> impl Iterator<Item = String> {
     config
         .into_iter()
         .flat_map(|file| ["-F".into(), file.to_string_lossy().into_owned()])

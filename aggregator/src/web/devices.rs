@@ -185,11 +185,16 @@ impl Devices {
         self.change(|stored| {
             ensure!(
                 !stored.url.is_empty(),
-                "no board has been served to browsers yet; start `deck web` or `aggregator serve --web ADDR`"
+                "no board has been served to browsers yet; start `deck web` or \
+                 `aggregator serve --web ADDR`"
             );
             let code = random_hex(16);
             stored.pairings.retain(|pairing| pairing.expires_at > now());
-            stored.pairings.push(Pairing { hash: sha256(&code), token, expires_at: now() + PAIRING_SECS });
+            stored.pairings.push(Pairing {
+                hash: sha256(&code),
+                token,
+                expires_at: now() + PAIRING_SECS,
+            });
             Ok(format!("{}/pair/{code}", stored.url))
         })
         .await
@@ -233,7 +238,9 @@ impl Devices {
             let Some(place) = stored.devices.iter().position(|it| it.id == id) else {
                 bail!("no device has the id {id:?}; list the devices to see theirs");
             };
-            stored.devices.remove(place);
+            // It could have made a link by which to come back.
+            let Device { token, .. } = stored.devices.remove(place);
+            stored.pairings.retain(|pairing| pairing.token != token);
             Ok(())
         })
         .await

@@ -134,7 +134,7 @@ impl Follower {
         let known: HashMap<&String, &String> = known.collect();
         let items = region.items.iter().map(|item| match known.get(&item.key) {
             Some(version) if **version == item.version => json!({"key": item.key}),
-            _ => json!({"key": item.key, "version": item.version, "html": item.html}),
+            _ => json!({"key": item.key, "html": item.html}),
         });
         Some(json!({"id": region.id, "items": items.collect::<Value>()}))
     }

@@ -2,10 +2,12 @@
 
 use super::{
     guard::Problem,
+    outbox::Progress,
     pages::{NeedName, Place},
     site::View,
     visitor::Visitor,
 };
+use crate::access;
 use axum::{Form, extract::Path, http::StatusCode};
 use fleet_model::{
     ReceiptId,
@@ -15,7 +17,9 @@ use fleet_model::{
     rules::{self, Refusal},
     words,
 };
-use fleet_proto::{Action, DecisionCard, Order, Reconcile, Relaunch, action::What, text};
+use fleet_proto::{
+    Action, DecisionCard, Look, Order, Reconcile, Relaunch, action::What, look, text,
+};
 use serde::Deserialize;
 
 #[derive(Clone, Copy, Default, Deserialize, PartialEq)]
@@ -173,8 +177,15 @@ pub(super) async fn give(
         .receipts
         .iter()
         .any(|it| it.id() == &*id && it.who == *who);
-    if has_receipt || site.outbox.knows(&id, who) {
-        return Ok(StatusCode::ACCEPTED);
+    match site.outbox.progress(&id, who) {
+        Some(Progress::Undone | Progress::Failed(_)) => {
+            return Err(Problem::refused(
+                "the first try arrived, and was undone or failed; press again to send it anew",
+            ));
+        }
+        Some(_) => return Ok(StatusCode::ACCEPTED),
+        None if has_receipt => return Ok(StatusCode::ACCEPTED),
+        None => {}
     }
     let action = given.action(&view);
     let order = Order {
@@ -221,6 +232,16 @@ pub(super) async fn undo(visitor: Visitor, Path(id): Path<String>) -> Result<(),
 
 pub(super) async fn cancel(visitor: Visitor, Path(id): Path<String>) -> Result<(), Problem> {
     Ok(visitor.access().cancel(&id).await.map(drop)?)
+}
+
+/// Tries at once the hosts that are waiting to be tried again.
+pub(super) async fn reconnect(visitor: Visitor, Form(given): Form<Given>) -> Result<(), Problem> {
+    let refresh = Look::at(look::What::Refresh(true));
+    match visitor.access().look(&given.home, refresh).await {
+        Err(access::Error::Denied(denial)) => Err(denial.into()),
+        // The home itself cannot answer until it is back.
+        _ => Ok(()),
+    }
 }
 
 pub(super) async fn dismiss(visitor: Visitor, Form(given): Form<Given>) -> Result<(), Problem> {

@@ -2,9 +2,10 @@
 //!
 //! A decision waits here, and not in the page, so that it goes even if the phone is locked at once.
 
-use super::visitor::Visitor;
+use super::{push, visitor::Visitor};
 use crate::locked;
-use fleet_proto::{Action, Order, now};
+use fleet_model::{board::Board, words};
+use fleet_proto::{Action, Order, Stage, now};
 use std::{
     sync::{LazyLock, Mutex},
     time::Duration,
@@ -43,6 +44,14 @@ impl Entry {
     pub(super) fn action(&self) -> &Action {
         static NONE: LazyLock<Action> = LazyLock::new(Action::default);
         self.order.action.as_ref().unwrap_or(&NONE)
+    }
+
+    /// Such as `answer reef/region`.
+    pub(super) fn subject(&self, board: &Board) -> String {
+        let (home, action) = (board.home(&self.order.home), self.action());
+        let label = home.map_or("", |home| &home.state.label);
+        let name = words::join([label, &action.task], "/");
+        format!("{} {name}", action.verb())
     }
 
     pub(super) fn is_on_its_way(&self) -> bool {
@@ -84,10 +93,10 @@ impl Outbox {
             .collect()
     }
 
-    pub(super) fn knows(&self, id: &str, who: &str) -> bool {
-        locked(&self.entries)
-            .iter()
-            .any(|entry| entry.order.id == id && entry.who == who)
+    pub(super) fn progress(&self, id: &str, who: &str) -> Option<Progress> {
+        let entries = locked(&self.entries);
+        let entry = entries.iter().find(|it| it.order.id == id && it.who == who);
+        entry.map(|it| it.progress.clone())
     }
 
     /// Sends the order after `wait_secs`, unless one with its id has been added before.
@@ -102,16 +111,17 @@ impl Outbox {
         {
             return;
         }
-        entries.push(Entry {
-            order: order.clone(),
+        let entry = Entry {
+            order,
             who: who.clone(),
             page,
             progress: Progress::Waiting,
             changed_at: now(),
-        });
+        };
+        entries.push(entry.clone());
         self.changed.send_replace(());
         self.senders
-            .spawn(wait_and_send(visitor.clone(), order, wait_secs));
+            .spawn(wait_and_send(visitor.clone(), entry, wait_secs));
     }
 
     /// False if the order no longer waits.
@@ -143,30 +153,33 @@ impl Outbox {
     }
 }
 
-async fn wait_and_send(visitor: Visitor, order: Order, wait_secs: u32) {
-    let (outbox, who, id) = (
-        &visitor.site.outbox,
-        &visitor.member.grant.name,
-        order.id.clone(),
-    );
-    outbox
-        .stopping
-        .run_until_cancelled(sleep(Duration::from_secs(wait_secs.into())))
-        .await;
-    if !outbox.move_on(
-        &id,
-        who,
-        |it| matches!(it, Progress::Waiting),
-        Progress::Sending,
-    ) {
+async fn wait_and_send(visitor: Visitor, entry: Entry, wait_secs: u32) {
+    let (outbox, id, who) = (&visitor.site.outbox, &entry.order.id, &entry.who);
+    let wait = sleep(Duration::from_secs(wait_secs.into()));
+    outbox.stopping.run_until_cancelled(wait).await;
+    if !outbox.move_on(id, who, |it| *it == Progress::Waiting, Progress::Sending) {
         return;
     }
-    let progress = match visitor.renewed() {
-        None => Progress::Failed("the browser was unpaired".into()),
-        Some(visitor) => match visitor.access().submit(order).await {
-            Ok(_) => Progress::Taken,
-            Err(error) => Progress::Failed(error.to_string()),
-        },
+    let submitted = match visitor.renewed() {
+        None => Err("the browser was unpaired".to_owned()),
+        Some(visitor) => {
+            let submitted = visitor.access().submit(entry.order.clone()).await;
+            submitted.map_err(|error| error.to_string())
+        }
     };
-    outbox.move_on(&id, who, |_| true, progress);
+    let (progress, bad_news) = match submitted {
+        Ok(receipt) if matches!(receipt.stage(), Stage::Refused | Stage::Unknown) => {
+            (Progress::Taken, Some(words::outcome(&receipt)))
+        }
+        Ok(_) => (Progress::Taken, None),
+        Err(why) => (
+            Progress::Failed(why.clone()),
+            Some(format!("not sent: {why}")),
+        ),
+    };
+    outbox.move_on(id, who, |_| true, progress);
+    if let Some(why) = bad_news {
+        let subject = entry.subject(&visitor.view().board);
+        tokio::spawn(push::report_failure(visitor, subject, why, entry.page));
+    }
 }

@@ -64,13 +64,12 @@ impl Regions {
         let (word, role, item_role) = match manner {
             Manner::Plain => ("plain", None, None),
             Manner::Spoken => ("plain", Some("status"), None),
-
             Manner::Steady => ("steady", Some("list"), Some("listitem")),
         };
         let markup = html! {
             div id=(id) data-region=(word) role=[role] {
                 @for item in &items {
-                    div data-key=(item.key) data-version=(item.version) role=[item_role] {
+                    div data-key=(item.key) role=[item_role] {
                         (PreEscaped(&item.html))
                     }
                 }

@@ -24,6 +24,7 @@ pub(super) fn router(site: Arc<Site>) -> Router {
         .route("/orders/{id}/undo", post(orders::undo))
         .route("/receipts/{id}/cancel", post(orders::cancel))
         .route("/dismiss", post(orders::dismiss))
+        .route("/reconnect", post(orders::reconnect))
         .route("/push", post(push::set_preferences))
         .route("/push/test", post(push::test))
         .fallback(get(pages::show))

@@ -23,6 +23,7 @@ use tokio::{sync::watch, task::spawn_blocking};
 
 /// How often the files of the devices and the tokens are looked at.
 const ROLL_TICK: Duration = Duration::from_millis(400);
+const ROLL_RETRY: Duration = Duration::from_secs(5);
 
 /// The board as one person may see it, at one time.
 pub(super) struct View {
@@ -90,16 +91,17 @@ impl Site {
         Ok(site.into())
     }
 
-    /// While the files cannot be read, nobody comes in.
-    pub(super) async fn read_roll(&self) {
+    /// While the files cannot be read, nobody comes in, and this is false.
+    pub(super) async fn read_roll(&self) -> bool {
         let (_turn, devices) = (self.reading_roll.lock().await, self.devices.clone());
         let read = async { spawn_blocking(move || devices.members()).await? };
-        let members = read.await.unwrap_or_else(|error| {
+        let members = read.await.inspect_err(|error| {
             tracing::error!(%error, "no browser can be admitted");
-            Vec::new()
         });
-        self.roll
-            .send_replace(members.into_iter().map(Arc::new).collect());
+        let is_read = members.is_ok();
+        let members = members.into_iter().flatten().map(Arc::new);
+        self.roll.send_replace(members.collect());
+        is_read
     }
 
     pub(super) async fn keep_roll(self: Arc<Self>) {
@@ -108,8 +110,11 @@ impl Site {
             let devices = self.devices.clone();
             let stamps = spawn_blocking(move || devices.stamps()).await.ok();
             if stamps != last_stamps {
-                last_stamps = stamps;
-                self.read_roll().await;
+                if self.read_roll().await {
+                    last_stamps = stamps;
+                } else {
+                    tokio::time::sleep(ROLL_RETRY).await;
+                }
             }
             self.limits.forget_old();
             tokio::time::sleep(ROLL_TICK).await;

@@ -4,7 +4,7 @@ use super::{Service, account, run, write};
 use crate::{cli::Program, exit::warn};
 use anyhow::Result;
 use std::{
-    fs,
+    env, fs,
     path::{Path, PathBuf},
 };
 
@@ -19,6 +19,20 @@ pub(super) fn file(program: Program) -> Result<PathBuf> {
 fn quoted(text: &str) -> String {
     let escaped = text.replace('\\', "\\\\").replace('"', "\\\"");
     format!("\"{}\"", escaped.replace('\n', "\\n").replace('%', "%%"))
+}
+
+/// launchd gives a service the account's ssh-agent, and systemd does not. One under `/tmp` ends
+/// with the login that made it.
+fn lasting_ssh_agent() -> Option<(String, String)> {
+    let socket = env::var("SSH_AUTH_SOCK").ok()?;
+    if socket.starts_with("/tmp/") {
+        warn(
+            "the service cannot use this login's ssh-agent; for SSH hosts, set IdentityFile or \
+             IdentityAgent in ~/.ssh/config",
+        );
+        return None;
+    }
+    Some(("SSH_AUTH_SOCK".into(), socket))
 }
 
 fn unit(service: &Service) -> String {
@@ -58,7 +72,12 @@ fn unit(service: &Service) -> String {
         word = service.program.word(),
         command = command.join(" "),
         folder = fleet_proto::text::line(&service.folder).replace('%', "%%"),
-        variables = service.variables.iter().map(variable).collect::<String>(),
+        variables = service
+            .variables
+            .iter()
+            .chain(&lasting_ssh_agent())
+            .map(variable)
+            .collect::<String>(),
     )
 }
 

@@ -158,6 +158,10 @@ impl Home {
                 .any(|part| self.dir.join(part).is_dir())
         {
             format!("{dir} has neither data/ nor state/; correct the home's path")
+        } else if let Err(error) = self.dir.join("state").read_dir()
+            && error.kind() != std::io::ErrorKind::NotFound
+        {
+            format!("{dir}/state cannot be listed ({error}); check its owner and its mode")
         } else {
             return Ok(());
         };

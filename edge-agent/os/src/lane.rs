@@ -17,7 +17,7 @@ use tokio::{
 /// The most threads that one stalled folder can hold.
 const THREADS: usize = 4;
 /// Work that has been blocked for this long counts as stalled.
-pub const STALL: Duration = Duration::from_secs(4);
+const STALL: Duration = Duration::from_secs(4);
 /// How long [`briefly`] waits.
 const BRIEF: Duration = Duration::from_secs(2);
 

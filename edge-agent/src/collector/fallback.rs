@@ -23,6 +23,9 @@ use tokio::{
 
 /// A walk that takes this long, and three times as long as the last, makes the home stale.
 const LEAST_PATIENCE: Duration = Duration::from_secs(10);
+/// A read of the backlog that takes this long makes the home stale. It may wait behind a walk.
+const READ_PATIENCE: Duration = Duration::from_secs(30);
+const READ_IS_OVERDUE: &str = "fm-on.sh has not given the backlog for a while";
 /// While the walk fails, this many tasks are asked about between two reads of the backlog.
 const ASKS_IN_A_ROUND: usize = 3;
 /// From the end of one read of the backlog to the start of the next.
@@ -35,6 +38,8 @@ struct Fallback<'a> {
     follower: Follower,
     read_failure: Option<Error>,
     next_read: Instant,
+    /// When the read that is under way began.
+    reading_since: Option<Instant>,
     /// It gives the tasks' states while no walk does.
     summary: Option<Summary>,
     /// Asked for only once some hold depends on them.
@@ -64,6 +69,7 @@ pub(super) async fn run(home: &Home, wanted: &HomeRef, outbox: &Outbox, refresh:
         follower: Follower::default(),
         read_failure: None,
         next_read: Instant::now(),
+        reading_since: None,
         summary: None,
         rules: None,
         backlog_elsewhere: None,
@@ -136,7 +142,19 @@ impl Fallback<'_> {
     }
 
     async fn read_backlog(&mut self) {
-        self.read_failure = self.try_to_read_backlog().await.err();
+        let (outbox, mut stale) = (self.outbox, self.report());
+        stale.behind = READ_IS_OVERDUE.into();
+        let started = *self.reading_since.get_or_insert_with(Instant::now);
+        let say_when_overdue = async {
+            sleep_until(started + READ_PATIENCE).await;
+            outbox.publish(stale);
+            std::future::pending().await
+        };
+        self.read_failure = tokio::select! {
+            read = self.try_to_read_backlog() => read.err(),
+            never = say_when_overdue => never,
+        };
+        self.reading_since = None;
         self.next_read = Instant::now() + Timing::from(self.wanted.pace).tick * TICKS_BETWEEN_READS;
     }
 
@@ -262,6 +280,11 @@ impl Fallback<'_> {
             rows.warnings.push(warning.clone());
             rows::doubt_calls(&mut rows);
         }
+        let unreadable = self.logs.warnings();
+        if !unreadable.is_empty() {
+            rows.warnings.extend(unreadable);
+            rows::doubt_tasks(&mut rows);
+        }
         Some(rows)
     }
 
@@ -274,6 +297,10 @@ impl Fallback<'_> {
     }
 
     fn publish(&self) {
+        self.outbox.publish(self.report());
+    }
+
+    fn report(&self) -> Report {
         let away = self.walks.failure == Some(Error::Away);
         let walk_failure = if away {
             None
@@ -282,7 +309,10 @@ impl Fallback<'_> {
         };
         let failure = self.read_failure.as_ref().or(walk_failure);
         let filling = self.walks.tried.is_none();
-        let behind = if away && let Some(summary) = &self.summary {
+        let is_overdue = |since: Instant| since.elapsed() >= READ_PATIENCE;
+        let behind = if self.reading_since.is_some_and(is_overdue) {
+            READ_IS_OVERDUE
+        } else if away && let Some(summary) = &self.summary {
             &format!(
                 "away mode refuses a walk through fm-on.sh, so the tasks' states are from the \
                  home's own summary, which is about {} min old",
@@ -299,7 +329,7 @@ impl Fallback<'_> {
         } else {
             ""
         };
-        self.outbox.publish(Report {
+        Report {
             bearings: self.rows(),
             tasks: self.logs.tasks(),
             has_unread_logs: self.unread_logs() > 0,
@@ -310,7 +340,7 @@ impl Fallback<'_> {
             filling,
             behind: behind.into(),
             ..Report::default()
-        });
+        }
     }
 }
 

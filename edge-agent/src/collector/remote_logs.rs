@@ -4,9 +4,10 @@
 //! a job in the host's queue, so they are spread over the collector's rounds.
 
 use super::rows::CrewState;
-use firstmate::{Home, Priority};
+use firstmate::{Error, Home, Priority};
 use fleet_proto::{Row, Task};
 use std::collections::BTreeMap;
+use tokio::time::Instant;
 
 const FIRST_READS_IN_A_ROUND: usize = 8;
 const REREADS_IN_A_ROUND: usize = 2;
@@ -18,6 +19,8 @@ struct Log {
     /// The task's state when it was read.
     state: String,
     is_due_again: bool,
+    read_at: Instant,
+    failure: Option<Error>,
 }
 
 #[derive(Clone, Default)]
@@ -61,6 +64,17 @@ impl RemoteLogs {
             .collect()
     }
 
+    /// One for each log whose last read failed.
+    pub(super) fn warnings(&self) -> Vec<String> {
+        let warning = |(id, log): (&String, &Log)| {
+            let why = log.failure.as_ref()?;
+            Some(format!(
+                "state/{id}.status cannot be read ({why}), so its questions may be missing"
+            ))
+        };
+        self.0.iter().filter_map(warning).collect()
+    }
+
     pub(super) fn read_all_again(&mut self) {
         self.0.values_mut().for_each(|log| log.is_due_again = true);
     }
@@ -77,13 +91,11 @@ impl RemoteLogs {
             row.owner.is_empty() && self.0.get(&row.id).is_some_and(|log| log.is_due_again)
         };
         let (chosen, priority): (Vec<&Row>, _) = if unread.is_empty() {
-            (
-                rows.iter()
-                    .filter(is_due)
-                    .take(REREADS_IN_A_ROUND)
-                    .collect(),
-                Priority::Background,
-            )
+            // The longest unread go first, so that logs that always fail crowd out no other.
+            let mut due: Vec<&Row> = rows.iter().filter(is_due).collect();
+            due.sort_by_key(|row| self.0.get(&row.id).map(|log| log.read_at));
+            due.truncate(REREADS_IN_A_ROUND);
+            (due, Priority::Background)
         } else {
             (
                 unread.into_iter().take(FIRST_READS_IN_A_ROUND).collect(),
@@ -95,6 +107,8 @@ impl RemoteLogs {
             let earlier = self.0.remove(&row.id).and_then(|log| log.task);
             let log = Log {
                 is_due_again: read.is_err(),
+                read_at: Instant::now(),
+                failure: read.as_ref().err().cloned(),
                 task: read.ok().or(earlier),
                 state: state_of(row),
             };

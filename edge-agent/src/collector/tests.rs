@@ -321,6 +321,17 @@ async fn a_dead_pane_shows_within_20_seconds() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn what_happened_before_a_panes_first_mark_is_asked_for() {
+    let home = Model::start(|world| world.has_no_marks = true);
+    home.after(105_000).await;
+    home.with(|world| {
+        world.tasks.insert("a".into(), ("blocked", false));
+        world.has_no_marks = false;
+    });
+    assert_eq!(home.shown_after(30_000).await[0], "task ablocked");
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_validation_that_begins_unseen_after_a_change_is_found_and_followed() {
     let home = Model::start(|_| {});
     home.after(100_000).await;

@@ -51,6 +51,25 @@ fn calls_keep_coming_while_a_walk_waits_out_its_rest() {
 }
 
 #[test]
+fn a_read_that_hangs_or_fails_is_not_passed_over() {
+    let world = World::default();
+    let reef = world.remote_mate("reef");
+    reef.start("work", "Work", "working: on").unwrap();
+    let faults = "case $2 in *.status) echo broken >&2; exit 3;; esac
+        if [ -e \"$FM_HOME/slow\" ]; then rm \"$FM_HOME/slow\"; sleep 40; fi";
+    prepend(&reef, "fm-remote-file.sh", faults);
+    let watch = world.watch(&[]);
+    watch.until("reef", |home| {
+        home.to_string().contains("its questions may be missing")
+    });
+    reef.write("slow", "").unwrap();
+    let home = watch.until("reef", |home| {
+        home.to_string().contains("has not given the backlog")
+    });
+    assert_eq!(home["current"], false);
+}
+
+#[test]
 fn an_away_homes_tasks_come_from_its_own_summary() {
     let world = World::default();
     let reef = world.remote_mate("reef");

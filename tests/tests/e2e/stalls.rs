@@ -63,6 +63,17 @@ fn homes_on_a_stalled_disk_say_so_and_hold_up_no_other() {
 }
 
 #[test]
+fn a_state_folder_that_cannot_be_listed_is_no_empty_crew() {
+    let world = World::default();
+    let state = world.local_mate("reef").dir.join("state");
+    std::fs::remove_dir_all(&state).unwrap();
+    std::fs::write(&state, "").unwrap();
+    let watch = world.watch(&[]);
+    let home = watch.until("reef", |home| home["data"] == "failing");
+    assert!(home["problem"].to_string().contains("cannot be listed"));
+}
+
+#[test]
 fn a_registry_that_hangs_does_not_keep_the_board_from_opening() {
     let world = World::default();
     let mate = world.local_mate("reef");

@@ -111,7 +111,7 @@ impl Matter {
     }
 
     /// Whether it is the captain's business now. A failure is told at once, as it always was.
-    fn is_due(&self, board: &Board) -> bool {
+    pub fn is_due(&self, board: &Board) -> bool {
         match self {
             Self::Need(need) if board.is_dismissed(need) => false,
             // Its held answer is about to be delivered.
@@ -121,6 +121,12 @@ impl Matter {
             }
             Self::Landed(_) | Self::Lost(_) => true,
         }
+    }
+
+    /// The captain has replied to it or approved it. If that comes to nothing, it is due again.
+    fn is_handed_on(&self) -> bool {
+        matches!(self, Self::Need(need)
+            if need.kind != Kind::Call && need.handled_by.is_some() && need.turn == Turn::FirstMate)
     }
 }
 
@@ -149,6 +155,15 @@ pub struct Event {
 }
 
 impl Event {
+    /// For a need that has come back to the captain, the receipt of what did not settle it.
+    /// Otherwise empty.
+    pub fn round(&self) -> &str {
+        match &self.change {
+            Change::Due(Matter::Need(need)) => need.handled_by.as_ref().map_or("", |it| it.id()),
+            _ => "",
+        }
+    }
+
     /// The line that it adds to the history, if it adds one.
     pub fn happening(&self, now: i64) -> Option<Happening> {
         let ((title, detail), at, ended) = match &self.change {

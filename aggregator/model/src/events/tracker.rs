@@ -186,10 +186,11 @@ impl Outline {
             }
             let is_old_landing =
                 matter.topic() == Topic::Landed && (is_history || was_due.is_some());
-            if is_due && was_due != Some(true) && !is_old_landing {
+            let has_been_due = was_due == Some(true) && !matter.is_handed_on();
+            if is_due && !has_been_due && !is_old_landing {
                 changes.push((key.clone(), Change::Due(matter)));
             }
-            self.matters.insert(key, is_due || was_due == Some(true));
+            self.matters.insert(key, is_due || has_been_due);
         }
         for (key, was_due) in earlier {
             if has_surely_ended(&key, home) {

@@ -183,6 +183,20 @@ fn a_reply_hands_its_question_to_the_first_mate_for_a_while() {
         [turn_at(NOW + 599), turn_at(NOW + 600)],
         [Turn::FirstMate, Turn::Captain]
     );
+
+    let mut tracker = crate::events::Tracker::default();
+    let mut rounds_due = |board: &Board, now| -> Vec<String> {
+        let events = tracker.advance(board, now).into_iter();
+        events
+            .filter(|it| matches!(it.change, crate::events::Change::Due(_)))
+            .filter(|it| &*it.key.task() == "old")
+            .map(|it| it.round().into())
+            .collect()
+    };
+    assert_eq!(rounds_due(&board_with(&morning(), Vec::new()), NOW), [""]);
+    assert_eq!(rounds_due(&board, NOW + 10), [""; 0]);
+    assert_eq!(rounds_due(&board, NOW + 600), [board.receipts[0].id()]);
+    assert_eq!(rounds_due(&board, NOW + 700), [""; 0]);
 }
 
 #[test]

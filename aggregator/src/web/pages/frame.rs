@@ -1,7 +1,7 @@
 //! What is around every page: the way to the others, the fleet's condition, and the last order.
 
 use super::{Content, Scene, place::Page, receipts};
-use crate::web::page::{self, Item, Manner, Regions};
+use crate::web::page::{self, Manner, Regions};
 use fleet_model::{
     needs::Turn,
     words::{self, Condition},
@@ -63,13 +63,7 @@ impl Live {
                 (condition)
             }
         };
-        let last_order = visitor
-            .site
-            .outbox
-            .entries_of(&visitor.member.grant.name)
-            .pop();
-        let toast =
-            last_order.and_then(|it| Some(Item::new(&it.order.id, receipts::toast(&it, view)?)));
+        let orders = visitor.site.outbox.entries_of(&visitor.member.grant.name);
         Self {
             count: regions.one(
                 "waiting",
@@ -81,7 +75,7 @@ impl Live {
                 },
             ),
             condition: regions.one("condition", Manner::Plain, condition),
-            toast: regions.add("toast", Manner::Spoken, toast),
+            toast: regions.add("toast", Manner::Spoken, receipts::toasts(&orders, view)),
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Each home's health, now and over the last day.
 
-use super::{Content, Scene, pieces, place::Page};
+use super::{Content, Scene, forms::Form, pieces, place::Page};
 use crate::web::{
     page::{Item, Manner, Regions},
     uptime::Health,
@@ -79,6 +79,9 @@ fn host(scene: Scene, home: &HomeView) -> Item {
             p.hint { (words::join(facts, " · ")) }
             @for problem in home.problems() {
                 p.problem { (problem) }
+            }
+            @if home.is_settled() && !state.live && scene.visitor.is_captain() {
+                (Form::to("/reconnect").with("home", &state.id).button("Try again"))
             }
         }
     };

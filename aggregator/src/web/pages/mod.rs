@@ -1,5 +1,5 @@
 //! The pages. Each is made whole when it is opened, and again for its live regions as the board
-//! changes. What is pressed or typed in stands outside those, or before them, so that it stays put.
+//! changes. What is typed in stands outside those regions, so that it stays put.
 
 mod board;
 mod call;

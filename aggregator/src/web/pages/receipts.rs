@@ -9,7 +9,7 @@ use super::{
 };
 use crate::web::{
     outbox::{Entry, Progress},
-    page::{Manner, Regions},
+    page::{Item, Manner, Regions},
     site::View,
 };
 use fleet_model::{
@@ -22,6 +22,7 @@ use maud::{Markup, html};
 const MOST_RECEIPTS: usize = 100;
 /// How long the last order stays in sight after it moved on. Bad news stays until it is closed.
 const TOAST_SECS: i64 = 12;
+const MOST_EARLIER_TOASTS: usize = 2;
 
 pub(super) fn address(id: &str) -> String {
     Page::Receipt.address(&[("id", id)])
@@ -42,6 +43,32 @@ fn find<'a>(view: &'a View, id: &str) -> Option<&'a Receipt> {
         .find(|receipt| receipt.id() == id)
 }
 
+fn has_gone_wrong(entry: &Entry, view: &View) -> bool {
+    matches!(entry.progress, Progress::Failed(_))
+        || find(view, &entry.order.id).is_some_and(|it| tone(it) == "red")
+}
+
+/// The last order, under the earlier ones that went wrong and have not been given again.
+pub(super) fn toasts(entries: &[Entry], view: &View) -> Vec<Item> {
+    let Some((last, earlier)) = entries.split_last() else {
+        return Vec::new();
+    };
+    let is_given_again = |place: usize, entry: &Entry| {
+        let mut later = entries[place + 1..].iter();
+        later.any(|it| it.subject(&view.board) == entry.subject(&view.board))
+    };
+    let wrong = earlier.iter().enumerate().rev();
+    let mut shown: Vec<&Entry> = wrong
+        .filter(|(place, entry)| has_gone_wrong(entry, view) && !is_given_again(*place, entry))
+        .map(|(_, entry)| entry)
+        .take(MOST_EARLIER_TOASTS)
+        .collect();
+    shown.reverse();
+    shown.push(last);
+    let item = |entry: &Entry| Some(Item::new(&entry.order.id, toast(entry, view)?));
+    shown.into_iter().filter_map(item).collect()
+}
+
 pub(super) fn why_unsent(entry: &Entry) -> Option<String> {
     match &entry.progress {
         Progress::Failed(why) => Some(format!(
@@ -53,7 +80,7 @@ pub(super) fn why_unsent(entry: &Entry) -> Option<String> {
 }
 
 /// How an order stands. `None` once that is no longer news.
-pub(super) fn toast(entry: &Entry, view: &View) -> Option<Markup> {
+fn toast(entry: &Entry, view: &View) -> Option<Markup> {
     let (id, receipt) = (&entry.order.id, find(view, &entry.order.id));
     let back = html! {
         a href=(entry.page) { "Edit" }
@@ -65,7 +92,7 @@ pub(super) fn toast(entry: &Entry, view: &View) -> Option<Markup> {
             Form::to(format!("/orders/{id}/undo")).button("Undo"),
         ),
         (Progress::Undone, _) => ("grey", "undone, and nothing was sent".into(), back),
-        (Progress::Failed(why), _) => ("red", format!("not sent: {why}"), back),
+        (Progress::Failed(_), _) => ("red", why_unsent(entry)?, back),
         (_, Some(receipt)) => (
             tone(receipt),
             words::outcome(receipt),
@@ -77,15 +104,7 @@ pub(super) fn toast(entry: &Entry, view: &View) -> Option<Markup> {
     };
     let moved_at = entry.changed_at.max(receipt.map_or(0, |it| it.updated_at));
     let is_news = entry.is_on_its_way() || tone == "red" || view.now - moved_at < TOAST_SECS;
-    let label = view
-        .board
-        .home(&entry.order.home)
-        .map_or("", |home| &home.state.label);
-    let subject = format!(
-        "{} {}",
-        entry.action().verb(),
-        words::join([label, &entry.action().task], "/")
-    );
+    let subject = entry.subject(&view.board);
     is_news.then(|| {
         html! {
             div class={ "toast " (tone) } data-toast={ (id) " " (tone) } {

@@ -4,8 +4,9 @@ use super::{Content, Scene, pieces};
 use crate::web::{
     devices::Device,
     page::{Item, Manner, Regions},
+    push::Preferences,
 };
-use fleet_model::{events::Topic, needs::Kind, words};
+use fleet_model::words;
 use maud::{Markup, html};
 
 pub(super) fn page(scene: Scene, regions: &mut Regions) -> Content {
@@ -48,14 +49,14 @@ fn notifications(device: &Device, public_key: &str) -> Markup {
             p.note role="status" { "Finding out whether this browser takes push…" }
             fieldset.pairs {
                 legend { "Tell me of" }
-                @for kind in Kind::ALL {
+                @for topic in Preferences::topics() {
                     label.tick {
                         input
                             type="checkbox"
                             name="kind"
-                            value=(kind.word())
-                            checked[push.wants(kind)];
-                        (words::notice_heading(Topic::Need(kind)))
+                            value=(topic.word())
+                            checked[push.wants(topic)];
+                        (words::notice_heading(topic))
                     }
                 }
             }

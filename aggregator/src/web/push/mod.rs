@@ -1,150 +1,133 @@
-//! Tells phones of needs: by Web Push to each device that wants it, and by ntfy.
+//! Tells phones of what is due: by Web Push to each device that wants it, and by ntfy.
 
+mod notice;
 mod preferences;
+mod recipient;
 mod sender;
 
 pub(super) use preferences::{Preferences, set_preferences};
 pub(super) use sender::{Pusher, new_key};
 
-use super::{devices::Member, guard::Problem, pages::NeedName, site::Site, visitor::Visitor};
-use crate::database::{
-    Mode,
-    history::{self, MatterId},
-};
+use super::{guard::Problem, site::Site, visitor::Visitor};
+use crate::database::history::MatterId;
+use backon::{BackoffBuilder, ExponentialBuilder};
 use fleet_model::{
     board::Board,
-    events::{Change, Event, Matter, Topic, Tracker},
-    needs::Need,
-    words,
+    events::{Change, Event, Matter, Tracker},
 };
-use fleet_proto::{now, text};
+use fleet_proto::{HomeState, now};
+use notice::Notice;
+use recipient::Destination;
 use sender::Undelivered;
-use std::{collections::HashSet, sync::Arc, time::Duration};
-use tokio::time::{sleep, timeout};
+use std::{collections::HashMap, sync::Arc, time::Duration};
+use tokio::{
+    sync::watch,
+    time::{sleep, timeout},
+};
+use tokio_util::task::AbortOnDropHandle;
 
 /// Needs that come within this time of each other are looked at together.
 const GATHER: Duration = Duration::from_millis(300);
 /// Needs also arise as time passes.
 const LONGEST_GAP: Duration = Duration::from_secs(2);
-/// From this many at once, a phone gets one notice for them all.
-const BURST: usize = 3;
+/// These take about a quarter of an hour.
+const TRIES_FOR_A_FAILED_ORDER: usize = 10;
 
-#[derive(Clone, serde::Serialize)]
-struct Notice {
-    title: String,
-    /// A home's own words. They are left out where others could read them.
-    body: String,
-    /// The page that a tap opens.
-    path: String,
+/// A matter that has fallen due.
+struct Due {
+    /// Tells it from the same matter at another time.
+    serial: u64,
+    id: MatterId,
+    home: Arc<HomeState>,
+    matter: Matter,
 }
 
-fn notices(needs: &[&Need]) -> Vec<Notice> {
-    let topic = |need: &&Need| Topic::Need(need.kind);
-    if needs.len() >= BURST {
-        let title = format!(
-            "{} need you: {}",
-            needs.len(),
-            words::tally(needs.iter().map(topic))
-        );
-        return vec![Notice {
-            title,
-            body: String::new(),
-            path: "/".into(),
-        }];
-    }
-    let notice = |need: &&Need| Notice {
-        title: format!("{}: {}", words::notice_heading(topic(need)), need.name()),
-        body: text::brief(&words::join([need.title(), &need.detail()], " · "), 240),
-        path: NeedName::of(need).address(),
-    };
-    needs.iter().map(notice).collect()
+/// What has fallen due, and has not ended.
+type Standing = Vec<Arc<Due>>;
+
+/// The waits after a notice could not be delivered.
+fn retries() -> impl Iterator<Item = Duration> + Send {
+    ExponentialBuilder::new()
+        .with_min_delay(Duration::from_secs(2))
+        .with_max_delay(Duration::from_secs(300))
+        .without_max_times()
+        .build()
 }
 
+/// Follows what is due. Each destination has a task of its own, so a slow one delays no other.
 pub(super) async fn keep(site: Arc<Site>) {
-    let (mut boards, mut tracker) = (
-        site.fleet.dispatcher.hub.ledger.subscribe(),
-        Tracker::default(),
-    );
+    let mut boards = site.fleet.dispatcher.hub.ledger.subscribe();
+    let (mut tracker, mut serials) = (Tracker::default(), 0..);
+    let standing = watch::Sender::<Standing>::default();
+    let mut recipients = HashMap::new();
     loop {
         let _ = timeout(LONGEST_GAP, boards.changed()).await;
         sleep(GATHER).await;
         let board = boards.borrow_and_update().clone();
-        let due = claim(&site, &board, tracker.advance(&board, now())).await;
-        if !due.is_empty() {
-            tell_devices(&site, &due);
-            tell_ntfy(&site, &due);
+        let events = tracker.advance(&board, now());
+        standing.send_if_modified(|standing| apply(events, &board, standing, &mut serials));
+
+        let destinations = destinations(&site);
+        recipients.retain(|destination, _| destinations.contains(destination));
+        for destination in destinations {
+            recipients.entry(destination).or_insert_with_key(|it| {
+                let keep = recipient::keep(site.clone(), it.clone(), standing.subscribe());
+                AbortOnDropHandle::new(tokio::spawn(keep))
+            });
         }
     }
 }
 
-/// The needs that have fallen due and have not been pushed before, even by an earlier run.
-async fn claim(site: &Site, board: &Board, events: Vec<Event>) -> Vec<Need> {
-    let due = events.into_iter().filter_map(|event| match &event.change {
-        Change::Due(Matter::Need(need)) => Some((MatterId::of(&event, board), need.clone())),
-        _ => None,
-    });
-    let (matters, needs): (Vec<_>, Vec<_>) = due.unzip();
-    if needs.is_empty() {
-        return needs;
+/// True if something has fallen due.
+fn apply(
+    events: Vec<Event>,
+    board: &Board,
+    standing: &mut Standing,
+    serials: &mut impl Iterator<Item = u64>,
+) -> bool {
+    let mut has_grown = false;
+    for event in events {
+        if matches!(event.change, Change::Began { .. } | Change::Found) {
+            continue;
+        }
+        let id = MatterId::of(&event, board);
+        standing.retain(|it| it.id.key != id.key || !id.homes.contains(&it.id.homes[0]));
+        if let (Change::Due(matter), Some(serial)) = (event.change, serials.next()) {
+            standing.push(Arc::new(Due {
+                serial,
+                id,
+                home: event.home.state.clone(),
+                matter,
+            }));
+            has_grown = true;
+        }
     }
-    let claimed = site
-        .fleet
-        .dispatcher
-        .records
-        .database
-        .run(Mode::Write, move |transaction| {
-            matters
-                .iter()
-                .map(|it| history::claim_notice(transaction, it, "push"))
-                .collect()
-        });
-    let is_first: Vec<bool> = claimed.await.unwrap_or_else(|_| vec![true; needs.len()]);
-    needs
-        .into_iter()
-        .zip(is_first)
-        .filter_map(|(need, is_first)| is_first.then_some(need))
+    has_grown
+}
+
+fn destinations(site: &Site) -> Vec<Destination> {
+    let roll = site.roll.borrow();
+    let devices = roll.iter().map(|member| &member.device);
+    let ntfy = site.settings.web.ntfy.as_ref().map(|_| Destination::Ntfy);
+    devices
+        .filter(|device| device.push.subscription.is_some())
+        .map(|device| Destination::Device(device.id.clone()))
+        .chain(ntfy)
         .collect()
 }
 
-fn tell_devices(site: &Arc<Site>, due: &[Need]) {
-    let keys: HashSet<String> = due.iter().map(Need::full_key).collect();
-    let members = site.roll.borrow().clone();
-    for member in members
-        .iter()
-        .filter(|it| it.device.push.is_listening(now()))
-    {
-        // The person's own view has only the homes that they may see.
-        let view = site.view(&member.grant);
-        let is_wanted =
-            |need: &&Need| member.device.push.wants(need.kind) && keys.contains(&need.full_key());
-        for notice in notices(
-            &view
-                .needs
-                .waiting
-                .iter()
-                .filter(is_wanted)
-                .collect::<Vec<_>>(),
-        ) {
-            let (site, member) = (site.clone(), member.clone());
-            tokio::spawn(async move { push(&site, &member, notice).await });
-        }
-    }
-}
-
-async fn push(site: &Site, member: &Member, notice: Notice) -> Result<(), String> {
-    let device = &member.device;
-    let subscription = device
-        .push
-        .subscription
-        .clone()
-        .ok_or("push is off on this browser")?;
-    let pushed = site.pusher.push(&device.id, &subscription, &notice).await;
+/// Pushes to one device, and notes on it how that went.
+async fn push(site: &Site, device: &str, notice: &Notice) -> Result<(), Undelivered> {
+    let member = site.member(|it| it.device.id == device);
+    let preferences = &member.as_ref().ok_or(Undelivered::Off)?.device.push;
+    let subscription = preferences.subscription.clone().ok_or(Undelivered::Off)?;
+    let pushed = site.pusher.push(&subscription, notice).await;
     let (has_ended, problem) = match &pushed {
         Ok(()) => (false, String::new()),
         Err(why) => (matches!(why, Undelivered::Ended), why.to_string()),
     };
-    if problem != device.push.problem {
-        let noted = site.change_device(&device.id, move |device| {
+    if problem != preferences.problem {
+        let noted = site.change_device(device, move |device| {
             device
                 .push
                 .subscription
@@ -153,37 +136,23 @@ async fn push(site: &Site, member: &Member, notice: Notice) -> Result<(), String
         });
         let _ = noted.await;
     }
-    pushed.map_err(|why| why.to_string())
+    pushed
 }
 
-fn tell_ntfy(site: &Arc<Site>, due: &[Need]) {
-    let topics = site.settings.notify.topics();
-    let wanted: Vec<&Need> = due
-        .iter()
-        .filter(|it| topics.contains(&Topic::Need(it.kind)))
-        .collect();
-    for notice in notices(&wanted) {
-        let site = site.clone();
-        tokio::spawn(async move {
-            let failure = site.pusher.publish_to_ntfy(&notice).await.err();
-            let problem =
-                failure.map(|why| format!("ntfy was not told ({why}); check [web] in config.toml"));
-            site.fleet
-                .dispatcher
-                .hub
-                .ledger
-                .set_notices("ntfy", Vec::from_iter(problem));
-        });
+/// Tells the device that gave an order that it went wrong, since its page may be closed by now.
+pub(super) async fn report_failure(visitor: Visitor, subject: String, why: String, page: String) {
+    let notice = Notice::new(&format!("Look again: {subject}"), &why, &page);
+    for wait in retries().take(TRIES_FOR_A_FAILED_ORDER) {
+        match push(&visitor.site, &visitor.member.device.id, &notice).await {
+            Err(Undelivered::Failed(_)) => sleep(wait).await,
+            _ => return,
+        }
     }
 }
 
 pub(super) async fn test(visitor: Visitor) -> Result<(), Problem> {
-    let notice = Notice {
-        title: "Fleet Deck".into(),
-        body: "Push works on this device.".into(),
-        path: "/settings".into(),
-    };
-    push(&visitor.site, &visitor.member, notice)
+    let notice = Notice::new("Fleet Deck", "Push works on this device.", "/settings");
+    push(&visitor.site, &visitor.member.device.id, &notice)
         .await
         .map_err(Problem::refused)
 }

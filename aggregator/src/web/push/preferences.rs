@@ -2,7 +2,7 @@
 
 use crate::web::{guard::Problem, visitor::Visitor};
 use axum::Json;
-use fleet_model::needs::Kind;
+use fleet_model::events::Topic;
 use jiff::civil::Time;
 use serde::{Deserialize, Serialize};
 use url::Url;
@@ -41,8 +41,17 @@ fn minute_of_day(time: &str) -> Option<i64> {
 }
 
 impl Preferences {
-    pub(in crate::web) fn wants(&self, kind: Kind) -> bool {
-        !self.muted.iter().any(|word| word == kind.word())
+    /// What a device can be told of.
+    pub(in crate::web) fn topics() -> impl Iterator<Item = Topic> {
+        Topic::all().filter(|topic| *topic != Topic::Landed)
+    }
+
+    pub(in crate::web) fn wants(&self, topic: Topic) -> bool {
+        !self.muted.iter().any(|word| word == topic.word())
+    }
+
+    pub(super) fn wanted(&self) -> impl Iterator<Item = Topic> {
+        Self::topics().filter(|topic| self.wants(*topic))
     }
 
     fn is_quiet(&self, now: i64) -> bool {
@@ -79,10 +88,9 @@ pub(in crate::web) async fn set_preferences(
             .check(subscription)
             .map_err(Problem::refused)?;
     }
-    given.muted = Kind::ALL
-        .iter()
-        .filter(|kind| !given.wants(**kind))
-        .map(|kind| kind.word().into())
+    given.muted = Preferences::topics()
+        .filter(|topic| !given.wants(*topic))
+        .map(|topic| topic.word().into())
         .collect();
     given.problem.clear();
     Ok(visitor

@@ -1,7 +1,7 @@
-//! The requests to push services and to ntfy. Each destination waits only for itself.
+//! The requests to push services and to ntfy.
 
-use super::{Notice, preferences::Subscription};
-use crate::{locked, settings::WebSettings};
+use super::{notice::Notice, preferences::Subscription};
+use crate::settings::WebSettings;
 use anyhow::{Result, anyhow};
 use axum::http::{Request, header};
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD as BASE64};
@@ -10,11 +10,7 @@ use ring::{
     signature::{ECDSA_P256_SHA256_FIXED_SIGNING as ES256, EcdsaKeyPair, KeyPair},
 };
 use serde_json::json;
-use std::{
-    collections::HashMap,
-    sync::{Arc, Mutex},
-    time::Duration,
-};
+use std::time::Duration;
 use url::Url;
 use web_push_native::{Auth, WebPushBuilder, p256::PublicKey};
 
@@ -26,9 +22,6 @@ const KNOWN_SERVICES: [&str; 4] = [
     "notify.windows.com",
 ];
 const PATIENCE: Duration = Duration::from_secs(10);
-const TRIES: u32 = 3;
-/// More notices than this for one destination are dropped while it does not answer.
-const MOST_WAITING: usize = 20;
 const SIGNATURE_SECS: i64 = 12 * 3600;
 
 #[derive(Debug, thiserror::Error)]
@@ -39,6 +32,8 @@ pub(in crate::web) enum Undelivered {
     BadKeys,
     #[error("the push service has ended the subscription; turn push on again")]
     Ended,
+    #[error("push is off on this browser")]
+    Off,
     #[error("{0}")]
     Failed(String),
 }
@@ -58,8 +53,6 @@ pub(in crate::web) struct Pusher {
     /// Where a tap leads, and whom a push service may complain to.
     own_origin: String,
     client: ureq::Agent,
-    /// One turn for each device, and one for ntfy.
-    turns: Mutex<HashMap<String, Arc<tokio::sync::Mutex<()>>>>,
 }
 
 impl Pusher {
@@ -84,7 +77,6 @@ impl Pusher {
                 .timeout_global(Some(PATIENCE))
                 .build()
                 .into(),
-            turns: Mutex::default(),
         })
     }
 
@@ -128,7 +120,8 @@ impl Pusher {
         ))
     }
 
-    /// The `Authorization` of RFC 8292.
+    /// The `Authorization` of RFC 8292. The push crate's own would bring in a second set of
+    /// signature algorithms, RSA among them.
     fn vapid(&self, endpoint: &Url) -> Result<String, Undelivered> {
         let claims = json!({
             "aud": endpoint.origin().ascii_serialization(),
@@ -151,7 +144,6 @@ impl Pusher {
 
     pub(super) async fn push(
         &self,
-        device: &str,
         subscription: &Subscription,
         notice: &Notice,
     ) -> Result<(), Undelivered> {
@@ -169,7 +161,7 @@ impl Pusher {
         request
             .headers_mut()
             .insert("urgency", header::HeaderValue::from_static("high"));
-        match self.send(device, request).await? {
+        match self.send(request).await? {
             200..300 => Ok(()),
             404 | 410 => Err(Undelivered::Ended),
             status => Err(failed(format!("the push service answered {status}"))),
@@ -195,44 +187,20 @@ impl Pusher {
             );
         }
         let body = if has_text { &notice.body } else { &link };
-        match self
-            .send(
-                "ntfy",
-                request.body(body.clone().into_bytes()).map_err(failed)?,
-            )
-            .await?
-        {
+        let request = request.body(body.clone().into_bytes()).map_err(failed)?;
+        match self.send(request).await? {
             200..300 => Ok(()),
             status => Err(failed(format!("it answered {status}"))),
         }
     }
 
-    /// Gives the status. A destination that is busy, or cannot be reached, is tried again.
-    async fn send(&self, destination: &str, request: Request<Vec<u8>>) -> Result<u16, Undelivered> {
-        let turn = locked(&self.turns)
-            .entry(destination.into())
-            .or_default()
-            .clone();
-        if Arc::strong_count(&turn) > MOST_WAITING {
-            return Err(failed("it has not answered earlier notices"));
-        }
-        let (_turn, mut tries) = (turn.lock().await, 0);
-        loop {
-            let (client, request) = (self.client.clone(), request.clone());
-            let sent = tokio::task::spawn_blocking(move || client.run(request))
-                .await
-                .map_err(failed)?;
-            let status = sent.map(|response| response.status().as_u16());
-            tries += 1;
-            // After a timeout it may have arrived.
-            let is_worth_another = match &status {
-                Ok(status) => *status == 429 || *status >= 500,
-                Err(error) => !matches!(error, ureq::Error::Timeout(_)),
-            };
-            if tries == TRIES || !is_worth_another {
-                return status.map_err(|error| failed(format!("it cannot be reached: {error}")));
-            }
-            tokio::time::sleep(Duration::from_secs((2 * tries).into())).await;
+    /// Gives the status.
+    async fn send(&self, request: Request<Vec<u8>>) -> Result<u16, Undelivered> {
+        let client = self.client.clone();
+        let sent = tokio::task::spawn_blocking(move || client.run(request));
+        match sent.await.map_err(failed)? {
+            Ok(response) => Ok(response.status().as_u16()),
+            Err(error) => Err(failed(format!("it cannot be reached: {error}"))),
         }
     }
 }

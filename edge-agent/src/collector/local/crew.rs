@@ -115,8 +115,12 @@ impl Crew {
         let now = Instant::now();
         for (id, member) in &mut self.members {
             let before = std::mem::replace(&mut member.pane_mark, marks.remove(id));
-            let was_unknown = member.state.as_ref().is_some_and(|it| it.word == "unknown");
-            if before != member.pane_mark && (before.is_some() || was_unknown) {
+            // A first mark ends the polling, so what happened before it must be asked for.
+            let has_answer = matches!(member.last_ask, LastAsk::AnsweredAt(_));
+            let may_be_outdated = |it: &CrewState| it.word == "unknown" || it.is_working();
+            let is_first_in_doubt =
+                has_answer && member.state.as_ref().is_some_and(may_be_outdated);
+            if before != member.pane_mark && (before.is_some() || is_first_in_doubt) {
                 member.ask.want(now);
             }
         }

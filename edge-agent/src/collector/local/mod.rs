@@ -73,7 +73,7 @@ enum Finished {
 struct Scheduler<S> {
     source: Arc<S>,
     wanted: HomeRef,
-    /// They are no tasks of their own, as they too may block on the home's files.
+    /// They may block on the home's files too, so they run in its lane and are not spawned.
     jobs: FuturesUnordered<BoxFuture<'static, Finished>>,
     identity: Identity,
     real_path: String,
