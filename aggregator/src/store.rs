@@ -34,7 +34,7 @@ struct Version {
     version: u32,
 }
 
-/// The file's bytes, unless it is absent or newer than this program.
+/// The file's bytes, unless it is absent.
 fn bytes(path: &Path) -> Result<Option<Vec<u8>>, Error> {
     let mut bytes = Vec::new();
     match fs::File::open(path).and_then(|file| file.take(LIMIT).read_to_end(&mut bytes)) {
@@ -47,23 +47,24 @@ fn bytes(path: &Path) -> Result<Option<Vec<u8>>, Error> {
             Ok(None)
         }
         Err(error) => Err(Error::Io(path.into(), error)),
-        Ok(_)
-            if serde_json::from_slice(&bytes)
-                .is_ok_and(|Version { version }| version > VERSION) =>
-        {
-            Err(Error::Newer(path.into()))
-        }
         Ok(_) => Ok(Some(bytes)),
     }
 }
 
+fn is_newer(bytes: &[u8]) -> bool {
+    serde_json::from_slice(bytes).is_ok_and(|Version { version }| version > VERSION)
+}
+
 /// `None` if there is no such file.
 pub fn read<T: DeserializeOwned>(path: &Path) -> Result<Option<T>, Error> {
-    let parse = |bytes: Vec<u8>| serde_json::from_slice(&bytes).map(|Envelope { data, .. }| data);
-    bytes(path)?
-        .map(parse)
-        .transpose()
-        .map_err(|error| Error::Damaged(path.into(), error.to_string()))
+    let Some(bytes) = bytes(path)? else {
+        return Ok(None);
+    };
+    match serde_json::from_slice(&bytes) {
+        Ok(Envelope { version, data }) if version <= VERSION => Ok(Some(data)),
+        Err(error) if !is_newer(&bytes) => Err(Error::Damaged(path.into(), error.to_string())),
+        _ => Err(Error::Newer(path.into())),
+    }
 }
 
 /// Returns once the file would survive a power cut.
@@ -77,7 +78,9 @@ pub(crate) fn write_lazily<T: Serialize>(path: &Path, data: &T) -> Result<(), Er
 }
 
 fn replace<T: Serialize>(path: &Path, data: &T, durable: bool) -> Result<(), Error> {
-    bytes(path)?;
+    if bytes(path)?.is_some_and(|old| is_newer(&old)) {
+        return Err(Error::Newer(path.into()));
+    }
     let dir = path.parent().unwrap_or(path);
     let write = || {
         make_dir(dir)?;

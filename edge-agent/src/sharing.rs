@@ -64,7 +64,7 @@ impl Sharing {
         if names_a_pane && !self.other_agents {
             return Err(
                 "this host's owner does not let the server name a tmux pane; \
-                        remove first_mate_pane for this home"
+                 remove first_mate_pane for this home"
                     .into(),
             );
         }
@@ -77,5 +77,32 @@ impl Sharing {
         let check = async move { sharing.check_task(&copy, &task, needs_agent) };
         let checked = home.lane().run_unless_stalled(check).await;
         checked.map_err(|stalled| stalled.to_string())?
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use fleet_proto::Tell;
+
+    #[tokio::test]
+    async fn the_server_names_a_pane_only_where_other_agents_are_shared() {
+        let dir = tempfile::tempdir().unwrap();
+        let home = Home::new(dir.path(), dir.path(), Default::default());
+        let tell = What::Tell(Tell {
+            text: "hello".into(),
+            by_tmux: true,
+            pane: "private:0".into(),
+        });
+        let action = Action::new("", tell);
+        for other_agents in [false, true] {
+            let sharing = Sharing {
+                offers: Vec::new(),
+                mates: false,
+                other_agents,
+            };
+            let verdict = sharing.check_action(&home, &action).await;
+            assert_eq!(verdict.is_ok(), other_agents, "{verdict:?}");
+        }
     }
 }

@@ -204,7 +204,7 @@ test("an answer that fails after its page was left is pushed, and stays in sight
   await eventually("it is pushed", () => pushed().some((it) => it.title.startsWith("Look again")));
   await answer(/And then/);
   await see(page, "the work is released");
-  assert.match(await page.locator(".toast.red").textContent(), /captain\/night/);
+  assert.equal(await page.locator(".toast.red", { hasText: "captain/night" }).count(), 1);
 });
 
 test("a subscription that has ended is dropped, and the page says so", async () => {

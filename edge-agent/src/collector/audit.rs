@@ -12,7 +12,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 pub(super) enum Finding {
     /// With the backlog pass that was checked, which is the one to show from now on.
-    Agrees(Listing),
+    Agrees(Box<Listing>),
     /// The home changed meanwhile, so nothing can be told.
     Unsure,
     /// A task read the same before and after the walk, which said otherwise. It may have flickered.
@@ -71,7 +71,7 @@ async fn compare(
         Some(id) => Finding::StateDiffers(format!(
             "fm-crew-state.sh and the full walk disagree about {id}"
         )),
-        None => Finding::Agrees(pass),
+        None => Finding::Agrees(Box::new(pass)),
     })
 }
 

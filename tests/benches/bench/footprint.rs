@@ -120,7 +120,7 @@ pub(crate) fn soak() {
                     "yes",
                     "--done",
                 ])
-                .ends(0, "closed");
+                .ends(0, "the task is completed");
             world.remote_process_on("host-1").signal(Signal::KILL);
             sleep(Duration::from_secs(3));
             decks.iter().for_each(|deck| drop(deck.take_bytes()));

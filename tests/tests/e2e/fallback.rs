@@ -28,7 +28,7 @@ fn a_login_that_prints_something_spoils_no_card_and_no_answer() {
     world.deck(&["calls", "reef/ask"]).ends(0, "Europe");
     world
         .deck(&["answer", "reef/ask", "--text", "eu", "--done"])
-        .ends(0, "closed");
+        .ends(0, "the task is completed");
 }
 
 #[test]

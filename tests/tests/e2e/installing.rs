@@ -216,6 +216,22 @@ fn an_agent_for_another_platform_comes_from_the_release() {
 }
 
 #[test]
+fn a_systemd_service_gets_only_an_ssh_agent_that_outlasts_the_login() {
+    for (socket, is_kept) in [("/run/user/1000/agent", true), ("/tmp/ssh-a/agent", false)] {
+        let mut world = World::default();
+        world.env.push(("SSH_AUTH_SOCK", socket.into()));
+        for tool in ["systemctl", "loginctl"] {
+            sample::write_program(&world.dir().join("bin").join(tool), "#!/bin/sh\n").unwrap();
+        }
+        let install = ["service", "--manager", "systemd", "install", "web"];
+        let warnings = world.deck(&install).ends(0, "started").stderr;
+        let unit = world.path(".config/systemd/user/fleet-deck-web.service");
+        assert_eq!(fs::read_to_string(unit).unwrap().contains(socket), is_kept);
+        assert_eq!(warnings.contains("IdentityAgent"), !is_kept);
+    }
+}
+
+#[test]
 fn a_service_is_installed_with_the_real_paths_and_removed() {
     let world = World::default();
     let calls = world.dir().join("calls");

@@ -82,6 +82,7 @@ fn a_revoked_browser_loses_its_open_page() {
     let page = client.follow("/");
     let device = world.deck(&["web", "devices", "--json"]).json()["devices"][0].take();
     assert_eq!(device["name"], "Test phone");
+    let unused = world.deck(&["web", "pair"]).ends(0, "/pair/").stdout;
     world
         .deck(&["web", "revoke", "nobody"])
         .ends(1, "no device has the id");
@@ -89,6 +90,8 @@ fn a_revoked_browser_loses_its_open_page() {
         .deck(&["web", "revoke", device["id"].as_str().unwrap()])
         .ends(0, "");
     eventually("it is refused", || client.get("/").status == 401);
+    let again = WebClient::stranger(&unused).post("/pair", &[("link", &unused), ("name", "Back")]);
+    assert!(!again.headers.contains_key("set-cookie"));
     world.captain.call("ask", "Which secret?", "why").unwrap();
     assert!(!page.collect::<String>().contains("secret"));
 }

@@ -147,6 +147,15 @@ impl Rig {
             process.signal(Signal::KILL);
             eventually("it has died", || !process.is_alive());
         }
+        // Its other threads can outlast the first, and until they end it is not revived.
+        let running = match victim {
+            Victim::Server => &mut self.server.running,
+            Victim::Dialler => &mut self.dialler,
+            Victim::Deck => &mut self.decks[0].running,
+            Victim::TeamDeck => &mut self.decks[1].running,
+            Victim::Agent | Victim::Sshd | Victim::Sender => return,
+        };
+        eventually("it has ended", || running.has_ended());
     }
 
     pub(crate) fn inject(&mut self, fault: Fault, sender: Process, key: &str) -> Injury {
@@ -283,8 +292,7 @@ impl Rig {
                     let _ = fs::remove_file(state.join(format!("{file}-wal")));
                     fs::write(state.join(file), [b'x'; 5000]).unwrap();
                 }
-                self.revive();
-                healed_by(|_| {})
+                healed_by(Rig::revive)
             }
             Fault::Browsers => {
                 let browser = WebClient::of_member(&self.world, key, "viewer", &[]);

@@ -158,7 +158,7 @@ impl<S: Source> Scheduler<S> {
         self.walks.audited_at = Some(now);
         match finding {
             Finding::Unsure => {}
-            Finding::Agrees(listing) => self.trust_narrow_passes(listing, now),
+            Finding::Agrees(listing) => self.trust_narrow_passes(*listing, now),
             Finding::StateDiffers(_) if self.walks.trust == Trust::Whole => {
                 self.walks.trust = Trust::Doubted;
                 self.walks.want_once_rested();
