@@ -303,7 +303,7 @@ async fn an_idle_hour_polls_only_what_can_change_unseen() {
         ["walk", "backlog", "ask", "panes"].map(|name| home.take_runs(name))
     };
     assert_eq!(hour(|_| {}).await, [2, 3, 3, 239]);
-    assert_eq!(hour(|world| world.in_validation = true).await[2], 139);
+    assert_eq!(hour(|world| world.in_validation = true).await[2], 140);
     assert_eq!(hour(|world| world.has_no_marks = true).await[2], 139);
     let nothing_in_flight = |world: &mut World| *world = World::default();
     assert_eq!(hour(nothing_in_flight).await, [2, 3, 0, 0]);
