@@ -71,6 +71,19 @@ const FAR: &str = "192.0.2.2";
 
 struct Namespace(String);
 
+impl Namespace {
+    fn add(end: &str) -> Self {
+        let name = format!("fleet-deck-{}-{end}", std::process::id());
+        let added = Command::new("ip").args(["netns", "add", &name]).status();
+        assert!(added.unwrap().success());
+        Self(name)
+    }
+
+    fn socat(&self, addresses: &str) -> String {
+        format!("ip netns exec {} socat {addresses}", self.0)
+    }
+}
+
 impl Drop for Namespace {
     fn drop(&mut self) {
         let _ = Command::new("ip")
@@ -96,20 +109,13 @@ fn delay(from: UnixDatagram, to: UnixDatagram, address: &Path) {
     });
 }
 
-/// Joins this network namespace to a new one by two TUN devices. It needs root, `ip` and `socat`.
+/// Joins two new network namespaces by TUN devices, so the machine's own addresses and routes are
+/// untouched. It needs root, `ip` and `socat`.
 pub(crate) fn far() {
     let mut world = crate::world();
     let bench = Bench::create(&world, std::env::var_os("FIRSTMATE_ROOT").is_some());
     let host = bench.serve_over_ssh(&mut world);
-    let namespace = Namespace(format!("fleet-deck-{}", std::process::id()));
-    assert!(
-        Command::new("ip")
-            .args(["netns", "add", &namespace.0])
-            .status()
-            .unwrap()
-            .success()
-    );
-    let inside = format!("ip netns exec {}", namespace.0);
+    let (near_side, far_side) = (Namespace::add("near"), Namespace::add("far"));
     let start = |line: String| {
         let mut shell = Command::new("sh");
         shell
@@ -127,18 +133,24 @@ pub(crate) fn far() {
     delay(far, near, &world.dir().join("near-end"));
     let end = |address: &str, name: &str| {
         let path = world.dir().join(name).display().to_string();
-        format!("socat TUN:{address}/30,iff-no-pi,iff-up UNIX-SENDTO:{path},bind={path}-end")
+        format!("TUN:{address}/30,iff-no-pi,iff-up UNIX-SENDTO:{path},bind={path}-end")
     };
-    let _ends = [end(NEAR, "near"), format!("{inside} {}", end(FAR, "far"))].map(&start);
+    let _ends = [
+        start(near_side.socat(&end(NEAR, "near"))),
+        start(far_side.socat(&end(FAR, "far"))),
+    ];
     sleep(Duration::from_secs(1));
+    // A socket file leads from the near namespace to the sshd on this one's loopback.
     let port = host.relay.port;
-    let _door = start(format!(
-        "socat TCP-LISTEN:{port},bind={NEAR},fork,nodelay TCP:127.0.0.1:{port},nodelay"
-    ));
+    let _doors = [
+        start(format!(
+            "socat UNIX-LISTEN:sshd,fork TCP:127.0.0.1:{port},nodelay"
+        )),
+        start(near_side.socat(&format!("TCP-LISTEN:22,bind={NEAR},fork,nodelay UNIX:sshd"))),
+    ];
     let config = world.dir().join("ssh/config");
-    let proxy = format!(
-        "ProxyCommand env PATH=/usr/sbin:/usr/bin {inside} socat - TCP:{NEAR}:{port},nodelay\n"
-    );
+    let across = far_side.socat(&format!("- TCP:{NEAR}:22,nodelay"));
+    let proxy = format!("ProxyCommand env PATH=/usr/sbin:/usr/bin {across}\n");
     fs::write(&config, proxy + &fs::read_to_string(&config).unwrap()).unwrap();
     let mut screen = Terminal::open(&world, &[], 130, 70);
     screen.see("first-call").see_no("checking");
