@@ -15,8 +15,9 @@ pub(super) enum Finding {
     Agrees(Box<Listing>),
     /// The home changed meanwhile, so nothing can be told.
     Unsure,
-    /// A task read the same before and after the walk, which said otherwise. It may have flickered.
-    StateDiffers(String),
+    /// It may have been chance: a pass ran out of time on a busy host, or a task read the same before
+    /// and after a walk that said otherwise.
+    Suspect(String),
     /// A narrow pass fails, or gives other rows.
     Broken(String),
 }
@@ -37,6 +38,7 @@ pub(super) async fn audit(
 ) -> Finding {
     match compare(source, walk, believed).await {
         Ok(finding) => finding,
+        Err(error) if error.is_timeout() => Finding::Suspect(error.to_string()),
         Err(error) => Finding::Broken(error.to_string()),
     }
 }
@@ -68,7 +70,7 @@ async fn compare(
     }
     let is_unchanged = |id: &&str| now.tasks.get(*id) == scan.tasks.get(*id);
     Ok(match differing.into_iter().find(is_unchanged) {
-        Some(id) => Finding::StateDiffers(format!(
+        Some(id) => Finding::Suspect(format!(
             "fm-crew-state.sh and the full walk disagree about {id}"
         )),
         None => Finding::Agrees(Box::new(pass)),

@@ -26,6 +26,7 @@ struct World {
     /// Its panes are in a backend that cannot be looked at as a whole, or have died.
     has_no_marks: bool,
     asks_hang: bool,
+    passes_that_time_out: u32,
     deaf: bool,
     narrow_invents_a_gate: bool,
     no_crew_state: bool,
@@ -120,7 +121,14 @@ impl Source for Model {
         true
     }
     async fn backlog_pass(&self, _: &str) -> Result<Bearings, Error> {
-        self.pass("backlog", 440, |world| world.rows(false)).await
+        let pass = |world: &mut World| match world.passes_that_time_out.checked_sub(1) {
+            None => world.rows(false),
+            Some(left) => {
+                world.passes_that_time_out = left;
+                Err(Error::Failed("it gave no result within 20 s".into()))
+            }
+        };
+        self.pass("backlog", 440, pass).await
     }
     async fn ask(&self, id: &str, _: Priority) -> Result<Asked, Error> {
         let ask = |world: &mut World| match world.no_crew_state {
@@ -417,6 +425,16 @@ async fn a_revision_whose_narrow_passes_are_wrong_or_absent_gets_full_walks() {
         assert_eq!(home.after(50_000).await.behind, "");
         home.with(|world| (world.narrow_invents_a_gate, world.no_crew_state) = (false, false));
         assert!(home.after(500_000).await.warnings.is_empty());
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_audit_that_runs_out_of_time_once_keeps_the_narrow_passes() {
+    for (timeouts, warnings) in [(1, 0), (2, 1)] {
+        let home = Model::start(|_| {});
+        home.after(5_000).await;
+        home.with(|world| world.passes_that_time_out = timeouts);
+        assert_eq!(home.after(120_000).await.warnings.len(), warnings);
     }
 }
 

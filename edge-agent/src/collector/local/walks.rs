@@ -20,7 +20,7 @@ const AUDIT_AGAIN: Duration = Duration::from_secs(300);
 #[derive(PartialEq)]
 enum Trust {
     Whole,
-    /// The last audit found a state that differs, which may have been chance.
+    /// The last audit found a fault that may have been chance.
     Doubted,
     /// With the reason. The walks supply the rows.
     Lost(String),
@@ -159,11 +159,11 @@ impl<S: Source> Scheduler<S> {
         match finding {
             Finding::Unsure => {}
             Finding::Agrees(listing) => self.trust_narrow_passes(*listing, now),
-            Finding::StateDiffers(_) if self.walks.trust == Trust::Whole => {
+            Finding::Suspect(_) if self.walks.trust == Trust::Whole => {
                 self.walks.trust = Trust::Doubted;
                 self.walks.want_once_rested();
             }
-            Finding::StateDiffers(why) | Finding::Broken(why) => self.fall_back_on_walks(why),
+            Finding::Suspect(why) | Finding::Broken(why) => self.fall_back_on_walks(why),
         }
     }
 
