@@ -74,7 +74,10 @@ fn run(arguments: Arguments) -> Result<(), (u8, String)> {
     let read_only = arguments.read_only || (team.is_some() && !arguments.allow_writes);
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()
-        .build()
+        // Threads take work in turn, so a longer wait would keep all those of a burst alive.
+        .thread_keep_alive(std::time::Duration::from_secs(1))
+        // Unlike `build`, this leaves the multi-threaded scheduler and libm out of the program.
+        .build_local(Default::default())
         .map_err(|error| (1, error.to_string()))?;
     let result = runtime.block_on(async {
         let service = Service::new(read_only, sharing);
