@@ -102,7 +102,6 @@ pub(crate) fn soak() {
         .map(|flags| Terminal::open(&world, flags, 160, 48));
     scale::churn(&homes, 5, || {
         for round in 0..=180 {
-            homes.iter().for_each(|home| home.beat().unwrap());
             let key = format!("call-{round}");
             homes[0].call(&key, "Which?", "why").unwrap();
             laptop

@@ -5,21 +5,24 @@ use fleet_proto::{WatchRequest, update};
 use fleet_tests::*;
 use sample::Home;
 use std::{
+    fs::File,
     sync::{
         Arc, Mutex,
         atomic::{AtomicBool, Ordering::Relaxed},
     },
     thread::{self, sleep},
-    time::{Duration, Instant},
+    time::{Duration, Instant, SystemTime},
 };
 
-/// A captain's mates, each of 20 cards, ten to an agent, each agent behind the stand-in ssh.
+/// A captain's mates, each of 20 cards, with each agent behind the stand-in ssh. An agent has ten,
+/// or a hundred past 1,000 homes, since one machine stands in for every host.
 pub(crate) fn fleet(count: usize) -> (World, Vec<Home>) {
+    let homes_per_host = if count > 1000 { 100 } else { 10 };
     let world = crate::world();
     let mut registry = String::new();
     let make = |number: usize| {
-        let host = format!("host-{}", number / 10);
-        if number.is_multiple_of(10) {
+        let host = format!("host-{}", number / homes_per_host);
+        if number.is_multiple_of(homes_per_host) {
             world
                 .fleet
                 .install_agent(&host, &program("edge-agent"))
@@ -56,7 +59,13 @@ pub(crate) fn fleet(count: usize) -> (World, Vec<Home>) {
         );
         home
     };
-    let homes = (0..count).map(make).collect();
+    let homes: Vec<Home> = (0..count).map(make).collect();
+    // A beat from the future does not lapse during the run.
+    let later = SystemTime::now() + Duration::from_secs(3600);
+    for home in &homes {
+        let beat = File::open(home.dir.join("state/.last-watcher-beat")).unwrap();
+        beat.set_modified(later).unwrap();
+    }
     world
         .captain
         .write("data/secondmates.md", &registry)
@@ -111,12 +120,6 @@ fn clock() -> Duration {
     std::time::UNIX_EPOCH.elapsed().unwrap()
 }
 
-/// Waits for the first walks, which follow the first results, to end.
-pub(crate) fn settle(process: Process, homes: &[Home]) {
-    homes.iter().for_each(|home| home.beat().unwrap());
-    await_rest(process);
-}
-
 pub(crate) fn deck(counts: &[usize]) {
     for count in counts.iter().copied() {
         let ((world, homes), started) = (fleet(count), Instant::now());
@@ -138,7 +141,7 @@ pub(crate) fn deck(counts: &[usize]) {
                 screen.process().cpu_seconds().0
             ),
         );
-        settle(screen.process(), &homes);
+        await_rest(screen.process());
         screen.press("h").see("┏━ task-0");
         let (cpu, started) = (screen.process().cpu_seconds().0, Instant::now());
         let (keys, changes) = churn(&homes, 100, || {
@@ -184,7 +187,7 @@ pub(crate) fn team() {
     let invitation = world.invite("viewers", "viewer", &[]);
     world.log_in(&server, &invitation);
     world.deck(&["--server", &server.address, "status"]);
-    settle(server.running.process(), &homes);
+    await_rest(server.running.process());
     let watch = async || {
         server
             .client(&invitation)
@@ -233,7 +236,6 @@ pub(crate) fn team() {
         "1,000 homes: a viewer's first whole board",
         millis(started.elapsed() / 100),
     );
-    homes.iter().for_each(|home| home.beat().unwrap());
     sleep(Duration::from_secs(15));
     let cpu = server.running.process().cpu_seconds().0;
     churn(&homes, 10, || sleep(Duration::from_secs(30)));

@@ -3,7 +3,7 @@
 use crate::{
     one_home::{Bench, await_rest},
     report,
-    scale::{churn, fleet, settle},
+    scale::{churn, fleet},
     spread,
 };
 use fleet_tests::*;
@@ -54,9 +54,9 @@ fn new_call() {
 }
 
 fn first_page() {
-    let (world, homes) = fleet(20);
+    let (world, _homes) = fleet(20);
     let web = Web::start(&world);
-    settle(web.running.process(), &homes);
+    await_rest(web.running.process());
     for path in ["/", "/board"] {
         let (mut times, mut most_bytes) = (Vec::new(), 0);
         measure(&world, "firstPage", path, |line| {
@@ -77,7 +77,7 @@ fn many_pages() {
     let web = Web::start(&world);
     let (client, server) = (WebClient::pair(&web.link), web.running.process());
     client.see("/", "live · 201 homes");
-    settle(server, &homes);
+    await_rest(server);
     let _stalled = client.follow("/board");
     let probe = |number: usize| format!("probe {number}.");
     // A page that skips a probe has heard of it when it hears of a later one.
@@ -133,7 +133,6 @@ pub(crate) fn wall() {
         for round in (0..).take_while(|_| !page.is_finished()) {
             let key = format!("call-{round}");
             homes[0].call(&key, "Which?", "why").unwrap();
-            homes.iter().for_each(|home| home.beat().unwrap());
             sleep(Duration::from_secs(1));
             homes[0].remove(&key).unwrap();
         }
