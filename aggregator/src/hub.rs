@@ -17,12 +17,11 @@ use std::{
 use tokio::{
     sync::{Notify, watch},
     task::spawn_blocking,
-    time::{Instant, sleep},
+    time::sleep,
 };
 
-/// Between two searches for homes.
-const LEAST_REST: Duration = Duration::from_secs(2);
-const LONGEST_REST: Duration = Duration::from_secs(10);
+/// The rest between two searches for homes, in ticks.
+const TICKS_OF_REST: u32 = 5;
 
 pub(crate) struct Hub {
     pub(crate) settings: Settings,
@@ -100,22 +99,20 @@ impl Hub {
 
     pub(crate) async fn keep_discovering(self: Arc<Self>) {
         let treehouse = self.settings.surroundings.account.join(".treehouse");
+        let rest = TICKS_OF_REST * Duration::from_millis(self.settings.pace().tick_ms.into());
         // The slots in which only a live agent shows a crew are found by the first round.
-        let mut rest = if treehouse.is_dir() {
-            Duration::ZERO
-        } else {
-            LEAST_REST
-        };
-        loop {
+        if !treehouse.is_dir() {
             sleep(rest).await;
+        }
+        loop {
             let agent_dirs = if treehouse.is_dir() {
                 agent_dirs().await
             } else {
                 Vec::new()
             };
-            let (hub, started) = (self.clone(), Instant::now());
+            let hub = self.clone();
             let _ = spawn_blocking(move || hub.discover_again(agent_dirs)).await;
-            rest = (100 * started.elapsed()).clamp(LEAST_REST, LONGEST_REST);
+            sleep(rest).await;
         }
     }
 

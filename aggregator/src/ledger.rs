@@ -17,6 +17,9 @@ use tokio::{
 /// The least time between two boards. It grows with the time that one takes to make.
 const GAP: Duration = Duration::from_millis(10);
 const LONGEST_GAP: Duration = Duration::from_millis(80);
+/// While a large fleet loads, the gap grows with it, so that the start costs no more for each home.
+const GAP_FOR_A_LOADING_HOME: Duration = Duration::from_millis(1);
+const LONGEST_LOADING_GAP: Duration = Duration::from_secs(1);
 /// More than a team server sends at once.
 const SERVER_RECEIPTS: usize = 1000;
 
@@ -100,7 +103,8 @@ impl Ledger {
             let _ = timeout(lasts.unwrap_or(Duration::MAX), self.changed.notified()).await;
             let started = Instant::now();
             self.publish();
-            sleep((12 * started.elapsed()).clamp(GAP, LONGEST_GAP)).await;
+            let usual_gap = (12 * started.elapsed()).clamp(GAP, LONGEST_GAP);
+            sleep(usual_gap.max(loading_gap(&self.board()))).await;
         }
     }
 
@@ -287,6 +291,11 @@ impl Ledger {
             state.problem.clear();
         });
     }
+}
+
+fn loading_gap(board: &Board) -> Duration {
+    let loading = board.homes.iter().filter(|it| !it.is_settled()).count();
+    (GAP_FOR_A_LOADING_HOME * loading as u32).min(LONGEST_LOADING_GAP)
 }
 
 /// How far our clock is ahead of one that just read `theirs`. Rounding and travel are not drift.

@@ -15,6 +15,10 @@ use clap::Parser;
 use exit::Exit;
 use std::{env, path::Path, process::ExitCode};
 
+/// One heap for all threads, so that what one frees another can use.
+#[global_allocator]
+static ALLOCATOR: dlmalloc::GlobalDlmalloc = dlmalloc::GlobalDlmalloc;
+
 fn main() -> ExitCode {
     // The demo installs this very program as its agent, so that it needs no other.
     if env::args_os()

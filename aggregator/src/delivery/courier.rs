@@ -2,7 +2,7 @@
 
 use super::{Dispatcher, Error, Situation};
 use fleet_model::receipts::{self, Step};
-use fleet_proto::now;
+use fleet_proto::{Receipt, now};
 use std::{collections::HashSet, sync::Arc, time::Duration};
 use tokio::{task::JoinSet, time::sleep};
 
@@ -29,7 +29,20 @@ impl Dispatcher {
                     jobs.spawn(self.clone().settle(id));
                 }
             }
-            sleep(TICK).await;
+            self.rest_between_looks(|it| !receipts::is_settled(it, now()))
+                .await;
+        }
+    }
+
+    /// Rests for a tick. If no receipt is of concern, it goes on until the receipts change.
+    pub(super) async fn rest_between_looks(&self, is_of_concern: impl Fn(&Receipt) -> bool) {
+        sleep(TICK).await;
+        let mut boards = self.hub.ledger.subscribe();
+        let known = boards.borrow().receipts.clone();
+        if !known.iter().any(is_of_concern) {
+            let _ = boards
+                .wait_for(|it| !Arc::ptr_eq(&it.receipts, &known))
+                .await;
         }
     }
 

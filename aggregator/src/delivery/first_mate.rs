@@ -20,7 +20,6 @@ use std::{
 
 /// How long a home that is still connecting is waited for.
 const CONNECTING_PATIENCE: Duration = Duration::from_secs(20);
-const TICK: Duration = Duration::from_millis(500);
 
 /// For each home, the last look at its inbox.
 pub(super) type Inboxes = Mutex<HashMap<HomeId, InboxLook>>;
@@ -102,7 +101,8 @@ impl Dispatcher {
     pub(crate) async fn keep_reading_inboxes(self: Arc<Self>) {
         loop {
             self.read_inboxes().await;
-            tokio::time::sleep(TICK).await;
+            self.rest_between_looks(|it| telling::awaits_first_mate(it, now()))
+                .await;
         }
     }
 

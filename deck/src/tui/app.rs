@@ -7,6 +7,7 @@ use super::{
     effects::{Effect, Ticket},
     grid::{Choices, Grid},
     keys::{Command, Scope},
+    layout::{Layout, Plan},
     memory::{Memory, chosen},
     needs_list::{NeedsList, Preview},
     outbox::Outbox,
@@ -15,7 +16,7 @@ use aggregator::{Board, HomeView, Settings};
 use fleet_model::{
     CallId,
     filter::Filter,
-    needs::{Kind, Needs, Turn},
+    needs::{Kind, Needs},
     rules, words,
 };
 use fleet_proto::Told;
@@ -58,6 +59,8 @@ pub(super) struct App {
     pub(super) memory: Memory,
     pub(super) away: Away,
     pub(super) grid: Grid,
+    /// Counts the layouts that have been shown.
+    layouts: u64,
     /// While it is open, it takes the place of the cards.
     pub(super) needs_list: Option<NeedsList>,
     pub(super) filter: Editor,
@@ -94,6 +97,7 @@ impl App {
             away: Away::new(memory.looked_at(), now),
             memory,
             grid: Grid::default(),
+            layouts: 0,
             needs_list: None,
             filter: Editor::default(),
             filtering: false,
@@ -155,17 +159,65 @@ impl App {
     }
 
     pub(super) fn set_board(&mut self, board: Arc<Board>) {
-        if board.bells > self.board.bells {
-            self.effects.push(Effect::Bell);
+        let mut layout = self.plan(board).lay_out();
+        self.swap_layout(&mut layout);
+    }
+
+    /// Lays the cards and the needs out anew.
+    pub(super) fn refill(&mut self) {
+        self.set_board(self.board.clone());
+    }
+
+    pub(super) fn plan(&mut self, board: Arc<Board>) -> Plan {
+        self.memory.marks.advance(&board, self.now);
+        let choices = Choices {
+            landed: self.shows_landed(),
+            landed_limit: if self.settings.all_rows {
+                0
+            } else {
+                self.settings.landed_limit
+            },
+            answered: self.shows_answered(),
+            filter: Filter::parse(&self.filter.text()),
+            just_landed: self.memory.marks.just_landed(&board),
+        };
+        Plan {
+            board,
+            tab: self.memory.view().tab.clone(),
+            choices,
+            decided: self.outbox.orders().cloned().collect(),
+            now: self.now,
+            follows: self.layouts,
         }
-        let before = std::mem::replace(&mut self.board, board);
-        self.memory.marks.advance(&self.board, self.now);
-        self.announce_replies(&before);
-        self.find_needs();
-        self.refill();
+    }
+
+    /// Shows this layout, and leaves the last one in its place. It does neither, and returns false,
+    /// if another has been shown since it was planned: the tab or the filter may have changed.
+    pub(super) fn swap_layout(&mut self, layout: &mut Layout) -> bool {
+        if layout.follows != self.layouts {
+            return false;
+        }
+        self.layouts += 1;
+        std::mem::swap(&mut self.board, &mut layout.board);
+        std::mem::swap(&mut self.needs, &mut layout.needs);
+        let home = self.home().cloned();
+        let homes = home
+            .as_ref()
+            .map_or(&*self.board.homes, std::slice::from_ref);
+        self.grid.swap_lanes(&mut layout.lanes, homes);
+        if let Some(list) = &mut self.needs_list {
+            list.fill(&self.needs, &Filter::parse(&self.filter.text()));
+        }
         if let Some(Dialog::List(list)) = &mut self.dialog {
             list.fill(&self.board);
         }
+        self.preview_report();
+        let before = &layout.board;
+        if self.board.bells > before.bells {
+            self.effects.push(Effect::Bell);
+        }
+        self.announce_replies(before);
+        true
     }
 
     fn announce_replies(&mut self, before: &Board) {
@@ -190,36 +242,6 @@ impl App {
                 self.unread_replies.push(receipt.home().into());
             }
         }
-    }
-
-    pub(super) fn find_needs(&mut self) {
-        self.needs = self.board.needs(self.now);
-        for needs in [&mut self.needs.waiting, &mut self.needs.later] {
-            needs.retain(|need| !self.outbox.decides(need));
-        }
-    }
-
-    /// Lays the cards and the needs out anew.
-    pub(super) fn refill(&mut self) {
-        let filter = Filter::parse(&self.filter.text());
-        if let Some(list) = &mut self.needs_list {
-            list.fill(&self.needs, &filter);
-        }
-        self.preview_report();
-        let choices = Choices {
-            landed: self.shows_landed(),
-            landed_limit: if self.settings.all_rows {
-                0
-            } else {
-                self.settings.landed_limit
-            },
-            answered: self.shows_answered(),
-            filter,
-            needs: self.needs.by_card(),
-            just_landed: self.memory.marks.just_landed(&self.board),
-        };
-        let home = self.home().cloned();
-        self.grid.fill(&self.board, home.as_deref(), choices);
     }
 
     /// Asks for the selected need's report, if it has one and that has not been done.
@@ -277,14 +299,7 @@ impl App {
         if let Some(problem) = self.memory.problem.take() {
             self.say(problem);
         }
-        // As time passes, a task falls silent and a matter becomes the captain's turn.
-        let counts = |needs: &Needs| [Turn::Captain, Turn::FirstMate].map(|turn| needs.count(turn));
-        let before = counts(&self.needs);
-        self.memory.marks.advance(&self.board, self.now);
-        self.find_needs();
-        if counts(&self.needs) != before {
-            self.refill();
-        }
+
         self.effects.extend(
             self.away
                 .next_question(&self.board, self.now)

@@ -79,17 +79,21 @@ pub(super) struct Choices {
     pub(super) landed_limit: usize,
     pub(super) answered: bool,
     pub(super) filter: Filter,
-    pub(super) needs: NeedsByCard,
+
     /// The landed work that All shows.
     pub(super) just_landed: Vec<Arc<Card>>,
 }
 
 /// What is on the list of needs comes first in its lane, in the order of that list.
-fn card_lanes<'a>(cards: impl Iterator<Item = &'a Arc<Card>>, choices: &Choices) -> Vec<Lane> {
+fn card_lanes<'a>(
+    cards: impl Iterator<Item = &'a Arc<Card>>,
+    needs: &NeedsByCard,
+    choices: &Choices,
+) -> Vec<Lane> {
     let mut lanes = Vec::from(Column::ALL.map(|column| Lane::new(Some(column), Vec::new())));
     let mut waiting = Column::ALL.map(|_| Vec::new());
     for card in cards.filter(|card| choices.answered || !card.answered) {
-        let needs = choices.needs.get(card);
+        let needs = needs.get(card);
         if !choices
             .filter
             .finds_card(card, needs.map_or(&[], |it| &it.kinds))
@@ -132,8 +136,27 @@ fn other_agents(board: &Board, filter: &Filter) -> Lane {
     }
 }
 
-fn lanes_of_all(board: &Board, choices: &Choices) -> Vec<Lane> {
-    let mut lanes = card_lanes(board.all.iter().chain(&choices.just_landed), choices);
+/// `home` is `None` for the All tab.
+pub(super) fn lanes(
+    board: &Board,
+    home: Option<&Arc<HomeView>>,
+    needs: &NeedsByCard,
+    mut choices: Choices,
+) -> Vec<Lane> {
+    let lanes_by = |choices: &Choices| match home {
+        Some(home) => lanes_of_home(home, needs, choices),
+        None => lanes_of_all(board, needs, choices),
+    };
+    let lanes = lanes_by(&choices);
+    if choices.filter.is_empty() || lanes.iter().any(|lane| !lane.items.is_empty()) {
+        return lanes;
+    }
+    choices.filter = choices.filter.loosened();
+    lanes_by(&choices)
+}
+
+fn lanes_of_all(board: &Board, needs: &NeedsByCard, choices: &Choices) -> Vec<Lane> {
+    let mut lanes = card_lanes(board.all.iter().chain(&choices.just_landed), needs, choices);
     if choices.filter.is_empty() {
         board
             .homes
@@ -148,8 +171,8 @@ fn lanes_of_all(board: &Board, choices: &Choices) -> Vec<Lane> {
     lanes
 }
 
-fn lanes_of_home(home: &HomeView, choices: &Choices) -> Vec<Lane> {
-    let mut lanes = card_lanes(home.cards.iter(), choices);
+fn lanes_of_home(home: &HomeView, needs: &NeedsByCard, choices: &Choices) -> Vec<Lane> {
+    let mut lanes = card_lanes(home.cards.iter(), needs, choices);
     if choices.filter.is_empty() {
         count_cut_rows(&mut lanes, home);
     }
@@ -192,23 +215,14 @@ pub(super) struct Grid {
 }
 
 impl Grid {
-    /// `home` is `None` for the All tab.
-    pub(super) fn fill(&mut self, board: &Board, home: Option<&HomeView>, mut choices: Choices) {
-        let lanes_by = |choices: &Choices| match home {
-            Some(home) => lanes_of_home(home, choices),
-            None => lanes_of_all(board, choices),
-        };
-        let mut lanes = lanes_by(&choices);
-        if !choices.filter.is_empty() && lanes.iter().all(|lane| lane.items.is_empty()) {
-            choices.filter = choices.filter.loosened();
-            lanes = lanes_by(&choices);
-        }
-        for lane in &mut lanes {
+    /// Shows these lanes, and leaves the last ones in their place. `homes` are those of the tab.
+    pub(super) fn swap_lanes(&mut self, lanes: &mut Vec<Lane>, homes: &[Arc<HomeView>]) {
+        for lane in lanes.iter_mut() {
             let before = self.lanes.iter().find(|it| it.column == lane.column);
             lane.scroll = before.map_or(0, |it| it.scroll);
         }
         let (selected, before) = (self.selected().cloned(), (self.lane, self.index));
-        self.lanes = lanes;
+        std::mem::swap(&mut self.lanes, lanes);
         (self.lane, self.index) = if self.touched {
             let found = selected.and_then(|item| self.place_of(&item));
             found.unwrap_or_else(|| self.nearest_place(self.lane, self.index))
@@ -216,12 +230,7 @@ impl Grid {
             self.first_place()
         };
         self.follow |= (self.lane, self.index) != before;
-        let has_loaded = || {
-            home.map_or_else(
-                || board.homes.iter().all(|it| it.is_settled()),
-                HomeView::is_settled,
-            )
-        };
+        let has_loaded = || homes.iter().all(|home| home.is_settled());
         self.touched = self.touched || (self.selected().is_some() && has_loaded());
     }
 

@@ -7,10 +7,12 @@ mod dialogs;
 mod draw;
 mod editor;
 mod effects;
+mod feed;
 mod grid;
 mod input;
 mod keeper;
 mod keys;
+mod layout;
 mod marks;
 mod memory;
 mod needs_list;
@@ -24,6 +26,7 @@ use anyhow::Result;
 use app::App;
 use crossterm::{event, execute};
 use effects::Reply;
+use feed::Feed;
 use fleet_model::needs::Turn;
 use futures_util::{FutureExt, StreamExt};
 use sidebar::Sidebar;
@@ -75,8 +78,8 @@ pub(crate) async fn run(session: Session, tab: Option<String>) -> Result<()> {
     let mut app = App::new(&session.settings, memory, fleet_proto::now());
     app.sample = std::env::var_os(crate::demo::FLAG).is_some();
     app.colour = std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
-    let mut boards = session.fleet.boards();
-    app.set_board(boards.borrow_and_update().clone());
+    let mut feed = Feed::new(session.fleet.boards());
+    feed.catch_up(&mut app);
     if tab.is_some() {
         app.show_tab(tab);
     }
@@ -107,13 +110,18 @@ pub(crate) async fn run(session: Session, tab: Option<String>) -> Result<()> {
             }
             Some(Ok(reply)) = jobs.join_next() => {
                 // A receipt is on the board before it is returned, so its need does not flash back.
-                take_board(&mut app, &mut boards);
+                if matches!(reply, Reply::Receipt(..)) {
+                    feed.catch_up(&mut app);
+                }
                 app.take_reply(reply);
             }
-            _ = clock.tick() => app.tick(),
-            Ok(()) = boards.changed() => {}
+            _ = clock.tick() => {
+                app.tick();
+                // As time passes, a task falls silent and a matter becomes the captain's turn.
+                feed.lay_out(&mut app);
+            }
+            () = feed.step(&mut app) => {}
         }
-        take_board(&mut app, &mut boards);
     }
     drop((screen, events));
     finish_sending(&mut app, &session, &mut jobs).await;
@@ -125,13 +133,6 @@ pub(crate) async fn run(session: Session, tab: Option<String>) -> Result<()> {
         sidebar.clear().await;
     }
     Ok(drawn?)
-}
-
-fn take_board(app: &mut App, boards: &mut tokio::sync::watch::Receiver<Arc<aggregator::Board>>) {
-    let board = boards.borrow_and_update().clone();
-    if !Arc::ptr_eq(&board, &app.board) {
-        app.set_board(board);
-    }
 }
 
 fn start_effects(app: &mut App, session: &Arc<Session>, jobs: &mut JoinSet<Reply>) {

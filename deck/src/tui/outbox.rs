@@ -17,6 +17,9 @@ pub(super) struct Order {
 }
 
 impl Order {
+    pub(super) fn decides(&self, need: &Need) -> bool {
+        need.is_decided_by(&self.home, &self.action)
+    }
     /// Such as `answer reef/pick-region`.
     pub(super) fn subject(&self, board: &Board) -> String {
         let label = board.home(&self.home).map_or("", |home| &home.state.label);
@@ -47,14 +50,9 @@ pub(super) struct Outbox {
 }
 
 impl Outbox {
-    fn orders(&self) -> impl Iterator<Item = &Order> {
+    pub(super) fn orders(&self) -> impl Iterator<Item = &Order> {
         let waiting = self.waiting.iter().map(|it| &it.order);
         waiting.chain(self.under_way.iter().map(|(_, order)| order))
-    }
-
-    pub(super) fn decides(&self, need: &Need) -> bool {
-        self.orders()
-            .any(|order| need.is_decided_by(&order.home, &order.action))
     }
 
     pub(super) fn decides_call(&self, call: &Card) -> bool {
@@ -67,8 +65,7 @@ impl Outbox {
 
     pub(super) fn why_refused(&self, need: &Need) -> Option<&str> {
         let mut refused = self.refused.iter();
-        let (_, why) =
-            refused.rfind(|(order, _)| need.is_decided_by(&order.home, &order.action))?;
+        let (_, why) = refused.rfind(|(order, _)| order.decides(need))?;
         Some(why)
     }
 

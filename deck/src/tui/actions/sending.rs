@@ -41,7 +41,6 @@ impl App {
             ticket,
             Duration::from_secs(seconds.into()),
         ));
-        self.find_needs();
         self.refill();
     }
 
@@ -52,7 +51,6 @@ impl App {
             waiting.ok_or("nothing waits to be sent; R lists what has gone, and corrects it")?;
         self.open(waiting.dialog);
         self.say("undone: nothing was sent");
-        self.find_needs();
         self.refill();
         Ok(())
     }
@@ -124,7 +122,6 @@ impl App {
                 }
             }
         }
-        self.find_needs();
         self.refill();
         sentence
     }

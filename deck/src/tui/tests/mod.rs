@@ -91,6 +91,20 @@ fn screen(app: &mut App, keys: &str, width: u16, height: u16) -> String {
 }
 
 #[test]
+fn a_layout_made_elsewhere_is_shown_unless_the_view_has_changed_meanwhile() {
+    let (board, mut app) = (app(fleet::homes()).board, app(Vec::new()));
+    let mut layout = app.plan(board.clone()).lay_out();
+    assert!(app.swap_layout(&mut layout));
+    let whole = screen(&mut app, "", 80, 24);
+    assert!(whole.contains("need you"), "{whole}");
+
+    let mut overtaken = app.plan(board).lay_out();
+    let filtered = screen(&mut app, "/home:reef", 80, 24);
+    assert!(!app.swap_layout(&mut overtaken));
+    assert_eq!(screen(&mut app, "", 80, 24), filtered);
+}
+
+#[test]
 fn screens() {
     for (name, keys, width, height) in [
         ("all_40", "", 40, 16),

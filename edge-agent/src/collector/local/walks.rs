@@ -98,7 +98,7 @@ impl<S: Source> Scheduler<S> {
             Err(error) if is_needed && !error.is_too_large() => RETRY.max(cost.min(unit)),
             Ok(walk) if is_needed || has_mirrors(walk) => unit.max(3 * cost),
             _ => {
-                let units = if self.crew.has_workers() { 15 } else { 90 };
+                let units = if self.crew.has_workers() { 15 } else { 180 };
                 (100 * cost).max(units * unit).min(LONGEST_REST).max(unit)
             }
         }

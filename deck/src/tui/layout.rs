@@ -1,0 +1,53 @@
+//! What the screen works out from a board: its needs, and the lanes of one tab. On a large fleet
+//! that takes longer than a key may wait, so it needs nothing but a [`Plan`], on any thread.
+
+use super::{
+    grid::{self, Choices, Lane},
+    outbox::Order,
+};
+use aggregator::Board;
+use fleet_model::needs::{Need, Needs};
+use std::sync::Arc;
+
+/// With fewer cards than this, a layout takes less time than handing it to another thread.
+const MANY_CARDS: usize = 3000;
+
+pub(super) struct Plan {
+    pub(super) board: Arc<Board>,
+    /// A home's id, or `None` for All.
+    pub(super) tab: Option<String>,
+    pub(super) choices: Choices,
+    /// The decisions in the outbox, whose needs are left out.
+    pub(super) decided: Vec<Order>,
+    pub(super) now: i64,
+    /// Of the layout that was on show when this was planned.
+    pub(super) follows: u64,
+}
+
+pub(super) struct Layout {
+    pub(super) board: Arc<Board>,
+    pub(super) needs: Needs,
+    pub(super) lanes: Vec<Lane>,
+    pub(super) follows: u64,
+}
+
+impl Plan {
+    pub(super) fn is_slow(&self) -> bool {
+        self.board.all.len() >= MANY_CARDS
+    }
+
+    pub(super) fn lay_out(self) -> Layout {
+        let is_decided = |need: &Need| self.decided.iter().any(|order| order.decides(need));
+        let mut needs = self.board.needs(self.now);
+        needs.waiting.retain(|need| !is_decided(need));
+        needs.later.retain(|need| !is_decided(need));
+        let home = self.tab.and_then(|id| self.board.home(&id));
+        let lanes = grid::lanes(&self.board, home, &needs.by_card(), self.choices);
+        Layout {
+            board: self.board,
+            needs,
+            lanes,
+            follows: self.follows,
+        }
+    }
+}
