@@ -10,7 +10,7 @@ use fleet_model::needs::{Need, Needs};
 use std::sync::Arc;
 
 /// With fewer cards than this, a layout takes less time than handing it to another thread.
-const MANY_CARDS: usize = 3000;
+const MANY_CARDS: usize = 1000;
 
 pub(super) struct Plan {
     pub(super) board: Arc<Board>,
