@@ -22,9 +22,9 @@ echo "- reef - A mate (host: box; root: $reef; home: $reef; scope: all; projects
 printf '## Queued\n- [ ] ask - Which? (hold: why) (hold-kind: captain)\n' >"$reef/data/backlog.md"
 run bin/deck agent install reef | expect 'installed and answers'
 run bin/deck calls | expect 'reef/ask'
-run bin/deck web --listen 127.0.0.1:0 >link &
-for _ in {1..300}; do [ -s link ] || sleep 0.1; done
-page=$(curl --silent "$(cat link)") || true
+run bin/deck web --listen 127.0.0.1:0 >link.txt &
+for _ in {1..300}; do [ -s link.txt ] || sleep 0.1; done
+page=$(curl --silent "$(cat link.txt)") || true
 pkill -P $!
 expect 'Pair' <<<"$page"
 run bin/aggregator token add someone --role viewer | expect 'fleetdeck1.'
