@@ -62,7 +62,7 @@ pub(crate) fn answer() {
 
 pub(crate) fn quiet() {
     const IDLE: Duration = Duration::from_secs(120);
-    const BETWEEN_WALKS_SECS: f64 = 1800.0;
+    const BETWEEN_WALKS_SECS: f64 = 3600.0;
     let world = crate::world();
     let bench = Bench::with_tasks(&world, true, &[]);
     let screen = open(&world, &bench);
