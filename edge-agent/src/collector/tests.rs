@@ -314,7 +314,7 @@ async fn an_idle_hour_polls_only_what_can_change_unseen() {
     assert_eq!(hour(|world| world.in_validation = true).await[2], 140);
     assert_eq!(hour(|world| world.has_no_marks = true).await[2], 139);
     let nothing_in_flight = |world: &mut World| *world = World::default();
-    assert_eq!(hour(nothing_in_flight).await, [2, 3, 0, 0]);
+    assert_eq!(hour(nothing_in_flight).await, [1, 2, 0, 0]);
 }
 
 #[tokio::test(start_paused = true)]
