@@ -312,7 +312,9 @@ impl Rig {
             }
         };
         let blind = match fault {
-            Fault::Kill(Victim::Deck) | Fault::Freeze(Victim::Deck) => vec![0],
+            Fault::Kill(Victim::Deck) | Fault::Freeze(Victim::Deck) | Fault::DamageDatabase => {
+                vec![0]
+            }
             Fault::Kill(Victim::TeamDeck) | Fault::Freeze(Victim::TeamDeck) => vec![1],
             _ => Vec::new(),
         };
