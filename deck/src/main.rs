@@ -35,6 +35,7 @@ fn main() -> ExitCode {
             .enable_all()
             .build()?;
         let result = runtime.block_on(commands::run(arguments));
+        fleet_os::lane::close();
         runtime.shutdown_timeout(std::time::Duration::from_millis(500));
         result
     };

@@ -96,6 +96,7 @@ fn run(arguments: Arguments) -> Result<(), (u8, String)> {
         service.finish_writes().await;
         result
     });
+    fleet_os::lane::close();
     // Waiting would be for ever: a thread is blocked in reading stdin.
     runtime.shutdown_background();
     result.map_err(|error| (1, error))

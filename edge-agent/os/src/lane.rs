@@ -4,9 +4,9 @@
 use std::{
     collections::{BTreeMap, BTreeSet},
     path::{Path, PathBuf},
-    sync::{Arc, Mutex, MutexGuard, PoisonError, Weak, mpsc},
+    sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError, Weak, mpsc},
     task::{Context, Poll, Wake, Waker},
-    time::Duration,
+    time::{Duration, Instant},
 };
 use tokio::{
     sync::{Notify, Semaphore},
@@ -20,6 +20,22 @@ const THREADS: usize = 4;
 const STALL: Duration = Duration::from_secs(4);
 /// How long [`briefly`] waits.
 const BRIEF: Duration = Duration::from_secs(2);
+
+/// How long [`close`] waits for the steps that are under way.
+const LAST_STEPS: Duration = Duration::from_millis(500);
+
+/// Each step holds a copy. It is `None` once the lanes are closed.
+static OPEN: LazyLock<Mutex<Option<Arc<()>>>> = LazyLock::new(|| Mutex::new(Some(Arc::new(()))));
+
+/// Call this before the runtime is shut down: a step that polls a timer after that panics.
+pub fn close() {
+    let (Some(open), started) = (locked(&OPEN).take(), Instant::now()) else {
+        return;
+    };
+    while Arc::strong_count(&open) > 1 && started.elapsed() < LAST_STEPS {
+        std::thread::sleep(Duration::from_millis(1));
+    }
+}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Flow {
@@ -111,8 +127,11 @@ impl Lane {
 
     async fn on_a_thread<T: Send + 'static>(&self, step: impl FnOnce() -> T + Send + 'static) -> T {
         let permit = self.threads.clone().acquire_owned().await;
+        let Some(open) = locked(&OPEN).clone() else {
+            return std::future::pending().await;
+        };
         let stepped = spawn_blocking(move || {
-            let _until_the_thread_is_free = permit;
+            let _until_the_thread_is_free = (permit, open);
             step()
         });
         match stepped.await.map_err(|error| error.try_into_panic()) {

@@ -13,7 +13,8 @@ fn every_way_out_leaves_the_terminal_clean() {
         terminal.see("captain (0)");
         terminal
     };
-    for keys in ["q", "\x03", "\x04", "?\x03"] {
+    // Many times over, so that some fall in the middle of the collector's start.
+    for keys in ["q", "\x03", "\x04", "?\x03"].repeat(5) {
         assert_eq!(open().press(keys).exit_code(), 0);
     }
     for signal in [Signal::TERM, Signal::HUP, Signal::INT] {
