@@ -15,8 +15,8 @@ use clap::Parser;
 use exit::Exit;
 use std::{env, path::Path, process::ExitCode};
 
-/// One heap for all threads, which halves a large fleet's memory. The team server does without it,
-/// as it doubles the CPU of serving a hundred pages.
+/// One heap for all threads, which saves much of a large fleet's memory. The team server does
+/// without it, as it doubles the CPU of serving a hundred pages.
 #[global_allocator]
 static ALLOCATOR: dlmalloc::GlobalDlmalloc = dlmalloc::GlobalDlmalloc;
 

@@ -100,8 +100,8 @@ pub fn main() -> ExitCode {
     let run = || {
         let runtime = tokio::runtime::Runtime::new()?;
         let result = runtime.block_on(run(command));
-        // A thread may be blocked for ever on a stalled disk.
         fleet_os::lane::close();
+        // A thread may be blocked for ever on a stalled disk.
         runtime.shutdown_timeout(std::time::Duration::from_secs(2));
         result
     };

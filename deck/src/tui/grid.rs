@@ -79,7 +79,6 @@ pub(super) struct Choices {
     pub(super) landed_limit: usize,
     pub(super) answered: bool,
     pub(super) filter: Filter,
-
     /// The landed work that All shows.
     pub(super) just_landed: Vec<Arc<Card>>,
 }

@@ -9,7 +9,7 @@ use aggregator::Board;
 use fleet_model::needs::{Need, Needs};
 use std::sync::Arc;
 
-/// With fewer cards than this, a layout takes less time than handing it to another thread.
+/// A board with fewer cards than this is laid out on the input thread.
 const MANY_CARDS: usize = 1000;
 
 pub(super) struct Plan {

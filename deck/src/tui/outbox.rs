@@ -20,6 +20,7 @@ impl Order {
     pub(super) fn decides(&self, need: &Need) -> bool {
         need.is_decided_by(&self.home, &self.action)
     }
+
     /// Such as `answer reef/pick-region`.
     pub(super) fn subject(&self, board: &Board) -> String {
         let label = board.home(&self.home).map_or("", |home| &home.state.label);
