@@ -18,6 +18,10 @@ fn main() -> Result<(), Box<dyn Error>> {
         .build_client(has_transport)
         .build_server(has_transport)
         .build_transport(false)
+        .codec_path("crate::codec::LeanCodec")
+        // Most rows and tasks have none, and need not keep room for one.
+        .boxed(".fleetdeck.v1.Row.hold")
+        .boxed(".fleetdeck.v1.Task.pull")
         .type_attribute(".", "#[derive(serde::Serialize, serde::Deserialize)]")
         .message_attribute(".", "#[serde(default)]")
         .enum_attribute(".", "#[serde(rename_all = \"snake_case\")]")

@@ -24,7 +24,7 @@ use tokio::{sync::Mutex, time::Instant};
 /// The least time between two rounds. It grows with the time that one takes.
 const GAP: Duration = Duration::from_millis(100);
 /// Needs also arise as time passes.
-const LONGEST_GAP: Duration = Duration::from_secs(2);
+const LONGEST_GAP: Duration = Duration::from_secs(5);
 const PRUNE_EVERY: Duration = Duration::from_secs(3600);
 
 pub(crate) struct Journal {

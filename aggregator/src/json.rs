@@ -87,7 +87,7 @@ fn hold(card: &Card) -> Value {
 
 pub fn need(need: &Need) -> Value {
     let (card, handled_by) = (need.card(), need.handled_by.as_deref());
-    let pull = card.and_then(|card| card.task()?.pull.as_ref());
+    let pull = card.and_then(|card| card.task()?.pull.as_deref());
     json!({
         "home": need.label(),
         "id": need.id(),

@@ -16,7 +16,7 @@ use tokio::{
 
 /// The least time between two boards. It grows with the time that one takes to make.
 const GAP: Duration = Duration::from_millis(10);
-const LONGEST_GAP: Duration = Duration::from_millis(80);
+const LONGEST_GAP: Duration = Duration::from_millis(200);
 /// While a large fleet loads, the gap grows with it, as each board takes time for every home.
 const GAP_FOR_A_LOADING_HOME: Duration = Duration::from_millis(1);
 const LONGEST_LOADING_GAP: Duration = Duration::from_secs(1);

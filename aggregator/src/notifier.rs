@@ -38,7 +38,7 @@ struct Notice {
     title: String,
     body: String,
     /// What a command is given.
-    json: serde_json::Value,
+    json: String,
 }
 
 type Queue = mpsc::Receiver<Arc<Notice>>;
@@ -137,7 +137,7 @@ impl Notice {
             topic,
             title,
             body,
-            json,
+            json: json.to_string(),
         }
     }
 }

@@ -16,8 +16,10 @@ use std::{
 };
 use tokio::sync::Notify;
 
-/// File events can be lost, and the folders may not exist yet.
-const LOOK_AGAIN: Duration = Duration::from_secs(2);
+/// While the database's folder is not watched: it may not exist yet.
+const POLL: Duration = Duration::from_secs(2);
+/// File events can be lost.
+const LOOK_AGAIN: Duration = Duration::from_secs(15);
 
 pub(crate) struct Records {
     pub(crate) database: Arc<Database>,
@@ -127,8 +129,10 @@ impl Records {
             if let Some(watcher) = &mut watcher {
                 unwatched.retain(|dir| watcher.watch(dir, RecursiveMode::NonRecursive).is_err());
             }
-            let _ = tokio::time::timeout(LOOK_AGAIN, changed.notified()).await;
             self.refresh().await;
+            let is_watched = !unwatched.contains(&self.database.dir());
+            let rest = if is_watched { LOOK_AGAIN } else { POLL };
+            let _ = tokio::time::timeout(rest, changed.notified()).await;
         }
     }
 
@@ -136,7 +140,7 @@ impl Records {
         let signal = self.database.signal();
         let matters = move |path: &std::path::PathBuf| {
             path.file_name() == signal.file_name()
-                || path.parent().is_some_and(|it| it.ends_with("receipts"))
+                || path.ancestors().take(2).any(|it| it.ends_with("receipts"))
         };
         let deliver = move |event: notify::Result<notify::Event>| {
             if event.is_ok_and(|event| event.paths.iter().any(&matters)) {

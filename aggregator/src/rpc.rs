@@ -42,7 +42,7 @@ pub(crate) fn backoff() -> impl Iterator<Item = Duration> + Send {
 pub(crate) async fn woken() {
     loop {
         let before = SystemTime::now();
-        tokio::time::sleep(Duration::from_secs(1)).await;
+        tokio::time::sleep(Duration::from_secs(2)).await;
         if before.elapsed().is_ok_and(|gap| gap >= NAP) {
             return;
         }

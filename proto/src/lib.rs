@@ -1,5 +1,7 @@
 //! The messages that Fleet Deck's programs exchange, and the pipes that carry them.
 
+#[cfg(feature = "transport")]
+mod codec;
 pub mod dates;
 mod messages;
 #[cfg(feature = "transport")]

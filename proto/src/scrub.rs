@@ -26,6 +26,12 @@ impl<T: Scrub> Scrub for Vec<T> {
     }
 }
 
+impl<T: Scrub> Scrub for Box<T> {
+    fn scrub(&mut self) {
+        T::scrub(self);
+    }
+}
+
 impl<T: Scrub> Scrub for Option<T> {
     fn scrub(&mut self) {
         self.iter_mut().for_each(T::scrub);

@@ -73,18 +73,20 @@ impl Agent {
         let mut homes: FuturesUnordered<_> =
             sites.iter().map(|site| self.watch(hub, site)).collect();
         let heart = async {
-            let mut trips = VecDeque::new();
+            let (mut trips, mut shown) = (VecDeque::new(), None);
             loop {
                 match self.beat(hub, sites).await {
                     Ok(took) => trips.push_front(took),
                     Err(parting) => return parting,
                 }
                 trips.truncate(TRIPS);
-                trips
-                    .iter()
-                    .min()
-                    .into_iter()
-                    .for_each(|took| show_round_trip(hub, sites, *took));
+                let least = trips.iter().min().map_or(0, Duration::as_millis);
+                let least = (least as u32).max(1);
+                // Every jitter would otherwise send each home to each viewer again.
+                if shown.is_none_or(|shown: u32| shown.abs_diff(least) > 25 + shown.min(least)) {
+                    shown = Some(least);
+                    show_round_trip(hub, sites, least);
+                }
                 sleep(BEAT_EVERY).await;
             }
         };
@@ -149,15 +151,9 @@ impl Agent {
     }
 }
 
-fn show_round_trip(hub: &Hub, sites: &[Site], took: Duration) {
-    let took = (took.as_millis() as u32).max(1);
-    // Every jitter would otherwise send each home to each viewer again.
-    let differs = |shown: u32| shown == 0 || shown.abs_diff(took) > 25 + shown.min(took);
+fn show_round_trip(hub: &Hub, sites: &[Site], millis: u32) {
     for site in sites {
-        hub.ledger.update(&site.id, |state| {
-            if differs(state.round_trip_ms) {
-                state.round_trip_ms = took;
-            }
-        });
+        hub.ledger
+            .update(&site.id, |state| state.round_trip_ms = millis);
     }
 }

@@ -11,6 +11,7 @@ use super::{
     memory::{Memory, chosen},
     needs_list::{NeedsList, Preview},
     outbox::Outbox,
+    overview::Overview,
 };
 use aggregator::{Board, HomeView, Settings};
 use fleet_model::{
@@ -21,7 +22,7 @@ use fleet_model::{
 };
 use fleet_proto::Told;
 use ratatui::layout::Rect;
-use std::{collections::HashMap, sync::Arc};
+use std::{borrow::Cow, collections::HashMap, sync::Arc};
 
 const NOTICE_SECS: i64 = 6;
 /// A board that is killed is taken to have been looked at until at most this long before.
@@ -56,6 +57,10 @@ pub(super) struct App {
     pub(super) board: Arc<Board>,
     /// The board's needs, less those that a decision in the outbox settles.
     pub(super) needs: Needs,
+    /// Of all homes.
+    overview: Overview,
+    /// The count on the All tab.
+    pub(super) open_cards: usize,
     pub(super) memory: Memory,
     pub(super) away: Away,
     pub(super) grid: Grid,
@@ -94,6 +99,8 @@ impl App {
             settings: settings.clone(),
             board: Arc::default(),
             needs: Needs::default(),
+            overview: Overview::default(),
+            open_cards: 0,
             away: Away::new(memory.looked_at(), now),
             memory,
             grid: Grid::default(),
@@ -128,6 +135,14 @@ impl App {
         match self.home() {
             Some(home) if self.needs_list.is_none() => std::slice::from_ref(home),
             _ => &self.board.homes,
+        }
+    }
+
+    /// Of [`Self::homes_in_view`].
+    pub(super) fn overview(&self) -> Cow<'_, Overview> {
+        match self.homes_in_view() {
+            one @ [_] => Cow::Owned(Overview::of(&self.board, one, self.now)),
+            _ => Cow::Borrowed(&self.overview),
         }
     }
 
@@ -168,8 +183,7 @@ impl App {
         self.set_board(self.board.clone());
     }
 
-    pub(super) fn plan(&mut self, board: Arc<Board>) -> Plan {
-        self.memory.marks.advance(&board, self.now);
+    pub(super) fn plan(&self, board: Arc<Board>) -> Plan {
         let choices = Choices {
             landed: self.shows_landed(),
             landed_limit: if self.settings.all_rows {
@@ -198,6 +212,12 @@ impl App {
             return false;
         }
         self.layouts += 1;
+        // The plan could not know what is new on its board.
+        if self.memory.marks.advance(&layout.board, self.now) {
+            *layout = self.plan(layout.board.clone()).lay_out();
+        }
+        std::mem::swap(&mut self.overview, &mut layout.overview);
+        self.open_cards = layout.open_cards;
         std::mem::swap(&mut self.board, &mut layout.board);
         std::mem::swap(&mut self.needs, &mut layout.needs);
         let home = self.home().cloned();

@@ -13,6 +13,14 @@ pub(super) struct Feed {
     boards: watch::Receiver<Arc<Board>>,
     /// At most one.
     under_way: JoinSet<Layout>,
+    /// When the last layout was planned.
+    planned_at: i64,
+}
+
+pub(super) enum News {
+    Board,
+    /// `None` if its thread failed.
+    Layout(Option<Box<Layout>>),
 }
 
 impl Feed {
@@ -20,6 +28,7 @@ impl Feed {
         Self {
             boards,
             under_way: JoinSet::new(),
+            planned_at: 0,
         }
     }
 
@@ -29,11 +38,16 @@ impl Feed {
         app.set_board(board);
     }
 
-    /// Shows the latest board now if that is quick, and else by a later [`Self::step`].
-    pub(super) fn lay_out(&mut self, app: &mut App) {
-        if !self.under_way.is_empty() {
-            return;
+    /// As time passes, a task falls silent and a matter becomes the captain's turn.
+    pub(super) fn keep_up_with_time(&mut self, app: &mut App) {
+        if self.under_way.is_empty() && app.now.abs_diff(self.planned_at) > 1 {
+            self.lay_out(app);
         }
+    }
+
+    /// Shows the latest board now if that is quick, and else by a later [`Self::take`].
+    fn lay_out(&mut self, app: &mut App) {
+        self.planned_at = app.now;
         let board = self.boards.borrow_and_update().clone();
         let plan = app.plan(board);
         if plan.is_slow() {
@@ -43,19 +57,27 @@ impl Feed {
         }
     }
 
-    /// Waits for a new board or a finished layout, and deals with it. It can be cancelled.
-    pub(super) async fn step(&mut self, app: &mut App) {
+    /// It can be cancelled.
+    pub(super) async fn next(&mut self) -> News {
         if let Some(finished) = self.under_way.join_next().await {
-            let mut layout = finished.ok();
-            if !layout.as_mut().is_some_and(|it| app.swap_layout(it)) {
-                self.catch_up(app);
-            }
-            // Freeing a large layout is slow too.
-            spawn_blocking(|| drop(layout));
+            News::Layout(finished.ok().map(Box::new))
         } else if self.boards.changed().await.is_ok() {
-            self.lay_out(app);
+            News::Board
         } else {
             std::future::pending().await
+        }
+    }
+
+    pub(super) fn take(&mut self, news: News, app: &mut App) {
+        match news {
+            News::Board => self.lay_out(app),
+            News::Layout(mut layout) => {
+                if !layout.as_mut().is_some_and(|it| app.swap_layout(it)) {
+                    self.catch_up(app);
+                }
+                // Freeing a large layout is slow too.
+                spawn_blocking(|| drop(layout));
+            }
         }
     }
 }

@@ -4,13 +4,14 @@
 use super::{
     grid::{self, Choices, Lane},
     outbox::Order,
+    overview::Overview,
 };
 use aggregator::Board;
 use fleet_model::needs::{Need, Needs};
 use std::sync::Arc;
 
 /// A board with fewer cards than this is laid out on the input thread.
-const MANY_CARDS: usize = 1000;
+const MANY_CARDS: usize = 5000;
 
 pub(super) struct Plan {
     pub(super) board: Arc<Board>,
@@ -28,6 +29,10 @@ pub(super) struct Layout {
     pub(super) board: Arc<Board>,
     pub(super) needs: Needs,
     pub(super) lanes: Vec<Lane>,
+    /// Of all homes.
+    pub(super) overview: Overview,
+    /// The count on the All tab.
+    pub(super) open_cards: usize,
     pub(super) follows: u64,
 }
 
@@ -44,6 +49,8 @@ impl Plan {
         let home = self.tab.and_then(|id| self.board.home(&id));
         let lanes = grid::lanes(&self.board, home, &needs.by_card(), self.choices);
         Layout {
+            overview: Overview::of(&self.board, &self.board.homes, self.now),
+            open_cards: self.board.all.iter().filter(|it| !it.answered).count(),
             board: self.board,
             needs,
             lanes,

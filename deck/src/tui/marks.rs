@@ -2,7 +2,7 @@
 
 use aggregator::{Board, Card, Column};
 use fleet_model::{
-    events::{Change, Event, MatterKey, Tracker},
+    events::{Change, Event, MatterKey, Topic, Tracker},
     needs::Need,
 };
 use std::{
@@ -16,6 +16,8 @@ pub(super) type Seen = BTreeMap<String, BTreeSet<String>>;
 #[derive(Default)]
 pub(super) struct Marks {
     tracker: Tracker,
+    /// How many homes the tracker knew when that was last looked at.
+    known_homes: usize,
     seen: Seen,
     /// By home id, each unseen matter with the name of its card, if it has one.
     unseen: HashMap<String, BTreeMap<String, Option<CardName>>>,
@@ -55,11 +57,22 @@ impl Marks {
         }
     }
 
-    pub(super) fn advance(&mut self, board: &Board, now: i64) {
-        for event in self.tracker.advance(board, now) {
-            self.apply(event);
+    /// True if [`Self::just_landed`] may have changed by it.
+    pub(super) fn advance(&mut self, board: &Board, now: i64) -> bool {
+        let events = self.tracker.advance(board, now);
+        let is_of_landed = |event: &Event| event.key.topic() == Some(Topic::Landed);
+        let has_landings = events.iter().any(is_of_landed);
+        events.into_iter().for_each(|event| self.apply(event));
+        self.note_known_homes();
+        has_landings
+    }
+
+    /// From here on, what lands in such a home is news even after a restart.
+    fn note_known_homes(&mut self) {
+        let count = self.tracker.known_homes().count();
+        if std::mem::replace(&mut self.known_homes, count) == count {
+            return;
         }
-        // From here on, what lands in such a home is news even after a restart.
         for home in self.tracker.known_homes() {
             if !self.seen.contains_key(&**home) {
                 self.seen.insert(home.to_string(), BTreeSet::new());
@@ -132,8 +145,12 @@ impl Marks {
 
     /// The landed work that has not been seen.
     pub(super) fn just_landed(&self, board: &Board) -> Vec<Arc<Card>> {
-        let has_some = |id: &&String| self.unseen_cards(id).any(|name| name.is_landed);
-        let mut ids: Vec<&String> = self.unseen.keys().filter(has_some).collect();
+        let mut ids = Vec::new();
+        for (id, unseen) in &self.unseen {
+            if unseen.values().flatten().any(|name| name.is_landed) {
+                ids.push(id);
+            }
+        }
         ids.sort();
         let cards = ids
             .into_iter()

@@ -3,6 +3,7 @@
 mod actions;
 mod app;
 mod away;
+mod clock;
 mod dialogs;
 mod draw;
 mod editor;
@@ -17,6 +18,7 @@ mod marks;
 mod memory;
 mod needs_list;
 mod outbox;
+mod overview;
 mod sidebar;
 #[cfg(test)]
 mod tests;
@@ -24,13 +26,14 @@ mod tests;
 use crate::{exit::say, session::Session};
 use anyhow::Result;
 use app::App;
+use clock::Clock;
 use crossterm::{event, execute};
 use effects::Reply;
 use feed::Feed;
 use fleet_model::needs::Turn;
 use futures_util::{FutureExt, StreamExt};
 use sidebar::Sidebar;
-use std::{io, sync::Arc, task::Poll, time::Duration};
+use std::{io, sync::Arc, task::Poll};
 use tokio::task::JoinSet;
 
 /// Puts the terminal back as it was, on any way out.
@@ -71,6 +74,14 @@ impl Drop for Screen {
     }
 }
 
+/// What the loop was woken by.
+enum Cause {
+    Input(event::Event),
+    Reply(Reply),
+    Tick,
+    Feed(feed::News),
+}
+
 pub(crate) async fn run(session: Session, tab: Option<String>) -> Result<()> {
     let mut stop = std::pin::pin!(edge_agent::stop_signal());
     let session = Arc::new(session);
@@ -86,41 +97,48 @@ pub(crate) async fn run(session: Session, tab: Option<String>) -> Result<()> {
     let mut screen = Screen::enter()?;
     let (mut events, mut jobs) = (event::EventStream::new(), JoinSet::new());
     let sidebar = Sidebar::start();
-    let mut clock = tokio::time::interval(Duration::from_secs(1));
-    clock.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
+    let mut clock = Clock::new();
     let mut drawn = Ok(());
     while !app.quit && drawn.is_ok() {
-        app.now = fleet_proto::now();
-        drawn = screen.0.draw(|frame| draw::draw(&mut app, frame)).map(drop);
+        let frame = screen.0.draw(|frame| draw::draw(&mut app, frame));
+        drawn = frame.map(|frame| clock.note_frame(frame.buffer, app.notice.is_some()));
         app.note_drawn_calls();
         start_effects(&mut app, &session, &mut jobs);
         keeper.keep(&mut app.memory);
         if let Some(sidebar) = &sidebar {
             sidebar.show(app.needs.count(Turn::Captain));
         }
-        tokio::select! {
+        let cause = tokio::select! {
             biased;
             () = &mut stop => break,
-            event = events.next() => {
-                let Some(Ok(event)) = event else { break };
+            event = events.next() => match event {
+                Some(Ok(event)) => Cause::Input(event),
+                _ => break,
+            },
+            Some(Ok(reply)) = jobs.join_next() => Cause::Reply(reply),
+            () = clock.tick() => Cause::Tick,
+            news = feed.next() => Cause::Feed(news),
+        };
+        app.now = fleet_proto::now();
+        match cause {
+            Cause::Input(event) => {
                 app.handle(event);
                 while let Some(event) = next_if_ready(&mut events).await {
                     app.handle(event);
                 }
             }
-            Some(Ok(reply)) = jobs.join_next() => {
+            Cause::Reply(reply) => {
                 // A receipt is on the board before it is returned, so its need does not flash back.
                 if matches!(reply, Reply::Receipt(..)) {
                     feed.catch_up(&mut app);
                 }
                 app.take_reply(reply);
             }
-            _ = clock.tick() => {
+            Cause::Tick => {
                 app.tick();
-                // As time passes, a task falls silent and a matter becomes the captain's turn.
-                feed.lay_out(&mut app);
+                feed.keep_up_with_time(&mut app);
             }
-            () = feed.step(&mut app) => {}
+            Cause::Feed(news) => feed.take(news, &mut app),
         }
     }
     drop((screen, events));

@@ -40,6 +40,11 @@ pub(crate) fn worker_dirs(root: &Path, account: &Path) -> Vec<PathBuf> {
 
 /// The paths under `base` that match a glob pattern, in order.
 pub(crate) fn find(base: &Path, pattern: &str) -> Vec<PathBuf> {
+    // This runs for every script, and a glob looks at each folder above `base` before it fails.
+    let fixed_parts = pattern.split('/').take_while(|part| !part.contains('*'));
+    if !base.join(PathBuf::from_iter(fixed_parts)).exists() {
+        return Vec::new();
+    }
     let pattern = format!(
         "{}/{pattern}",
         glob::Pattern::escape(&base.to_string_lossy())

@@ -31,7 +31,7 @@ pub(crate) fn read(home: &Path, id: &str) -> (Task, Vec<String>) {
     let meta = files::read(&home.join(&meta)).map_err(|error| complain(&meta, error));
     let mut task = from_meta(&meta.unwrap_or_default());
     task.id = id.to_owned();
-    task.pull = pulls::read(home, id);
+    task.pull = pulls::read(home, id).map(Box::new);
     match tail(&home.join(&log)) {
         Err(error) => complain(&log, error),
         Ok((log, written)) => {

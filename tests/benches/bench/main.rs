@@ -36,8 +36,9 @@ fn main() {
         ("fallback", routes::fallback),
         ("far", routes::far),
         ("cache", scale::cached_start),
-        ("scale", || scale::deck(&[100, 1000])),
-        ("huge", || scale::deck(&[5000])),
+        ("100", || scale::deck(100)),
+        ("1000", || scale::deck(1000)),
+        ("5000", || scale::deck(5000)),
         ("team", scale::team),
         ("agent", footprint::agent),
         ("growth", footprint::growth),
@@ -57,7 +58,7 @@ fn main() {
         scenarios.map(|(name, _)| name)
     );
     let usual = |name: &str| match name {
-        "soak" | "wall" | "huge" | "far" => false,
+        "soak" | "wall" | "5000" | "far" => false,
         "real" | "answer" | "quiet" | "fallback" => env::var_os("FIRSTMATE_ROOT").is_some(),
         _ => true,
     };

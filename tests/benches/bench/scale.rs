@@ -120,65 +120,81 @@ fn clock() -> Duration {
     std::time::UNIX_EPOCH.elapsed().unwrap()
 }
 
-pub(crate) fn deck(counts: &[usize]) {
-    for count in counts.iter().copied() {
-        let ((world, homes), started) = (fleet(count), Instant::now());
-        let mut screen = Terminal::open(&world, &[], 160, 48);
-        let is_current = |screen: String| {
-            let is_whole = screen.contains(&format!("All ({})", 20 * count));
-            is_whole && !screen.contains("need a look") && !screen.contains("loading")
+/// Opens the board, and waits until every home is current. They are registered a thousand at a
+/// time, since one machine cannot run the first scripts of more at once.
+fn load(world: &World, count: usize) -> Terminal {
+    const REGISTRY: &str = "data/secondmates.md";
+    let registry = std::fs::read_to_string(world.captain.dir.join(REGISTRY)).unwrap();
+    let register = |count: usize| {
+        let lines: String = registry.split_inclusive('\n').take(count).collect();
+        world.captain.write(REGISTRY, &lines).unwrap();
+    };
+    let step = count.min(1000);
+    register(step);
+    let screen = Terminal::open(world, &[], 160, 48);
+    for registered in (step..=count).step_by(step) {
+        register(registered);
+        let is_current = || {
+            let text = screen.screen();
+            let is_whole = text.contains(&format!("All ({})", 20 * registered));
+            is_whole && !text.contains("need a look") && !text.contains("loading")
         };
-        assert!(
-            within(10 * PATIENCE, || is_current(screen.screen())),
-            "{}",
-            screen.screen()
-        );
-        report(
-            &format!("{count} homes: start with no cache to all current"),
-            format!(
-                "{}, {:.2} s of the deck's CPU",
-                millis(started.elapsed()),
-                screen.process().cpu_seconds().0
-            ),
-        );
-        await_rest(screen.process());
-        screen.press("h").see("┏━ task-0");
-        let (cpu, started) = (screen.process().cpu_seconds().0, Instant::now());
-        let (keys, changes) = churn(&homes, 100, || {
-            let (mut keys, mut changes) = (Vec::new(), Vec::new());
-            for number in 0..500 {
-                let ((key, selected), pressed) = (
-                    [("j", "┏━ task-1"), ("k", "┏━ task-0")][number % 2],
-                    Instant::now(),
-                );
-                keys.push(
-                    screen
-                        .press(key)
-                        .until(selected, |screen| screen.contains(selected))
-                        - pressed,
-                );
-                let (words, written) = (format!("probe {number}."), Instant::now());
-                homes[0]
-                    .status("task-2", &format!("paused: {words}"))
-                    .unwrap();
-                changes.push(screen.until(&words, |screen| screen.contains(&words)) - written);
-                sleep(Duration::from_millis(23));
-                screen.take_bytes();
-            }
-            (keys, changes)
-        });
-        let share = (screen.process().cpu_seconds().0 - cpu) / started.elapsed().as_secs_f64();
-        report(
-            &format!("{count} homes, 100 changes a second: deck"),
-            format!(
-                "{:.0}% of a core, peak {:.0} MB",
-                100.0 * share,
-                screen.process().megabytes("VmHWM")
-            ),
-        );
-        report(&format!("{count} homes: key to frame"), spread(keys));
-        report(&format!("{count} homes: change to frame"), spread(changes));
+        assert!(within(10 * PATIENCE, is_current), "{}", screen.screen());
     }
+    screen
+}
+
+pub(crate) fn deck(count: usize) {
+    let ((world, homes), started) = (fleet(count), Instant::now());
+    let mut screen = load(&world, count);
+    report(
+        &format!("{count} homes: start with no cache to all current"),
+        format!(
+            "{}, {:.2} s of the deck's CPU",
+            millis(started.elapsed()),
+            screen.process().cpu_seconds().0
+        ),
+    );
+    // Among more homes than that, some walk is always under way.
+    if count <= 1000 {
+        await_rest(screen.process());
+    }
+    screen.press("h").see("┏━ task-0");
+    let (cpu, started) = (screen.process().cpu_seconds().0, Instant::now());
+    let (keys, changes) = churn(&homes, 100, || {
+        let (mut keys, mut changes) = (Vec::new(), Vec::new());
+        for number in 0..500 {
+            let ((key, selected), pressed) = (
+                [("j", "┏━ task-1"), ("k", "┏━ task-0")][number % 2],
+                Instant::now(),
+            );
+            keys.push(
+                screen
+                    .press(key)
+                    .until(selected, |screen| screen.contains(selected))
+                    - pressed,
+            );
+            let (words, written) = (format!("probe {number}."), Instant::now());
+            homes[0]
+                .status("task-2", &format!("paused: {words}"))
+                .unwrap();
+            changes.push(screen.until(&words, |screen| screen.contains(&words)) - written);
+            sleep(Duration::from_millis(23));
+            screen.take_bytes();
+        }
+        (keys, changes)
+    });
+    let share = (screen.process().cpu_seconds().0 - cpu) / started.elapsed().as_secs_f64();
+    report(
+        &format!("{count} homes, 100 changes a second: deck"),
+        format!(
+            "{:.0}% of a core, peak {:.0} MB",
+            100.0 * share,
+            screen.process().megabytes("VmHWM")
+        ),
+    );
+    report(&format!("{count} homes: key to frame"), spread(keys));
+    report(&format!("{count} homes: change to frame"), spread(changes));
 }
 
 pub(crate) fn team() {

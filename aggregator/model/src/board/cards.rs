@@ -10,7 +10,7 @@ use fleet_proto::{Event, Hold, HomeState, Pane, Row, Task};
 use std::{
     collections::{HashMap, HashSet},
     hash::{DefaultHasher, Hash, Hasher},
-    sync::Arc,
+    sync::{Arc, OnceLock},
 };
 
 /// A working task that has written no status line for this long is flagged.
@@ -49,6 +49,8 @@ pub struct Card {
     task: Option<usize>,
     /// Cards that share one of these are one task.
     pub(super) fold_keys: [Option<u64>; 2],
+    /// See `needs::find::can_have_needs`.
+    pub(crate) can_have_needs: OnceLock<bool>,
 }
 
 fn rows(state: &HomeState, section: Section) -> &[Row] {
@@ -74,7 +76,7 @@ impl Card {
 
     /// What the backlog says of it, if it is held for the captain. An older agent does not tell.
     pub fn hold(&self) -> Option<&Hold> {
-        self.row().hold.as_ref()
+        self.row().hold.as_deref()
     }
 
     /// It is a call, whether that is live or kept for later.
@@ -267,6 +269,7 @@ pub(super) fn cards(state: &Arc<HomeState>, mirrors: &[Mirror]) -> Vec<Arc<Card>
                 row: RowPlace::Listed(section, index),
                 task: task_index.copied(),
                 fold_keys: [None; 2],
+                can_have_needs: OnceLock::new(),
             };
             if group == Section::InFlight {
                 card.fold_keys = fold_keys(&card);
@@ -324,6 +327,7 @@ fn mate_card(state: &Arc<HomeState>, task_index: usize) -> Option<Arc<Card>> {
         row: RowPlace::Mate(row.into()),
         task: Some(task_index),
         fold_keys: [None; 2],
+        can_have_needs: OnceLock::new(),
     }))
 }
 

@@ -79,11 +79,9 @@ impl Tracker {
         let mut events = Vec::new();
         for home in &board.homes {
             self.take_over_other_routes(board, home);
-            if !self.outlines.contains_key(&*home.state.id) {
-                self.outlines.insert(home.id(), Outline::default());
-            }
-            let Some(outline) = self.outlines.get_mut(&*home.state.id) else {
-                continue;
+            let outline = match self.outlines.get_mut(&*home.state.id) {
+                Some(outline) => outline,
+                None => self.outlines.entry(home.id()).or_default(),
             };
             let is_due = now - outline.compared_at >= RECHECK_SECS;
             if outline.revision != home.revision || any_may_differ || is_due {

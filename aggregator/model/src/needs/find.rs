@@ -43,6 +43,18 @@ pub(crate) fn open_digests(card: &Arc<Card>) -> Vec<String> {
         .collect()
 }
 
+/// Whether the card has a need now, or would by only waiting. Most have none, and a card outlives
+/// many boards, so it remembers this.
+pub(super) fn can_have_needs(card: &Arc<Card>) -> bool {
+    let find_out = || !of_card(card, i64::MAX).is_empty();
+    *card.can_have_needs.get_or_init(find_out)
+}
+
+fn of_cards(cards: &[Arc<Card>], now: i64) -> impl Iterator<Item = Need> {
+    let candidates = cards.iter().filter(|card| can_have_needs(card));
+    candidates.flat_map(move |card| of_card(card, now))
+}
+
 /// What a card asks of someone, before any turn is worked out.
 fn of_card(card: &Arc<Card>, now: i64) -> Vec<Need> {
     let (row, task) = (card.row(), card.task());
@@ -117,7 +129,7 @@ fn of_first_mate(home: &HomeView) -> Option<Need> {
 
 impl Board {
     pub fn needs(&self, now: i64) -> Needs {
-        let of_cards = self.all.iter().flat_map(|card| of_card(card, now));
+        let of_cards = of_cards(&self.all, now);
         let of_first_mates = self.homes.iter().filter_map(|home| of_first_mate(home));
         let all = of_cards.chain(of_first_mates).chain(self.loose_needs(now));
         let is_later = |need: &Need| need.card().is_some_and(|card| card.is_later());
@@ -134,7 +146,7 @@ impl Board {
     /// One home's needs, in no order, with those that are dismissed and so have not ended.
     /// `loose` is what [`Board::loose_needs`] gave.
     pub(crate) fn needs_of(&self, home: &HomeView, loose: &[Need], now: i64) -> Vec<Need> {
-        let of_cards = home.cards.iter().flat_map(|card| of_card(card, now));
+        let of_cards = of_cards(&home.cards, now);
         let loose = loose
             .iter()
             .filter(|need| need.home.id == home.state.id)

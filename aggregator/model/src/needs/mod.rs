@@ -176,6 +176,9 @@ pub struct NeedsByCard(HashMap<usize, CardNeeds>);
 
 impl NeedsByCard {
     pub fn get(&self, card: &Arc<Card>) -> Option<&CardNeeds> {
+        if !find::can_have_needs(card) {
+            return None;
+        }
         self.0.get(&Arc::as_ptr(card).addr())
     }
 }

@@ -12,11 +12,11 @@ pub(crate) fn call(id: &str, digest: &str, opened_at: i64) -> Row {
     Row {
         digest: digest.into(),
         opened_at,
-        hold: Some(Hold {
+        hold: Some(Box::new(Hold {
             since_exact: true,
             round: 1,
             ..Hold::default()
-        }),
+        })),
         ..row(id)
     }
 }

@@ -93,11 +93,11 @@ impl Home {
             digest: self.digest(task),
             // August's holds are only as old as their row's date.
             opened_at: if self.is_late { task.held_at } else { 1 },
-            hold: Some(Hold {
+            hold: Some(Box::new(Hold {
                 round: task.records.len() as u32 + 1,
                 receipts: task.records.clone(),
                 ..Hold::default()
-            }),
+            })),
             ..Row::default()
         };
         let held = KEYS

@@ -166,6 +166,9 @@ pub fn card_facts(card: &Card, board: &Board, now: i64) -> [(&'static str, Strin
         ("Started", ago(task.started_at)),
         ("Last event", join([&ago(task.event_at), silent], " · ")),
         ("Link", card.link().unwrap_or(&row.artifact).into()),
-        ("Checks", task.pull.as_ref().map(checks).unwrap_or_default()),
+        (
+            "Checks",
+            task.pull.as_deref().map(checks).unwrap_or_default(),
+        ),
     ]
 }

@@ -56,7 +56,7 @@ pub fn sentence(home: &HomeView, now: i64) -> String {
 }
 
 /// What is amiss with these homes, in one line.
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Condition {
     Loading(String),
     Trouble(String),
@@ -116,7 +116,7 @@ pub fn is_older(version: &str, than: &str) -> bool {
             .map_while(|it| it.parse().ok())
             .collect()
     };
-    !version.is_empty() && numbers(version) < numbers(than)
+    !version.is_empty() && version != than && numbers(version) < numbers(than)
 }
 
 pub fn other_agent_version(agent: &str, deck: &str) -> String {

@@ -105,7 +105,7 @@ pub fn pull_request(need: &Need) -> String {
     };
     let checks = card
         .task()
-        .and_then(|task| task.pull.as_ref())
+        .and_then(|task| task.pull.as_deref())
         .map(super::checks);
     join(
         [card.link().unwrap_or_default(), &checks.unwrap_or_default()],

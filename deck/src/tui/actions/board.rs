@@ -10,9 +10,7 @@ use crate::tui::{
     keys::Command,
 };
 use aggregator::Column;
-use fleet_model::words::is_older;
-use fleet_proto::{Carrier, HistoryRequest, HomeState, Via, dates::DAY};
-use std::collections::BTreeSet;
+use fleet_proto::{HistoryRequest, dates::DAY};
 
 /// How far back the board's history goes. `deck log` has the rest.
 const HISTORY_SECS: i64 = 7 * DAY;
@@ -162,24 +160,8 @@ impl App {
         }
     }
 
-    /// Those of the homes in view that have no agent or an older one, and that this deck can reach.
-    pub(crate) fn hosts_without_agent(&self) -> BTreeSet<&str> {
-        let is_ours = self.board.server.is_none();
-        let homes = self.homes_in_view().iter().map(|home| &home.state);
-        let is_outdated = |home: &HomeState| {
-            home.carrier() == Carrier::Ssh && is_older(&home.agent_version, edge_agent::VERSION)
-        };
-        let reached = homes.filter(|home| is_ours && home.live && home.read_only.is_empty());
-        let slow = reached.filter(|home| home.via() == Via::FmOn || is_outdated(home));
-        slow.map(|home| home.host.as_str()).collect()
-    }
-
     fn install_agents(&mut self) -> Done {
-        let hosts: Vec<String> = self
-            .hosts_without_agent()
-            .into_iter()
-            .map(String::from)
-            .collect();
+        let hosts = Vec::from_iter(self.overview().hosts_without_agent.clone());
         if hosts.is_empty() {
             return Err("no home here can be given an agent; H shows each home's route".into());
         }

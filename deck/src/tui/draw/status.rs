@@ -19,6 +19,7 @@ use ratatui::{
     style::{Style, Stylize},
     text::Span,
 };
+use std::collections::BTreeSet;
 
 const BETWEEN: &str = " · ";
 
@@ -143,8 +144,7 @@ fn wrapped(text: &str, room: usize, most_rows: usize, like: &Part) -> Vec<Vec<Pa
     lines.iter().chain([&rest]).map(as_row).collect()
 }
 
-fn offer_of_agent(app: &App) -> Option<Part> {
-    let hosts = app.hosts_without_agent();
+fn offer_of_agent(hosts: &BTreeSet<String>) -> Option<Part> {
     let named = match hosts.len() {
         0 | 1 => hosts.first()?.to_string(),
         count => words::count(count, "host"),
@@ -167,7 +167,8 @@ pub(super) fn rows(app: &App, screen: Rect) -> Vec<Vec<Part>> {
         most_rows,
         &part(String::new(), style, Command::Needs),
     );
-    let (trouble, loading) = match words::condition(&app.board, app.homes_in_view(), app.now) {
+    let overview = app.overview();
+    let (trouble, loading) = match overview.condition.clone() {
         Some(Condition::Trouble(text)) => (Some(part(text, PLAIN.red(), Command::Hosts)), None),
         Some(Condition::Loading(text)) => (None, Some(part(text, DIM, Command::Hosts))),
         None => (None, None),
@@ -187,7 +188,8 @@ pub(super) fn rows(app: &App, screen: Rect) -> Vec<Vec<Part>> {
     if let Some(last) = rows.last_mut() {
         last.extend(loading);
         let spare = room.saturating_sub(cells(last) + width(BETWEEN));
-        last.extend(offer_of_agent(app).filter(|offer| width(&offer.text) <= spare));
+        let offer = offer_of_agent(&overview.hosts_without_agent);
+        last.extend(offer.filter(|offer| width(&offer.text) <= spare));
     }
     if screen.height >= 8
         && let Some(banner) = app.away.banner()

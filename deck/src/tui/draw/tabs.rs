@@ -31,10 +31,7 @@ fn activity(home: &HomeView) -> &'static str {
 /// `None` is All.
 pub(super) fn label(app: &App, home: Option<&HomeView>) -> String {
     let Some(home) = home else {
-        return format!(
-            "All ({})",
-            app.board.all.iter().filter(|card| !card.answered).count()
-        );
+        return format!("All ({})", app.open_cards);
     };
     let is_counted =
         |card: &&Arc<Card>| !card.answered && (card.column != Column::Landed || app.shows_landed());

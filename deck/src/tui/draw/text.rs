@@ -53,6 +53,10 @@ pub(super) fn width(text: &str) -> usize {
 
 /// At most `cells` wide, with an ellipsis if anything is left out.
 pub(super) fn cut(text: &str, cells: usize) -> String {
+    // No text is wider than its bytes, so most need no counting.
+    if text.len() <= cells {
+        return text.into();
+    }
     let (mut used, mut end) = (0, 0);
     for (start, grapheme) in text.grapheme_indices(true) {
         used += grapheme.width();

@@ -71,7 +71,7 @@ impl Backlog {
             opened_at: exact_time
                 .or(end_of_day.filter(|end| *end <= now))
                 .unwrap_or(0),
-            hold: Some(Hold {
+            hold: Some(Box::new(Hold {
                 reason: item.hold.clone(),
                 body: item.body.text.clone(),
                 standing: standing.into(),
@@ -81,7 +81,7 @@ impl Backlog {
                 receipts: item.body.receipts.clone(),
                 round: item.round(),
                 ..Hold::default()
-            }),
+            })),
             ..self.plain_row(item)
         }
     }
