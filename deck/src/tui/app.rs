@@ -180,10 +180,19 @@ impl App {
 
     /// Lays the cards and the needs out anew.
     pub(super) fn refill(&mut self) {
-        self.set_board(self.board.clone());
+        let mut layout = self.plan_without_marks(self.board.clone()).lay_out();
+        self.swap_layout(&mut layout);
     }
 
-    pub(super) fn plan(&self, board: Arc<Board>) -> Plan {
+    /// Its layout must be given to [`Self::swap_layout`], as it has the marks' tracker.
+    pub(super) fn plan(&mut self, board: Arc<Board>) -> Plan {
+        Plan {
+            tracker: self.memory.marks.lend_tracker(),
+            ..self.plan_without_marks(board)
+        }
+    }
+
+    fn plan_without_marks(&self, board: Arc<Board>) -> Plan {
         let choices = Choices {
             landed: self.shows_landed(),
             landed_limit: if self.settings.all_rows {
@@ -201,6 +210,7 @@ impl App {
             choices,
             decided: self.outbox.orders().cloned().collect(),
             now: self.now,
+            tracker: None,
             follows: self.layouts,
         }
     }
@@ -208,13 +218,15 @@ impl App {
     /// Shows this layout, and leaves the last one in its place. It does neither, and returns false,
     /// if another has been shown since it was planned: the tab or the filter may have changed.
     pub(super) fn swap_layout(&mut self, layout: &mut Layout) -> bool {
+        let findings = layout.findings.take();
+        let has_landings = findings.is_some_and(|it| self.memory.marks.take_in(it));
         if layout.follows != self.layouts {
             return false;
         }
         self.layouts += 1;
         // The plan could not know what is new on its board.
-        if self.memory.marks.advance(&layout.board, self.now) {
-            *layout = self.plan(layout.board.clone()).lay_out();
+        if has_landings {
+            *layout = self.plan_without_marks(layout.board.clone()).lay_out();
         }
         std::mem::swap(&mut self.overview, &mut layout.overview);
         self.open_cards = layout.open_cards;

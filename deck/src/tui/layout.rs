@@ -3,11 +3,15 @@
 
 use super::{
     grid::{self, Choices, Lane},
+    marks::Findings,
     outbox::Order,
     overview::Overview,
 };
 use aggregator::Board;
-use fleet_model::needs::{Need, Needs};
+use fleet_model::{
+    events::Tracker,
+    needs::{Need, Needs},
+};
 use std::sync::Arc;
 
 /// A board with fewer cards than this is laid out on the input thread.
@@ -21,6 +25,8 @@ pub(super) struct Plan {
     /// The decisions in the outbox, whose needs are left out.
     pub(super) decided: Vec<Order>,
     pub(super) now: i64,
+    /// To find what is new on the board.
+    pub(super) tracker: Option<Tracker>,
     /// Of the layout that was on show when this was planned.
     pub(super) follows: u64,
 }
@@ -33,6 +39,7 @@ pub(super) struct Layout {
     pub(super) overview: Overview,
     /// The count on the All tab.
     pub(super) open_cards: usize,
+    pub(super) findings: Option<Findings>,
     pub(super) follows: u64,
 }
 
@@ -48,7 +55,9 @@ impl Plan {
         needs.later.retain(|need| !is_decided(need));
         let home = self.tab.and_then(|id| self.board.home(&id));
         let lanes = grid::lanes(&self.board, home, &needs.by_card(), self.choices);
+        let find = |tracker| Findings::up_to(&self.board, tracker, self.now);
         Layout {
+            findings: self.tracker.map(find),
             overview: Overview::of(&self.board, &self.board.homes, self.now),
             open_cards: self.board.all.iter().filter(|it| !it.answered).count(),
             board: self.board,

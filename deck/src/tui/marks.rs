@@ -15,7 +15,8 @@ pub(super) type Seen = BTreeMap<String, BTreeSet<String>>;
 
 #[derive(Default)]
 pub(super) struct Marks {
-    tracker: Tracker,
+    /// `None` while it is lent to a layout.
+    tracker: Option<Tracker>,
     /// How many homes the tracker knew when that was last looked at.
     known_homes: usize,
     seen: Seen,
@@ -23,6 +24,19 @@ pub(super) struct Marks {
     unseen: HashMap<String, BTreeMap<String, Option<CardName>>>,
     /// The homes whose part of `seen` is not stored yet.
     changed: BTreeSet<String>,
+}
+
+/// What has begun and ended up to some board, and the tracker that found it.
+pub(super) struct Findings {
+    tracker: Tracker,
+    events: Vec<Event>,
+}
+
+impl Findings {
+    pub(super) fn up_to(board: &Board, mut tracker: Tracker, now: i64) -> Self {
+        let events = tracker.advance(board, now);
+        Self { tracker, events }
+    }
 }
 
 #[derive(PartialEq)]
@@ -51,29 +65,34 @@ impl Marks {
             .iter()
             .map(|(home, names)| (home.as_str().into(), keys(names)));
         Self {
-            tracker: Tracker::resume(matters).reading_cached_homes(),
+            tracker: Some(Tracker::resume(matters).reading_cached_homes()),
             seen,
             ..Self::default()
         }
     }
 
+    /// It comes back by [`Self::take_in`].
+    pub(super) fn lend_tracker(&mut self) -> Option<Tracker> {
+        self.tracker.take()
+    }
+
     /// True if [`Self::just_landed`] may have changed by it.
-    pub(super) fn advance(&mut self, board: &Board, now: i64) -> bool {
-        let events = self.tracker.advance(board, now);
+    pub(super) fn take_in(&mut self, Findings { tracker, events }: Findings) -> bool {
         let is_of_landed = |event: &Event| event.key.topic() == Some(Topic::Landed);
         let has_landings = events.iter().any(is_of_landed);
         events.into_iter().for_each(|event| self.apply(event));
-        self.note_known_homes();
+        self.note_known_homes(&tracker);
+        self.tracker = Some(tracker);
         has_landings
     }
 
     /// From here on, what lands in such a home is news even after a restart.
-    fn note_known_homes(&mut self) {
-        let count = self.tracker.known_homes().count();
+    fn note_known_homes(&mut self, tracker: &Tracker) {
+        let count = tracker.known_homes().count();
         if std::mem::replace(&mut self.known_homes, count) == count {
             return;
         }
-        for home in self.tracker.known_homes() {
+        for home in tracker.known_homes() {
             if !self.seen.contains_key(&**home) {
                 self.seen.insert(home.to_string(), BTreeSet::new());
                 self.changed.insert(home.to_string());

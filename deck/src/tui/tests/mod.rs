@@ -1,6 +1,7 @@
 //! A fixed fleet and some keys go in, and a screen comes out.
 
 mod docs;
+mod feed;
 mod fleet;
 mod needs;
 
