@@ -1,6 +1,6 @@
 //! The kinds of fault, and how each is caused and lifted.
 
-use crate::rig::Rig;
+use crate::{disk::Disk, rig::Rig};
 use fleet_tests::{rogue::Trick, *};
 use std::{fs, path::PathBuf, thread::sleep, time::Duration};
 
@@ -233,6 +233,11 @@ impl Rig {
                 ],
                 |path| fs::write(path, ""),
             ),
+            Fault::DiskFull if !self.disks.is_empty() => {
+                let fillers: Vec<PathBuf> = self.disks.iter().map(Disk::fill).collect();
+                sleep(Duration::from_secs(self.random.u64(..15)));
+                healed_by(move |_| fillers.iter().for_each(|it| fs::remove_file(it).unwrap()))
+            }
             Fault::DiskFull => swap(vec![state.join("server/audit.jsonl")], |path| {
                 std::os::unix::fs::symlink("/dev/full", path)
             }),

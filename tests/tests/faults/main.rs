@@ -2,12 +2,14 @@
 //!
 //! By default each kind of fault is tried once. `FAULTS` asks for more, drawn by `FAULT_SEED`, and
 //! `FAULT_FLEETS` says how many fleets share them. Only such a run is held to the time limits.
+//! With `FAULT_DISKS=1`, as root, a full disk is a real one, and not only the audit log's.
 
 #![cfg(target_os = "linux")]
 #![allow(clippy::unwrap_used, clippy::panic)]
 
 mod checks;
 mod decisions;
+mod disk;
 mod faults;
 mod rig;
 
@@ -37,6 +39,7 @@ fn the_board_tells_the_truth_and_recovers_from_every_fault() {
         setting("FAULT_FLEETS").unwrap_or(6) as usize,
         Mutex::new(Vec::new()),
     );
+    let has_disks = setting("FAULT_DISKS") == Some(1);
     let falsely_current = &Mutex::<[(Duration, String); 2]>::default();
     std::thread::scope(|scope| {
         for number in 0..fleets {
@@ -46,7 +49,7 @@ fn the_board_tells_the_truth_and_recovers_from_every_fault() {
                 &recoveries,
             );
             scope.spawn(move || {
-                let mut rig = Rig::start(random, number % 2 == 1);
+                let mut rig = Rig::start(random, number % 2 == 1, has_disks);
                 for (round, fault) in share.enumerate() {
                     rig.context = format!("seed {seed}, fleet {number}, round {round}, {fault:?}");
                     let took = rig.suffer(*fault, round);

@@ -1,6 +1,6 @@
 //! One fleet with every kind of route, watched by a deck of its own and by a teammate's.
 
-use crate::faults::Fault;
+use crate::{disk::Disk, faults::Fault};
 use fleet_tests::*;
 use sample::Home;
 use std::{
@@ -29,13 +29,19 @@ pub(crate) struct Rig {
     pub(crate) longest_falsehoods: [Duration; 2],
     /// How many the long-lived processes hold on a sound fleet.
     pub(crate) descriptors: usize,
+    /// Under the decks' and the server's state and cache, if they have disks of their own.
+    pub(crate) disks: Vec<Disk>,
     pub(crate) laptop: World,
     pub(crate) world: World,
 }
 
 impl Rig {
-    pub(crate) fn start(random: fastrand::Rng, is_late: bool) -> Self {
+    pub(crate) fn start(random: fastrand::Rng, is_late: bool, has_disks: bool) -> Self {
         let (mut world, laptop) = (World::default(), World::default());
+        let mut disks = Vec::new();
+        if has_disks {
+            disks.extend([".local/state", ".cache"].map(|it| Disk::mount(world.path(it))));
+        }
         world.config("bearings_timeout = 10\nbearings_secs = 2");
         let homes = [
             world.captain.clone(),
@@ -78,6 +84,7 @@ impl Rig {
             false_since: HashMap::new(),
             longest_falsehoods: Default::default(),
             descriptors: 0,
+            disks,
             laptop,
             world,
         };
@@ -180,6 +187,7 @@ impl Rig {
             world: _world,
             laptop: _laptop,
             hosts: _hosts,
+            disks: _disks,
             ..
         } = self;
         drop((decks, dialler, server));
