@@ -53,6 +53,7 @@ fn the_board_tells_the_truth_and_recovers_from_every_fault() {
                 for (round, fault) in share.enumerate() {
                     rig.context = format!("seed {seed}, fleet {number}, round {round}, {fault:?}");
                     let took = rig.suffer(*fault, round);
+                    println!("{}: true again after {took:.1?}", rig.context);
                     recoveries.lock().unwrap().push((took, *fault));
                     for (longest, of_rig) in falsely_current
                         .lock()
