@@ -55,6 +55,10 @@ impl Home {
                 "correct its path in config.toml, homes.conf or data/secondmates.md",
             )];
         }
+        let backlog = self.read("data/backlog.md", Priority::Prompt).await;
+        if let Err(error @ Error::NotStarted(_)) = backlog {
+            return vec![Check::fail("scripts", error, "mend what it names")];
+        }
         let mut checks = vec![self.check_snapshot().await, self.check_intake().await];
         if let Some(dir) = self.dir() {
             let absent = SCRIPTS
@@ -76,7 +80,7 @@ impl Home {
             checks.extend(self.check_perl().await);
             checks.extend(self.check_tasks_axi_version().await);
         }
-        checks.extend(self.check_backlog().await);
+        checks.extend(self.check_backlog(backlog).await);
         checks
     }
 
@@ -219,10 +223,13 @@ impl Home {
             .any(|script| self.script_mentions(script, tool))
     }
 
-    async fn check_backlog(&self) -> Vec<Check> {
-        let text = self.read("data/backlog.md", Priority::Prompt).await;
-        let backlog = Backlog::parse(&text.ok().flatten().unwrap_or_default());
-        let mut problems = backlog.warnings().to_vec();
+    async fn check_backlog(&self, read: Result<Option<String>, Error>) -> Vec<Check> {
+        let mut problems = match read {
+            Ok(text) => Backlog::parse(&text.unwrap_or_default())
+                .warnings()
+                .to_vec(),
+            Err(error) => vec![error.to_string()],
+        };
         problems.extend(self.backlog_elsewhere().await);
         if problems.is_empty() {
             return vec![Check::pass("backlog", "every hold can be answered")];

@@ -20,6 +20,8 @@ pub(crate) const SNAPSHOT: &str = "fm-bearings-snapshot.sh";
 /// a line of its own, before the command. Whatever comes earlier is a start-up file's noise.
 pub const MARK_VARIABLE: &str = "FLEET_DECK_OUTPUT_MARK";
 const MARK: &str = "FLEET-DECK-OUTPUT";
+/// What `fm-on.sh` has the remote shell run, by this name alone.
+const ENTRYPOINT: &str = "fm-remote-entrypoint.sh";
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum Error {
@@ -44,6 +46,11 @@ impl Error {
     pub fn is_too_large(&self) -> bool {
         matches!(self, Self::Failed(cause) if cause.contains("Argument list too long"))
     }
+}
+
+/// Each shell has its own words for this. An entrypoint that did start is named with its folder.
+fn names_entrypoint_as_missing(stderr: &str) -> bool {
+    stderr.contains(&format!(" {ENTRYPOINT}"))
 }
 
 /// The surroundings in which scripts run.
@@ -247,6 +254,12 @@ impl Home {
         }
         match output.code {
             Some(255) => Err(Error::Unreachable(output.cause())),
+            Some(127) if names_entrypoint_as_missing(&output.stderr) => {
+                Err(Error::NotStarted(format!(
+                    "{ENTRYPOINT} is not on the PATH of SSH commands on its host; link it there, \
+                     as Firstmate's docs/remote-secondmates.md says"
+                )))
+            }
             _ => Ok(output),
         }
     }

@@ -32,6 +32,24 @@ fn a_login_that_prints_something_spoils_no_card_and_no_answer() {
 }
 
 #[test]
+fn the_doctor_blames_a_missing_entrypoint_and_passes_no_backlog_that_it_could_not_read() {
+    let world = World::default();
+    let reef = world.remote_mate("reef");
+    let doctor = || {
+        let run = world.deck(&["doctor", "--home", "reef"]);
+        run.ends(1, "some checks failed").stdout
+    };
+    prepend(&reef, "fm-remote-file.sh", "echo broken >&2; exit 3");
+    let said = doctor();
+    assert!(said.contains("FAIL backlog"), "{said}");
+
+    prepend(&world.captain, "fm-on.sh", "exec fm-remote-entrypoint.sh");
+    let said = doctor();
+    assert!(said.contains("link it there"), "{said}");
+    assert!(!said.contains("upgrade Fleet Deck"), "{said}");
+}
+
+#[test]
 fn calls_keep_coming_while_a_walk_waits_out_its_rest() {
     let world = World::default();
     let reef = world.remote_mate("reef");
