@@ -81,6 +81,22 @@ fn an_untold_decision_is_a_need_until_it_is_told_again() {
 }
 
 #[test]
+fn an_untold_decision_lines_up_with_the_calls_and_is_told_again_from_the_board() {
+    let world = World::default();
+    world.captain.call("ask", "Which?", "why").unwrap();
+    answer(&world, "captain").ends(0, "the first mate was not told");
+    world.captain.call("next", "And then?", "why").unwrap();
+
+    let mut screen = Terminal::open(&world, &[], 100, 30);
+    screen.see("2 need you").press("c");
+    screen
+        .see("! undelivered captain/ask")
+        .see("⚑ call        captain/next");
+    screen.press("/ask\r").see_no("captain/next");
+    screen.press("\r").see("esc no").press("y").see("esc close");
+}
+
+#[test]
 fn a_note_that_nobody_acknowledges_becomes_a_need_and_is_kept_once() {
     let world = World::default();
     world.config("first_mate_secs = 0\n[[home]]\nlabel = 'captain'\nfirst_mate_pane = 'main:0'");

@@ -30,6 +30,25 @@ enum Row {
     Need(usize),
 }
 
+/// The cells that the widest badge and the widest name take, each with a gap after it.
+struct Columns {
+    badge: usize,
+    name: usize,
+}
+
+impl Columns {
+    /// Most kinds fit in this, so the column seldom moves.
+    const LEAST_BADGE: usize = 11;
+
+    fn that_fit(needs: &[Need]) -> Self {
+        let widest = |cells: fn(&Need) -> usize| needs.iter().map(cells).max().unwrap_or(0);
+        Self {
+            badge: widest(|need| need.kind.word().len() + 3).max(Self::LEAST_BADGE),
+            name: widest(|need| need.label().len() + need.id().len() + 2),
+        }
+    }
+}
+
 fn rows(list: &NeedsList) -> Vec<Row> {
     let mut rows = Vec::new();
     let mut next = 0;
@@ -92,12 +111,7 @@ fn draw_rows(app: &mut App, list: &mut NeedsList, rows: &[Row], frame: &mut Fram
         at..at + 1
     };
     list.scroll = scrolled(list.scroll, Some(with_neighbours), rows.len(), height);
-    let name_cells = list
-        .rows
-        .iter()
-        .map(|need| need.label().len() + need.id().len() + 2)
-        .max()
-        .unwrap_or(0);
+    let columns = Columns::that_fit(&list.rows);
     for (y, line) in rows.iter().skip(list.scroll).take(height).enumerate() {
         let mut pen = Pen {
             buffer: frame.buffer_mut(),
@@ -120,7 +134,7 @@ fn draw_rows(app: &mut App, list: &mut NeedsList, rows: &[Row], frame: &mut Fram
                     &mut pen,
                     &list.rows[*index],
                     *index == list.cursor,
-                    name_cells,
+                    &columns,
                 );
                 app.hits.push((row(area, y), Hit::Need(*index)));
             }
@@ -129,7 +143,7 @@ fn draw_rows(app: &mut App, list: &mut NeedsList, rows: &[Row], frame: &mut Fram
 }
 
 /// Narrowing drops the home, then the name, then the wait.
-fn draw_need(app: &App, pen: &mut Pen, need: &Need, is_selected: bool, name_cells: usize) {
+fn draw_need(app: &App, pen: &mut Pen, need: &Need, is_selected: bool, columns: &Columns) {
     let cells = pen.room();
     let base = if need.turn == Turn::Captain {
         PLAIN
@@ -161,13 +175,13 @@ fn draw_need(app: &App, pen: &mut Pen, need: &Need, is_selected: bool, name_cell
     );
     pen.write_cell(
         &badge,
-        (width(&badge) + 1).max(if cells >= 30 { 11 } else { 0 }),
+        (width(&badge) + 1).max(if cells >= 30 { columns.badge } else { 0 }),
         base.patch(need_colour(need.kind)),
     );
     pen.write_cell(
         &need.name(),
         if cells >= 56 {
-            name_cells.min(cells / 3)
+            columns.name.min(cells / 3)
         } else {
             0
         },
