@@ -15,7 +15,7 @@ mod source;
 mod tests;
 mod turns;
 
-use firstmate::{Home, registry};
+use firstmate::{Home, files, registry};
 use fleet_os::lane::{Flow, Lane};
 use fleet_proto::{HomeRef, Pace, Report};
 use futures_util::{Stream, StreamExt};
@@ -28,20 +28,35 @@ use std::{
 };
 use tokio::sync::{Notify, watch};
 use tokio_stream::wrappers::WatchStream;
-use tokio_util::task::AbortOnDropHandle;
+use tokio_util::{
+    sync::{CancellationToken, DropGuard},
+    task::AbortOnDropHandle,
+};
 
 /// Part of the name of a shared collection, so that we never follow a program that reports less.
 const REPORT_GENERATION: u32 = 3;
 
 /// The latest report. `None` until there is anything to say.
 #[derive(Clone, Default)]
-struct Outbox(watch::Sender<Option<Report>>);
+struct Outbox {
+    latest: watch::Sender<Option<Report>>,
+    term: CancellationToken,
+}
 
 impl Outbox {
     /// Readers are woken only by a report that differs.
     fn publish(&self, report: Report) {
-        self.0
-            .send_if_modified(|latest| latest.replace(report) != *latest);
+        self.latest.send_if_modified(|latest| {
+            !self.term.is_cancelled() && latest.replace(report) != *latest
+        });
+    }
+
+    /// A copy that publishes only until the guard is dropped. Work that is dropped still ends the
+    /// step that its lane has begun, and that must not overwrite what its successor has said.
+    fn for_one_term(&self) -> (Self, DropGuard) {
+        let (latest, term) = (self.latest.clone(), CancellationToken::new());
+        let guard = term.clone().drop_guard();
+        (Self { latest, term }, guard)
     }
 
     /// While `work` is stalled, the latest report says that the home fails, and why.
@@ -53,7 +68,7 @@ impl Outbox {
         let mut before_the_stall = None;
         let tell = |flow| {
             let failure = lane.stalled().to_string();
-            self.0.send_modify(|latest| match flow {
+            self.latest.send_modify(|latest| match flow {
                 Flow::Stalled => {
                     before_the_stall.clone_from(latest);
                     let report = latest.get_or_insert_default();
@@ -122,7 +137,7 @@ impl Collector {
                 ..report
             })
         };
-        WatchStream::new(self.outbox.0.subscribe())
+        WatchStream::new(self.outbox.latest.subscribe())
             .filter_map(move |report| std::future::ready(stamp(report)))
     }
 
@@ -144,16 +159,13 @@ async fn run(home: Home, wanted: HomeRef, outbox: Outbox, refresh: Arc<Notify>) 
         let identify = async move { (copy.key(), copy.dir().and_then(registry::marker)) };
         let (key, marker) = bearings.watch_over(&lane, identify).await;
         is_remote_mate.store(marker.is_some_and(|it| it.remote), Relaxed);
-        let collect = || {
-            let work = collect(
-                home.clone(),
-                wanted.clone(),
-                bearings.clone(),
-                refresh.clone(),
-            );
+        let collect = |outbox| {
+            let work = collect(home.clone(), wanted.clone(), outbox, refresh.clone());
             bearings.watch_over(&lane, work)
         };
-        share::run(&shared_name(&key, &wanted), collect, &bearings, &refresh).await;
+        let name = shared_name(&key, &wanted);
+        let stem = || Ok(files::runtime_dir()?.join(&name));
+        share::run(stem, collect, &bearings, &refresh).await;
     };
     let timing = Timing::from(wanted.pace);
     tokio::join!(

@@ -70,7 +70,7 @@ pub(super) async fn overlay(
     bearings: &Outbox,
     outbox: &Outbox,
 ) {
-    let mut reports = bearings.0.subscribe();
+    let mut reports = bearings.latest.subscribe();
     let mut sessions: BTreeMap<String, herdr::Panes> = BTreeMap::new();
     loop {
         let latest = reports.borrow_and_update().clone();

@@ -9,7 +9,7 @@ use fleet_proto::Report;
 use futures_util::{SinkExt, StreamExt};
 use prost::{Message, bytes::Bytes};
 use std::{
-    fs,
+    fs, io,
     os::unix::fs::MetadataExt,
     path::{Path, PathBuf},
     time::Duration,
@@ -25,38 +25,40 @@ use tokio_util::codec::{Framed, LengthDelimitedCodec};
 const HEARTBEAT: Duration = Duration::from_secs(4);
 const SILENCE: Duration = Duration::from_secs(12);
 
+/// `stem` gives the path of the lock and of the socket, without their endings.
 pub(super) async fn run<F: Future>(
-    key: &str,
-    collect: impl Fn() -> F,
+    stem: impl Fn() -> io::Result<PathBuf>,
+    collect: impl Fn(Outbox) -> F,
     outbox: &Outbox,
     refresh: &Notify,
 ) {
     let mut heard = Instant::now();
     loop {
-        let opened = files::runtime_dir().and_then(|dir| {
-            let path = dir.join(format!("{key}.lock"));
+        let opened = stem().and_then(|stem| {
+            let path = stem.with_added_extension("lock");
             Ok(Seat {
                 file: files::lock_file(&path)?,
-                socket: dir.join(format!("{key}.sock")),
+                socket: stem.with_added_extension("sock"),
                 path,
                 held: false,
             })
         });
         let Ok(mut seat) = opened else {
-            return drop(collect().await);
+            return drop(collect(outbox.clone()).await);
         };
         match seat.file.try_lock() {
             Ok(()) if seat.is_current() => {
                 seat.held = true;
+                let (of_this_term, _until_it_ends) = outbox.for_one_term();
                 tokio::select! {
-                    _ = collect() => return,
+                    _ = collect(of_this_term) => return,
                     () = lead(&seat.socket, outbox, refresh) => {}
                     () = async { while seat.is_current() { sleep(HEARTBEAT).await } } => {}
                 }
                 heard = Instant::now();
             }
             Ok(()) => {}
-            Err(fs::TryLockError::Error(_)) => return drop(collect().await),
+            Err(fs::TryLockError::Error(_)) => return drop(collect(outbox.clone()).await),
             Err(fs::TryLockError::WouldBlock) => {
                 follow(&seat.socket, outbox, refresh, &mut heard).await;
                 // A frozen leader keeps its lock. It steps down when it finds the file replaced.
@@ -114,7 +116,7 @@ async fn lead(socket: &Path, outbox: &Outbox, refresh: &Notify) {
 
 async fn feed(stream: UnixStream, outbox: &Outbox, refresh: &Notify) {
     let mut frames = Framed::new(stream, LengthDelimitedCodec::new());
-    let mut reports = outbox.0.subscribe();
+    let mut reports = outbox.latest.subscribe();
     reports.mark_changed();
     loop {
         let frame = tokio::select! {
@@ -153,5 +155,37 @@ async fn follow(socket: &Path, outbox: &Outbox, refresh: &Notify, heard: &mut In
             }
             () = refresh.notified() => drop(frames.send(Bytes::new()).await),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use tokio::sync::mpsc;
+
+    #[tokio::test(start_paused = true)]
+    async fn a_leader_that_has_stepped_down_cannot_overwrite_a_newer_report() {
+        let (dir, outbox) = (tempfile::tempdir().unwrap(), Outbox::default());
+        let (began, mut terms) = mpsc::unbounded_channel();
+        let collect = |outbox| {
+            began.send(outbox).unwrap();
+            std::future::pending::<()>()
+        };
+        let report = |revision: &str| Report {
+            revision: revision.into(),
+            ..Report::default()
+        };
+        let depose_and_publish_late = async {
+            let deposed: Outbox = terms.recv().await.unwrap();
+            fs::remove_file(dir.path().join("home.lock")).unwrap();
+            terms.recv().await.unwrap().publish(report("newer"));
+            deposed.publish(report("older"));
+        };
+        let (stem, refresh) = (|| Ok(dir.path().join("home")), Notify::new());
+        tokio::select! {
+            () = run(stem, collect, &outbox, &refresh) => {}
+            () = depose_and_publish_late => {}
+        }
+        assert_eq!(*outbox.latest.borrow(), Some(report("newer")));
     }
 }

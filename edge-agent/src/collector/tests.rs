@@ -234,7 +234,7 @@ impl Model {
 
     async fn after(&self, millis: u64) -> Report {
         sleep(Duration::from_millis(millis)).await;
-        self.outbox.0.borrow().clone().unwrap()
+        self.outbox.latest.borrow().clone().unwrap()
     }
 
     async fn shown_after(&self, millis: u64) -> Vec<String> {
