@@ -116,6 +116,11 @@ impl World {
         fs::write(self.path(inside), text).unwrap();
     }
 
+    /// Programs started from now on are not hurried, as a test's otherwise are.
+    pub fn keep_usual_pace(&mut self) {
+        self.env.retain(|(name, _)| *name != "FLEET_DECK_TICK_SECS");
+    }
+
     pub fn config(&self, text: &str) {
         self.write(".config/fleet-deck/config.toml", text);
     }

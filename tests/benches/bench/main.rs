@@ -93,8 +93,6 @@ fn spread(mut times: Vec<Duration>) -> String {
 /// A world in which the programs run at their default pace.
 fn world() -> fleet_tests::World {
     let mut world = fleet_tests::World::default();
-    world
-        .env
-        .retain(|(name, _)| *name != "FLEET_DECK_TICK_SECS");
+    world.keep_usual_pace();
     world
 }

@@ -117,8 +117,12 @@ impl Rig {
         *longest = lasted.max(*longest);
         assert!(
             lasted < PATIENCE,
-            "{}: {place:?} stays falsely current",
-            self.context
+            "{}: {place:?} stays falsely current, as are {:?}: {}\nIts deck is alive: {}\n{}",
+            self.context,
+            self.false_since.keys(),
+            self.decks[place.0].latest(place.1),
+            self.decks[place.0].running.process().is_alive(),
+            self.world.log()
         );
     }
 
@@ -129,12 +133,12 @@ impl Rig {
     #[track_caller]
     fn await_sound(&mut self, what: &str, blind: &[usize], sound: impl Fn(&Value, bool) -> bool) {
         let mut unsound = Vec::new();
+        // Each look runs four scripts, and a long run has many fleets on one machine.
+        let gap = Duration::from_millis(if self.setup.is_hurried { 200 } else { 900 });
         let came = within(2 * PATIENCE, || {
-            std::thread::sleep(Duration::from_millis(if unsound.is_empty() {
-                0
-            } else {
-                200
-            }));
+            if !unsound.is_empty() {
+                std::thread::sleep(gap);
+            }
             unsound = self.unsound(blind, &sound);
             unsound.is_empty()
         });

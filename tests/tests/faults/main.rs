@@ -1,7 +1,9 @@
 //! Breaks a running fleet in seeded ways, while its homes change and its calls are answered.
 //!
 //! By default each kind of fault is tried once. `FAULTS` asks for more, drawn by `FAULT_SEED`, and
-//! `FAULT_FLEETS` says how many fleets share them. Only such a run is held to the time limits.
+//! `FAULT_FLEETS` says how many fleets share them. Only such a run keeps the programs' usual pace,
+//! and is held to the time limits.
+//! `FAULT_KINDS` keeps only the kinds whose names hold one of its words.
 //! With `FAULT_DISKS=1`, as root, a full disk is a real one, and not only the audit log's.
 
 #![cfg(target_os = "linux")]
@@ -14,7 +16,7 @@ mod faults;
 mod rig;
 
 use faults::Fault;
-use rig::Rig;
+use rig::{Rig, Setup};
 use std::{sync::Mutex, time::Duration};
 
 fn setting(name: &str) -> Option<u64> {
@@ -23,7 +25,11 @@ fn setting(name: &str) -> Option<u64> {
 
 #[test]
 fn the_board_tells_the_truth_and_recovers_from_every_fault() {
-    let (seed, kinds) = (setting("FAULT_SEED").unwrap_or(1), Fault::all());
+    let (seed, mut kinds) = (setting("FAULT_SEED").unwrap_or(1), Fault::all());
+    if let Ok(names) = std::env::var("FAULT_KINDS") {
+        let is_named = |kind: &Fault| names.split(' ').any(|it| format!("{kind:?}").contains(it));
+        kinds.retain(is_named);
+    }
     let mut random = fastrand::Rng::with_seed(seed);
     let mut plan: Vec<Fault> = kinds
         .iter()
@@ -39,7 +45,7 @@ fn the_board_tells_the_truth_and_recovers_from_every_fault() {
         setting("FAULT_FLEETS").unwrap_or(6) as usize,
         Mutex::new(Vec::new()),
     );
-    let has_disks = setting("FAULT_DISKS") == Some(1);
+    let is_hurried = setting("FAULTS").is_none();
     let falsely_current = &Mutex::<[(Duration, String); 2]>::default();
     std::thread::scope(|scope| {
         for number in 0..fleets {
@@ -49,7 +55,12 @@ fn the_board_tells_the_truth_and_recovers_from_every_fault() {
                 &recoveries,
             );
             scope.spawn(move || {
-                let mut rig = Rig::start(random, number % 2 == 1, has_disks);
+                let setup = Setup {
+                    is_late: number % 2 == 1,
+                    has_disks: setting("FAULT_DISKS") == Some(1),
+                    is_hurried,
+                };
+                let mut rig = Rig::start(random, setup);
                 for (round, fault) in share.enumerate() {
                     rig.context = format!("seed {seed}, fleet {number}, round {round}, {fault:?}");
                     let took = rig.suffer(*fault, round);
@@ -88,5 +99,5 @@ fn the_board_tells_the_truth_and_recovers_from_every_fault() {
         );
         are_in_time &= late == 0 && *falsehood <= limit;
     }
-    assert!(are_in_time || setting("FAULTS").is_none());
+    assert!(are_in_time || is_hurried);
 }

@@ -10,7 +10,17 @@ use std::{
 
 pub(crate) const LABELS: [&str; 4] = ["captain", "reef", "lagoon", "captain@skiff"];
 
+/// How one fleet differs from another.
+#[derive(Clone, Copy)]
+pub(crate) struct Setup {
+    pub(crate) is_late: bool,
+    pub(crate) has_disks: bool,
+    /// The programs look about more often than they would, so that a short run ends soon.
+    pub(crate) is_hurried: bool,
+}
+
 pub(crate) struct Rig {
+    pub(crate) setup: Setup,
     pub(crate) random: fastrand::Rng,
     /// Says where a failure happened.
     pub(crate) context: String,
@@ -36,13 +46,18 @@ pub(crate) struct Rig {
 }
 
 impl Rig {
-    pub(crate) fn start(random: fastrand::Rng, is_late: bool, has_disks: bool) -> Self {
-        let (mut world, laptop) = (World::default(), World::default());
+    pub(crate) fn start(random: fastrand::Rng, setup: Setup) -> Self {
+        let (mut world, mut laptop) = (World::default(), World::default());
         let mut disks = Vec::new();
-        if has_disks {
+        if setup.has_disks {
             disks.extend([".local/state", ".cache"].map(|it| Disk::mount(world.path(it))));
         }
-        world.config("bearings_timeout = 10\nbearings_secs = 2");
+        if setup.is_hurried {
+            world.config("bearings_timeout = 10\nbearings_secs = 2");
+        } else {
+            world.keep_usual_pace();
+            laptop.keep_usual_pace();
+        }
         let homes = [
             world.captain.clone(),
             world.agent_mate("reef"),
@@ -50,7 +65,7 @@ impl Rig {
             laptop.captain.clone(),
         ];
         for home in &homes {
-            if is_late {
+            if setup.is_late {
                 home.make_late().unwrap();
             }
             home.chart("anchor", "Always here").unwrap();
@@ -73,6 +88,7 @@ impl Rig {
             world.watch(&["--server", &server.address]),
         ];
         let mut rig = Self {
+            setup,
             random,
             context: "the start".into(),
             decks,
