@@ -46,7 +46,8 @@ pub(crate) enum Fault {
 const DATABASES: [&str; 2] = ["deck.db", "server/deck.db"];
 
 const SCRIPTS: [&str; 6] = [
-    r#"while grep -q "grep -q" "$0"; do sleep 0.2; done"#,
+    // It ends once the sound script, which lacks this word, is back in its place.
+    r#"while grep -q still-hung "$0"; do sleep 0.2; done"#,
     "echo broken >&2; exit 1",
     "yes",
     r#"printf '{"schema":"fm-bearings.v1","in_fl'"#,
@@ -194,14 +195,12 @@ impl Rig {
                 healed_by(|_| {})
             }
             Fault::Script(body) => {
-                sample::write_program(
-                    &home.dir.join("bin/fm-bearings-snapshot.sh"),
-                    &format!("#!/bin/sh\n{body}\n"),
-                )
-                .unwrap();
+                let script = home.dir.join("bin/fm-bearings-snapshot.sh");
+                let sound = fs::read_to_string(&script).unwrap();
+                sample::write_program(&script, &format!("#!/bin/sh\n{body}\n")).unwrap();
                 // A change that only this script can show.
                 home.write("state/decision-cards/stir.json", "{}").unwrap();
-                healed_by(move |_| home.install_scripts().unwrap())
+                healed_by(move |_| sample::write_program(&script, &sound).unwrap())
             }
             Fault::DeleteHome => {
                 eventually("the answer is out of the way", || !sender.is_alive());
