@@ -26,6 +26,8 @@ const LEAST_PATIENCE: Duration = Duration::from_secs(10);
 /// A read of the backlog that takes this long makes the home stale. It may wait behind a walk.
 const READ_PATIENCE: Duration = Duration::from_secs(30);
 const READ_IS_OVERDUE: &str = "fm-on.sh has not given the backlog for a while";
+/// The tasks' states are current for three units of rest after a walk, and at least this long.
+const LEAST_LIFE_OF_A_WALK: Duration = Duration::from_secs(30);
 /// While the walk fails, this many tasks are asked about between two reads of the backlog.
 const ASKS_IN_A_ROUND: usize = 3;
 /// From the end of one read of the backlog to the start of the next.
@@ -57,6 +59,8 @@ struct Walks {
     /// The backlog as the last walk found it, whether or not that succeeded.
     tried: Option<Reading>,
     due: Instant,
+    /// When the states that the last walk gave stop being current.
+    expires: Option<Instant>,
     patience: Duration,
     is_overdue: bool,
 }
@@ -78,6 +82,7 @@ pub(super) async fn run(home: &Home, wanted: &HomeRef, outbox: &Outbox, refresh:
             failure: None,
             tried: None,
             due: Instant::now(),
+            expires: None,
             patience: LEAST_PATIENCE,
             is_overdue: false,
         },
@@ -108,7 +113,9 @@ impl Fallback<'_> {
             self.backlog_elsewhere = self.home.backlog_elsewhere().await;
         }
         let is_too_large = self.walks.failure.as_ref().is_some_and(Error::is_too_large);
-        if (self.has_changed_since_walk() && !is_too_large) || Instant::now() >= self.walks.due {
+        let is_walk_due =
+            (self.has_changed_since_walk() && !is_too_large) || Instant::now() >= self.walks.due;
+        if is_walk_due {
             if self.walks.last.is_none() || self.walks.failure.is_some() {
                 self.summary = self.home.summary().await;
                 self.publish();
@@ -122,6 +129,11 @@ impl Fallback<'_> {
         self.reading_meanwhile(logs.read_some(self.home, &rows))
             .await;
         self.logs = logs;
+        if is_walk_due && self.walks.failure.is_none() {
+            // The queue's rest after a long walk must not use up the other logs' turn.
+            let rest = Timing::from(self.wanted.pace).rest;
+            self.walks.due = self.walks.due.max(Instant::now() + rest);
+        }
         self.publish();
     }
 
@@ -206,13 +218,14 @@ impl Fallback<'_> {
                 self.reading_meanwhile(walk).await
             }
         };
-        let usual_rest = (3 * timing.rest).max(5 * started.elapsed());
         let rest = match &result {
-            Ok(_) => usual_rest,
-            Err(error) if error.is_too_large() => 5 * usual_rest,
+            Ok(_) => 2 * timing.rest,
+            Err(error) if error.is_too_large() => (15 * timing.rest).max(25 * started.elapsed()),
             Err(_) => timing.tick,
         };
+        let life = LEAST_LIFE_OF_A_WALK.max(3 * timing.rest);
         self.walks.due = Instant::now() + rest;
+        self.walks.expires = result.is_ok().then(|| Instant::now() + life);
         self.walks.is_overdue = false;
         self.logs.read_all_again();
         self.walks.failure = result.as_ref().err().cloned();
@@ -326,6 +339,8 @@ impl Fallback<'_> {
             "a walk through fm-on.sh is taking far longer than usual"
         } else if self.has_changed_since_walk() {
             "the backlog has changed, and a walk through fm-on.sh is under way"
+        } else if self.walks.expires.is_some_and(|it| it <= Instant::now()) {
+            "its calls are up to date, and its tasks wait for the next walk through fm-on.sh"
         } else {
             ""
         };

@@ -69,6 +69,22 @@ fn calls_keep_coming_while_a_walk_waits_out_its_rest() {
 }
 
 #[test]
+fn a_home_whose_last_walk_is_old_is_not_current() {
+    let world = World::default();
+    let reef = world.remote_mate("reef");
+    reef.start("work", "Work", "working: on").unwrap();
+    world.config("bearings_secs = 2");
+    // Its rest is three times as long, which outlasts what it found.
+    prepend(&reef, "fm-bearings-snapshot.sh", "sleep 12");
+    let watch = world.watch(&[]);
+    watch.until_fresh("reef");
+    let home = watch.until("reef", |home| {
+        home.to_string().contains("wait for the next walk")
+    });
+    assert_eq!(home["current"], false);
+}
+
+#[test]
 fn a_read_that_hangs_or_fails_is_not_passed_over() {
     let world = World::default();
     let reef = world.remote_mate("reef");
