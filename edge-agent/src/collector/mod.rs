@@ -53,7 +53,10 @@ impl Outbox {
 
     /// A copy that publishes only until the guard is dropped. Work that is dropped still ends the
     /// step that its lane has begun, and that must not overwrite what its successor has said.
+    ///
+    /// The term starts with nothing to say: a follower may know better than what was heard here.
     fn for_one_term(&self) -> (Self, DropGuard) {
+        self.latest.send_replace(None);
         let (latest, term) = (self.latest.clone(), CancellationToken::new());
         let guard = term.clone().drop_guard();
         (Self { latest, term }, guard)

@@ -163,6 +163,33 @@ mod tests {
     use super::*;
     use tokio::sync::mpsc;
 
+    #[tokio::test]
+    async fn a_new_leader_does_not_pass_on_what_it_heard_as_a_follower() {
+        let (dir, outbox) = (tempfile::tempdir().unwrap(), Outbox::default());
+        outbox.publish(Report {
+            revision: "heard long ago".into(),
+            ..Report::default()
+        });
+        let has_begun = Notify::new();
+        let collect = async |_| {
+            has_begun.notify_one();
+            std::future::pending::<()>().await
+        };
+        let first_frame = async {
+            has_begun.notified().await;
+            tokio::task::yield_now().await;
+            let stream = UnixStream::connect(dir.path().join("home.sock")).await;
+            let mut frames = Framed::new(stream.unwrap(), LengthDelimitedCodec::new());
+            frames.next().await.unwrap().unwrap()
+        };
+        let (stem, refresh) = (|| Ok(dir.path().join("home")), Notify::new());
+        let frame = tokio::select! {
+            () = run(stem, collect, &outbox, &refresh) => None,
+            frame = first_frame => Some(frame.to_vec()),
+        };
+        assert_eq!(frame, Some(Vec::new()));
+    }
+
     #[tokio::test(start_paused = true)]
     async fn a_leader_that_has_stepped_down_cannot_overwrite_a_newer_report() {
         let (dir, outbox) = (tempfile::tempdir().unwrap(), Outbox::default());
