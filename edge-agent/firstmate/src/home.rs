@@ -246,7 +246,8 @@ impl Home {
         let output = if self.captain_waits || job.priority == Priority::Write {
             queue.run_next(run).await
         } else {
-            queue.run(job.priority, run).await
+            let same_work = format!("{mate} {name}");
+            queue.run(&same_work, job.priority, run).await
         };
         let mut output = output.map_err(|error| failed("fm-on.sh", error))?;
         if let Some((_noise, said)) = output.stdout.split_once(&format!("\n{MARK}\n")) {

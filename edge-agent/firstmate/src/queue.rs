@@ -1,7 +1,10 @@
 //! Our turn in a remote account's job queue, which Firstmate's own commands share.
 
-use crate::Priority;
-use std::{sync::Arc, time::Duration};
+use crate::{
+    Priority,
+    process::{Output, RunError},
+};
+use std::{collections::HashMap, sync::Arc, time::Duration};
 use tokio::{
     sync::{Mutex, RwLock},
     time::{Instant, sleep_until},
@@ -9,6 +12,9 @@ use tokio::{
 
 /// An answer is several jobs, and no routine one may come between them.
 const KEPT_FOR_THE_CAPTAIN: Duration = Duration::from_millis(500);
+/// A job counts as at most this long, until it has been longer twice in a row. One that was held
+/// up once would otherwise keep its home out of date for minutes after the cause had gone.
+const LONGEST_BY_CHANCE: Duration = Duration::from_secs(10);
 
 #[derive(Clone, Debug, Default)]
 pub struct Queue(Arc<Shared>);
@@ -25,6 +31,18 @@ struct Shared {
 struct Pauses {
     rested_at: Option<Instant>,
     kept_until: Option<Instant>,
+    /// By name, how long each background job took when it last ran to its end.
+    lengths: HashMap<String, Duration>,
+}
+
+impl Pauses {
+    fn rest_after(&mut self, name: &str, took: Duration, ran_to_its_end: bool) {
+        let last = self.lengths.get(name).copied().unwrap_or_default();
+        self.rested_at = Some(Instant::now() + 3 * took.min(last.max(LONGEST_BY_CHANCE)));
+        if ran_to_its_end {
+            self.lengths.insert(name.into(), took);
+        }
+    }
 }
 
 impl Queue {
@@ -38,7 +56,13 @@ impl Queue {
     }
 
     /// Runs a routine job. One in the background waits out three times the length of the last such.
-    pub(crate) async fn run<T>(&self, priority: Priority, job: impl Future<Output = T>) -> T {
+    /// Jobs that do the same work have the same `name`.
+    pub(crate) async fn run(
+        &self,
+        name: &str,
+        priority: Priority,
+        job: impl Future<Output = Result<Output, RunError>>,
+    ) -> Result<Output, RunError> {
         let is_background = priority == Priority::Background;
         loop {
             let (mut pauses, now) = (self.0.turn.lock().await, Instant::now());
@@ -57,7 +81,7 @@ impl Queue {
             }
             let result = job.await;
             if is_background {
-                pauses.rested_at = Some(Instant::now() + 3 * now.elapsed());
+                pauses.rest_after(name, now.elapsed(), result.is_ok());
             }
             return result;
         }
@@ -69,6 +93,46 @@ mod tests {
     use super::*;
     use tokio::time::sleep;
 
+    /// Runs a job that is cut off after 240 s, and gives the seconds that it waited for its turn.
+    async fn wait_of(queue: &Queue, name: &str, priority: Priority, seconds: u64) -> u64 {
+        let (wanted_at, mut waited) = (Instant::now(), 0);
+        let job = async {
+            waited = wanted_at.elapsed().as_secs();
+            sleep(Duration::from_secs(seconds)).await;
+            let output = Output {
+                code: Some(0),
+                stdout: String::new(),
+                stderr: String::new(),
+            };
+            let cut_off = RunError::TimedOut(Duration::from_secs(240));
+            (seconds < 240).then_some(output).ok_or(cut_off)
+        };
+        let _ = queue.run(name, priority, job).await;
+        waited
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn only_a_walk_that_is_slow_twice_in_a_row_earns_a_long_rest() {
+        let walks_and_their_rests = [
+            ("reef", 2, 6),
+            ("reef", 100, 30),
+            ("reef", 2, 6),
+            ("reef", 40, 30),
+            ("reef", 40, 120),
+            ("lagoon", 50, 30),
+            ("reef", 200, 120),
+            ("reef", 2, 6),
+            ("reef", 240, 30),
+            ("reef", 240, 30),
+        ];
+        let queue = Queue::default();
+        for (mate, length, rest) in walks_and_their_rests {
+            wait_of(&queue, mate, Priority::Background, length).await;
+            let waited = wait_of(&queue, "a log", Priority::Background, 0).await;
+            assert_eq!(waited, rest, "after {length} s in {mate}");
+        }
+    }
+
     #[tokio::test(start_paused = true)]
     async fn an_answer_waits_only_for_the_running_job_and_a_walk_for_its_rest() {
         let (queue, zero) = (Queue::default(), Instant::now());
@@ -79,7 +143,7 @@ mod tests {
         };
         let routine = async |priority, wanted_at| {
             sleep(Duration::from_secs(wanted_at)).await;
-            queue.run(priority, work()).await
+            wanted_at + wait_of(&queue, "reef", priority, 10).await
         };
         let answer = async {
             sleep(Duration::from_secs(3)).await;

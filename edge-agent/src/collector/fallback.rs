@@ -28,6 +28,8 @@ const READ_PATIENCE: Duration = Duration::from_secs(30);
 const READ_IS_OVERDUE: &str = "fm-on.sh has not given the backlog for a while";
 /// The tasks' states are current for three units of rest after a walk, and at least this long.
 const LEAST_LIFE_OF_A_WALK: Duration = Duration::from_secs(30);
+/// Three times a walk's usual deadline. One that hangs holds up every job on its host.
+const REST_AFTER_TWO_HANGS: Duration = Duration::from_secs(12 * 60);
 /// While the walk fails, this many tasks are asked about between two reads of the backlog.
 const ASKS_IN_A_ROUND: usize = 3;
 /// From the end of one read of the backlog to the start of the next.
@@ -59,6 +61,8 @@ struct Walks {
     /// The backlog as the last walk found it, whether or not that succeeded.
     tried: Option<Reading>,
     due: Instant,
+    /// Not even a change or a refresh starts a walk before this.
+    barred_until: Instant,
     /// When the states that the last walk gave stop being current.
     expires: Option<Instant>,
     patience: Duration,
@@ -82,6 +86,7 @@ pub(super) async fn run(home: &Home, wanted: &HomeRef, outbox: &Outbox, refresh:
             failure: None,
             tried: None,
             due: Instant::now(),
+            barred_until: Instant::now(),
             expires: None,
             patience: LEAST_PATIENCE,
             is_overdue: false,
@@ -112,9 +117,7 @@ impl Fallback<'_> {
         if self.walks.tried.is_none() {
             self.backlog_elsewhere = self.home.backlog_elsewhere().await;
         }
-        let is_too_large = self.walks.failure.as_ref().is_some_and(Error::is_too_large);
-        let is_walk_due =
-            (self.has_changed_since_walk() && !is_too_large) || Instant::now() >= self.walks.due;
+        let is_walk_due = self.is_walk_due();
         if is_walk_due {
             if self.walks.last.is_none() || self.walks.failure.is_some() {
                 self.summary = self.home.summary().await;
@@ -198,6 +201,13 @@ impl Fallback<'_> {
             .is_none_or(|then| *then.text != *now)
     }
 
+    fn is_walk_due(&self) -> bool {
+        let is_too_large = self.walks.failure.as_ref().is_some_and(Error::is_too_large);
+        let is_wanted =
+            (self.has_changed_since_walk() && !is_too_large) || Instant::now() >= self.walks.due;
+        is_wanted && Instant::now() >= self.walks.barred_until
+    }
+
     fn walk_fails(&self) -> bool {
         matches!(
             self.walks.failure,
@@ -223,6 +233,10 @@ impl Fallback<'_> {
             Err(error) if error.is_too_large() => (15 * timing.rest).max(25 * started.elapsed()),
             Err(_) => timing.tick,
         };
+        let hung = |failure: Option<&Error>| failure.is_some_and(Error::is_timeout);
+        if hung(result.as_ref().err()) && hung(self.walks.failure.as_ref()) {
+            self.walks.barred_until = Instant::now() + REST_AFTER_TWO_HANGS;
+        }
         let life = LEAST_LIFE_OF_A_WALK.max(3 * timing.rest);
         self.walks.due = Instant::now() + rest;
         self.walks.expires = result.is_ok().then(|| Instant::now() + life);

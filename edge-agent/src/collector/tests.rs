@@ -26,6 +26,7 @@ struct World {
     /// Its panes are in a backend that cannot be looked at as a whole, or have died.
     has_no_marks: bool,
     asks_hang: bool,
+    next_walk_stalls: bool,
     passes_that_time_out: u32,
     deaf: bool,
     narrow_invents_a_gate: bool,
@@ -158,6 +159,8 @@ impl Source for Model {
         );
         let millis = if self.with(|world| world.broken) {
             10
+        } else if self.with(|world| std::mem::take(&mut world.next_walk_stalls)) {
+            170_000
         } else {
             27_000
         };
@@ -426,6 +429,19 @@ async fn a_revision_whose_narrow_passes_are_wrong_or_absent_gets_full_walks() {
         home.with(|world| (world.narrow_invents_a_gate, world.no_crew_state) = (false, false));
         assert!(home.after(500_000).await.warnings.is_empty());
     }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_walk_that_stalled_once_does_not_keep_the_next_one_waiting() {
+    let home = Model::start(|world| world.no_crew_state = true);
+    home.after(30_000).await;
+    home.with(|world| world.next_walk_stalls = true);
+    home.refresh.notify_one();
+    home.after(1_000).await;
+    home.set_task("a", "done", false);
+    assert_eq!(home.shown_after(170_000).await[0], "task aworking");
+    // The usual walk's length twice: once as rest, and once to walk.
+    assert_eq!(home.shown_after(55_000).await[0], "task adone");
 }
 
 #[tokio::test(start_paused = true)]

@@ -74,14 +74,36 @@ fn a_home_whose_last_walk_is_old_is_not_current() {
     let reef = world.remote_mate("reef");
     reef.start("work", "Work", "working: on").unwrap();
     world.config("bearings_secs = 2");
-    // Its rest is three times as long, which outlasts what it found.
-    prepend(&reef, "fm-bearings-snapshot.sh", "sleep 12");
+    // From the second walk on, its rest is three times as long, which outlasts what it found.
+    let slow = "sleep 13; echo >>\"$FM_HOME/walks\"";
+    prepend(&reef, "fm-bearings-snapshot.sh", slow);
     let watch = world.watch(&[]);
+    eventually("it is walked twice", || reef.read("walks").len() == 2);
     watch.until_fresh("reef");
     let home = watch.until("reef", |home| {
         home.to_string().contains("wait for the next walk")
     });
     assert_eq!(home["current"], false);
+}
+
+#[test]
+fn walks_that_keep_hanging_give_way_to_calls_and_tasks() {
+    let world = World::default();
+    let reef = world.remote_mate("reef");
+    reef.start("work", "Work", "working: on").unwrap();
+    // These are the words of a deadline, which would take over a minute to come.
+    let hung = "echo >>\"$FM_HOME/walks\"; echo gave no result within 240 s >&2; exit 1";
+    prepend(&reef, "fm-bearings-snapshot.sh", hung);
+    let watch = world.watch(&[]);
+    eventually("it is walked twice", || reef.read("walks").len() == 2);
+    for (verb, column) in [("done", "awaiting_merge"), ("working", "underway")] {
+        reef.status("work", &format!("{verb}: now")).unwrap();
+        reef.call(verb, "Which?", "why").unwrap();
+        watch.until("reef", |home| {
+            ids(home, column) == ["work"] && !card(home, verb).is_null()
+        });
+    }
+    assert_eq!(reef.read("walks").len(), 2);
 }
 
 #[test]

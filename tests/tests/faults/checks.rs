@@ -131,16 +131,22 @@ impl Rig {
     }
 
     #[track_caller]
-    fn await_sound(&mut self, what: &str, blind: &[usize], sound: impl Fn(&Value, bool) -> bool) {
-        let mut unsound = Vec::new();
+    fn await_sound(
+        &mut self,
+        what: &str,
+        blind: &[usize],
+        watch_for: Duration,
+        sound: impl Fn(&Value, bool) -> bool,
+    ) {
+        let (started, mut unsound, mut has_looked) = (Instant::now(), Vec::new(), false);
         // Each look runs four scripts, and a long run has many fleets on one machine.
         let gap = Duration::from_millis(if self.setup.is_hurried { 200 } else { 900 });
-        let came = within(2 * PATIENCE, || {
-            if !unsound.is_empty() {
+        let came = within(watch_for + 2 * PATIENCE, || {
+            if std::mem::replace(&mut has_looked, true) {
                 std::thread::sleep(gap);
             }
             unsound = self.unsound(blind, &sound);
-            unsound.is_empty()
+            unsound.is_empty() && started.elapsed() >= watch_for
         });
         let log = self.world.log();
         assert!(
@@ -154,17 +160,15 @@ impl Rig {
 
     /// Watches for as long as the fault `lasts`, and until no home is falsely current.
     pub(crate) fn check_honest(&mut self, blind: &[usize], lasts: Duration) {
-        let over_at = Instant::now() + lasts;
-        self.await_sound("shown as current, and not so", blind, |home, is_true| {
-            Instant::now() >= over_at && (is_true || home["current"] != true)
-        });
+        let is_honest = |home: &Value, is_true| is_true || home["current"] != true;
+        self.await_sound("shown as current, and not so", blind, lasts, is_honest);
     }
 
     /// Returns how long that took for the homes with a collector beside them, and for all.
     pub(crate) fn check_recovered(&mut self) -> [Duration; 2] {
         let started = Instant::now();
         ["lagoon", ""].map(|spared| {
-            self.await_sound("not recovered", &[], |home, is_true| {
+            self.await_sound("not recovered", &[], Duration::ZERO, |home, is_true| {
                 home["label"] == spared || (is_true && home["current"] == true)
             });
             started.elapsed()

@@ -25,6 +25,8 @@ pub(crate) enum Fault {
     Naps(u64),
     /// The snapshot script of some home becomes this.
     Script(&'static str),
+    /// Every home's snapshot hangs for minutes, and then goes on.
+    LongHang,
     DeleteHome,
     StateUnwritable,
     DiskFull,
@@ -45,9 +47,11 @@ pub(crate) enum Fault {
 
 const DATABASES: [&str; 2] = ["deck.db", "server/deck.db"];
 
+/// It ends once the sound script, which lacks this word, is back in its place.
+const HANG: &str = r#"while grep -q still-hung "$0"; do sleep 0.2; done"#;
+
 const SCRIPTS: [&str; 6] = [
-    // It ends once the sound script, which lacks this word, is back in its place.
-    r#"while grep -q still-hung "$0"; do sleep 0.2; done"#,
+    HANG,
     "echo broken >&2; exit 1",
     "yes",
     r#"printf '{"schema":"fm-bearings.v1","in_fl'"#,
@@ -60,6 +64,7 @@ impl Fault {
         use Victim::*;
         let mut all = vec![
             Self::Naps(3),
+            Self::LongHang,
             Self::DeleteHome,
             Self::StateUnwritable,
             Self::DiskFull,
@@ -84,6 +89,17 @@ impl Fault {
         all.extend(SCRIPTS.map(Self::Script));
         all.extend(rogue::TRICKS.map(Self::Rogue));
         all
+    }
+
+    /// Left to chance, most faults would be too short for a peer to give up.
+    pub(crate) fn length(self, random: &mut fastrand::Rng, is_hurried: bool) -> Duration {
+        Duration::from_secs(match self {
+            Self::Freeze(_) | Self::Link(..) | Self::Stall if random.u8(..4) == 0 => 20,
+            Self::LongHang if is_hurried => 15,
+            // Some end before a walk's deadline, and some after it.
+            Self::LongHang => random.u64(60..330),
+            _ => 1,
+        })
     }
 }
 
@@ -194,13 +210,9 @@ impl Rig {
                 }
                 healed_by(|_| {})
             }
-            Fault::Script(body) => {
-                let script = home.dir.join("bin/fm-bearings-snapshot.sh");
-                let sound = fs::read_to_string(&script).unwrap();
-                sample::write_program(&script, &format!("#!/bin/sh\n{body}\n")).unwrap();
-                // A change that only this script can show.
-                home.write("state/decision-cards/stir.json", "{}").unwrap();
-                healed_by(move |_| sample::write_program(&script, &sound).unwrap())
+            Fault::Script(body) => replace_snapshots(&[home], body),
+            Fault::LongHang => {
+                replace_snapshots(&self.homes, &format!("{HANG}\nexec \"$0\" \"$@\""))
             }
             Fault::DeleteHome => {
                 eventually("the answer is out of the way", || !sender.is_alive());
@@ -393,6 +405,22 @@ impl Rig {
             .for_each(|process| process.signal(Signal::CONT));
         sleep(Duration::from_millis(self.random.u64(500..3000)));
     }
+}
+
+fn replace_snapshots(homes: &[sample::Home], body: &str) -> Injury {
+    let mut sound = Vec::new();
+    for home in homes {
+        let script = home.dir.join("bin/fm-bearings-snapshot.sh");
+        sound.push((script.clone(), fs::read_to_string(&script).unwrap()));
+        sample::write_program(&script, &format!("#!/bin/sh\n{body}\n")).unwrap();
+        // A change that only this script can show.
+        home.write("state/decision-cards/stir.json", "{}").unwrap();
+    }
+    healed_by(move |_| {
+        for (script, text) in sound {
+            sample::write_program(&script, &text).unwrap();
+        }
+    })
 }
 
 /// Sets each path aside, and puts an obstacle in its place.

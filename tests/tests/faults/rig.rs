@@ -165,13 +165,8 @@ impl Rig {
             home.status("work", &format!("{verb}: round {round}"))
                 .unwrap();
         }
-        // Left to chance, most faults would be too short for a peer to give up.
-        let is_long = matches!(fault, Fault::Freeze(_) | Fault::Link(..) | Fault::Stall)
-            && self.random.u8(..4) == 0;
-        self.check_honest(
-            &injury.blind,
-            Duration::from_secs(if is_long { 20 } else { 1 }),
-        );
+        let lasts = fault.length(&mut self.random, self.setup.is_hurried);
+        self.check_honest(&injury.blind, lasts);
         (injury.heal)(self);
         let took = self.check_recovered();
         if is_raised_again {

@@ -15,6 +15,9 @@ use tokio::time::Instant;
 const LEAST_REST: Duration = Duration::from_secs(2);
 const LONGEST_REST: Duration = Duration::from_secs(3600);
 const AUDIT_AGAIN: Duration = Duration::from_secs(300);
+/// Where the board waits for the next walk, one counts as at most this long until two in a row
+/// have been longer.
+const LONGEST_BY_CHANCE: Duration = Duration::from_secs(10);
 
 /// How far the narrow passes are believed.
 #[derive(PartialEq)]
@@ -33,6 +36,7 @@ pub(super) struct Walks {
     pub(super) failure: Option<Error>,
     /// The earliest start of a walk that nobody asked for by hand.
     rested_at: Instant,
+    last_cost: Duration,
     audited_at: Option<Instant>,
     trust: Trust,
 }
@@ -44,6 +48,7 @@ impl Walks {
             last: None,
             failure: None,
             rested_at: Instant::now(),
+            last_cost: Duration::ZERO,
             audited_at: None,
             trust: Trust::Whole,
         };
@@ -65,6 +70,10 @@ impl Walks {
 
     pub(super) fn supply_rows(&self) -> bool {
         self.why_only_walks().is_some()
+    }
+
+    fn usual_cost(&self, cost: Duration) -> Duration {
+        cost.min(self.last_cost.max(LONGEST_BY_CHANCE))
     }
 
     pub(super) fn has_ended_one(&self) -> bool {
@@ -96,7 +105,7 @@ impl<S: Source> Scheduler<S> {
         match result {
             Err(Error::Away) => unit,
             Err(error) if is_needed && !error.is_too_large() => RETRY.max(cost.min(unit)),
-            Ok(walk) if is_needed || has_mirrors(walk) => unit.max(3 * cost),
+            Ok(walk) if is_needed || has_mirrors(walk) => unit.max(3 * self.walks.usual_cost(cost)),
             _ => {
                 let units = if self.crew.has_workers() { 15 } else { 180 };
                 (100 * cost).max(units * unit).min(LONGEST_REST).max(unit)
@@ -108,7 +117,8 @@ impl<S: Source> Scheduler<S> {
         self.rescan();
         self.identify();
         let (now, rest) = (Instant::now(), self.rest_after_walk(cost, &result));
-        self.walks.rested_at = now + cost.max(LEAST_REST);
+        self.walks.rested_at = now + self.walks.usual_cost(cost).max(LEAST_REST);
+        self.walks.last_cost = cost;
         // A change during the walk asked for another at once. That too must wait out the rest.
         self.walks.slot.put_off(self.walks.rested_at);
         self.walks.slot.want(now + rest);
