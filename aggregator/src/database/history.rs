@@ -221,6 +221,12 @@ pub(crate) fn read(
 pub(crate) fn prune(transaction: &Transaction, time: i64) -> Result<(), Fault> {
     transaction.execute("DELETE FROM events WHERE noticed_at < ?", [time])?;
     transaction.execute("DELETE FROM shown WHERE at < ?", [time])?;
-    transaction.execute("DELETE FROM dismissed WHERE at < ?", [time])?;
+    // A need that still stands would come back.
+    transaction.execute(
+        "DELETE FROM dismissed WHERE at < ? AND NOT EXISTS (
+             SELECT 1 FROM (SELECT home || ' ' || key AS name FROM matters)
+             WHERE substr(dismissed.key, -length(name)) = name)",
+        [time],
+    )?;
     receipts::prune(transaction, time)
 }

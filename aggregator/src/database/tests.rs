@@ -75,6 +75,28 @@ fn only_what_is_old_and_settled_is_forgotten() {
 }
 
 #[test]
+fn a_dismissal_is_kept_for_as_long_as_its_need_stands() {
+    let dir = tempfile::tempdir().unwrap();
+    let database = Database::at(dir.path().join("deck.db"));
+    let standing = history::MatterId {
+        homes: vec!["reef".into()],
+        key: fleet_model::events::MatterKey("untold".into()),
+        round: String::new(),
+    };
+    let left = database.run_here(Mode::Write, |it| {
+        history::note_home(it, &standing.homes[0])?;
+        history::begin(it, &standing)?;
+        for key in ["reef untold", "decider reef untold", "reef gone"] {
+            person::dismiss(it, key)?;
+        }
+        history::prune(it, now() + DAY)?;
+        person::dismissed(it)
+    });
+    let kept = ["reef untold", "decider reef untold"].map(String::from);
+    assert_eq!(left.unwrap(), kept.into());
+}
+
+#[test]
 fn a_file_of_version_0_1_is_taken_in_again_when_an_old_deck_changes_it() {
     let dir = tempfile::tempdir().unwrap();
     let database = Database::at(dir.path().join("deck.db"));
