@@ -2,7 +2,10 @@
 //! [`Board`] that it publishes.
 
 use crate::locked;
-use fleet_model::board::{Board, BoardBuilder, Facts, Policy, ServerLink, carry_over, is_current};
+use fleet_model::{
+    board::{Board, BoardBuilder, Facts, Policy, ServerLink, carry_over, is_current},
+    receipts::is_settled,
+};
 use fleet_proto::{HomeState, Link, Receipt, Report, Scrub, now};
 use std::{
     collections::{BTreeMap, HashMap, HashSet},
@@ -20,7 +23,7 @@ const LONGEST_GAP: Duration = Duration::from_millis(200);
 /// While a large fleet loads, the gap grows with it, as each board takes time for every home.
 const GAP_FOR_A_LOADING_HOME: Duration = Duration::from_millis(1);
 const LONGEST_LOADING_GAP: Duration = Duration::from_secs(1);
-/// More than a team server sends at once.
+/// More than the settled ones that a team server sends at once.
 const SERVER_RECEIPTS: usize = 1000;
 
 #[derive(Default)]
@@ -51,8 +54,12 @@ pub(crate) struct Ledger {
     board: watch::Sender<Arc<Board>>,
 }
 
-pub(crate) fn sort_newest_first(receipts: &mut [Receipt]) {
-    receipts.sort_by(|one, other| (other.created_at, other.id()).cmp(&(one.created_at, one.id())));
+/// Keeps every open receipt, and any other that is among the last `count` to change. So an old one
+/// that has just been settled stays until viewers have heard of that.
+pub(crate) fn keep_open_and_latest(receipts: &mut Vec<Receipt>, count: usize) {
+    receipts.sort_by(|one, other| (other.updated_at, other.id()).cmp(&(one.updated_at, one.id())));
+    let older = receipts.split_off(count.min(receipts.len()));
+    receipts.extend(older.into_iter().filter(|it| !is_settled(it, now())));
 }
 
 impl State {
@@ -64,7 +71,8 @@ impl State {
             .iter()
             .filter(|it| !known.contains(it.id()));
         let mut receipts: Vec<Receipt> = own.chain(&self.server_receipts).cloned().collect();
-        sort_newest_first(&mut receipts);
+        receipts
+            .sort_by(|one, other| (other.created_at, other.id()).cmp(&(one.created_at, one.id())));
         self.facts.receipts = Arc::new(receipts);
     }
 }
@@ -154,13 +162,21 @@ impl Ledger {
         }
     }
 
-    pub(crate) fn put_server_receipts(&self, receipts: Vec<Receipt>) {
+    /// Takes the whole list with which a connection begins. One that we knew as open and that is
+    /// not on it was settled while we were away.
+    pub(crate) fn set_server_receipts(&self, receipts: Vec<Receipt>) {
+        self.change(|state| {
+            state.server_receipts = receipts;
+            state.merge_receipts();
+        });
+    }
+
+    pub(crate) fn put_server_receipt(&self, receipt: Receipt) {
         self.change(|state| {
             let known = &mut state.server_receipts;
-            known.retain(|old| !receipts.iter().any(|new| new.id() == old.id()));
-            known.extend(receipts);
-            sort_newest_first(known);
-            known.truncate(SERVER_RECEIPTS);
+            known.retain(|old| old.id() != receipt.id());
+            known.push(receipt);
+            keep_open_and_latest(known, SERVER_RECEIPTS);
             state.merge_receipts();
         });
     }
@@ -308,7 +324,7 @@ pub(crate) fn clock_offset(theirs: i64) -> i64 {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use fleet_proto::{Bearings, Row};
+    use fleet_proto::{Bearings, Order, Row, Stage};
 
     fn row(id: &str) -> Row {
         Row {
@@ -336,6 +352,38 @@ mod tests {
             bearings: Some(rows),
             ..Report::default()
         }
+    }
+
+    #[test]
+    fn an_open_receipt_outlasts_any_number_of_newer_ones_and_is_seen_to_settle() {
+        let receipt = |number: i64, stage: Stage, updated_at| Receipt {
+            order: Some(Order {
+                id: number.to_string(),
+                ..Order::default()
+            }),
+            stage: stage.into(),
+            created_at: number,
+            updated_at,
+            ..Receipt::default()
+        };
+        let ledger = Ledger::default();
+        let stage_of_the_first = || {
+            let board = ledger.current();
+            let first = board.receipts.iter().find(|it| it.id() == "0");
+            first.map(Receipt::stage)
+        };
+        let settled = || (1..=1100).map(|number| receipt(number, Stage::Refused, number));
+        ledger.set_server_receipts(settled().collect());
+        ledger.put_server_receipt(receipt(0, Stage::Held, 0));
+        assert_eq!(stage_of_the_first(), Some(Stage::Held));
+        assert_eq!(ledger.current().receipts.len(), SERVER_RECEIPTS + 1);
+
+        ledger.put_server_receipt(receipt(0, Stage::Recorded, 2000));
+        assert_eq!(stage_of_the_first(), Some(Stage::Recorded));
+
+        ledger.put_server_receipt(receipt(0, Stage::Held, 0));
+        ledger.set_server_receipts(settled().collect());
+        assert_eq!(stage_of_the_first(), None);
     }
 
     #[test]

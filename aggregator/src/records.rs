@@ -2,15 +2,14 @@
 
 use crate::{
     database::{self, Database, Fault, Mode, old_receipts::OldReceipts, person, receipts},
-    ledger::Ledger,
+    ledger::{Ledger, keep_open_and_latest},
     locked,
 };
-use fleet_model::receipts::is_settled;
-use fleet_proto::{Receipt, now};
+use fleet_proto::Receipt;
 use notify::{Config, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 use rusqlite::Transaction;
 use std::{
-    collections::HashMap,
+    collections::{HashMap, HashSet},
     sync::{Arc, Mutex},
     time::Duration,
 };
@@ -156,18 +155,12 @@ impl Records {
 }
 
 impl Loaded {
-    /// Drops all but the newest and the open ones, and gives those.
+    /// Drops all but the latest and the open ones, and gives those.
     fn trim(&mut self) -> Vec<Receipt> {
         let mut receipts: Vec<Receipt> = self.receipts.values().cloned().collect();
-        crate::ledger::sort_newest_first(&mut receipts);
-        let older = receipts.split_off(receipts.len().min(receipts::SHOWN));
-        for receipt in older {
-            if is_settled(&receipt, now()) {
-                self.receipts.remove(receipt.id());
-            } else {
-                receipts.push(receipt);
-            }
-        }
+        keep_open_and_latest(&mut receipts, receipts::SHOWN);
+        let kept: HashSet<&str> = receipts.iter().map(Receipt::id).collect();
+        self.receipts.retain(|id, _| kept.contains(id.as_str()));
         receipts
     }
 }

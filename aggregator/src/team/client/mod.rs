@@ -205,12 +205,12 @@ impl Client {
                     receipt.shift(offset);
                     match &mut first_receipts {
                         Some(receipts) => receipts.push(receipt),
-                        None => self.ledger.put_server_receipts(vec![receipt]),
+                        None => self.ledger.put_server_receipt(receipt),
                     }
                 }
                 Some(update::What::Roster(mut roster)) => {
                     if let Some(receipts) = first_receipts.take() {
-                        self.ledger.put_server_receipts(receipts);
+                        self.ledger.set_server_receipts(receipts);
                     }
                     roster.scrub();
                     *locked(&self.connected) = Some(channel.clone());

@@ -128,7 +128,7 @@ impl Client {
         match self.send(order).await {
             Ok(settled) => {
                 if !self.ledger.server_has_receipt(&order.id) {
-                    self.ledger.put_server_receipts(vec![settled]);
+                    self.ledger.put_server_receipt(settled);
                 }
                 self.forget(&order.id).await;
             }
