@@ -221,6 +221,7 @@ pub(crate) fn read(
 pub(crate) fn prune(transaction: &Transaction, time: i64) -> Result<(), Fault> {
     transaction.execute("DELETE FROM events WHERE noticed_at < ?", [time])?;
     transaction.execute("DELETE FROM shown WHERE at < ?", [time])?;
+    receipts::prune(transaction, time)?;
     // A need that still stands would come back.
     transaction.execute(
         "DELETE FROM dismissed WHERE at < ? AND NOT EXISTS (
@@ -228,5 +229,5 @@ pub(crate) fn prune(transaction: &Transaction, time: i64) -> Result<(), Fault> {
              WHERE substr(dismissed.key, -length(name)) = name)",
         [time],
     )?;
-    receipts::prune(transaction, time)
+    Ok(())
 }

@@ -1,6 +1,6 @@
 //! The receipts' table.
 
-use super::Fault;
+use super::{Fault, person};
 use fleet_model::receipts;
 use fleet_proto::{Receipt, Scrub};
 use rusqlite::{Params, Transaction, params};
@@ -50,11 +50,11 @@ pub(crate) fn open(transaction: &Transaction) -> Result<Vec<Receipt>, Fault> {
     select(transaction, "WHERE is_open", []).map(plain)
 }
 
-/// The newest, and all that are open.
+/// The last to have changed, and all that are open.
 pub(crate) fn for_board(transaction: &Transaction) -> Result<Vec<Stored>, Fault> {
     let mut found = select(
         transaction,
-        "ORDER BY created_at DESC LIMIT ?",
+        "WHERE sequence IN (SELECT sequence FROM receipts ORDER BY updated_at DESC LIMIT ?)",
         [SHOWN as i64],
     )?;
     found.extend(select(transaction, "WHERE is_open", [])?);
@@ -101,14 +101,21 @@ pub(crate) fn remove(transaction: &Transaction, id: &str) -> Result<(), Fault> {
     Ok(())
 }
 
-/// Forgets those that have not changed since `time`, unless they may still be sent.
+/// Forgets those that have not changed since `time`, unless they may still be sent, or are untold
+/// and nobody has dismissed that.
 pub(crate) fn prune(transaction: &Transaction, time: i64) -> Result<(), Fault> {
     transaction.execute(
         "DELETE FROM receipts WHERE created_at < ?1 AND updated_at < ?1 AND NOT is_open",
         [time],
     )?;
+    let (dismissed, now) = (person::dismissed(transaction)?, fleet_proto::now());
+    let is_over = |receipt: &Receipt| {
+        let is_dismissed = || dismissed.iter().any(|key| key.ends_with(receipt.id()));
+        receipts::is_settled(receipt, now)
+            || (!receipts::is_pending(receipt, now) && is_dismissed())
+    };
     for receipt in open(transaction)? {
-        if receipt.updated_at < time && !receipts::is_pending(&receipt, fleet_proto::now()) {
+        if receipt.updated_at < time && is_over(&receipt) {
             remove(transaction, receipt.id())?;
         }
     }

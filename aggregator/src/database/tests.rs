@@ -75,6 +75,44 @@ fn only_what_is_old_and_settled_is_forgotten() {
 }
 
 #[test]
+fn an_untold_decision_is_forgotten_only_once_it_is_dismissed() {
+    let dir = tempfile::tempdir().unwrap();
+    let database = Database::at(dir.path().join("deck.db"));
+    let mut untold = receipt(1, Stage::Recorded, 91 * DAY);
+    untold.telling.get_or_insert_default().state = fleet_proto::Told::Failed.into();
+    put(&database, &untold).unwrap();
+    let prune = |it: &Transaction| history::prune(it, now() - 90 * DAY);
+    database.run_here(Mode::Write, prune).unwrap();
+    assert_eq!(stages(&database), [Stage::Recorded]);
+
+    let key = format!("reef undelivered /ask {}", untold.id());
+    let dismiss = |it: &Transaction| person::dismiss(it, &key).and(prune(it));
+    database.run_here(Mode::Write, dismiss).unwrap();
+    assert_eq!(stages(&database), []);
+}
+
+#[test]
+fn an_old_answer_that_has_just_been_refused_is_on_a_new_board() {
+    let dir = tempfile::tempdir().unwrap();
+    let database = Database::at(dir.path().join("deck.db"));
+    let refused = Receipt {
+        updated_at: now(),
+        ..receipt(0, Stage::Refused, DAY)
+    };
+    let shown = database.run_here(Mode::Write, |it| {
+        receipts::put(it, &refused, "", false)?;
+        for number in 1..=receipts::SHOWN {
+            let mut newer = receipt(0, Stage::Recorded, 60);
+            newer.order.as_mut().unwrap().id = format!("{number:016x}");
+            receipts::put(it, &newer, "", false)?;
+        }
+        receipts::for_board(it)
+    });
+    let mut shown = shown.unwrap().into_iter();
+    assert!(shown.any(|it| it.receipt.id() == refused.id()));
+}
+
+#[test]
 fn a_dismissal_is_kept_for_as_long_as_its_need_stands() {
     let dir = tempfile::tempdir().unwrap();
     let database = Database::at(dir.path().join("deck.db"));
