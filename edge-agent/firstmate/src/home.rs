@@ -3,6 +3,7 @@
 use crate::{
     Queue, files, path,
     process::{self, Output, Priority, RunError},
+    queue::Routine,
 };
 use fleet_os::lane::Lane;
 use std::{
@@ -246,8 +247,12 @@ impl Home {
         let output = if self.captain_waits || job.priority == Priority::Write {
             queue.run_next(run).await
         } else {
-            let same_work = format!("{mate} {name}");
-            queue.run(&same_work, job.priority, run).await
+            let routine = Routine {
+                command: format!("{mate} {name} {}", job.args.join(" ")),
+                priority: job.priority,
+                is_walk: name == SNAPSHOT,
+            };
+            queue.run(&routine, run).await
         };
         let mut output = output.map_err(|error| failed("fm-on.sh", error))?;
         if let Some((_noise, said)) = output.stdout.split_once(&format!("\n{MARK}\n")) {

@@ -16,6 +16,14 @@ const KEPT_FOR_THE_CAPTAIN: Duration = Duration::from_millis(500);
 /// up once would otherwise keep its home out of date for minutes after the cause had gone.
 const LONGEST_BY_CHANCE: Duration = Duration::from_secs(10);
 
+/// A job that the captain does not wait for.
+pub(crate) struct Routine {
+    /// The same each time that this work is done.
+    pub(crate) command: String,
+    pub(crate) priority: Priority,
+    pub(crate) is_walk: bool,
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Queue(Arc<Shared>);
 
@@ -31,16 +39,22 @@ struct Shared {
 struct Pauses {
     rested_at: Option<Instant>,
     kept_until: Option<Instant>,
-    /// By name, how long each background job took when it last ran to its end.
-    lengths: HashMap<String, Duration>,
+    /// The background commands that were slow when they last ran, and how long they took.
+    slow: HashMap<String, Duration>,
 }
 
 impl Pauses {
-    fn rest_after(&mut self, name: &str, took: Duration, ran_to_its_end: bool) {
-        let last = self.lengths.get(name).copied().unwrap_or_default();
-        self.rested_at = Some(Instant::now() + 3 * took.min(last.max(LONGEST_BY_CHANCE)));
-        if ran_to_its_end {
-            self.lengths.insert(name.into(), took);
+    fn rest_after(&mut self, job: &Routine, took: Duration, was_cut_off: bool) {
+        let last = self.slow.get(&job.command).unwrap_or(&LONGEST_BY_CHANCE);
+        self.rested_at = Some(Instant::now() + 3 * took.min(*last));
+        // A collector stops its own walks when they hang, and its other jobs then stand in for them.
+        if job.is_walk && was_cut_off {
+            return;
+        }
+        if took > LONGEST_BY_CHANCE {
+            self.slow.insert(job.command.clone(), took);
+        } else {
+            self.slow.remove(&job.command);
         }
     }
 }
@@ -55,15 +69,13 @@ impl Queue {
         result
     }
 
-    /// Runs a routine job. One in the background waits out three times the length of the last such.
-    /// Jobs that do the same work have the same `name`.
+    /// A background job waits out the rest after the last one: three times that one's usual length.
     pub(crate) async fn run(
         &self,
-        name: &str,
-        priority: Priority,
+        routine: &Routine,
         job: impl Future<Output = Result<Output, RunError>>,
     ) -> Result<Output, RunError> {
-        let is_background = priority == Priority::Background;
+        let is_background = routine.priority == Priority::Background;
         loop {
             let (mut pauses, now) = (self.0.turn.lock().await, Instant::now());
             let captain_waits = self.0.captains_jobs.try_write().is_err();
@@ -81,7 +93,7 @@ impl Queue {
             }
             let result = job.await;
             if is_background {
-                pauses.rest_after(name, now.elapsed(), result.is_ok());
+                pauses.rest_after(routine, now.elapsed(), result.is_err());
             }
             return result;
         }
@@ -107,13 +119,18 @@ mod tests {
             let cut_off = RunError::TimedOut(Duration::from_secs(240));
             (seconds < 240).then_some(output).ok_or(cut_off)
         };
-        let _ = queue.run(name, priority, job).await;
+        let routine = Routine {
+            command: name.into(),
+            priority,
+            is_walk: name != "an ask",
+        };
+        let _ = queue.run(&routine, job).await;
         waited
     }
 
     #[tokio::test(start_paused = true)]
-    async fn only_a_walk_that_is_slow_twice_in_a_row_earns_a_long_rest() {
-        let walks_and_their_rests = [
+    async fn only_a_job_that_is_slow_twice_in_a_row_earns_a_long_rest() {
+        let lengths_and_rests = [
             ("reef", 2, 6),
             ("reef", 100, 30),
             ("reef", 2, 6),
@@ -124,12 +141,14 @@ mod tests {
             ("reef", 2, 6),
             ("reef", 240, 30),
             ("reef", 240, 30),
+            ("an ask", 240, 30),
+            ("an ask", 240, 720),
         ];
         let queue = Queue::default();
-        for (mate, length, rest) in walks_and_their_rests {
-            wait_of(&queue, mate, Priority::Background, length).await;
-            let waited = wait_of(&queue, "a log", Priority::Background, 0).await;
-            assert_eq!(waited, rest, "after {length} s in {mate}");
+        for (name, length, rest) in lengths_and_rests {
+            wait_of(&queue, name, Priority::Background, length).await;
+            let waited = wait_of(&queue, "the next", Priority::Background, 0).await;
+            assert_eq!(waited, rest, "after {length} s of {name}");
         }
     }
 

@@ -123,7 +123,11 @@ impl Fallback<'_> {
                 self.summary = self.home.summary().await;
                 self.publish();
             }
-            self.walk().await;
+            if Instant::now() < self.walks.barred_until {
+                self.do_without_walk();
+            } else {
+                self.walk().await;
+            }
         }
         if self.walk_fails() {
             self.ask_about_some_tasks().await;
@@ -203,9 +207,14 @@ impl Fallback<'_> {
 
     fn is_walk_due(&self) -> bool {
         let is_too_large = self.walks.failure.as_ref().is_some_and(Error::is_too_large);
-        let is_wanted =
-            (self.has_changed_since_walk() && !is_too_large) || Instant::now() >= self.walks.due;
-        is_wanted && Instant::now() >= self.walks.barred_until
+        (self.has_changed_since_walk() && !is_too_large) || Instant::now() >= self.walks.due
+    }
+
+    /// The logs are read again as often as they would be after walks.
+    fn do_without_walk(&mut self) {
+        self.logs.read_all_again();
+        self.walks.tried = Some(self.follower.reading().cloned().unwrap_or_default());
+        self.walks.due = Instant::now() + 2 * Timing::from(self.wanted.pace).rest;
     }
 
     fn walk_fails(&self) -> bool {
@@ -243,6 +252,12 @@ impl Fallback<'_> {
         self.walks.is_overdue = false;
         self.logs.read_all_again();
         self.walks.failure = result.as_ref().err().cloned();
+        if let Some(Error::Failed(cause)) = &mut self.walks.failure
+            && Instant::now() < self.walks.barred_until
+        {
+            let minutes = REST_AFTER_TWO_HANGS.as_secs() / 60;
+            *cause += &format!(", twice, so walks stop for {minutes} min; run it there to see why");
+        }
         self.walks.tried = Some(reading.clone());
         if let Ok(rows) = result {
             self.walks.patience = LEAST_PATIENCE.max(3 * started.elapsed());

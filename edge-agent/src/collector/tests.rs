@@ -26,7 +26,9 @@ struct World {
     /// Its panes are in a backend that cannot be looked at as a whole, or have died.
     has_no_marks: bool,
     asks_hang: bool,
-    next_walk_stalls: bool,
+    /// How many seconds the next walks take, the last first. At 180 one runs out of time.
+    stalls: Vec<u64>,
+    has_pulls: bool,
     passes_that_time_out: u32,
     deaf: bool,
     narrow_invents_a_gate: bool,
@@ -111,6 +113,7 @@ impl Source for Model {
         let task = Task {
             id: id.into(),
             kind: "ship".into(),
+            pull: self.with(|world| world.has_pulls).then(Box::default),
             ..Task::default()
         };
         (task, Vec::new())
@@ -159,12 +162,14 @@ impl Source for Model {
         );
         let millis = if self.with(|world| world.broken) {
             10
-        } else if self.with(|world| std::mem::take(&mut world.next_walk_stalls)) {
-            170_000
         } else {
-            27_000
+            1000 * self.with(|world| world.stalls.pop()).unwrap_or(27)
         };
-        let rows = self.pass("walk", millis, |world| world.rows(true)).await;
+        let walk = |world: &mut World| match millis {
+            180_000 => Err(Error::Failed("it gave no result within 180 s".into())),
+            _ => world.rows(true),
+        };
+        let rows = self.pass("walk", millis, walk).await;
         self.with(|world| world.walking = false);
         rows
     }
@@ -432,16 +437,28 @@ async fn a_revision_whose_narrow_passes_are_wrong_or_absent_gets_full_walks() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_walk_that_stalled_once_does_not_keep_the_next_one_waiting() {
-    let home = Model::start(|world| world.no_crew_state = true);
-    home.after(30_000).await;
-    home.with(|world| world.next_walk_stalls = true);
-    home.refresh.notify_one();
-    home.after(1_000).await;
-    home.set_task("a", "done", false);
-    assert_eq!(home.shown_after(170_000).await[0], "task aworking");
-    // The usual walk's length twice: once as rest, and once to walk.
-    assert_eq!(home.shown_after(55_000).await[0], "task adone");
+async fn a_stall_that_has_ended_does_not_keep_the_next_walk_waiting() {
+    // A walk that runs out of time is tried again 20 s later.
+    for (stalls, last_begins_after) in [(vec![170], 0), (vec![170, 180], 200_000)] {
+        let home = Model::start(|world| world.no_crew_state = true);
+        home.after(30_000).await;
+        home.with(|world| world.stalls = stalls);
+        home.refresh.notify_one();
+        home.after(last_begins_after + 1_000).await;
+        home.set_task("a", "done", false);
+        assert_eq!(home.shown_after(170_000).await[0], "task aworking");
+        // The usual walk's length twice: once as rest, and once to walk.
+        assert_eq!(home.shown_after(55_000).await[0], "task adone");
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_walk_that_failed_is_soon_tried_again_if_a_pull_request_waits_for_it() {
+    for (has_pulls, walks) in [(false, 1), (true, 2)] {
+        let home = Model::start(|world| (world.has_pulls, world.stalls) = (has_pulls, vec![180]));
+        home.after(215_000).await;
+        assert_eq!(home.take_runs("walk"), walks);
+    }
 }
 
 #[tokio::test(start_paused = true)]

@@ -91,6 +91,7 @@ fn walks_that_keep_hanging_give_way_to_calls_and_tasks() {
     let world = World::default();
     let reef = world.remote_mate("reef");
     reef.start("work", "Work", "working: on").unwrap();
+    world.config("bearings_secs = 2");
     // These are the words of a deadline, which would take over a minute to come.
     let hung = "echo >>\"$FM_HOME/walks\"; echo gave no result within 240 s >&2; exit 1";
     prepend(&reef, "fm-bearings-snapshot.sh", hung);
@@ -103,6 +104,11 @@ fn walks_that_keep_hanging_give_way_to_calls_and_tasks() {
             ids(home, column) == ["work"] && !card(home, verb).is_null()
         });
     }
+    reef.status("work", "needs-decision [key=route]: Which route?")
+        .and(reef.status("work", "working: now"))
+        .unwrap();
+    let home = watch.until("reef", |home| home.to_string().contains("Which route?"));
+    assert!(home["problem"].to_string().contains("walks stop"), "{home}");
     assert_eq!(reef.read("walks").len(), 2);
 }
 

@@ -9,6 +9,7 @@ use crate::collector::{
     source::Source,
 };
 use firstmate::Error;
+use fleet_proto::Task;
 use std::{collections::BTreeMap, time::Duration};
 use tokio::time::Instant;
 
@@ -36,6 +37,7 @@ pub(super) struct Walks {
     pub(super) failure: Option<Error>,
     /// The earliest start of a walk that nobody asked for by hand.
     rested_at: Instant,
+    /// Of the last walk that ran to its end.
     last_cost: Duration,
     audited_at: Option<Instant>,
     trust: Trust,
@@ -102,10 +104,18 @@ impl<S: Source> Scheduler<S> {
         let is_needed = self.walks.supply_rows() || self.backlog.pass_failure.is_some();
         let has_mirrors =
             |walk: &Walked| self.wanted.mirror_mates && !walk.listing.rows.mates.is_empty();
+        let has_pull = |task: &Task| task.pull.is_some();
+        // Only a walk gives these.
+        let is_missed = || {
+            self.walks.last.as_ref().is_some_and(has_mirrors)
+                || self.crew.facts().iter().any(has_pull)
+        };
+        let short_rest = unit.max(3 * self.walks.usual_cost(cost));
         match result {
             Err(Error::Away) => unit,
             Err(error) if is_needed && !error.is_too_large() => RETRY.max(cost.min(unit)),
-            Ok(walk) if is_needed || has_mirrors(walk) => unit.max(3 * self.walks.usual_cost(cost)),
+            Err(error) if is_missed() && !error.is_too_large() => short_rest,
+            Ok(walk) if is_needed || has_mirrors(walk) => short_rest,
             _ => {
                 let units = if self.crew.has_workers() { 15 } else { 180 };
                 (100 * cost).max(units * unit).min(LONGEST_REST).max(unit)
@@ -118,7 +128,9 @@ impl<S: Source> Scheduler<S> {
         self.identify();
         let (now, rest) = (Instant::now(), self.rest_after_walk(cost, &result));
         self.walks.rested_at = now + self.walks.usual_cost(cost).max(LEAST_REST);
-        self.walks.last_cost = cost;
+        if !result.as_ref().is_err_and(Error::is_timeout) {
+            self.walks.last_cost = cost;
+        }
         // A change during the walk asked for another at once. That too must wait out the rest.
         self.walks.slot.put_off(self.walks.rested_at);
         self.walks.slot.want(now + rest);
