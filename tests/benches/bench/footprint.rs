@@ -149,3 +149,30 @@ pub(crate) fn soak() {
         }
     });
 }
+
+/// Many times more answers than any process holds receipts for.
+pub(crate) fn receipts() {
+    let world = crate::world();
+    let mate = world.local_mate("harbor");
+    let server = Server::start(&world);
+    world.log_in(&server, &world.invite("decider", "captain", &[]));
+    let through_server = ["--server", &server.address];
+    let deck = world.watch(&through_server);
+    for count in 1..=6000 {
+        let key = format!("call-{count}");
+        mate.call(&key, "Which?", "why").unwrap();
+        deck.until("harbor", |home| !card(home, &key).is_null());
+        let answer = ["answer", &key, "--text", "yes", "--done"];
+        world
+            .deck(&[&through_server[..], &answer].concat())
+            .ends(0, "the task is completed");
+        mate.remove(&key).unwrap();
+        drop(deck.take_history("harbor"));
+        if count % 500 == 0 {
+            let figures = [server.running.process(), deck.running.process()]
+                .map(|process| format!("{:.1} MB", process.megabytes("VmRSS")));
+            let measure = format!("after {count} answers: server, team deck");
+            report(&measure, figures.join(", "));
+        }
+    }
+}

@@ -44,6 +44,7 @@ fn main() {
         ("growth", footprint::growth),
         ("web", web::run),
         ("soak", footprint::soak),
+        ("receipts", footprint::receipts),
         ("wall", web::wall),
     ];
     let named: Vec<String> = env::args()
@@ -58,7 +59,7 @@ fn main() {
         scenarios.map(|(name, _)| name)
     );
     let usual = |name: &str| match name {
-        "soak" | "wall" | "5000" | "far" => false,
+        "soak" | "receipts" | "wall" | "5000" | "far" => false,
         "real" | "answer" | "quiet" | "fallback" => env::var_os("FIRSTMATE_ROOT").is_some(),
         _ => true,
     };
