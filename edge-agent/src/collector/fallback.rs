@@ -26,7 +26,11 @@ const LEAST_PATIENCE: Duration = Duration::from_secs(10);
 /// A read of the backlog that takes this long makes the home stale. It may wait behind a walk.
 const READ_PATIENCE: Duration = Duration::from_secs(30);
 const READ_IS_OVERDUE: &str = "fm-on.sh has not given the backlog for a while";
-/// The tasks' states are current for three units of rest after a walk, and at least this long.
+/// From the end of a walk to the next, in units of rest. A change then shows within a minute, with
+/// time to spare for a slow host.
+const RESTS_BETWEEN_WALKS: f64 = 1.5;
+/// How long the tasks' states are current after a walk, in units of rest.
+const RESTS_IN_THE_LIFE_OF_A_WALK: f64 = 2.5;
 const LEAST_LIFE_OF_A_WALK: Duration = Duration::from_secs(30);
 /// Three times a walk's usual deadline. One that hangs holds up every job on its host.
 const REST_AFTER_TWO_HANGS: Duration = Duration::from_secs(12 * 60);
@@ -126,7 +130,14 @@ impl Fallback<'_> {
             if Instant::now() < self.walks.barred_until {
                 self.do_without_walk();
             } else {
+                let was_sound = self.walks.last.is_some() && self.walks.failure.is_none();
                 self.walk().await;
+                let may_pass = |failure: &Error| !failure.is_too_large();
+                if was_sound && self.walks.failure.as_ref().is_some_and(may_pass) {
+                    // Each job that stood in for it would put its own rest before the next try.
+                    self.walks.due = Instant::now();
+                    return self.publish();
+                }
             }
         }
         if self.walk_fails() {
@@ -136,7 +147,7 @@ impl Fallback<'_> {
         self.reading_meanwhile(logs.read_some(self.home, &rows))
             .await;
         self.logs = logs;
-        if is_walk_due && self.walks.failure.is_none() {
+        if is_walk_due && self.walks.failure.is_none() && self.logs.has_some_due_again() {
             // The queue's rest after a long walk must not use up the other logs' turn.
             let rest = Timing::from(self.wanted.pace).rest;
             self.walks.due = self.walks.due.max(Instant::now() + rest);
@@ -161,20 +172,32 @@ impl Fallback<'_> {
     }
 
     async fn read_backlog(&mut self) {
-        let (outbox, mut stale) = (self.outbox, self.report());
-        stale.behind = READ_IS_OVERDUE.into();
-        let started = *self.reading_since.get_or_insert_with(Instant::now);
-        let say_when_overdue = async {
-            sleep_until(started + READ_PATIENCE).await;
-            outbox.publish(stale);
+        let overdue = *self.reading_since.get_or_insert_with(Instant::now) + READ_PATIENCE;
+        let expires = self.walks.expires.filter(|expires| *expires < overdue);
+        let doubts = expires.into_iter().chain([overdue]);
+        let doubts: Vec<_> = doubts.map(|time| (time, self.report_at(time))).collect();
+        let outbox = self.outbox;
+        let say_when_stale = async {
+            for (time, report) in doubts {
+                sleep_until(time).await;
+                outbox.publish(report);
+            }
             std::future::pending().await
         };
         self.read_failure = tokio::select! {
             read = self.try_to_read_backlog() => read.err(),
-            never = say_when_overdue => never,
+            never = say_when_stale => never,
         };
         self.reading_since = None;
-        self.next_read = Instant::now() + Timing::from(self.wanted.pace).tick * TICKS_BETWEEN_READS;
+        self.plan_next_read();
+    }
+
+    /// A read comes early when a walk falls due or grows old, as nothing else would notice that.
+    fn plan_next_read(&mut self) {
+        let now = Instant::now();
+        let usual = now + Timing::from(self.wanted.pace).tick * TICKS_BETWEEN_READS;
+        let events = self.walks.expires.into_iter().chain([self.walks.due]);
+        self.next_read = events.filter(|time| *time > now).fold(usual, Instant::min);
     }
 
     async fn try_to_read_backlog(&mut self) -> Result<(), Error> {
@@ -214,7 +237,8 @@ impl Fallback<'_> {
     fn do_without_walk(&mut self) {
         self.logs.read_all_again();
         self.walks.tried = Some(self.follower.reading().cloned().unwrap_or_default());
-        self.walks.due = Instant::now() + 2 * Timing::from(self.wanted.pace).rest;
+        let rest = Timing::from(self.wanted.pace).rest;
+        self.walks.due = Instant::now() + rest.mul_f64(RESTS_BETWEEN_WALKS);
     }
 
     fn walk_fails(&self) -> bool {
@@ -238,7 +262,7 @@ impl Fallback<'_> {
             }
         };
         let rest = match &result {
-            Ok(_) => 2 * timing.rest,
+            Ok(_) => timing.rest.mul_f64(RESTS_BETWEEN_WALKS),
             Err(error) if error.is_too_large() => (15 * timing.rest).max(25 * started.elapsed()),
             Err(_) => timing.tick,
         };
@@ -246,9 +270,7 @@ impl Fallback<'_> {
         if hung(result.as_ref().err()) && hung(self.walks.failure.as_ref()) {
             self.walks.barred_until = Instant::now() + REST_AFTER_TWO_HANGS;
         }
-        let life = LEAST_LIFE_OF_A_WALK.max(3 * timing.rest);
         self.walks.due = Instant::now() + rest;
-        self.walks.expires = result.is_ok().then(|| Instant::now() + life);
         self.walks.is_overdue = false;
         self.logs.read_all_again();
         self.walks.failure = result.as_ref().err().cloned();
@@ -259,17 +281,23 @@ impl Fallback<'_> {
             *cause += &format!(", twice, so walks stop for {minutes} min; run it there to see why");
         }
         self.walks.tried = Some(reading.clone());
-        if let Ok(rows) = result {
-            self.walks.patience = LEAST_PATIENCE.max(3 * started.elapsed());
-            self.states.clear();
-            self.summary = None;
-            // A call may have been raised while the walk waited for its turn.
-            self.read_backlog().await;
-            self.walks.last = Some(Listing {
-                is_of_that_backlog: !self.has_changed_since_walk(),
-                ..Listing::new(rows, &reading)
-            });
-        }
+        let Ok(rows) = result else {
+            self.walks.expires = None;
+            return;
+        };
+        let life = timing.rest.mul_f64(RESTS_IN_THE_LIFE_OF_A_WALK);
+        let expires = Instant::now() + life.max(LEAST_LIFE_OF_A_WALK);
+        self.walks.patience = LEAST_PATIENCE.max(3 * started.elapsed());
+        self.states.clear();
+        self.summary = None;
+        // A call may have been raised while the walk waited for its turn. The last walk's rows are
+        // on show until this read ends, so its life still counts.
+        self.read_backlog().await;
+        self.walks.expires = Some(expires);
+        self.walks.last = Some(Listing {
+            is_of_that_backlog: !self.has_changed_since_walk(),
+            ..Listing::new(rows, &reading)
+        });
     }
 
     /// Each ask is a job in the host's queue, so a round takes only those that have waited longest.
@@ -339,10 +367,11 @@ impl Fallback<'_> {
     }
 
     fn publish(&self) {
-        self.outbox.publish(self.report());
+        self.outbox.publish(self.report_at(Instant::now()));
     }
 
-    fn report(&self) -> Report {
+    /// What there is to say at `time`, if nothing is learnt before then.
+    fn report_at(&self, time: Instant) -> Report {
         let away = self.walks.failure == Some(Error::Away);
         let walk_failure = if away {
             None
@@ -351,7 +380,7 @@ impl Fallback<'_> {
         };
         let failure = self.read_failure.as_ref().or(walk_failure);
         let filling = self.walks.tried.is_none();
-        let is_overdue = |since: Instant| since.elapsed() >= READ_PATIENCE;
+        let is_overdue = |since: Instant| since + READ_PATIENCE <= time;
         let behind = if self.reading_since.is_some_and(is_overdue) {
             READ_IS_OVERDUE
         } else if away && let Some(summary) = &self.summary {
@@ -368,7 +397,7 @@ impl Fallback<'_> {
             "a walk through fm-on.sh is taking far longer than usual"
         } else if self.has_changed_since_walk() {
             "the backlog has changed, and a walk through fm-on.sh is under way"
-        } else if self.walks.expires.is_some_and(|it| it <= Instant::now()) {
+        } else if self.walks.expires.is_some_and(|it| it <= time) {
             "its calls are up to date, and its tasks wait for the next walk through fm-on.sh"
         } else {
             ""

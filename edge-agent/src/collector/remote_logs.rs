@@ -79,6 +79,10 @@ impl RemoteLogs {
         self.0.values_mut().for_each(|log| log.is_due_again = true);
     }
 
+    pub(super) fn has_some_due_again(&self) -> bool {
+        self.0.values().any(|log| log.is_due_again)
+    }
+
     /// Those that have stopped to wait come first.
     pub(super) async fn read_some(&mut self, home: &Home, rows: &[Row]) {
         self.0.retain(|id, _| {

@@ -2,7 +2,7 @@
 
 use crate::prepend;
 use fleet_tests::*;
-use serde_json::json;
+use serde_json::{Value, json};
 
 #[test]
 fn a_login_that_prints_something_spoils_no_card_and_no_answer() {
@@ -84,6 +84,46 @@ fn a_home_whose_last_walk_is_old_is_not_current() {
         home.to_string().contains("wait for the next walk")
     });
     assert_eq!(home["current"], false);
+}
+
+#[test]
+fn a_walk_grows_old_on_time_while_the_hosts_queue_is_blocked() {
+    let world = World::default();
+    let reef = world.remote_mate("reef");
+    world.config("bearings_secs = 12");
+    let blocked = "if [ -e \"$FM_HOME/slow\" ]; then rm \"$FM_HOME/slow\"; sleep 40; fi";
+    prepend(&reef, "fm-remote-file.sh", blocked);
+    let watch = world.watch(&[]);
+    watch.until_fresh("reef");
+    watch.take_history("reef");
+    reef.write("slow", "").unwrap();
+    // The read begins after the walk, and both are given 30 s.
+    let says = |home: &Value, words: &str| home["problem"].to_string().contains(words);
+    watch.until("reef", |home| says(home, "has not given the backlog"));
+    let history = watch.take_history("reef");
+    let first_doubt = history.iter().find(|home| home["current"] == false);
+    assert!(
+        says(first_doubt.unwrap(), "wait for the next walk"),
+        "{first_doubt:?}"
+    );
+}
+
+#[test]
+fn a_walk_that_fails_once_is_tried_again_before_its_tasks_are_asked_about() {
+    let world = World::default();
+    let reef = world.remote_mate("reef");
+    reef.start("work", "Work", "working: on").unwrap();
+    world.config("bearings_secs = 2");
+    let second_fails = r#"echo walk >>"$FM_HOME/jobs"
+        [ "$(grep -c walk "$FM_HOME/jobs")" != 2 ] || exit 1"#;
+    prepend(&reef, "fm-bearings-snapshot.sh", second_fails);
+    prepend(&reef, "fm-crew-state.sh", r#"echo ask >>"$FM_HOME/jobs""#);
+    let watch = world.watch(&[]);
+    eventually("there are three jobs", || {
+        reef.read("jobs").lines().count() >= 3
+    });
+    watch.until_fresh("reef");
+    assert!(!reef.read("jobs").contains("ask"), "{}", reef.read("jobs"));
 }
 
 #[test]
