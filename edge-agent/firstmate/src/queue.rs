@@ -14,7 +14,10 @@ use tokio::{
 const KEPT_FOR_THE_CAPTAIN: Duration = Duration::from_millis(500);
 /// A job counts as at most this long, until it has been longer twice in a row. One that was held
 /// up once would otherwise keep its home out of date for minutes after the cause had gone.
-const LONGEST_BY_CHANCE: Duration = Duration::from_secs(10);
+const LONGEST_BY_CHANCE: Duration = Duration::from_secs(3);
+/// A collector stops its own walks when they hang, and its other jobs then stand in for them. So
+/// a walk that was cut off is remembered as at most this long.
+const LONGEST_CUT_OFF_WALK: Duration = Duration::from_secs(10);
 
 /// A job that the captain does not wait for.
 pub(crate) struct Routine {
@@ -47,10 +50,11 @@ impl Pauses {
     fn rest_after(&mut self, job: &Routine, took: Duration, was_cut_off: bool) {
         let last = self.slow.get(&job.command).unwrap_or(&LONGEST_BY_CHANCE);
         self.rested_at = Some(Instant::now() + 3 * took.min(*last));
-        // A collector stops its own walks when they hang, and its other jobs then stand in for them.
-        if job.is_walk && was_cut_off {
-            return;
-        }
+        let took = if job.is_walk && was_cut_off {
+            took.min(LONGEST_CUT_OFF_WALK)
+        } else {
+            took
+        };
         if took > LONGEST_BY_CHANCE {
             self.slow.insert(job.command.clone(), took);
         } else {
@@ -132,16 +136,17 @@ mod tests {
     async fn only_a_job_that_is_slow_twice_in_a_row_earns_a_long_rest() {
         let lengths_and_rests = [
             ("reef", 2, 6),
-            ("reef", 100, 30),
+            ("reef", 100, 9),
             ("reef", 2, 6),
-            ("reef", 40, 30),
+            ("reef", 40, 9),
             ("reef", 40, 120),
-            ("lagoon", 50, 30),
+            ("lagoon", 50, 9),
             ("reef", 200, 120),
             ("reef", 2, 6),
+            ("reef", 240, 9),
             ("reef", 240, 30),
             ("reef", 240, 30),
-            ("an ask", 240, 30),
+            ("an ask", 240, 9),
             ("an ask", 240, 720),
         ];
         let queue = Queue::default();
@@ -154,7 +159,11 @@ mod tests {
 
     #[tokio::test(start_paused = true)]
     async fn an_answer_waits_only_for_the_running_job_and_a_walk_for_its_rest() {
-        let (queue, zero) = (Queue::default(), Instant::now());
+        let queue = Queue::default();
+        // The queue learns that this walk usually takes 10 s.
+        wait_of(&queue, "reef", Priority::Background, 10).await;
+        sleep(Duration::from_secs(60)).await;
+        let zero = Instant::now();
         let work = async || {
             let started = zero.elapsed().as_secs();
             sleep(Duration::from_secs(10)).await;
