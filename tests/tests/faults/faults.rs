@@ -49,11 +49,13 @@ const DATABASES: [&str; 2] = ["deck.db", "server/deck.db"];
 
 /// It ends once the sound script, which lacks this word, is back in its place.
 const HANG: &str = r#"while grep -q still-hung "$0"; do sleep 0.2; done"#;
+/// This ends in the same way, so that the time to recover is not counted while it still floods.
+const FLOOD: &str = r#"yes & while grep -q still-flooding "$0"; do sleep 0.2; done; kill $!"#;
 
 const SCRIPTS: [&str; 6] = [
     HANG,
     "echo broken >&2; exit 1",
-    "yes",
+    FLOOD,
     r#"printf '{"schema":"fm-bearings.v1","in_fl'"#,
     "echo '[1,2]'",
     "exit 0",
