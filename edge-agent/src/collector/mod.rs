@@ -7,12 +7,9 @@ mod fallback;
 mod local;
 mod pane_marks;
 pub(crate) mod panes;
-mod remote_logs;
 mod rows;
 mod share;
 mod source;
-#[cfg(test)]
-mod tests;
 mod turns;
 
 use firstmate::{Home, files, registry};
@@ -190,5 +187,20 @@ async fn collect(home: Home, wanted: HomeRef, outbox: Outbox, refresh: Arc<Notif
             local::run(source, &wanted, &outbox, &refresh).await;
         }
         None => fallback::run(&home, &wanted, &outbox, &refresh).await,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_viewer_who_wants_mirrors_does_not_follow_one_who_does_not() {
+        let with_mirrors = HomeRef {
+            mirror_mates: true,
+            ..HomeRef::default()
+        };
+        let name = |wanted| shared_name("key", wanted);
+        assert_ne!(name(&with_mirrors), name(&HomeRef::default()));
     }
 }

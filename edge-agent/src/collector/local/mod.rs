@@ -9,6 +9,8 @@ mod crew;
 mod report;
 mod slot;
 mod supervisor;
+#[cfg(test)]
+mod tests;
 mod walks;
 
 use super::{

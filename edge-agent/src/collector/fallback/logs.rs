@@ -3,7 +3,7 @@
 //! Only a log has a question's key, and a worker may go on working after it has asked. Each read is
 //! a job in the host's queue, so they are spread over the collector's rounds.
 
-use super::rows::CrewState;
+use crate::collector::rows::CrewState;
 use firstmate::{Error, Home, Priority};
 use fleet_proto::{Row, Task};
 use std::collections::BTreeMap;
