@@ -243,7 +243,13 @@ impl Home {
         command.env(MARK_VARIABLE, MARK);
         // The job may wait its turn behind Firstmate's own.
         let deadline = job.deadline + Duration::from_secs(60);
-        let run = process::run(&mut command, job.input, deadline, job.priority);
+        // Only SSH runs on this machine. At low priority on a busy one, it would keep its turn in
+        // the host's queue for longer, and an answer would wait behind it.
+        let priority_here = match job.priority {
+            Priority::Background => Priority::Prompt,
+            other => other,
+        };
+        let run = process::run(&mut command, job.input, deadline, priority_here);
         let output = if self.captain_waits || job.priority == Priority::Write {
             queue.run_next(run).await
         } else {

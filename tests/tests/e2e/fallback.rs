@@ -50,6 +50,27 @@ fn the_doctor_blames_a_missing_entrypoint_and_passes_no_backlog_that_it_could_no
 }
 
 #[test]
+fn a_busy_machine_does_not_starve_the_job_that_holds_a_hosts_queue() {
+    let world = World::default();
+    world.remote_mate("reef");
+    // The pause lets a priority that is set after the start take effect.
+    let note = r#"sleep 0.3; echo "$2" $(ps -o nice= -p $$) >>"$FM_HOME/priorities""#;
+    prepend(&world.captain, "fm-on.sh", note);
+    world.home("reef");
+    let noted = world.captain.read("priorities");
+    let niceness_of = |script| {
+        noted
+            .lines()
+            .find_map(|it| it.strip_prefix(script))
+            .unwrap()
+    };
+    assert_eq!(
+        niceness_of("fm-bearings-snapshot.sh"),
+        niceness_of("fm-remote-file.sh")
+    );
+}
+
+#[test]
 fn calls_keep_coming_while_a_walk_waits_out_its_rest() {
     let world = World::default();
     let reef = world.remote_mate("reef");
