@@ -66,7 +66,9 @@ from_source() {
   command -v cargo >/dev/null || fail "$why; install Rust from https://rustup.rs to build it"
   say "$why. Building it with cargo, which takes several minutes."
   if [ -n "$checkout" ]; then set -- --path "$checkout/deck"; else set -- --git "$repository" deck; fi
-  cargo install --locked --force --no-track --features all-programs --root "$stage/new" "$@" ||
+  # Unless the stage is on its PATH, cargo tells the user to add that temporary folder.
+  PATH=$PATH:$stage/new/bin \
+    cargo install --locked --force --no-track --features all-programs --root "$stage/new" "$@" ||
     fail "the build failed"
 }
 

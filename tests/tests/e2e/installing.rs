@@ -189,6 +189,29 @@ fn with_no_release_the_script_says_that_cargo_will_take_a_while() {
 }
 
 #[test]
+fn a_build_advises_only_the_folder_that_stays_for_the_path() {
+    let world = World::default();
+    let clone = checkout(&world, &Release::serve(&world).repository);
+    let cargo = r#"#!/bin/sh
+while [ "$1" != --root ]; do shift; done
+mkdir "$2/bin"
+for name in deck aggregator edge-agent; do
+  printf '#!/bin/sh\necho built\n' >"$2/bin/$name" && chmod +x "$2/bin/$name"
+done
+case :$PATH: in *:"$2/bin":*) ;; *) echo "add $2/bin to your PATH" >&2 ;; esac
+"#;
+    sample::write_program(&world.dir().join("bin/cargo"), cargo).unwrap();
+    let (code, said) = install(&world, &clone, &[]);
+    assert_eq!(code, Some(0), "{said}");
+    assert_eq!(says(&world.path(".local/bin/deck")), "built\n");
+    let advice: Vec<_> = said.lines().filter(|it| it.contains("PATH")).collect();
+    assert!(
+        matches!(advice[..], [only] if only.contains(".local/bin")),
+        "{said}"
+    );
+}
+
+#[test]
 fn an_agent_for_another_platform_comes_from_the_release() {
     let world = World::default();
     let release = Release::serve(&world);
