@@ -32,6 +32,8 @@ pub enum Duty {
     Cached,
     /// Collects the home with this label, or every home.
     Visit(Option<String>),
+    /// Collects every home, and delivers what is held or waits.
+    Deliver,
     /// Collects every home, delivers held answers, keeps the history and notifies.
     Attend { has_bell: bool },
 }
@@ -119,7 +121,7 @@ impl Fleet {
         let only = match duty {
             Duty::Cached => return (fleet, collected),
             Duty::Visit(label) => label,
-            Duty::Attend { .. } => {
+            Duty::Deliver | Duty::Attend { .. } => {
                 fleet.tasks.spawn(dispatcher.clone().keep_delivering());
                 fleet.tasks.spawn(dispatcher.keep_reading_inboxes());
                 None

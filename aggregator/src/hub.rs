@@ -206,7 +206,8 @@ impl Hub {
             .unwrap_or_default()
     }
 
-    pub(crate) async fn look(&self, id: &str, look: Look) -> Result<Sight, String> {
+    pub(crate) async fn look(&self, id: &str, mut look: Look) -> Result<Sight, String> {
+        look.first_mate_pane = self.first_mate_pane(id);
         if let Some(look::What::Refresh(_)) = look.what {
             self.retry.notify_waiters();
         }

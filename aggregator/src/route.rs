@@ -121,6 +121,13 @@ impl Route {
     /// The action in a form that this agent knows. `Err` is what it cannot do.
     fn within_abilities(&self, action: &Action) -> Result<Action, &'static str> {
         let mut action = action.clone();
+        let types = matches!(
+            action.what,
+            Some(What::Note(_) | What::Tell(_) | What::Steer(_) | What::Reply(_))
+        );
+        if types && !self.can("typing") {
+            return Err("look before it types");
+        }
         if !self.can(action.verb()) {
             return Err(action.verb());
         }

@@ -230,6 +230,9 @@ pub(crate) enum Command {
     },
     /// Print the completions for a shell
     Completions { shell: clap_complete::Shell },
+    /// Carries on what waits for a first mate, and exits when nothing does
+    #[command(hide = true)]
+    Courier,
     /// What the Herdr plugin runs
     #[command(hide = true)]
     Herdr { entry: crate::launch::Entry },

@@ -2,6 +2,7 @@
 
 mod cli;
 mod commands;
+mod courier;
 mod demo;
 mod exit;
 mod launch;
@@ -21,12 +22,13 @@ use std::{env, path::Path, process::ExitCode};
 static ALLOCATOR: dlmalloc::GlobalDlmalloc = dlmalloc::GlobalDlmalloc;
 
 fn main() -> ExitCode {
-    // The demo installs this very program as its agent, so that it needs no other.
-    if env::args_os()
-        .next()
-        .is_some_and(|name| Path::new(&name).ends_with("edge-agent"))
-    {
+    // The demo runs this very program as its agents, so that it needs no other.
+    let name = env::args_os().next().unwrap_or_default();
+    if Path::new(&name).ends_with("edge-agent") {
         return edge_agent::main(env::args_os());
+    }
+    if Path::new(&name).ends_with("claude") {
+        return sample::run_agent().map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
     }
     let arguments = cli::Arguments::parse();
     let run = || {

@@ -1,6 +1,6 @@
 //! Opens the fleet that the settings name, and waits on it.
 
-use crate::{exit::Exit, logins};
+use crate::{courier, exit::Exit, logins};
 use aggregator::{Board, Card, Duty, Fleet, Settings};
 use anyhow::{Context, Result};
 use std::{fs, os::unix::fs::OpenOptionsExt, sync::Arc, time::Duration};
@@ -12,6 +12,8 @@ const PATIENCE: Duration = Duration::from_secs(300);
 pub(crate) struct Session {
     pub(crate) fleet: Fleet,
     pub(crate) settings: Settings,
+    /// It delivers for as long as it runs, and hands what still waits to a courier.
+    is_attending: bool,
 }
 
 pub(crate) fn settings(server: Option<&str>) -> Result<Settings> {
@@ -47,6 +49,7 @@ pub(crate) fn settings(server: Option<&str>) -> Result<Settings> {
 
 impl Session {
     pub(crate) async fn open(settings: Settings, duty: Duty) -> Result<Self> {
+        let is_attending = matches!(duty, Duty::Attend { .. });
         let fleet = match &settings.server {
             Some(address) => Fleet::team(
                 &settings,
@@ -56,7 +59,11 @@ impl Session {
             ),
             None => Fleet::embedded(&settings, duty),
         };
-        Ok(Self { fleet, settings })
+        Ok(Self {
+            fleet,
+            settings,
+            is_attending,
+        })
     }
 
     /// Asks no home. A team board is asked for all the same, as the server has what is stored.
@@ -128,5 +135,8 @@ impl Session {
 impl Drop for Session {
     fn drop(&mut self) {
         self.fleet.save();
+        if self.is_attending {
+            courier::leave_behind(&self.board());
+        }
     }
 }

@@ -10,6 +10,7 @@ mod machine;
 mod requests;
 mod service;
 mod sharing;
+mod speech;
 
 pub use cli::main;
 pub use collector::Collector;

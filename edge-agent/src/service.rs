@@ -14,8 +14,10 @@ use tonic::{Request, Response, Status};
 /// Each watched home takes one.
 const STREAMS: u32 = 2048;
 
-/// The requests and actions that it knows, by field name, and `long_answer`.
+/// The requests and actions that it knows, by field name, `long_answer`, and `typing` for looking
+/// before it types.
 const ABILITIES: [&str; 19] = [
+    "typing",
     "inbox",
     "defer",
     "reply",
@@ -29,9 +31,8 @@ const ABILITIES: [&str; 19] = [
     "refresh",
     "answer",
     "reconcile",
-    "message",
     "steer",
-    "wake",
+    "note",
     "interrupt",
     "relaunch",
     "end",
@@ -162,8 +163,11 @@ impl Agent for Service {
 
     async fn look(&self, request: Request<LookRequest>) -> Result<Response<Sight>, Status> {
         let LookRequest { home: wanted, look } = request.into_inner();
-        let (home, look) = (self.home(wanted.as_ref())?, look.unwrap_or_default());
+        let (home, mut look) = (self.home(wanted.as_ref())?, look.unwrap_or_default());
         if let Some(sharing) = &self.0.sharing {
+            if !sharing.other_agents {
+                look.first_mate_pane.clear();
+            }
             let allowed = sharing.check_look(&home, &look).await;
             allowed.map_err(Status::failed_precondition)?;
         }

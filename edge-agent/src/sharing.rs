@@ -91,8 +91,8 @@ mod tests {
         let home = Home::new(dir.path(), dir.path(), Default::default());
         let tell = What::Tell(Tell {
             text: "hello".into(),
-            by_tmux: true,
             pane: "private:0".into(),
+            ..Tell::default()
         });
         let action = Action::new("", tell);
         for other_agents in [false, true] {

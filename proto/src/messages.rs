@@ -2,7 +2,7 @@
 
 use crate::{
     Action, Bearings, Check, Link, Look, Outcome, Receipt, Report, Row, Stage, Standing, Telling,
-    Told, Verdict, Via,
+    Told, Typing, Verdict, Via,
 };
 use crate::{action, look};
 
@@ -99,6 +99,11 @@ impl Outcome {
     pub fn unknown(text: impl ToString) -> Self {
         Self::new(Verdict::Unknown, text)
     }
+
+    pub fn with_typing(mut self, typing: Typing) -> Self {
+        self.set_typing(typing);
+        self
+    }
 }
 
 impl Check {
@@ -108,6 +113,14 @@ impl Check {
             ok: true,
             detail: detail.to_string(),
             fix: String::new(),
+        }
+    }
+
+    /// What works, but could be better. It fails nothing.
+    pub fn warn(name: &str, detail: impl ToString, fix: impl ToString) -> Self {
+        Self {
+            ok: true,
+            ..Self::fail(name, detail, fix)
         }
     }
 
@@ -123,7 +136,10 @@ impl Check {
 
 impl Look {
     pub fn at(what: look::What) -> Self {
-        Self { what: Some(what) }
+        Self {
+            what: Some(what),
+            ..Self::default()
+        }
     }
 }
 
@@ -142,7 +158,7 @@ impl Action {
             Some(action::What::Reconcile(_)) => "reconcile",
             Some(action::What::Message(_)) => "message",
             Some(action::What::Steer(_)) => "steer",
-            Some(action::What::Wake(_)) => "wake",
+            Some(action::What::Note(_)) => "note",
             Some(action::What::Interrupt(_)) => "interrupt",
             Some(action::What::Relaunch(_)) => "relaunch",
             Some(action::What::End(_)) => "end",
@@ -162,7 +178,7 @@ impl Action {
             Some(action::What::Reconcile(reconcile)) => &reconcile.note,
             Some(action::What::Relaunch(relaunch)) => &relaunch.note,
             Some(
-                action::What::Message(text) | action::What::Steer(text) | action::What::Wake(text),
+                action::What::Message(text) | action::What::Steer(text) | action::What::Note(text),
             ) => text,
             Some(action::What::Reply(reply)) => &reply.text,
             Some(action::What::Tell(tell)) => &tell.text,
@@ -207,6 +223,10 @@ impl Receipt {
         self.telling.as_ref().map(Telling::state)
     }
 
+    pub fn typing(&self) -> Typing {
+        self.telling.as_ref().map_or(Typing::None, Telling::typing)
+    }
+
     /// Moves its times onto a clock that is `offset` seconds ahead.
     pub fn shift(&mut self, offset: i64) {
         let told_at = self.telling.as_mut().map(|telling| &mut telling.at);
@@ -238,6 +258,7 @@ impl Told {
             Self::Replied => "replied",
             Self::Failed => "untold",
             Self::Unsure => "unsure",
+            Self::Waiting => "waiting",
         }
     }
 }

@@ -59,7 +59,8 @@ scrub! {
     Bearings { in_flight calls gates landed cuts warnings mates pulls mirrored; }
     Mirrored { mate; as_of tasks_left_out }
     Cut { section; shown total }
-    Row { id owner title detail state kind blocked_by artifact repo worktree digest card_stamp hold;
+    Row { id owner title detail state kind blocked_by artifact repo worktree digest card_stamp hold
+          recorded_pull;
           opened_at }
     Task { id harness model effort kind mode worktree pr events open
            herdr_session herdr_pane pane pull;
@@ -70,11 +71,12 @@ scrub! {
            since since_exact tokens_are_of_one_turn }
     Hello { version machine_secret homes abilities; read_only }
     Offer { label root home mate parent; }
-    DecisionCard { kind repo title about decide detail options recommend freeform_hint close digest;
+    DecisionCard { kind repo title about decide detail options recommend freeform_hint close digest
+                   stamp;
                    allow_freeform }
     Choice { value label hint; }
     Check { name detail fix; ok }
-    Outcome { text; verdict woke_owner not_tried queued }
+    Outcome { text; verdict woke_owner not_tried queued typing }
     Member { name role homes; }
     Roster { ids notices; }
     HomeState { id label host path problem report mate parent agent_version route machine
@@ -83,7 +85,7 @@ scrub! {
                 carrier agent_broken }
     Receipt { order label text wake_problem who card_stamp telling;
               stage created_at updated_at tries recorded_at }
-    Telling { detail; state at through_parent in_inbox; reply }
+    Telling { detail; state at through_parent in_inbox typing; reply }
     Note { receipt; acknowledged; reply }
     Happening { home label task kind title detail who; ended at noticed_at is_foreign }
     Hold { why fault receipts; standing since_exact recheck round; reason body }
@@ -91,7 +93,7 @@ scrub! {
     Defer { until digest; }
     Reply { key digest; direct; text }
     Approve { url head digest; }
-    Tell { pane; by_tmux; text }
+    Tell { pane; only_checks is_away; text }
     Order { id home action; hold }
     Answer { digest card_digest label author; release round; text }
     Reconcile { note digest; }
@@ -110,11 +112,11 @@ impl Scrub for Action {
             Some(action::What::Approve(approve)) => approve.scrub(),
             Some(action::What::Tell(tell)) => tell.scrub(),
             Some(
-                action::What::Message(text)
-                | action::What::Steer(text)
-                | action::What::Wake(text)
-                | action::What::TellAgain(text),
-            ) => text.scrub(),
+                action::What::Message(words)
+                | action::What::Steer(words)
+                | action::What::Note(words),
+            ) => *words = text::lines(words),
+            Some(action::What::TellAgain(id)) => id.scrub(),
             Some(action::What::Interrupt(_) | action::What::End(_)) | None => {}
         }
     }

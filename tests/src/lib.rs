@@ -14,6 +14,7 @@ mod ssh;
 mod stall;
 mod team;
 mod terminal;
+mod tmux;
 mod web;
 mod world;
 
@@ -27,6 +28,7 @@ pub use ssh::{Kind, SshHost};
 pub use stall::stall;
 pub use team::{Server, signed};
 pub use terminal::Terminal;
+pub use tmux::{Tmux, on_path};
 pub use web::{Page, Reply, Web, WebClient};
 pub use world::{Ran, World, card, ids};
 

@@ -1,6 +1,6 @@
 //! Scratch homes for an existing Firstmate checkout, and a scratch server of an existing Herdr.
 
-use crate::{Running, eventually};
+use crate::{Running, Tmux, eventually, on_path};
 use sample::Home;
 use serde_json::{Value, json};
 use std::{
@@ -15,14 +15,7 @@ use std::{
 pub struct RealHome {
     pub home: Home,
     pub root: PathBuf,
-    tmux: PathBuf,
-}
-
-fn on_path(name: &str) -> PathBuf {
-    let found = env::split_paths(&env::var_os("PATH").unwrap())
-        .map(|dir| dir.join(name))
-        .find(|file| file.is_file());
-    found.unwrap_or_else(|| panic!("real Firstmate needs {name} on the PATH"))
+    tmux: Tmux,
 }
 
 impl RealHome {
@@ -36,41 +29,25 @@ impl RealHome {
             account.join(".local/bin"),
             Home::without_scripts(&account.join("home")).unwrap(),
         );
-        let wrapper = format!(
-            "#!/bin/sh\nexec {} -f /dev/null -S {}/tmux.sock \"$@\"\n",
-            on_path("tmux").display(),
-            account.display()
+        let path = env::var_os("PATH").map(|path| ("PATH", path));
+        let tmux = Tmux::start(
+            account.join("tmux.sock"),
+            "firstmate",
+            path.into_iter().collect(),
         );
-        sample::write_program(&bin.join("tmux"), &wrapper).unwrap();
+        tmux.make_default(&bin);
         tools
             .iter()
             .for_each(|tool| std::os::unix::fs::symlink(on_path(tool), bin.join(tool)).unwrap());
         if let Ok(settings) = fs::read_to_string(root.join(".tasks.toml")) {
             home.write(".tasks.toml", &settings).unwrap();
         }
-        let real = Self {
-            home,
-            root,
-            tmux: bin.join("tmux"),
-        };
-        real.tmux(&["new-session", "-d", "-s", "firstmate", "cat"]);
-        real
-    }
-
-    fn tmux(&self, arguments: &[&str]) {
-        assert!(
-            Command::new(&self.tmux)
-                .args(arguments)
-                .env_remove("TMUX")
-                .status()
-                .unwrap()
-                .success()
-        );
+        Self { home, root, tmux }
     }
 
     /// A task whose first status line decides its state. Only a working one has a busy agent.
     pub fn start(&self, id: &str, title: &str, status: &str) {
-        self.tmux(&[
+        self.tmux.run(&[
             "new-window",
             "-d",
             "-t",
@@ -95,15 +72,6 @@ impl RealHome {
             )
             .unwrap();
         self.home.start(id, title, status).unwrap();
-    }
-}
-
-impl Drop for RealHome {
-    fn drop(&mut self) {
-        let _ = Command::new(&self.tmux)
-            .arg("kill-server")
-            .env_remove("TMUX")
-            .status();
     }
 }
 

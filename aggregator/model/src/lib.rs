@@ -9,6 +9,7 @@ pub mod events;
 pub mod face;
 pub mod filter;
 mod ids;
+pub mod links;
 pub mod needs;
 pub mod receipts;
 pub mod rules;

@@ -12,7 +12,8 @@ pub const ANSWER_BYTES: usize = 8192;
 /// The most that its one-line intake takes. It cuts the rest without a word, even inside a
 /// character.
 pub const LINE_BYTES: usize = 512;
-const MESSAGE_CHARS: usize = 2000;
+/// Room for 8 KB and the words that are put before it. tmux takes no command of over 16 KB.
+const MESSAGE_BYTES: usize = 12_000;
 /// What stands between an option and the note that goes with it.
 const BEFORE_NOTE: &str = " - ";
 
@@ -27,10 +28,8 @@ pub enum Refusal {
     ControlCharacter,
     #[error("the text is empty; type something to send")]
     Empty,
-    #[error("the text is {bytes} bytes and Firstmate keeps {limit}; shorten it")]
+    #[error("the text is {bytes} bytes and at most {limit} can be sent; shorten it")]
     TooManyBytes { bytes: usize, limit: usize },
-    #[error("the text is over {MESSAGE_CHARS} characters; shorten it")]
-    TooManyCharacters,
     #[error("`reconcile` is not an answer; use Reconcile, or `deck reconcile`")]
     Reserved,
     #[error("a model or an effort is one word, such as opus or high")]
@@ -89,12 +88,16 @@ pub fn is_long(answer: &str) -> bool {
 /// Whether the action is sound in itself, in any home.
 pub fn check_action(action: &Action) -> Result<(), Refusal> {
     let what = action.what.as_ref().ok_or(Refusal::UnknownAction)?;
-    let names_a_task = !matches!(what, What::Message(_) | What::Tell(_) | What::TellAgain(_));
+    let names_a_task = match what {
+        What::Message(_) | What::Note(_) | What::TellAgain(_) => false,
+        What::Tell(_) => !action.task.is_empty(),
+        _ => true,
+    };
     if names_a_task && !is_safe_id(&action.task) {
         return Err(Refusal::BadId(action.task.clone()));
     }
     let words = action.words();
-    let takes_lines = matches!(what, What::Answer(_) | What::Reply(_) | What::Tell(_));
+    let takes_lines = !matches!(what, What::Reconcile(_) | What::Relaunch(_));
     if words.contains(|c: char| c.is_control() && !(takes_lines && c == '\n')) {
         return Err(Refusal::ControlCharacter);
     }
@@ -110,14 +113,11 @@ pub fn check_action(action: &Action) -> Result<(), Refusal> {
         What::Relaunch(it) if !is_one_word(&it.model) || !is_one_word(&it.effort) => {
             Err(Refusal::NotOneWord)
         }
-        What::Tell(tell) if !is_one_word(&tell.pane) => Err(Refusal::BadId(tell.pane.clone())),
-        What::Tell(_) | What::Wake(_) => check_not_empty(words),
-        What::Message(_) | What::Steer(_) | What::Reply(_) | What::Relaunch(_) => {
-            if words.chars().count() > MESSAGE_CHARS {
-                return Err(Refusal::TooManyCharacters);
-            }
-            check_not_empty(words)
+        What::Tell(_) | What::Note(_) => check_not_empty(words),
+        What::Message(_) | What::Steer(_) | What::Reply(_) => {
+            check_not_empty(words).and(check_bytes(words, MESSAGE_BYTES))
         }
+        What::Relaunch(_) => check_not_empty(words).and(check_bytes(words, ANSWER_BYTES)),
         What::Approve(_) | What::Interrupt(_) | What::End(_) | What::TellAgain(_) => Ok(()),
     }
 }
@@ -181,7 +181,7 @@ pub fn check_home(action: &Action, home: &HomeState) -> Result<(), Refusal> {
         });
     }
     let is_control = match &action.what {
-        Some(What::Wake(_) | What::Tell(_)) => return Err(Refusal::Internal),
+        Some(What::Note(_) | What::Tell(_)) => return Err(Refusal::Internal),
         Some(What::Steer(_) | What::Interrupt(_) | What::Relaunch(_) | What::End(_)) => true,
         Some(What::Reply(reply)) => reply.direct,
         _ => false,

@@ -8,9 +8,11 @@ use fleet_model::{
     receipts::{
         Step,
         telling::{self, Way},
+        waiting,
     },
+    words,
 };
-use fleet_proto::{Action, Look, Outcome, Receipt, Verdict, action::What, look, now, text};
+use fleet_proto::{Look, Outcome, Receipt, Tell, Typing, Via, look, now};
 use futures_util::future::join_all;
 use std::{
     collections::{BTreeMap, HashMap},
@@ -43,30 +45,80 @@ impl InboxLook {
     }
 }
 
+/// What is typed to a first mate.
+#[derive(Clone, Copy)]
+enum Words {
+    Whole,
+    /// Only that a note waits in its inbox.
+    Reminder,
+}
+
 impl Dispatcher {
-    /// Tries each way until one has, or may have, worked. Says too whether that was the parent's.
+    /// Leaves a note where there is an inbox, and types to the pane unless Firstmate wakes the
+    /// first mate for that. Says too whether the pane was reached through the parent.
     pub(super) async fn tell(&self, receipt: &Receipt) -> (Outcome, bool) {
+        let noted = self
+            .try_way(&telling::way_to_inbox(receipt), receipt.id())
+            .await;
+        if noted.queued && !noted.woke_owner {
+            let (reminded, through_parent) = self.try_pane(receipt, Words::Reminder, false).await;
+            return (telling::after_reminding(&reminded), through_parent);
+        }
+        if !noted.not_tried || telling::is_in_inbox(receipt) {
+            return (noted, false);
+        }
+        if waiting::is_behind(receipt, &self.hub.ledger.current().receipts) {
+            let behind = Outcome::refused("earlier words for it are still to be typed");
+            return (behind.with_typing(Typing::Waits), false);
+        }
+        self.try_pane(receipt, Words::Whole, false).await
+    }
+
+    /// As [`Self::tell`] for words that wait, but it types nothing.
+    pub(super) async fn check_pane(&self, receipt: &Receipt) -> (Outcome, bool) {
+        let words = match telling::is_in_inbox(receipt) {
+            true => Words::Reminder,
+            false => Words::Whole,
+        };
+        self.try_pane(receipt, words, true).await
+    }
+
+    async fn try_pane(
+        &self,
+        receipt: &Receipt,
+        words: Words,
+        only_checks: bool,
+    ) -> (Outcome, bool) {
+        // A host types once for each id, and the captain may ask for a second reminder.
+        let (id, text) = match words {
+            Words::Whole => (receipt.id().to_owned(), words::for_first_mate(receipt)),
+            Words::Reminder => (fleet_proto::random_hex(8), words::INBOX_REMINDER.into()),
+        };
+        let tell = Tell {
+            text,
+            pane: self.hub.first_mate_pane(receipt.home()),
+            only_checks,
+            ..Tell::default()
+        };
         let board = self.hub.ledger.current();
-        let pane = self.hub.first_mate_pane(receipt.home());
+        let is_out_of_sight = board
+            .home(receipt.home())
+            .is_some_and(|it| it.state.via() == Via::FmOn);
         let mut result = (Outcome::not_tried("that home is not on the board"), false);
-        for way in telling::ways(receipt, &board, &pane) {
-            let outcome = self.try_way(&way, receipt).await;
-            // A first mate that is there and refuses, as at a prompt, must not be typed at another
-            // way.
-            let may_go_on =
-                outcome.not_tried || (way.through_parent && outcome.verdict() == Verdict::Refused);
-            if !may_go_on {
+        for way in telling::ways_to_pane(receipt, &board, tell) {
+            let outcome = self.try_way(&way, &id).await;
+            if !outcome.not_tried {
                 return (outcome, way.through_parent);
             }
-            // The parent's refusal says more than that there is no other way.
-            if !result.1 {
+            // A home that is in sight knows best why its first mate cannot be found.
+            if !way.through_parent || is_out_of_sight {
                 result = (outcome, way.through_parent);
             }
         }
         result
     }
 
-    async fn try_way(&self, way: &Way, receipt: &Receipt) -> Outcome {
+    async fn try_way(&self, way: &Way, id: &str) -> Outcome {
         let has_connected = |board: &Arc<Board>| {
             board
                 .home(&way.home)
@@ -86,16 +138,7 @@ impl Dispatcher {
         if !home.state.read_only.is_empty() {
             return Outcome::not_tried("it is reached through a home that takes no writes");
         }
-        match &way.action.what {
-            // An older agent knows the way to a Herdr agent alone, by another name.
-            Some(What::Tell(tell))
-                if !route.can("tell") && !tell.by_tmux && home.report().supervisor.is_some() =>
-            {
-                let message = Action::new("", What::Message(text::line(&tell.text)));
-                route.act(&message, receipt.id()).await
-            }
-            _ => route.act(&way.action, receipt.id()).await,
-        }
+        route.act(&way.action, id).await
     }
 
     pub(crate) async fn keep_reading_inboxes(self: Arc<Self>) {

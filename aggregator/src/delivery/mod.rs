@@ -121,7 +121,7 @@ impl Dispatcher {
         receipt.ok_or(Error::Busy)
     }
 
-    /// Withdraws a held answer.
+    /// Withdraws what is held.
     pub(crate) async fn cancel(self: &Arc<Self>, id: &str, who: &str) -> Result<Receipt, Error> {
         let name = who.to_owned();
         let cancel =
@@ -236,12 +236,13 @@ impl Dispatcher {
     }
 
     async fn send(&self, receipt: &Receipt) -> Receipt {
+        if telling::is_only_words(receipt.action()) {
+            let (outcome, through_parent) = self.tell(receipt).await;
+            return telling::after_first_try(receipt, &outcome, through_parent, now());
+        }
         let after = |outcome: &Outcome| {
             receipts::after_sending(receipt, outcome, &self.hub.ledger.current(), now())
         };
-        if telling::is_only_words(receipt.action()) {
-            return after(&self.tell(receipt).await.0);
-        }
         let route = match self.hub.route(receipt.home()) {
             Ok(route) => route,
             Err(why) => return receipts::unsent(receipt, &why, now()),
@@ -258,9 +259,9 @@ impl Dispatcher {
             }
         };
         let board = self.hub.ledger.current();
-        let outcome = match receipts::prepare(receipt, &card, &board, now()) {
-            Ok(action) => route.act(&action, receipt.id()).await,
-            Err(refused) => return *refused,
+        let sent = match receipts::prepare(receipt, &card, &board, now()) {
+            Ok(action) => Ok(route.act(&action, receipt.id()).await),
+            Err(refused) => Err(*refused),
         };
         // No file event comes through fm-on.sh.
         if board
@@ -269,7 +270,7 @@ impl Dispatcher {
         {
             let _ = route.look(Look::at(look::What::Refresh(true))).await;
         }
-        after(&outcome)
+        sent.map_or_else(|refused| refused, |outcome| after(&outcome))
     }
 }
 

@@ -1,4 +1,6 @@
 #!/bin/sh
-[ -f "$FM_HOME/state/$1.meta" ] || { echo "no task $1" >&2; exit 1; }
-echo "A sample agent, at work on $1"
-cat "$FM_HOME/state/$1.status" "$FM_HOME/state/$1.typed" 2>/dev/null | tail -n "$2"
+. "${0%/*}/find-pane.sh"
+[ ! -d "$pane" ] || exec cat "$pane/text"
+[ -f "$FM_HOME/state/$task.meta" ] || { echo "can't find window: $task" >&2; exit 1; }
+echo "A sample agent, at work on $task"
+tail -n "$2" "$FM_HOME/state/$task.status"

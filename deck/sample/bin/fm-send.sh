@@ -1,13 +1,10 @@
 #!/bin/sh
-# What is typed to a task, or to a pane named SESSION:WINDOW, is kept in state/NAME.typed.
-case "$1" in
-*:*) ;;
-*) [ -f "$FM_HOME/state/$1.meta" ] || { echo "no task $1" >&2; exit 1; } ;;
-esac
-target=$1
-shift
-if [ "$1" = --resolve-key ]; then
-  printf 'resolved [key=%s]: answered by the captain\n' "$2" >>"$FM_HOME/state/$target.status"
-  shift 2
+# Like the real one, it types without looking.
+if [ "$2" = --resolve-key ]; then
+  "$0" "$1" "$4" || exit
+  printf 'resolved [key=%s]: answered by the captain\n' "$3" >>"$FM_HOME/state/$1.status"
+  exit
 fi
-printf '> %s\n' "$*" >>"$FM_HOME/state/$target.typed"
+. "${0%/*}/find-pane.sh"
+[ -d "$pane" ] || { echo "error: text not sent to $task" >&2; exit 1; }
+printf '%s\r' "$2" 1<>"$pane/keys"

@@ -13,7 +13,7 @@ macro_rules! scripts {
 
 const SCRIPTS: &[(&str, &str)] = scripts!(
     "bearings.awk" "fm-bearings-snapshot.sh" "fm-captain-hold.sh" "fm-control.sh" "fm-crew-state.sh"
-    "fm-on.sh" "fm-peek.sh" "fm-remote-file.sh" "fm-send.sh"
+    "find-pane.sh" "fm-on.sh" "fm-peek.sh" "fm-remote-file.sh" "fm-send.sh"
 );
 
 const LATE_SCRIPTS: &[(&str, &str)] =
@@ -89,9 +89,13 @@ impl Home {
         };
         mate.write(".fm-secondmate-home", id)?;
         mate.write(".fm-secondmate-parent", &marker)?;
+        let place = match host {
+            Some(host) => format!("window=remote:{id}\nremote_host={host}"),
+            None => format!("window=firstmate:fm-{id}"),
+        };
         self.write(
             &format!("state/{id}.meta"),
-            &format!("kind=secondmate\nharness=claude\nworktree={dir}\n"),
+            &format!("kind=secondmate\nharness=claude\nworktree={dir}\n{place}\n"),
         )?;
         let line = format!(
             "- {id} - A mate ({route}home: {dir}; scope: samples; projects: ; added 2026-01-01)"
@@ -151,17 +155,7 @@ impl Home {
         reason: &str,
         body: &str,
     ) -> io::Result<()> {
-        let time = fleet_proto::now() - seconds;
-        let (day, second) = (
-            fleet_proto::dates::day(time),
-            time % fleet_proto::dates::DAY,
-        );
-        let stamp = format!(
-            "{day}T{:02}:{:02}:{:02}Z",
-            second / 3600,
-            second / 60 % 60,
-            second % 60
-        );
+        let stamp = crate::stamp(fleet_proto::now() - seconds);
         let tags =
             format!("(repo: harbour-app) (kind: captain) (hold: {reason}) (hold-kind: captain)");
         let row = format!("{title} {tags}\n  Captain hold set: {stamp}\n  {body}");
@@ -191,6 +185,13 @@ impl Home {
             id,
             &format!("{title} (repo: harbour-app) (kind: ship)"),
         )
+    }
+
+    pub(crate) fn tasks_in_flight(&self) -> Vec<String> {
+        let backlog = self.read("data/backlog.md");
+        let rows = backlog.lines().take_while(|line| *line != "## Queued");
+        let ids = rows.filter_map(|row| row.strip_prefix("- [ ] ")?.split(' ').next());
+        ids.map(String::from).collect()
     }
 
     /// Adds a `NAME=VALUE` line to a task's facts, in place of any that it had.

@@ -1,13 +1,18 @@
-//! A stand-in Firstmate in POSIX shell and awk, and fleets made of it in a scratch folder.
+//! A stand-in Firstmate in POSIX shell and awk, a stand-in agent, and fleets made of them in a
+//! scratch folder.
 //!
 //! It takes the arguments and prints the shapes that Fleet Deck relies on, with far simpler rules.
 
+mod agent;
 mod first_mate;
 mod home;
+mod pane;
 mod story;
 
+pub use agent::run as run_agent;
 pub use first_mate::Note;
 pub use home::Home;
+pub use pane::Pane;
 pub use story::Story;
 
 use std::{
@@ -97,6 +102,20 @@ fn write(path: &Path, text: &str, mode: u32) -> io::Result<()> {
     fs::write(&draft, text)?;
     fs::set_permissions(&draft, fs::Permissions::from_mode(mode))?;
     fs::rename(draft, path)
+}
+
+/// Such as `2026-01-01T09:30:00Z`.
+fn stamp(time: i64) -> String {
+    let (day, second) = (
+        fleet_proto::dates::day(time),
+        time % fleet_proto::dates::DAY,
+    );
+    format!(
+        "{day}T{:02}:{:02}:{:02}Z",
+        second / 3600,
+        second / 60 % 60,
+        second % 60
+    )
 }
 
 pub fn write_program(path: &Path, text: &str) -> io::Result<()> {

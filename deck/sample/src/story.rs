@@ -1,7 +1,8 @@
 //! The demo's fleet, and what happens in it.
 
-use crate::{Fleet, Home};
+use crate::{Fleet, Home, Pane};
 use std::{
+    collections::HashMap,
     io,
     path::{Path, PathBuf},
 };
@@ -41,6 +42,9 @@ pub struct Story {
     agent: PathBuf,
     /// The captain, a local mate, a mate with an agent, one without, and one that comes and goes.
     homes: [Home; 5],
+    _first_mates: Vec<Pane>,
+    /// By the number of its home, and its task.
+    workers: HashMap<(usize, String), Pane>,
     steps: usize,
 }
 
@@ -104,7 +108,8 @@ fn work_overnight(captain: &Home, harbor: &Home, reef: &Home) -> io::Result<()> 
 }
 
 impl Story {
-    /// `agent` is a program that serves as `edge-agent` when it is run by that name.
+    /// `agent` is a program that serves as `edge-agent`, and as the stand-in `claude`, when it is
+    /// run by those names.
     pub fn begin(fleet: &Fleet, agent: &Path) -> io::Result<Self> {
         let captain = fleet.captain()?;
         let harbor = fleet.mate(&captain, "harbor", None)?;
@@ -135,12 +140,33 @@ impl Story {
             0o600,
         )?;
 
-        Ok(Self {
+        let homes = [captain, harbor, reef, lagoon, skiff];
+        let first_mates = homes.iter().map(|home| fleet.start_first_mate(home, agent));
+        let mut story = Self {
             fleet: fleet.clone(),
             agent: agent.into(),
-            homes: [captain, harbor, reef, lagoon, skiff],
+            _first_mates: first_mates.collect::<io::Result<_>>()?,
+            homes,
+            workers: HashMap::new(),
             steps: 0,
-        })
+        };
+        story.keep_workers()?;
+        Ok(story)
+    }
+
+    /// Gives each task in flight an agent, and closes the panes of the others.
+    fn keep_workers(&mut self) -> io::Result<()> {
+        let mut earlier = std::mem::take(&mut self.workers);
+        for (number, home) in self.homes.iter().enumerate() {
+            for task in home.tasks_in_flight() {
+                let pane = match earlier.remove(&(number, task.clone())) {
+                    Some(pane) => pane,
+                    None => self.fleet.start_worker(home, &task, &self.agent)?,
+                };
+                self.workers.insert((number, task), pane);
+            }
+        }
+        Ok(())
     }
 
     /// Moves one task on. It is meant to be called every two seconds or so.
@@ -177,6 +203,7 @@ impl Story {
             )?;
         }
         self.homes.iter().try_for_each(Home::play_first_mate)?;
+        self.keep_workers()?;
         self.steps += 1;
         self.homes.iter().try_for_each(Home::beat)
     }

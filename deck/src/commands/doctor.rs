@@ -57,14 +57,6 @@ pub(super) async fn doctor(settings: Settings, label: Option<String>, json: bool
     Ok(Exit::Done)
 }
 
-/// What works, but could be better. It fails nothing.
-fn warning(name: &str, detail: impl ToString, fix: impl ToString) -> Check {
-    Check {
-        ok: true,
-        ..Check::fail(name, detail, fix)
-    }
-}
-
 fn level(check: &Check) -> &'static str {
     match (check.ok, check.fix.is_empty()) {
         (false, _) => "fail",
@@ -133,7 +125,7 @@ async fn checks(session: &Session, home: &HomeView) -> Vec<Check> {
             "it is there, but does not start",
             &install,
         )),
-        Via::FmOn => Some(warning(
+        Via::FmOn => Some(Check::warn(
             "agent",
             "none, so changes show late, and tools and Herdr go unchecked",
             &install,
@@ -148,7 +140,7 @@ async fn checks(session: &Session, home: &HomeView) -> Vec<Check> {
         Via::Agent if state.agent_version == edge_agent::VERSION => {
             Some(Check::pass("agent", &state.agent_version))
         }
-        Via::Agent => Some(warning(
+        Via::Agent => Some(Check::warn(
             "agent",
             words::other_agent_version(&state.agent_version, edge_agent::VERSION),
             &install,
@@ -167,25 +159,18 @@ async fn checks(session: &Session, home: &HomeView) -> Vec<Check> {
             "mend the checks that fail below",
         ));
     }
-    checks.extend(match (&report.supervisor, report.lapsed) {
-        (_, true) => Some(warning(
+    if report.lapsed {
+        checks.push(Check::warn(
             "supervisor",
             "tasks are in flight, and its watcher has not beaten for 300 s",
             format!(
                 "cd {} && bin/fm-watch-arm.sh, from its first mate's session",
                 state.path
             ),
-        )),
-        (Some(pane), _) => Some(Check::pass(
-            "supervisor",
-            format!("{} in pane {}", pane.agent, pane.id),
-        )),
-        (None, _) if state.via() == Via::FmOn => None,
-        (None, _) => Some(Check::pass(
-            "supervisor",
-            "not lapsed, and in no Herdr pane",
-        )),
-    });
+        ));
+    } else if state.via() != Via::FmOn {
+        checks.push(Check::pass("supervisor", "not lapsed"));
+    }
     match session
         .fleet
         .look(&state.id, look::What::Checkup(true))

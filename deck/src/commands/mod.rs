@@ -127,6 +127,7 @@ async fn carry_out(command: Command, arguments: &Arguments) -> Result<Exit> {
         Command::Agent(request) => setup::agent(settings()?, request, json).await,
         Command::Login { address } => setup::login(settings()?, &address, json).await,
         Command::Logout { address } => setup::logout(settings()?, &address, json).await,
+        Command::Courier => crate::courier::run(settings()?).await,
         Command::Herdr { entry } => plugin_entry(entry, arguments).await,
     }
 }

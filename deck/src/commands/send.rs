@@ -1,6 +1,7 @@
 //! Sends an action, and prints its receipt.
 
 use crate::{
+    courier,
     exit::{Exit, say, say_json, warn},
     session::Session,
 };
@@ -24,11 +25,9 @@ pub(super) async fn submit(
         parent.is_none_or(|parent| parent.state.live || parent.is_settled())
     };
     session.until(has_parent_reported).await;
-    session
-        .fleet
-        .submit(home, action, hold)
-        .await
-        .map_err(Error::msg)
+    let receipt = session.fleet.submit(home, action, hold).await;
+    courier::leave_behind(&session.board());
+    receipt.map_err(Error::msg)
 }
 
 /// Prints the receipt, and gives the exit code that it earns.

@@ -1,8 +1,9 @@
 //! `deck web`: serves a lone captain's board to browsers, and manages those.
 
 use crate::{
-    cli,
+    cli, courier,
     exit::{Exit, say_json, warn},
+    session::Session,
 };
 use aggregator::{
     Settings,
@@ -48,6 +49,7 @@ pub(super) async fn web(
             ));
             stop.await;
             server.finish().await;
+            courier::leave_behind(&Session::open_stored(settings.clone()).await?.board());
         }
     }
     Ok(Exit::Done)

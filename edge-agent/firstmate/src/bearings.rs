@@ -70,6 +70,9 @@ pub fn parse(text: &str) -> Result<Bearings, Error> {
                 Some(mut row) => {
                     if row.owner.is_empty() {
                         row.worktree = worktrees.get(&row.id).cloned().unwrap_or_default();
+                        let recorded = list("recorded_prs").find(|it| it["id"] == *row.id);
+                        row.recorded_pull =
+                            recorded.map(|it| field(it, &["url"])).unwrap_or_default();
                     }
                     rows.push(row);
                 }

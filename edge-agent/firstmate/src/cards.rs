@@ -1,10 +1,18 @@
 //! Finds the decision card that was composed for a call, if one was.
 
-use crate::{Error, Home, Priority, bearings::field, files, path, pattern};
+use crate::{Error, Home, Priority, bearings::field, files, home::NO_FOLDER, path, pattern};
 use fleet_proto::{Choice, DecisionCard};
 use serde_json::Value;
 
 const BOARD: &str = ".lavish/bearings-board.html";
+
+/// What a home behind `fm-on.sh` has stored for a call.
+pub enum StoredCard {
+    /// It has no folder for cards at all.
+    NoStore,
+    /// As [`Home::card_stamp`] gives it.
+    Stamp(String),
+}
 
 impl Home {
     /// Tries the durable store, then the live board, then the newest composed payload.
@@ -18,7 +26,10 @@ impl Home {
         {
             let stored = serde_json::from_str::<Value>(&stored);
             let stored = stored.map_err(|error| unreadable(&file, error))?;
-            return card(&stored["card"], &file).map(Some);
+            return Ok(Some(DecisionCard {
+                stamp: field(&stored, &["generated"]),
+                ..card(&stored["card"], &file)?
+            }));
         }
         // A board that is too large to read must not keep every call from being answered.
         let page = match self.read(BOARD, Priority::Prompt).await {
@@ -57,6 +68,18 @@ impl Home {
             .dir()
             .and_then(|dir| files::read(&dir.join(store(key))).ok());
         field(&json(&stored.unwrap_or_default()), &["generated"])
+    }
+
+    pub async fn stored_card(&self, key: &str) -> Result<StoredCard, Error> {
+        if !crate::is_safe_id(key) {
+            return Ok(StoredCard::Stamp(String::new()));
+        }
+        match self.read_from_afar(&store(key), Priority::Prompt).await {
+            Ok(stored) => Ok(StoredCard::Stamp(field(&json(&stored), &["generated"]))),
+            Err(Error::Failed(cause)) if cause.contains(NO_FOLDER) => Ok(StoredCard::NoStore),
+            Err(Error::Failed(_)) => Ok(StoredCard::Stamp(String::new())),
+            Err(error) => Err(error),
+        }
     }
 }
 
@@ -129,6 +152,7 @@ fn card(value: &Value, file: &str) -> Result<DecisionCard, Error> {
         freeform_hint: get("freeform_hint"),
         close,
         digest: fleet_proto::short_hash(&[&value.to_string()]),
+        stamp: String::new(),
     })
 }
 

@@ -3,12 +3,12 @@
 use crate::{
     Error, Home, Priority,
     backlog::Backlog,
-    bearings, cards,
-    control::SEND,
-    files,
+    bearings, cards, files,
     home::{Job, SNAPSHOT},
     intake::HOLD,
-    path, scan, status, task,
+    path, scan,
+    sending::SEND,
+    status, task,
 };
 use fleet_proto::Check;
 use std::path::Path;

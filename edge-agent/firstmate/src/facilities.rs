@@ -1,9 +1,8 @@
 //! What differs between Firstmate's revisions. Each is looked for in the home, never told by
 //! revision.
 
-use crate::{Error, Home, Priority, backlog::Rules, files, first_mate::INBOX, home::Job, task};
+use crate::{Error, Home, Priority, backlog::Rules, files, home::Job, inbox::INBOX, task};
 use fleet_proto::Recheck;
-use serde_json::Value;
 use std::{env, path::Path};
 
 const FLEET_SNAPSHOT: &str = "fm-fleet-snapshot.sh";
@@ -40,13 +39,7 @@ impl Home {
     /// turn, so an old beat alone does not tell. A home that cannot be asked does not vouch for
     /// it.
     pub async fn vouches_for_supervisor(&self) -> bool {
-        if !self.script_mentions(INBOX, "wake_consumer") {
-            return false;
-        }
-        let ready = Job::new(INBOX, &["ready"], 20, Priority::Background);
-        let said = self.stdout(ready).await.unwrap_or_default();
-        let verdict: Value = serde_json::from_str(&said).unwrap_or_default();
-        verdict["wake_consumer"]["state"] == "healthy" && verdict["can_receive"] != false
+        self.script_mentions(INBOX, "wake_consumer") && self.has_watcher(Priority::Background).await
     }
 
     /// Whether a reconcile request for this call waits for the owner.

@@ -23,6 +23,9 @@ pub const MARK_VARIABLE: &str = "FLEET_DECK_OUTPUT_MARK";
 const MARK: &str = "FLEET-DECK-OUTPUT";
 /// What `fm-on.sh` has the remote shell run, by this name alone.
 const ENTRYPOINT: &str = "fm-remote-entrypoint.sh";
+/// How `fm-remote-file.sh` says that a file is not there, and that not even its folder is.
+const NO_FILE: &str = "regular file";
+pub(crate) const NO_FOLDER: &str = "parent is unavailable";
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum Error {
@@ -52,6 +55,38 @@ impl Error {
 /// Each shell has its own words for this. An entrypoint that did start is named with its folder.
 fn names_entrypoint_as_missing(stderr: &str) -> bool {
     stderr.contains(&format!(" {ENTRYPOINT}"))
+}
+
+/// Whether an inherited variable could point a script at other files or panes than its home's, or
+/// cut its rows. Those that only tune a script, such as its time limits, are passed on.
+fn redirects(variable: &str) -> bool {
+    const FAMILIES: [&str; 3] = ["TASKS_AXI_", "FM_BEARINGS_", "FM_WAKE_QUEUE"];
+    const PLACES: [&str; 7] = [
+        "_OVERRIDE",
+        "_ROOT",
+        "_HOME",
+        "_DIR",
+        "_FILE",
+        "_TARGET",
+        "_CORR",
+    ];
+    const OTHERS: [&str; 5] = [
+        "STATE",
+        "CDPATH",
+        "GIT_DIR",
+        "GIT_WORK_TREE",
+        "GIT_INDEX_FILE",
+    ];
+    FAMILIES.iter().any(|it| variable.starts_with(it))
+        || (variable.starts_with("FM_") && PLACES.iter().any(|it| variable.ends_with(it)))
+        || OTHERS.contains(&variable)
+}
+
+/// Runs a [`Home::tool`] that should answer at once. `None` if it gave no result.
+pub async fn ask(tool: &mut Command, input: &str) -> Option<Output> {
+    process::run(tool, input, Duration::from_secs(10), Priority::Prompt)
+        .await
+        .ok()
 }
 
 /// The surroundings in which scripts run.
@@ -139,6 +174,23 @@ impl Home {
         self.mate.is_none().then_some(&self.dir)
     }
 
+    /// The checkout whose scripts run on this machine.
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// For a home behind `fm-on.sh`, the parent through which it is reached, and its id there.
+    pub fn parent(&self) -> Option<(Self, &str)> {
+        let (id, _) = self.mate.as_ref()?;
+        Some((
+            Self {
+                mate: None,
+                ..self.clone()
+            },
+            id,
+        ))
+    }
+
     /// The same for every process of this account that reaches the home in the same way.
     pub fn key(&self) -> String {
         let dir = self.dir.canonicalize().unwrap_or_else(|_| self.dir.clone());
@@ -201,14 +253,8 @@ impl Home {
 
     fn command(&self, program: &Path) -> Command {
         let mut command = Command::new(program);
-        for (name, _) in env::vars_os() {
-            let text = name.to_string_lossy();
-            // These would point the script at another home, or cut its rows.
-            if text.starts_with("FM_")
-                && (text.ends_with("_OVERRIDE") || text.starts_with("FM_BEARINGS_"))
-            {
-                command.env_remove(name);
-            }
+        for (name, _) in env::vars_os().filter(|(name, _)| redirects(&name.to_string_lossy())) {
+            command.env_remove(name);
         }
         command
             .envs(self.tools.env.iter().cloned())
@@ -300,23 +346,22 @@ impl Home {
                     .map_err(|error| Error::Failed(format!("{relative}: {error}"))),
             };
         }
-        let limit = files::FILE_LIMIT.to_string();
-        match self
-            .stdout(Job::new(
-                "fm-remote-file.sh",
-                &["get", relative, &limit],
-                20,
-                priority,
-            ))
-            .await
-        {
-            Err(Error::Failed(cause))
-                if cause.contains("regular file") || cause.contains("parent is unavailable") =>
-            {
+        match self.read_from_afar(relative, priority).await {
+            Err(Error::Failed(cause)) if cause.contains(NO_FILE) || cause.contains(NO_FOLDER) => {
                 Ok(None)
             }
             read => read.map(Some),
         }
+    }
+
+    pub(crate) async fn read_from_afar(
+        &self,
+        relative: &str,
+        priority: Priority,
+    ) -> Result<String, Error> {
+        let args = ["get", relative, &files::FILE_LIMIT.to_string()];
+        self.stdout(Job::new("fm-remote-file.sh", &args, 20, priority))
+            .await
     }
 
     /// The commit of the checkout, or nothing if that cannot be told.
@@ -331,11 +376,12 @@ impl Home {
             .unwrap_or_default()
     }
 
-    /// Runs a program from the PATH that the home's scripts get. `None` if it gave no result.
+    /// A program from the PATH that the home's scripts get.
+    pub fn tool(&self, name: &str) -> Command {
+        self.command(Path::new(name))
+    }
+
     pub(crate) async fn run_tool(&self, name: &str, args: &[&str]) -> Option<Output> {
-        let mut command = self.command(Path::new(name));
-        let deadline = Duration::from_secs(5);
-        let output = process::run(command.args(args), "", deadline, Priority::Prompt);
-        output.await.ok()
+        ask(self.tool(name).args(args), "").await
     }
 }

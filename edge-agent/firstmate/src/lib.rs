@@ -1,32 +1,36 @@
 //! Everything that Fleet Deck knows about Firstmate: its files, its scripts and its intakes.
 //!
 //! The backlog's row says whether a task is held for the captain. For everything else this crate
-//! asks Firstmate's scripts and reads their answers. It writes nothing inside a home.
+//! asks Firstmate's scripts and reads their answers. The one thing that it writes inside a home is
+//! the status line that closes an answered question.
 
 pub mod backlog;
 pub mod bearings;
 mod cards;
 mod checkup;
 mod control;
+mod endpoint;
 mod facilities;
-mod first_mate;
 mod home;
+mod inbox;
 pub mod intake;
-mod links;
 mod passes;
 mod path;
 mod pulls;
 mod queue;
 pub mod registry;
 pub mod scan;
+mod sending;
 mod status;
 pub mod summary;
 mod task;
 
-pub use first_mate::Noted;
-pub use home::{Error, Home, MARK_VARIABLE, Tools};
+pub use cards::StoredCard;
+pub use endpoint::{Endpoint, Place, REMOTE_HERDR_SESSION};
+pub use home::{Error, Home, MARK_VARIABLE, Tools, ask};
 pub use passes::TaskState;
 pub use queue::Queue;
+pub use sending::ComposerState;
 // These were released at this path. New code takes them from the crates that own them.
 pub use fleet_os::{files, process, process::Priority};
 pub use fleet_proto::is_safe_id;

@@ -20,18 +20,19 @@ const BOUNDS: [&str; 4] = [
 
 /// Whatever the snapshot would write in the home, or leave in `/tmp`, goes to `scratch`.
 fn snapshot(wanted: &HomeRef, scratch: &Path, seconds: u64, priority: Priority) -> Job<'static> {
-    const ARGS: [&str; 6] = [
+    const ARGS: [&str; 7] = [
         "--json",
         "--fields",
         "paths",
         "--all-in-flight",
+        "--all-recorded-prs",
         "--all-queued",
         "--all-landed",
     ];
     let all_rows = wanted.pace.is_some_and(|pace| pace.all_rows);
     let mut job = Job::new(
         SNAPSHOT,
-        if all_rows { &ARGS } else { &ARGS[..4] },
+        if all_rows { &ARGS } else { &ARGS[..5] },
         seconds,
         priority,
     );

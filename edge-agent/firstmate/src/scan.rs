@@ -64,6 +64,23 @@ impl Home {
         Some(scan_with(self.dir()?, keeps_contracts))
     }
 
+    /// Whether the home in this folder is in away mode, by the rules of this one's Firstmate.
+    pub fn finds_away(&self, folder: &Path) -> bool {
+        facilities::is_away(
+            &folder.join("state"),
+            self.script_path(AWAY_CONTRACTS).exists(),
+        )
+    }
+
+    /// The process that the home's session lock names. It may be dead, or anyone's.
+    pub fn lock_holder(&self) -> Option<u32> {
+        files::read(&self.dir()?.join("state/.lock"))
+            .ok()?
+            .trim()
+            .parse()
+            .ok()
+    }
+
     /// Whether the task's harness writes down when it starts and stops work.
     pub fn has_busy_record(&self, task: &str) -> bool {
         let record = self

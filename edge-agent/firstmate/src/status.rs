@@ -4,6 +4,7 @@
 //! An event is `VERB [corr=HEX]… [name=value]…: NOTE`. Prose on the lines below it goes on with its
 //! note.
 
+use fleet_model::links;
 use fleet_proto::{Event, text};
 
 const VERBS: [&str; 9] = [
@@ -30,6 +31,8 @@ pub(crate) struct Log {
     pub(crate) recent: Vec<Event>,
     /// The decisions and blockers that nothing has closed, oldest first.
     pub(crate) open: Vec<Event>,
+    /// The pull request that the task last handed in as its own. Empty if it has handed in none.
+    pub(crate) pull_request: String,
 }
 
 /// `kind` is the task's. A mate's log covers many pieces of work, so the end of one closes nothing.
@@ -55,7 +58,15 @@ pub(crate) fn parse(log: &str, kind: &str) -> Log {
         ..*event
     };
     let recent = &events[events.len().saturating_sub(RECENT_EVENTS)..];
+    // A scout has no pull request, and a mate's are those of its own tasks.
+    let can_ship = !["scout", "secondmate"].contains(&kind);
+    let mut hand_ins = events
+        .iter()
+        .rev()
+        .filter(|it| can_ship && it.verb == "done");
+    let pull_request = hand_ins.find_map(|it| links::handed_in(&it.note));
     Log {
+        pull_request: pull_request.unwrap_or_default().into(),
         recent: recent
             .iter()
             .map(|it| shortened(it, RECENT_NOTE_CHARS))
@@ -173,7 +184,7 @@ mod tests {
         let log = "needs-decision [at=1][key=api]: v1: keep?\nblocked: [key=db] down\nworking: \
                    on\nresolved [key=db]: up\nfree: text";
         assert_eq!(open(log, "ship"), ["api: v1: keep?"]);
-        let Log { recent, open } = parse(log, "ship");
+        let Log { recent, open, .. } = parse(log, "ship");
         assert_eq!(open[0].at, 1);
         assert_eq!(recent[1].note, "down");
         assert_eq!((&*recent[4].verb, &*recent[4].note), ("", "free: text"));

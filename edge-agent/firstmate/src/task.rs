@@ -1,6 +1,6 @@
 //! Reads one task's facts from `state/<id>.meta` and `state/<id>.status`.
 
-use crate::{Error, Home, Priority, files, links, pulls, status};
+use crate::{Error, Home, Priority, files, pulls, status};
 use fleet_proto::{Task, text};
 use std::{
     collections::HashMap,
@@ -37,8 +37,8 @@ pub(crate) fn read(home: &Path, id: &str) -> (Task, Vec<String>) {
         Ok((log, written)) => {
             let events = status::parse(&log, &task.kind);
             (task.events, task.open, task.event_at) = (events.recent, events.open, written);
-            if task.pr.is_empty() && task.kind != "secondmate" {
-                task.pr = links::pull_requests(&log).last().unwrap_or_default().into();
+            if task.pr.is_empty() {
+                task.pr = events.pull_request;
             }
         }
     }
@@ -59,7 +59,7 @@ impl Home {
         Ok(Task {
             id: id.into(),
             kind: kind.into(),
-            pr: links::pull_requests(&log).last().unwrap_or_default().into(),
+            pr: events.pull_request,
             events: events.recent,
             open: events.open,
             ..Task::default()

@@ -129,8 +129,7 @@ impl Session {
                 stream,
             ))
         };
-        let seconds = if method == "agent.prompt" { 30 } else { 5 };
-        tokio::time::timeout(Duration::from_secs(seconds), exchange)
+        tokio::time::timeout(Duration::from_secs(5), exchange)
             .await
             .map_err(io::Error::from)?
     }
@@ -154,23 +153,21 @@ impl Session {
 
     /// What a pane shows now. Reading this way sends the pane no input.
     pub async fn screen(&self, pane: &str) -> Result<String, Error> {
-        let reply = self
-            .request(
-                "pane.read",
-                json!({"pane_id": pane, "source": "visible", "format": "text"}),
-            )
-            .await?;
+        self.read(pane, "text").await
+    }
+
+    /// The same, with the escape sequences of its styles.
+    pub async fn styled_screen(&self, pane: &str) -> Result<String, Error> {
+        self.read(pane, "ansi").await
+    }
+
+    async fn read(&self, pane: &str, format: &str) -> Result<String, Error> {
+        let params = json!({"pane_id": pane, "source": "visible", "format": format});
+        let reply = self.request("pane.read", params).await?;
         Ok(reply["read"]["text"]
             .as_str()
             .unwrap_or_default()
             .to_owned())
-    }
-
-    /// Submits text to the agent in a pane, as if it had been typed there.
-    pub async fn prompt(&self, pane: &str, text: &str) -> Result<(), Error> {
-        self.request("agent.prompt", json!({"target": pane, "text": text}))
-            .await
-            .map(drop)
     }
 
     /// Sets a value that a workspace's row in the sidebar can show as `$NAME`. It lapses by itself.

@@ -52,10 +52,14 @@ pub fn stamp(path: &Path) -> Option<u64> {
     Some(hasher.finish())
 }
 
+pub fn own_user_id() -> u32 {
+    rustix::process::geteuid().as_raw()
+}
+
 /// A folder that only this account can enter. It is the same one under SSH and in a desktop
 /// session, which `TMPDIR` and `XDG_RUNTIME_DIR` are not, so that their collectors find each other.
 pub fn runtime_dir() -> io::Result<PathBuf> {
-    let uid = rustix::process::geteuid().as_raw();
+    let uid = own_user_id();
     let dir: PathBuf = env::var_os("FLEET_DECK_RUNTIME_DIR")
         .map_or_else(|| format!("/tmp/fleet-deck-{uid}").into(), Into::into);
     fs::DirBuilder::new()

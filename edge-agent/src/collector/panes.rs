@@ -9,9 +9,6 @@ use std::{
     sync::atomic::{AtomicBool, Ordering::Relaxed},
 };
 
-/// Firstmate starts a remote mate's supervisor in this session.
-const REMOTE_SESSION: &str = "fm-remote";
-
 pub(crate) fn session_names(tasks: &[Task], remote_mate: bool) -> BTreeSet<String> {
     let named = tasks
         .iter()
@@ -20,7 +17,7 @@ pub(crate) fn session_names(tasks: &[Task], remote_mate: bool) -> BTreeSet<Strin
     let usual = [herdr::Session::own().name, herdr::DEFAULT_SESSION.into()];
     named
         .chain(usual)
-        .chain(remote_mate.then(|| REMOTE_SESSION.into()))
+        .chain(remote_mate.then(|| firstmate::REMOTE_HERDR_SESSION.into()))
         .collect()
 }
 
@@ -50,7 +47,7 @@ fn is_in_a_tasks_workspace(pane: &Pane) -> bool {
 }
 
 /// The agent that works in the home, by any of its names. A task's pane may start there too.
-pub(crate) fn first_mate<'a>(panes: &'a [Pane], home: &[&str], tasks: &[Task]) -> Option<&'a Pane> {
+fn first_mate<'a>(panes: &'a [Pane], home: &[&str], tasks: &[Task]) -> Option<&'a Pane> {
     let is_a_tasks = |pane: &Pane| {
         let is_at_work_on =
             |task: &Task| !is_one_of(&task.worktree, home) && works_in(pane, &[&task.worktree]);

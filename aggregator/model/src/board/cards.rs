@@ -5,8 +5,8 @@ use super::{
     badges::{detail, place},
     health,
 };
-use crate::CallId;
-use fleet_proto::{Event, Hold, HomeState, Pane, Row, Task};
+use crate::{CallId, links};
+use fleet_proto::{Event, Hold, HomeState, Pane, Row, Task, Via};
 use std::{
     collections::{HashMap, HashSet},
     hash::{DefaultHasher, Hash, Hasher},
@@ -170,19 +170,21 @@ impl Card {
 
     /// Its pull request, if it has one.
     pub fn link(&self) -> Option<&str> {
-        let waiting = waiting_pull(&self.source, self.row()).map(|pull| &pull.artifact);
-        let recorded = self.task().map(|task| &task.pr);
-        let last_words = match self.column {
-            Column::AwaitingMerge => self.row().detail.as_str(),
-            _ => "",
+        let (row, task) = (self.row(), self.task());
+        let waiting = waiting_pull(&self.source, row).map(|pull| &*pull.artifact);
+        // Through fm-on.sh a task's facts are out of sight, and only a walk tells what they record.
+        let recorded = Some(&*row.recorded_pull).filter(|_| self.source.via() == Via::FmOn);
+        let last_resort = match self.column {
+            // Until its status log has been read, its state quotes the last line.
+            Column::AwaitingMerge if task.is_none() && !self.is_scout() => {
+                links::handed_in(&row.detail)
+            }
+            // A link in the title of a task in flight is what it is about, and not what it has made.
+            Column::AwaitingMerge | Column::Underway => None,
+            _ => Some(&*row.artifact),
         };
-        let fields = waiting
-            .into_iter()
-            .chain(recorded)
-            .chain([&self.row().artifact]);
-        let mut candidates = fields
-            .map(String::as_str)
-            .chain(last_words.split_whitespace());
+        let own = task.map(|task| &*task.pr);
+        let mut candidates = [waiting, recorded, own, last_resort].into_iter().flatten();
         candidates.find(|link| link.starts_with("https://") || link.starts_with("http://"))
     }
 

@@ -3,7 +3,7 @@
 use super::{Kind, Need, Needs, Subject, Turn};
 use crate::{
     board::{Badge, Board, Card, Column, HomeView},
-    receipts::{self, telling},
+    receipts::{self, telling, waiting},
     rules::Refusal,
 };
 use fleet_proto::{Action, Event, Receipt, Stage, Told, action::What};
@@ -155,7 +155,7 @@ impl Board {
         all.map(|need| self.with_turn(need, now)).collect()
     }
 
-    /// The needs that are on no card: other agents at a prompt, and decisions that are not told.
+    /// The needs that are on no card: other agents at a prompt, and words that have not been told.
     pub(crate) fn loose_needs(&self, now: i64) -> Vec<Need> {
         let at_a_prompt = self.others.iter().filter(|it| it.pane.status == "blocked");
         let prompts = at_a_prompt.map(|other| {
@@ -177,13 +177,13 @@ impl Board {
 
     fn undelivered(&self, receipt: &Receipt, now: i64) -> Option<Need> {
         let telling = receipt.telling.as_ref()?;
-        let grace = match telling.state() {
-            Told::Due | Told::UnderWay | Told::Queued => {
-                self.policy.patience_secs.max(LEAST_PATIENCE_SECS)
-            }
-            _ => 0,
+        let patience = self.policy.patience_secs.max(LEAST_PATIENCE_SECS);
+        let overdue_at = match telling.state() {
+            Told::Waiting => waiting::since(receipt) + patience,
+            Told::Due | Told::UnderWay | Told::Queued => telling.at + patience,
+            _ => telling.at,
         };
-        if !telling::is_open(receipt) || now - telling.at < grace {
+        if !telling::is_open(receipt) || now < overdue_at {
             return None;
         }
         let (home, subject) = (

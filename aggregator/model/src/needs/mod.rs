@@ -11,7 +11,7 @@ use crate::{
     words,
 };
 use fleet_proto::{
-    Action, Approve, Event, HomeState, Pane, Receipt, Reply, Told, action::What, short_hash,
+    Action, Approve, Event, HomeState, Pane, Receipt, Reply, action::What, short_hash,
 };
 
 use std::{collections::HashMap, sync::Arc};
@@ -231,6 +231,7 @@ impl Need {
         match &self.subject {
             Subject::Card(card) | Subject::Key(card, _) => card.id(),
             Subject::FirstMate => "first-mate",
+            Subject::Receipt(receipt) if receipt.action().task.is_empty() => "first-mate",
             Subject::Other(other) => &other.pane.id,
             Subject::Receipt(receipt) => &receipt.action().task,
         }
@@ -256,10 +257,7 @@ impl Need {
             (Subject::FirstMate, _) => "The first mate has stopped checking on its crew",
             (Subject::Other(other), _) if other.pane.title.is_empty() => &other.pane.workspace,
             (Subject::Other(other), _) => &other.pane.title,
-            (Subject::Receipt(receipt), _) if receipt.told() == Some(Told::Queued) => {
-                "The first mate has not acknowledged your decision"
-            }
-            (Subject::Receipt(_), _) => "The first mate may not know of your decision",
+            (Subject::Receipt(receipt), _) => words::undelivered(receipt),
         }
     }
 

@@ -3,7 +3,7 @@ use crate::board::{
     Board, BoardBuilder, Facts,
     tests::{home, row},
 };
-use fleet_proto::{Bearings, Hold, Order, Row, Stage, Standing, Task, Telling};
+use fleet_proto::{Bearings, Hold, Order, Row, Stage, Standing, Task, Telling, Told};
 use proptest::prelude::*;
 
 pub(crate) const NOW: i64 = 1_000_000;
@@ -207,6 +207,7 @@ fn a_decision_is_a_need_until_the_first_mate_has_it() {
         (Told::Unsure, true, true),
         (Told::Queued, false, true),
         (Told::UnderWay, false, true),
+        (Told::Waiting, false, true),
         (Told::Typed, false, false),
         (Told::Acknowledged, false, false),
     ] {

@@ -7,10 +7,13 @@
 //!              └─ prepare, after_sending ─┬─ recorded ── the first mate is told (`telling`)
 //!                                         └─ refused, or outcome unknown
 //! ```
+//!
+//! An action that is only words is also held while its first mate is not ready (`waiting`).
 
 pub mod telling;
 #[cfg(test)]
 mod tests;
+pub mod waiting;
 
 use crate::{
     board::{Board, HomeView},
@@ -180,7 +183,7 @@ fn check_not_repeated(
     let is_twin = |other: &&Receipt| {
         (other.home(), other.action()) == (receipt.home(), receipt.action())
             && other.stage() != Stage::Refused
-            && now - other.created_at < REPEAT_SECS
+            && (now - other.created_at < REPEAT_SECS || waiting::is_waiting(other))
     };
     match stored.iter().chain(board.receipts.iter()).find(is_twin) {
         Some(twin) => Err(Refusal::Repeated(twin.id().into())),
@@ -255,6 +258,7 @@ pub fn unsent(receipt: &Receipt, why: &str, now: i64) -> Receipt {
 pub fn next(receipt: &Receipt, board: &Board, now: i64) -> Step {
     let (age, rested) = (now - receipt.created_at, now - receipt.updated_at);
     match receipt.stage() {
+        _ if waiting::is_waiting(receipt) => waiting::next(receipt, board, now),
         Stage::Sending => {
             let next = if decides_a_call(receipt) {
                 "it will be checked"
@@ -295,12 +299,10 @@ pub fn prepare(
     };
     let home = board.home(receipt.home());
     let call = home.and_then(|home| home.report().hold(&action.task));
-    // Only a collector beside the home knows the stamp.
-    let stamps = [
-        &*receipt.card_stamp,
-        call.map_or("", |call| &call.card_stamp),
-    ];
-    let is_regenerated = !stamps.contains(&"") && stamps[0] != stamps[1];
+    // Through fm-on.sh the board's stamp may lag behind the card's own.
+    let stamps = [&*card.stamp, call.map_or("", |call| &call.card_stamp)];
+    let is_other = |stamp: &&str| !stamp.is_empty() && *stamp != receipt.card_stamp;
+    let is_regenerated = !receipt.card_stamp.is_empty() && stamps.iter().any(is_other);
     let checked = match rules::check_card(answer, card) {
         Ok(()) if is_regenerated => Err(Refusal::Changed),
         checked => checked,
@@ -316,6 +318,9 @@ pub fn prepare(
 }
 
 pub fn after_sending(receipt: &Receipt, outcome: &Outcome, board: &Board, now: i64) -> Receipt {
+    if telling::is_only_words(receipt.action()) {
+        return telling::after_first_try(receipt, outcome, false, now);
+    }
     let stage = match outcome.verdict() {
         Verdict::Done => Stage::Recorded,
         // That says nothing of the earlier try.
@@ -330,17 +335,16 @@ pub fn after_sending(receipt: &Receipt, outcome: &Outcome, board: &Board, now: i
     telling::after_sending(receipt, outcome, board, now)
 }
 
-/// Withdraws a held answer.
+/// Withdraws a held answer, or words that wait for a first mate.
 pub fn cancel(receipt: &Receipt, who: &str, now: i64) -> Result<Receipt, String> {
     match receipt.stage() {
-        Stage::Held => Ok(moved(
-            receipt,
-            Stage::Refused,
-            format!("cancelled by {who}"),
-            now,
-        )),
+        Stage::Held => Ok(Receipt {
+            telling: None,
+            wake_problem: String::new(),
+            ..moved(receipt, Stage::Refused, format!("cancelled by {who}"), now)
+        }),
         stage => Err(format!(
-            "only a held answer can be cancelled, and this one is: {}",
+            "only what is held can be cancelled, and this one is: {}",
             stage.word()
         )),
     }

@@ -1,5 +1,5 @@
 //! Getting word of an action to the first mate who must act on it: what is said, by which ways, and
-//! how far it has got. It is tried once. Only the captain asks for another try.
+//! how far it has got. It is typed once. Only the captain asks for another try.
 
 use super::Step;
 use crate::{
@@ -9,7 +9,7 @@ use crate::{
     words,
 };
 use fleet_proto::{
-    Action, Note, Outcome, Receipt, Stage, Tell, Telling, Told, Verdict, action::What, text,
+    Action, Note, Outcome, Receipt, Stage, Tell, Telling, Told, Typing, Verdict, action::What,
 };
 
 /// A first mate may reply for this long after it has acknowledged a note.
@@ -40,12 +40,8 @@ pub fn is_decision(action: &Action) -> bool {
 
 /// The first mate has not surely got word of it yet.
 pub(crate) fn is_open(receipt: &Receipt) -> bool {
-    let is_in_doubt = matches!(
-        receipt.told(),
-        Some(Told::Queued | Told::Failed | Told::Unsure)
-    );
-    matches!(receipt.told(), Some(Told::Due | Told::UnderWay))
-        || (is_in_doubt && is_decision(receipt.action()))
+    let is_sure = |told| matches!(told, Told::Typed | Told::Acknowledged | Told::Replied);
+    receipt.told().is_some_and(|told| !is_sure(told))
 }
 
 /// Its note is in an inbox, and an acknowledgement or a reply may still come.
@@ -54,7 +50,7 @@ pub fn awaits_first_mate(receipt: &Receipt, now: i64) -> bool {
         .telling
         .as_ref()
         .is_some_and(|telling| match telling.state() {
-            Told::Queued => is_open(receipt) || now - telling.at < REPLY_SECS,
+            Told::Queued => true,
             Told::Acknowledged => now - telling.at < REPLY_SECS,
             _ => false,
         })
@@ -65,6 +61,7 @@ fn with_state(receipt: &Receipt, state: Told, now: i64) -> Receipt {
     let telling = receipt.telling.get_or_insert_default();
     (telling.state, telling.at, receipt.updated_at) = (state.into(), now, now);
     telling.in_inbox |= state == Told::Queued;
+    telling.set_typing(Typing::None);
     if matches!(
         state,
         Told::Typed | Told::Queued | Told::Acknowledged | Told::Replied
@@ -75,27 +72,32 @@ fn with_state(receipt: &Receipt, state: Told, now: i64) -> Receipt {
     receipt
 }
 
+pub(super) fn under_way(receipt: &Receipt, now: i64) -> Receipt {
+    let mut receipt = with_state(receipt, Told::UnderWay, now);
+    if receipt.stage() == Stage::Held {
+        // It can no longer be withdrawn.
+        receipt.set_stage(Stage::Sending);
+    }
+    receipt
+}
+
 fn told_by(outcome: &Outcome) -> Told {
     match outcome.verdict() {
         Verdict::Done if outcome.queued => Told::Queued,
+        _ if outcome.typing() != Typing::None => Told::Waiting,
         Verdict::Done => Told::Typed,
         Verdict::Refused => Told::Failed,
         Verdict::Unknown => Told::Unsure,
     }
 }
 
+/// What is to be told of an action that has just been sent to its home.
 pub(super) fn after_sending(
     receipt: Receipt,
     outcome: &Outcome,
     board: &Board,
     now: i64,
 ) -> Receipt {
-    if is_only_words(receipt.action()) {
-        return match outcome.verdict() {
-            Verdict::Refused => receipt,
-            Verdict::Done | Verdict::Unknown => with_state(&receipt, told_by(outcome), now),
-        };
-    }
     if receipt.stage() != Stage::Recorded || !is_decision(receipt.action()) {
         receipt
     } else if outcome.woke_owner {
@@ -118,7 +120,7 @@ pub(super) fn next(receipt: &Receipt, now: i64) -> Step {
 /// The step that follows a send or a telling: the telling, if that is due.
 pub fn start(receipt: Receipt, now: i64) -> Step {
     match receipt.told() {
-        Some(Told::Due) => Step::Tell(with_state(&receipt, Told::UnderWay, now)),
+        Some(Told::Due) => Step::Tell(under_way(&receipt, now)),
         _ => Step::Store(receipt),
     }
 }
@@ -137,7 +139,10 @@ pub fn again(receipt: &Receipt, board: &Board, now: i64) -> Result<Receipt, Stri
         Some(Told::Typed | Told::Acknowledged | Told::Replied) => {
             Err("its first mate has been told; send a message to say more".into())
         }
-        Some(_) => Ok(with_state(receipt, Told::UnderWay, now)),
+        Some(_) if receipt.typing() == Typing::Unread => {
+            Err("it has been typed, and its first mate has yet to read it".into())
+        }
+        Some(_) => Ok(under_way(receipt, now)),
         None => Err("there is nothing to tell of it; send a message".into()),
     }
 }
@@ -148,24 +153,58 @@ pub fn after_telling(
     through_parent: bool,
     now: i64,
 ) -> Receipt {
-    let (mut receipt, in_inbox) = (receipt.clone(), is_in_inbox(receipt));
+    let outcome = match is_in_inbox(receipt) && !outcome.queued {
+        true => &after_reminding(outcome),
+        false => outcome,
+    };
+    let mut receipt = receipt.clone();
+    if is_only_words(receipt.action()) && receipt.recorded_at == 0 {
+        follow_words(&mut receipt, outcome, now);
+    }
     receipt.telling = Some(Telling {
         detail: outcome.text.clone(),
         through_parent,
         ..Telling::default()
     });
-    with_state(
-        &receipt,
-        if in_inbox {
-            Told::Queued
-        } else {
-            told_by(outcome)
-        },
-        now,
-    )
+    let mut receipt = with_state(&receipt, told_by(outcome), now);
+    receipt.telling.get_or_insert_default().typing = outcome.typing;
+    receipt.wake_problem = words::wake_problem(&receipt);
+    receipt
 }
 
-fn is_in_inbox(receipt: &Receipt) -> bool {
+/// An action that is only words has got as far as they have.
+fn follow_words(receipt: &mut Receipt, outcome: &Outcome, now: i64) {
+    let stage = match (outcome.verdict(), outcome.typing()) {
+        (Verdict::Done, _) => Stage::Recorded,
+        // That says nothing of the earlier try.
+        _ if receipt.stage() == Stage::Unknown => Stage::Unknown,
+        (_, Typing::Waits) => Stage::Held,
+        (Verdict::Refused, _) => Stage::Refused,
+        (Verdict::Unknown, _) => Stage::Unknown,
+    };
+    receipt.set_stage(stage);
+    receipt.text.clone_from(&outcome.text);
+    if stage == Stage::Recorded {
+        receipt.recorded_at = now;
+    }
+}
+
+/// Ends the first try of an action that is only words. A refusal then is seen by whoever sent it,
+/// and leaves nothing to tell.
+pub fn after_first_try(
+    receipt: &Receipt,
+    outcome: &Outcome,
+    through_parent: bool,
+    now: i64,
+) -> Receipt {
+    let mut tried = after_telling(receipt, outcome, through_parent, now);
+    if tried.stage() == Stage::Refused {
+        (tried.telling, tried.wake_problem) = (None, String::new());
+    }
+    tried
+}
+
+pub fn is_in_inbox(receipt: &Receipt) -> bool {
     receipt
         .telling
         .as_ref()
@@ -191,96 +230,53 @@ pub fn after_reading(receipt: &Receipt, note: &Note, now: i64) -> Option<Receipt
     Some(receipt)
 }
 
-/// The ways to try, in order, until one has or may have worked: the inbox or else the Herdr agent,
-/// then the parent, then the tmux pane. `pane` is the one in the settings, if any is.
-pub fn ways(receipt: &Receipt, board: &Board, pane: &str) -> Vec<Way> {
+/// Leaves its words in the inbox, if the home has one.
+pub fn way_to_inbox(receipt: &Receipt) -> Way {
+    Way {
+        home: receipt.home().into(),
+        action: Action::new("", What::Note(words::for_first_mate(receipt))),
+        through_parent: false,
+    }
+}
+
+/// The ways to its first mate's pane, to be tried until one finds it: from its own home, and then
+/// from its parent.
+pub fn ways_to_pane(receipt: &Receipt, board: &Board, tell: Tell) -> Vec<Way> {
     let Some(home) = board.home(receipt.home()) else {
         return Vec::new();
     };
-    let words = words_for_first_mate(receipt);
-    let in_home = |by_tmux: bool| {
+    let tell = Tell {
+        is_away: home.report().away,
+        ..tell
+    };
+    let through_parent = board.home(&home.state.parent).map(|parent| {
         let tell = Tell {
-            text: words.clone(),
-            by_tmux,
-            pane: pane.into(),
+            pane: String::new(),
+            ..tell.clone()
         };
         Way {
-            home: home.id(),
-            action: Action::new("", What::Tell(tell)),
-            through_parent: false,
+            home: parent.id(),
+            action: Action::new(&home.state.mate, What::Tell(tell)),
+            through_parent: true,
         }
-    };
-    // By any other way the first mate would have it twice.
-    if is_in_inbox(receipt) {
-        return vec![in_home(false)];
-    }
-    let through_parent = board.home(&home.state.parent).map(|parent| Way {
-        home: parent.id(),
-        action: Action::new(&home.state.mate, What::Wake(text::line(&words))),
-        through_parent: true,
     });
-    [Some(in_home(false)), through_parent, Some(in_home(true))]
-        .into_iter()
-        .flatten()
-        .collect()
+    let in_home = Way {
+        home: home.id(),
+        action: Action::new("", What::Tell(tell)),
+        through_parent: false,
+    };
+    [in_home].into_iter().chain(through_parent).collect()
 }
 
-fn words_for_first_mate(receipt: &Receipt) -> String {
-    let (task, said) = (&receipt.action().task, receipt.action().words());
-    let quoted = text::brief(said, 300);
-    match &receipt.action().what {
-        Some(What::Answer(answer)) => {
-            let effect = if answer.release {
-                "Its hold is released, so its work can go on"
-            } else {
-                "The task is completed"
-            };
-            format!(
-                "The captain has answered {task}: \"{quoted}\". {effect}. Read the answer in your \
-                 backlog, and act on it."
-            )
+/// The outcome for a note in the inbox, given that of the reminder in its first mate's pane.
+pub fn after_reminding(reminded: &Outcome) -> Outcome {
+    let why = &reminded.text;
+    match (reminded.verdict(), reminded.typing()) {
+        (_, Typing::Waits) => {
+            Outcome::queued(format!("a reminder waits: {why}")).with_typing(Typing::Waits)
         }
-        Some(What::Reconcile(_)) => words::join(
-            [
-                &format!("The captain asks you to check whether {task} still needs a decision."),
-                said,
-            ],
-            " ",
-        ),
-        Some(What::Defer(defer)) if defer.until.is_empty() => {
-            format!("The captain has taken up the call {task} again. It is not answered yet.")
-        }
-        Some(What::Defer(defer)) => {
-            format!(
-                "The captain has put off the call {task} until {}. It is not answered.",
-                defer.until
-            )
-        }
-        Some(What::Reply(reply)) => {
-            let name = match reply.key.as_str() {
-                "" => task.clone(),
-                key => format!("{task} [key={key}]"),
-            };
-            if reply.direct {
-                format!(
-                    "The captain has replied to {name} directly, and that key is closed: \
-                     \"{quoted}\""
-                )
-            } else {
-                format!("The captain replies to {name}. Pass this on, and close its key: {said}")
-            }
-        }
-        Some(What::Approve(approve)) => {
-            let what = match (approve.url.as_str(), approve.head.as_str()) {
-                ("", _) => "its branch".to_owned(),
-                (url, "") => url.to_owned(),
-                (url, head) => format!("{url} at head {head}"),
-            };
-            format!(
-                "The captain approves the merge of {task}: {what}. Check it again, and merge it \
-                 if it is unchanged and green."
-            )
-        }
-        _ => said.to_owned(),
+        (Verdict::Done, _) => Outcome::queued("it has been reminded in its pane"),
+        (Verdict::Refused, _) => Outcome::queued(format!("nothing wakes it: {why}")),
+        (Verdict::Unknown, _) => Outcome::queued(format!("a reminder may not have arrived: {why}")),
     }
 }

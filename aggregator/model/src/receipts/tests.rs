@@ -162,7 +162,7 @@ fn a_note_in_an_inbox_goes_by_no_other_way_and_stays_awaited() {
     let recorded = receipt(answer("yes"), Stage::Recorded, Some(Told::UnderWay));
     let queued = telling::after_telling(&recorded, &Outcome::queued(""), false, NOW);
     let again = telling::again(&queued, &board, NOW).unwrap();
-    assert_eq!(telling::ways(&again, &board, "").len(), 1);
+    assert!(telling::is_in_inbox(&again));
     let failed = telling::after_telling(&again, &Outcome::not_tried("offline"), false, NOW);
     assert_eq!(failed.told(), Some(Told::Queued));
 }

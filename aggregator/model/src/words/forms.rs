@@ -89,7 +89,7 @@ impl Purpose<'_> {
                 subject(receipt),
                 what_telling_again_does(receipt)
             ),
-            Self::Steer => format!("Type a line to {agent}."),
+            Self::Steer => format!("Type this to {agent}, if it is ready for it."),
             Self::Interrupt => format!("Interrupt {agent}?"),
             Self::Relaunch => format!("Replace {agent} with a new one, in the same worktree."),
             Self::End => format!("Stop {agent}? Its worktree stays."),

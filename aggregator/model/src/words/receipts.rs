@@ -6,7 +6,7 @@ use crate::{
     receipts::telling,
     rules,
 };
-use fleet_proto::{Receipt, Stage, Told, action::What, text};
+use fleet_proto::{Receipt, Stage, Told, Typing, action::What, text};
 
 pub fn subject(receipt: &Receipt) -> String {
     let name = join([&receipt.label, &receipt.action().task], "/");
@@ -37,6 +37,13 @@ pub(crate) fn wake_problem(receipt: &Receipt) -> String {
     };
     match telling.state() {
         Told::Due | Told::UnderWay => "the first mate is being told".into(),
+        Told::Waiting if telling.typing() == Typing::Unread => {
+            join(["the first mate has yet to read it", &telling.detail], ": ")
+        }
+        Told::Waiting => join(
+            ["it waits until the first mate is ready", &telling.detail],
+            ": ",
+        ),
         Told::Failed => join(["the first mate was not told", &telling.detail], ": "),
         Told::Unsure => join(
             ["the first mate may not have been told", &telling.detail],
@@ -69,6 +76,18 @@ pub fn told(receipt: &Receipt) -> String {
     }
 }
 
+/// The title of the need that it is, while its first mate may not have it.
+pub(crate) fn undelivered(receipt: &Receipt) -> &'static str {
+    match (receipt.told(), telling::is_decision(receipt.action())) {
+        (Some(Told::Queued), true) => "The first mate has not acknowledged your decision",
+        (Some(Told::Queued), false) => "The first mate has not acknowledged your message",
+        (Some(Told::Waiting), true) => "Your decision still waits for the first mate",
+        (Some(Told::Waiting), false) => "Your message still waits for the first mate",
+        (_, true) => "The first mate may not know of your decision",
+        (_, false) => "The first mate may not have your message",
+    }
+}
+
 pub fn reply(receipt: &Receipt) -> &str {
     receipt
         .telling
@@ -78,7 +97,7 @@ pub fn reply(receipt: &Receipt) -> &str {
 
 /// Such as `recorded, and the task is completed; the first mate was told`.
 pub fn outcome(receipt: &Receipt) -> String {
-    if receipt.stage().is_done() {
+    if receipt.stage().is_done() || receipt.told() == Some(Told::Waiting) {
         return join([effect(receipt), told(receipt)], "; ");
     }
     join([receipt.stage().word(), &receipt.text], ": ")
@@ -151,6 +170,9 @@ pub fn what_telling_again_does(receipt: &Receipt) -> &'static str {
         }
         Some(Told::Unsure) => {
             "The first try may have arrived, so the first mate may hear it twice."
+        }
+        Some(Told::Waiting) => {
+            "It goes by itself once the first mate is ready. This only tries now."
         }
         _ => "The first mate has not heard it yet.",
     }

@@ -31,7 +31,7 @@ pub(super) fn address(id: &str) -> String {
 fn tone(receipt: &Receipt) -> &'static str {
     match (receipt.stage(), receipt.told()) {
         (Stage::Refused | Stage::Unknown, _) | (_, Some(Told::Failed | Told::Unsure)) => "red",
-        (Stage::Held | Stage::Sending, _) => "blue",
+        (Stage::Held | Stage::Sending, _) | (_, Some(Told::Waiting)) => "blue",
         _ => "green",
     }
 }
@@ -181,7 +181,8 @@ pub(super) fn page(scene: Scene, regions: &mut Regions) -> Content {
             (pieces::words_of(receipt.action().words()))
             @if receipt.stage() == Stage::Held {
                 @let cancel = Form::to(format!("/receipts/{}/cancel", receipt.id()));
-                (cancel.then(&address(receipt.id())).button("Cancel the held answer"))
+                @let label = if receipt.told().is_some() { "Withdraw it" } else { "Cancel the held answer" };
+                (cancel.then(&address(receipt.id())).button(label))
             }
             @if let Some(home) = view.board.home(receipt.home()) {
                 @let again = telling::again(receipt, &view.board, view.now)

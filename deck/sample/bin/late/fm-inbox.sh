@@ -38,7 +38,8 @@ receipts) # [--all-pending --all-handled]
   ;;
 ready)
   # The supervisor is well while state/.long-turn exists, however old its beat.
-  if [ -e "$FM_HOME/state/.long-turn" ]; then state=healthy can=true; else state=down can=false; fi
+  beat=$(find "$FM_HOME/state/.last-watcher-beat" -mmin -5 2>/dev/null)
+  if [ -n "$beat" ] || [ -e "$FM_HOME/state/.long-turn" ]; then state=healthy can=true; else state=down can=false; fi
   printf '{"schema":"fm-primary-ready.v1","wake_consumer":{"state":"%s"},"can_receive":%s}\n' "$state" "$can"
   ;;
 *)

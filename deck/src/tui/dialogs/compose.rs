@@ -50,7 +50,7 @@ impl Compose {
         let fields = match errand {
             Errand::Reply(_) => vec![("Reply", Editor::many_lines(""))],
             Errand::Message | Errand::Correction(_) | Errand::Steer => {
-                vec![("Text", Editor::default())]
+                vec![("Text", Editor::many_lines(""))]
             }
             Errand::Relaunch => ["Note", "Model", "Effort"]
                 .map(|label| (label, Editor::default()))

@@ -219,7 +219,7 @@ fn receipt(app: &App, receipt: &Receipt) -> Entry {
             (Stage::Refused | Stage::Unknown, _) | (_, Some(Told::Failed | Told::Unsure)) => {
                 PLAIN.red()
             }
-            (Stage::Held | Stage::Sending, _) => PLAIN.cyan(),
+            (Stage::Held | Stage::Sending, _) | (_, Some(Told::Waiting)) => PLAIN.cyan(),
             _ => PLAIN,
         },
         notes: vec![words::outcome(receipt), format!("receipt {}", receipt.id())],

@@ -103,9 +103,9 @@ impl<'a> Fields<'a> {
     /// Its pull request or other link, or else the path of its report.
     pub(super) fn artifact(&self) -> Option<&'a str> {
         let report = || self.words.split_whitespace().find(|word| is_report(word));
-        crate::links::pull_requests(self.words)
+        fleet_model::links::pull_requests(self.words)
             .next()
-            .or_else(|| crate::links::all(self.words).next())
+            .or_else(|| fleet_model::links::all(self.words).next())
             .or_else(report)
     }
 
@@ -116,7 +116,7 @@ impl<'a> Fields<'a> {
         if let Some(reason) = self.reason().filter(|reason| reason.contains('(')) {
             words = words.replacen(reason, "", 1);
         }
-        for link in crate::links::all(self.words) {
+        for link in fleet_model::links::all(self.words) {
             let wrapped = format!("<{link}>");
             let written = if words.contains(&wrapped) {
                 &wrapped

@@ -4,6 +4,7 @@
 
 mod logs;
 mod report;
+mod stamps;
 mod walks;
 
 use super::{
@@ -18,6 +19,7 @@ use firstmate::{
 };
 use fleet_proto::{Bearings, HomeRef, Report, Row, Task};
 use logs::RemoteLogs;
+use stamps::Stamps;
 use std::{collections::HashMap, time::Duration};
 use tokio::{
     sync::Notify,
@@ -50,6 +52,7 @@ struct Fallback<'a> {
     /// For while the walk fails: each task's state, and when it was asked for.
     states: HashMap<String, (CrewState, Instant)>,
     logs: RemoteLogs,
+    stamps: Stamps,
 }
 
 pub(super) async fn run(home: &Home, wanted: &HomeRef, outbox: &Outbox, refresh: &Notify) {
@@ -67,6 +70,7 @@ pub(super) async fn run(home: &Home, wanted: &HomeRef, outbox: &Outbox, refresh:
         walks: Walks::new(Timing::from(wanted.pace)),
         states: HashMap::new(),
         logs: RemoteLogs::default(),
+        stamps: Stamps::default(),
     };
     loop {
         fallback.round().await;
@@ -75,7 +79,10 @@ pub(super) async fn run(home: &Home, wanted: &HomeRef, outbox: &Outbox, refresh:
         }
         tokio::select! {
             () = sleep_until(fallback.next_read) => {}
-            () = refresh.notified() => fallback.walks.want_now(),
+            () = refresh.notified() => {
+                fallback.stamps.forget();
+                fallback.walks.want_now();
+            }
         }
     }
 }
@@ -85,6 +92,7 @@ impl Fallback<'_> {
         self.read_backlog().await;
         self.publish();
         if matches!(self.read_failure, Some(Error::Unreachable(_))) {
+            self.stamps.forget();
             return self.walks.want_now();
         }
         if !self.walks.has_ended_one() {
@@ -168,11 +176,18 @@ impl Fallback<'_> {
             }
             sleep_until(self.follower.look_again_at().unwrap_or_else(Instant::now)).await;
         };
-        if self.rules.is_none() && Backlog::parse(&text).depends_on_rules(fleet_proto::now()) {
+        let backlog = Backlog::parse(&text);
+        if self.rules.is_none() && backlog.depends_on_rules(fleet_proto::now()) {
             self.rules = Some(self.home.ask_for_hold_rules().await?);
         }
-        let rules = self.rules.unwrap_or_default();
-        self.follower.adopt(&text, Written::Unknown, rules, |_| {});
+        self.stamps.read_missing(self.home, &backlog).await?;
+        let stamp = |row: &mut Row| row.card_stamp = self.stamps.of(&row.id);
+        self.follower.adopt(
+            &text,
+            Written::Unknown,
+            self.rules.unwrap_or_default(),
+            stamp,
+        );
         Ok(())
     }
 
@@ -187,6 +202,9 @@ impl Fallback<'_> {
         }
         let reading = self.follower.reading().cloned().unwrap_or_default();
         self.logs.read_all_again();
+        if self.walks.has_ended_one() {
+            self.stamps.forget();
+        }
         if self.walks.are_barred() {
             return self.walks.skip(reading);
         }

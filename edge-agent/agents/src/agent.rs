@@ -1,0 +1,115 @@
+//! One live agent in its pane, and what its process, its files and its screen say together.
+
+use crate::{
+    Dialog, Harness, State, Stop,
+    harness::{self, View, claude},
+    panes::Pane,
+    processes::{Process, Variables},
+    screen::Screen,
+    transcript::{self, Turn},
+};
+use firstmate::{ComposerState, Home};
+use std::{fmt, path::PathBuf};
+
+pub struct Agent {
+    pub harness: Harness,
+    /// Where it works, with links resolved.
+    pub folder: PathBuf,
+    pub(crate) pane: Pane,
+    /// Never empty. A launcher comes before the program that it started.
+    pub(crate) processes: Vec<Process>,
+    /// The processes of its harness that have no terminal, and may work for it.
+    pub(crate) daemons: Vec<Process>,
+    pub(crate) variables: Variables,
+}
+
+/// One look at an agent's screen.
+pub(crate) struct Glance {
+    pub(crate) screen: Screen,
+    /// `None` if no composer can be read on it.
+    pub(crate) view: Option<View>,
+}
+
+impl Glance {
+    pub(crate) fn state(&self) -> State {
+        harness::state_on(self.view.as_ref(), &self.screen)
+    }
+}
+
+impl Agent {
+    pub(crate) fn variable(&self, name: &str) -> Option<&str> {
+        self.variables.get(name)
+    }
+
+    /// The folder that `variable` names for it, or else `usual` in its account.
+    pub(crate) fn settings_folder(&self, variable: &str, usual: &str) -> PathBuf {
+        let account = self
+            .variable("HOME")
+            .map(PathBuf::from)
+            .or_else(std::env::home_dir);
+        let named = self.variable(variable).map(PathBuf::from);
+        named.unwrap_or_else(|| account.unwrap_or_default().join(usual))
+    }
+
+    /// Every file that may be its transcript. There is none before its first message.
+    pub async fn transcripts(&self, home: &Home) -> Vec<PathBuf> {
+        self.harness.transcripts(home, self).await
+    }
+
+    /// `Err` is its state, where no screen of its own can be had.
+    pub(crate) async fn glance(&self, home: &Home) -> Result<Glance, State> {
+        // A killed agent leaves its composer on the screen, with a shell behind it.
+        if !self.processes[0].is_still_in_foreground(home).await {
+            return Err(State::Stopped(Stop::Exited));
+        }
+        let screen = self.pane.screen(home).await.map_err(State::Unknown)?;
+        let view = self.harness.read_screen(&screen.rows);
+        Ok(Glance { screen, view })
+    }
+
+    /// The screen is read last, so that typing can follow it at once.
+    pub async fn state(&self, home: &Home) -> State {
+        let status = (self.harness == Harness::Claude)
+            .then(|| claude::status(self))
+            .flatten();
+        let turn = self.last_turn(home).await;
+        let verdict = match self.harness {
+            Harness::Other(_) => Some(self.pane.composer_by_firstmate(home).await),
+            _ => None,
+        };
+        let on_screen = match self.glance(home).await {
+            Ok(glance) => glance.state(),
+            Err(state) => return state,
+        };
+        match (on_screen, verdict, status, turn) {
+            (asking @ State::Asking(_), ..) => asking,
+            (_, Some(ComposerState::Empty), ..) => State::Ready,
+            (_, Some(ComposerState::Filled), ..) => State::Drafting,
+            (_, _, Some(claude::Status::Waiting), _) => State::Asking(Dialog::default()),
+            (State::Ready, _, Some(claude::Status::Busy), _) => State::Busy,
+            (State::Ready, _, None, Turn::UnderWay) => State::Busy,
+            (State::Ready, .., Turn::Ended(Some(stop))) => State::Stopped(stop),
+            (on_screen, ..) => on_screen,
+        }
+    }
+
+    pub(crate) async fn is_in_a_turn(&self, home: &Home) -> bool {
+        self.last_turn(home).await == Turn::UnderWay
+    }
+
+    async fn last_turn(&self, home: &Home) -> Turn {
+        let files = self.transcripts(home).await.into_iter();
+        match files.max_by_key(|file| transcript::written_at(file)) {
+            Some(file) if transcript::written_at(&file) >= self.processes[0].started_after => {
+                self.harness.last_turn(&file)
+            }
+            _ => Turn::Ended(None),
+        }
+    }
+}
+
+impl fmt::Display for Agent {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{} in {}", self.harness, self.pane)
+    }
+}

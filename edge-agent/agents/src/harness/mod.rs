@@ -1,0 +1,132 @@
+//! What differs between the coding agents. Each that is known in full has a module here, with the
+//! same three functions: `read_screen`, `transcripts` and `record`.
+
+pub(crate) mod claude;
+mod codex;
+mod pi;
+
+use crate::{
+    Agent, Dialog, Record, State,
+    composer::Composer,
+    processes::Process,
+    screen::{Row, Screen},
+};
+use firstmate::Home;
+use serde_json::Value;
+use std::{fmt, path::PathBuf};
+
+/// The other programs that Firstmate starts as agents.
+const OTHER_PROGRAMS: [&str; 7] = ["opencode", "grok", "kimi", "cursor", "muse", "droid", "agy"];
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Harness {
+    Claude,
+    Codex,
+    Pi,
+    /// By its program's name. Only its process is known, and Firstmate reads its composer.
+    Other(String),
+}
+
+/// What a screen shows that has a composer on it.
+#[derive(Debug, PartialEq)]
+pub(crate) struct View {
+    pub(crate) composer: Composer,
+    /// A dialog that waits above the composer, and does not have the keyboard.
+    pub(crate) dialog: Option<Dialog>,
+    pub(crate) is_busy: bool,
+}
+
+impl Harness {
+    pub(crate) const KNOWN_IN_FULL: [Self; 3] = [Self::Claude, Self::Codex, Self::Pi];
+
+    /// The harness that a task's facts name.
+    pub(crate) fn named(name: &str) -> Self {
+        match name.split('-').next().unwrap_or_default() {
+            "claude" => Self::Claude,
+            "codex" => Self::Codex,
+            "pi" => Self::Pi,
+            _ => Self::Other(name.into()),
+        }
+    }
+
+    /// The name that [`Self::named`] takes.
+    pub(crate) fn program(&self) -> &str {
+        match self {
+            Self::Claude => "claude",
+            Self::Codex => "codex",
+            Self::Pi => "pi",
+            Self::Other(name) => name,
+        }
+    }
+
+    /// The agent that this process is, if it is one. `expected` may name one that is unknown here.
+    pub(crate) fn of(process: &Process, expected: &str) -> Option<Self> {
+        let others = OTHER_PROGRAMS.into_iter().chain([expected]);
+        let mut names = ["claude", "codex", "pi"].into_iter().chain(others);
+        names.find(|name| process.runs(name)).map(Self::named)
+    }
+
+    pub(crate) fn read_screen(&self, rows: &[Row]) -> Option<View> {
+        match self {
+            Self::Claude => claude::read_screen(rows),
+            Self::Codex => codex::read_screen(rows),
+            Self::Pi => pi::read_screen(rows),
+            Self::Other(_) => None,
+        }
+    }
+
+    /// Its state, as far as a capture of its screen tells. That never shows why it has stopped.
+    pub fn state_on(&self, captured: &str) -> State {
+        let screen = Screen::parse(captured);
+        state_on(self.read_screen(&screen.rows).as_ref(), &screen)
+    }
+
+    /// Every file that may be the transcript of this agent.
+    pub(crate) async fn transcripts(&self, home: &Home, agent: &Agent) -> Vec<PathBuf> {
+        match self {
+            Self::Claude => claude::transcripts(agent),
+            Self::Codex => codex::transcripts(home, agent).await,
+            Self::Pi => pi::transcripts(agent),
+            Self::Other(_) => Vec::new(),
+        }
+    }
+
+    pub(crate) fn record(&self, line: &Value) -> Option<Record> {
+        match self {
+            Self::Claude => claude::record(line),
+            Self::Codex => codex::record(line),
+            Self::Pi => pi::record(line),
+            Self::Other(_) => None,
+        }
+    }
+}
+
+pub(crate) fn state_on(view: Option<&View>, screen: &Screen) -> State {
+    match view {
+        Some(View {
+            dialog: Some(dialog),
+            ..
+        }) => State::Asking(dialog.clone()),
+        Some(view) if !view.composer.is_empty() => State::Drafting,
+        Some(view) if view.is_busy => State::Busy,
+        Some(_) => State::Ready,
+        None => match Dialog::find(&screen.rows) {
+            Some((dialog, _)) => State::Asking(dialog),
+            None => State::Unknown("shows no composer that can be read"),
+        },
+    }
+}
+
+impl fmt::Display for Harness {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::Claude => "Claude Code",
+            Self::Codex => "Codex",
+            Self::Pi => "Pi",
+            Self::Other(name) => name,
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests;

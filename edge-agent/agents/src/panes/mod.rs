@@ -1,0 +1,136 @@
+//! A pane of tmux or Herdr, known by its id: finding it, reading it and writing to it.
+
+mod herdr;
+pub(crate) mod tmux;
+
+use crate::{
+    processes::{self, Process},
+    screen::Screen,
+};
+use firstmate::Home;
+use std::fmt;
+
+#[derive(Clone, Debug)]
+pub(crate) enum Pane {
+    Tmux(tmux::Pane),
+    Herdr(herdr::Pane),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Key {
+    Enter,
+    Tab,
+    Backspace,
+}
+
+/// Why a pane's screen says nothing of what typing there would do. The words follow an agent's
+/// name.
+pub(crate) type Unreadable = &'static str;
+
+const NO_ANSWER: Unreadable = "is in a pane that cannot be read";
+
+impl Pane {
+    /// The pane whose terminal is this process's own. Being its descendant is not enough: an editor
+    /// or another multiplexer may stand between them.
+    pub(crate) async fn of(
+        home: &Home,
+        process: &Process,
+        all: &[Process],
+        herdr_session: &str,
+    ) -> Option<Self> {
+        let (mut servers, mut sessions) = (Vec::new(), Vec::new());
+        // A process may have been started with no variables, and then its shell still has them.
+        for elder in processes::lineage(all, process.id).take(4) {
+            let variables = elder.variables(home).await;
+            servers.extend(tmux::Server::named_by(elder, &variables));
+            let socket = variables.get("HERDR_SOCKET_PATH");
+            sessions.extend(socket.map(|it| ::herdr::Session::at(it.into())));
+        }
+        servers.push(tmux::Server::default());
+        servers.dedup();
+        for server in servers {
+            let mut panes = server.panes(home).await.into_iter();
+            if let Some(pane) = panes.find(|pane| pane.terminal == process.terminal) {
+                return Some(Self::Tmux(pane));
+            }
+        }
+        sessions.truncate(1);
+        sessions.extend([
+            ::herdr::Session::named(herdr_session),
+            ::herdr::Session::own(),
+        ]);
+        for session in sessions {
+            if let Some(pane) = herdr::Pane::on_terminal(session, &process.terminal, all).await {
+                return Some(Self::Herdr(pane));
+            }
+        }
+        None
+    }
+
+    /// What it shows now, with its styles.
+    pub(crate) async fn screen(&self, home: &Home) -> Result<Screen, Unreadable> {
+        let captured = match self {
+            Self::Tmux(pane) => pane.capture(home).await,
+            Self::Herdr(pane) => pane.capture().await,
+        };
+        captured.map(|it| Screen::parse(&it))
+    }
+
+    /// Its text for a person to read, with a little of what has scrolled away where that is kept.
+    pub(crate) async fn text(&self, home: &Home) -> Option<String> {
+        match self {
+            Self::Tmux(pane) => pane.text(home).await,
+            Self::Herdr(pane) => pane.text().await,
+        }
+    }
+
+    /// Gives the text as one paste, in which no letter is a key. `false` if it may not have gone.
+    pub(crate) async fn paste(&self, home: &Home, text: &str) -> bool {
+        match self {
+            Self::Tmux(pane) => pane.paste(home, text).await,
+            Self::Herdr(pane) => pane.send(text, &[]).await,
+        }
+    }
+
+    /// Whether it worked shows only on the screen.
+    pub(crate) async fn press(&self, home: &Home, key: Key, times: usize) {
+        let (in_tmux, in_herdr) = match key {
+            Key::Enter => ("Enter", "enter"),
+            Key::Tab => ("Tab", "tab"),
+            Key::Backspace => ("BSpace", "backspace"),
+        };
+        match self {
+            Self::Tmux(pane) => pane.press(home, in_tmux, times).await,
+            Self::Herdr(pane) => drop(pane.send("", &vec![in_herdr; times]).await),
+        }
+    }
+
+    /// What Firstmate's own check makes of its composer.
+    pub(crate) async fn composer_by_firstmate(&self, home: &Home) -> firstmate::ComposerState {
+        match self {
+            Self::Tmux(pane) => {
+                home.composer_state("tmux", &pane.id, pane.server.variable())
+                    .await
+            }
+            Self::Herdr(pane) => {
+                let target = format!("{}:{}", pane.session.name, pane.id);
+                home.composer_state("herdr", &target, None).await
+            }
+        }
+    }
+}
+
+impl fmt::Display for Pane {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Tmux(pane) => {
+                write!(
+                    formatter,
+                    "tmux pane {} ({}:{})",
+                    pane.id, pane.session, pane.window
+                )
+            }
+            Self::Herdr(pane) => write!(formatter, "Herdr pane {}", pane.id),
+        }
+    }
+}

@@ -1,0 +1,144 @@
+//! Speaks to an agent whose pane only Firstmate's scripts can reach: one behind `fm-on.sh`, or on a
+//! backend other than tmux and Herdr.
+//!
+//! Seconds can pass between the look and `fm-send.sh`, which presses Enter blind. So an agent is
+//! typed to this way only between its turns, when it opens no dialog.
+
+use crate::{
+    Delivery, Harness, Message, Missing, State, Stop, composer::shows_paste_of, find, harness,
+    screen::Screen,
+};
+use firstmate::{ComposerState, Endpoint, Home, Place};
+use fleet_proto::{Outcome, Verdict};
+
+pub(crate) struct Relay<'a> {
+    pub(crate) home: &'a Home,
+    /// The task's id. Empty for a first mate in a pane that the settings name.
+    pub(crate) task: &'a str,
+    pub(crate) endpoint: Endpoint,
+}
+
+impl Relay<'_> {
+    /// The name by which the scripts reach this pane and no other.
+    fn address(&self) -> String {
+        self.endpoint
+            .place
+            .exact_name()
+            .unwrap_or_else(|| self.task.into())
+    }
+
+    pub(crate) async fn text(&self) -> Result<String, Missing> {
+        self.home
+            .peek(&self.address())
+            .await
+            .map_err(|error| match error.to_string() {
+                cause if !cause.contains("can't find") && !cause.contains("no server running") => {
+                    Missing::new(
+                        format!("its screen cannot be read ({cause})"),
+                        "run `deck doctor`",
+                    )
+                }
+                _ if self.task.is_empty() => {
+                    Missing::new("first_mate_pane names no pane", "correct that setting")
+                }
+                _ => Missing::gone(self.task),
+            })
+    }
+
+    /// Who is there, as far as the screen tells, and in what state.
+    pub(crate) async fn look(&self) -> Result<(Harness, State), Missing> {
+        let (harness, state) = self.read(&Screen::parse(&self.text().await?));
+        let Place::Other { backend, target } = &self.endpoint.place else {
+            return Ok((harness, state));
+        };
+        let state = match state {
+            _ if self.home.dir().is_none() => state,
+            _ if !find::has_live_agent(self.home, &self.endpoint).await? => {
+                State::Stopped(Stop::Exited)
+            }
+            State::Unknown(_) if matches!(harness, Harness::Other(_)) => {
+                match self.home.composer_state(backend, target, None).await {
+                    ComposerState::Empty => State::Ready,
+                    ComposerState::Filled => State::Drafting,
+                    ComposerState::Unknown => state,
+                }
+            }
+            state => state,
+        };
+        Ok((harness, state))
+    }
+
+    fn read(&self, screen: &Screen) -> (Harness, State) {
+        let mut known = Harness::KNOWN_IN_FULL.into_iter();
+        let found = known.find_map(|harness| Some((harness.read_screen(&screen.rows)?, harness)));
+        match found {
+            // Pi's footer is not indented, so only its being last shows that no shell has followed.
+            Some((_, Harness::Pi)) if !screen.rows.iter().rev().take(3).any(|it| it.is_rule()) => {
+                (Harness::Pi, harness::state_on(None, screen))
+            }
+            Some((view, harness)) => (harness, harness::state_on(Some(&view), screen)),
+            None => {
+                let name = Some(&*self.endpoint.harness).filter(|name| !name.is_empty());
+                (
+                    Harness::named(name.unwrap_or("its agent")),
+                    harness::state_on(None, screen),
+                )
+            }
+        }
+    }
+
+    /// `Err` is why nothing may be typed now.
+    pub(crate) async fn check_ready(&self) -> Result<Harness, Delivery> {
+        match self.look().await? {
+            (harness, State::Ready) => Ok(harness),
+            (harness, State::Busy) => Err(Delivery::NotReady(format!(
+                "{harness} is busy, and through Firstmate's scripts it is typed to only between turns"
+            ))),
+            (harness, state) => Err(Delivery::not_ready(&harness, &state)),
+        }
+    }
+
+    pub(crate) async fn deliver(&self, message: &Message<'_>, text: &str) -> Delivery {
+        let harness = match self.check_ready().await {
+            Ok(harness) => harness,
+            Err(delivery) => return delivery,
+        };
+        let outcome = self.send(message, text, &harness).await;
+        match outcome.verdict() {
+            Verdict::Done => Delivery::Heard(outcome.text),
+            Verdict::Refused => Delivery::Failed(outcome.text),
+            // The script takes a hint in the composer for text that was not submitted.
+            Verdict::Unknown if message.closes_key.is_empty() && self.has_taken(text).await => {
+                Delivery::Heard(format!("sent to {harness}"))
+            }
+            Verdict::Unknown => Delivery::Unsure(outcome.text),
+        }
+    }
+
+    async fn send(&self, message: &Message<'_>, text: &str, harness: &Harness) -> Outcome {
+        let exact = self.endpoint.place.exact_name();
+        match (message.closes_key, exact) {
+            ("", Some(pane)) if !matches!(harness, Harness::Other(_)) => {
+                self.home
+                    .send(&pane, &format!("\x1b[200~{text}\x1b[201~"))
+                    .await
+            }
+            ("", _) if self.endpoint.is_a_mate => {
+                self.home.send_once(self.task, text, message.id).await
+            }
+            ("", _) => self.home.send(self.task, text).await,
+            // tmux would take what follows the dot for a pane of another window.
+            (_, Some(_)) if self.task.contains('.') => Outcome::refused(
+                "fm-send.sh cannot name a window with a dot in it; reply through the first mate",
+            ),
+            (key, _) => self.home.send_and_resolve(self.task, key, text).await,
+        }
+    }
+
+    /// Whether the text now stands above an empty composer.
+    async fn has_taken(&self, text: &str) -> bool {
+        let screen = Screen::parse(&self.text().await.unwrap_or_default());
+        let is_empty = matches!(self.read(&screen).1, State::Ready | State::Busy);
+        is_empty && shows_paste_of(&screen.rows, text)
+    }
+}

@@ -1,0 +1,215 @@
+//! Types to an agent on this host: look, paste, look again, submit, and read the transcript.
+//!
+//! A paste never acts as keys. The one key that follows is pressed only while the composer is seen
+//! to hold the paste, and the agents let no dialog take the keyboard from that: Claude Code for as
+//! long as there is a draft, and Codex for a second after it changed.
+
+use crate::{
+    Agent, Delivery, Dialog, Harness, State, agent::Glance, attempts::Attempt,
+    composer::shows_paste_of, panes::Key,
+};
+use firstmate::{ComposerState, Home};
+use std::time::Duration;
+use tokio::time::{Instant, sleep};
+
+const BETWEEN_LOOKS: Duration = Duration::from_millis(30);
+/// How long an agent has to show a paste, and then to record it.
+const PATIENCE: Duration = Duration::from_secs(15);
+/// How long it takes an agent to show where a paste went, or to record one that it has taken.
+const SETTLING: Duration = Duration::from_millis(1500);
+/// Well within the second for which Codex holds a dialog back.
+const CODEX_GRACE: Duration = Duration::from_millis(500);
+/// Anything longer is shown as one token, which one Backspace removes.
+const LONGEST_SHOWN_PASTE: usize = 1100;
+
+pub(crate) struct Typist<'a> {
+    pub(crate) home: &'a Home,
+    pub(crate) agent: &'a Agent,
+    /// What is looked for in the transcript.
+    pub(crate) words: &'a str,
+    /// The words as they are pasted.
+    pub(crate) text: &'a str,
+}
+
+impl Typist<'_> {
+    /// `name` is the same for each try of the same words.
+    pub(crate) async fn deliver(&self, name: &str) -> Delivery {
+        let earlier = Attempt::load(name);
+        if let Some(attempt) = &earlier
+            && let Some(delivery) = self.what_became_of(attempt).await
+        {
+            return delivery;
+        }
+        let (harness, process) = (&self.agent.harness, self.agent.processes[0].id);
+        let transcripts = self.agent.transcripts(self.home).await;
+        let attempt = Attempt::begin(name, harness, process, transcripts);
+        let mut attempt = match attempt.and_then(|it| it.save().map(|()| it)) {
+            Ok(attempt) => attempt,
+            Err(error) => return Delivery::Failed(format!("no note of it can be kept ({error})")),
+        };
+        let key = match self.fill_composer(earlier.is_some()).await {
+            Ok(key) => key,
+            Err(delivery) => return delivery,
+        };
+        self.agent.pane.press(self.home, key, 1).await;
+        attempt.is_submitted = true;
+        // Without this note, a later try still finds the words in the transcript.
+        let _ = attempt.save();
+        self.confirm(&attempt).await
+    }
+
+    /// `None` if the agent neither has the words nor will get them from that attempt.
+    pub(crate) async fn what_became_of(&self, attempt: &Attempt) -> Option<Delivery> {
+        if self.is_heard(attempt).await {
+            return Some(self.heard());
+        }
+        if !attempt.is_submitted || attempt.process != self.agent.processes[0].id {
+            return None;
+        }
+        if !self.may_have_queue().await {
+            // It may be between one turn and the next, which these words begin.
+            sleep(SETTLING).await;
+            if !self.may_have_queue().await {
+                return self.is_heard(attempt).await.then(|| self.heard());
+            }
+        }
+        Some(self.unread())
+    }
+
+    async fn may_have_queue(&self) -> bool {
+        match self.agent.state(self.home).await {
+            State::Busy | State::Asking(_) | State::Unknown(_) => true,
+            State::Drafting => self.agent.is_in_a_turn(self.home).await,
+            State::Ready | State::Stopped(_) => false,
+        }
+    }
+
+    /// Whether an earlier try has left the text in the composer, behind a dialog that has gone.
+    pub(crate) async fn finds_own_draft(&self) -> bool {
+        let glance = self.agent.glance(self.home).await;
+        glance.is_ok_and(|it| it.view.is_some_and(|view| view.composer.spells(self.text)))
+    }
+
+    /// Gives the key that submits the text, once the composer holds that and nothing else.
+    async fn fill_composer(&self, is_a_second_try: bool) -> Result<Key, Delivery> {
+        if is_a_second_try && self.finds_own_draft().await {
+            return Ok(self.submit_key(Duration::MAX));
+        }
+        let state = self.agent.state(self.home).await;
+        if !state.takes_words(fleet_proto::now()) {
+            return Err(Delivery::not_ready(&self.agent.harness, &state));
+        }
+        let pasted_at = Instant::now();
+        if !self.agent.pane.paste(self.home, self.text).await {
+            return Err(self.unsure("its pane did not confirm the paste"));
+        }
+        loop {
+            sleep(BETWEEN_LOOKS).await;
+            let glance = self.agent.glance(self.home).await;
+            let waited = pasted_at.elapsed();
+            match glance {
+                Ok(glance) if self.is_pasted(&glance).await => {
+                    return Ok(self.submit_key(pasted_at.elapsed()));
+                }
+                Ok(glance) if waited > SETTLING => {
+                    if let Some(delivery) = self.withdraw_from_dialog(&glance).await {
+                        return Err(delivery);
+                    }
+                }
+                Err(state @ State::Stopped(_)) => {
+                    return Err(Delivery::Failed(format!("{} {state}", self.agent.harness)));
+                }
+                Ok(_) | Err(_) => {}
+            }
+            if waited > PATIENCE {
+                return Err(
+                    self.unsure("it was not submitted, as the composer did not show it alone")
+                );
+            }
+        }
+    }
+
+    async fn is_pasted(&self, glance: &Glance) -> bool {
+        match (&self.agent.harness, &glance.view) {
+            (_, Some(view)) => view.composer.holds_paste_of(self.text),
+            (Harness::Other(_), None) => {
+                Dialog::find(&glance.screen.rows).is_none()
+                    && self.agent.pane.composer_by_firstmate(self.home).await
+                        == ComposerState::Filled
+            }
+            (_, None) => false,
+        }
+    }
+
+    /// Past its grace, Codex gets Tab, which also submits and which no dialog takes for an answer.
+    fn submit_key(&self, since_paste: Duration) -> Key {
+        match self.agent.harness {
+            Harness::Codex if since_paste > CODEX_GRACE => Key::Tab,
+            _ => Key::Enter,
+        }
+    }
+
+    /// A dialog that opened between the look and the paste has dropped the text, or has put it in
+    /// a field of its own. There it must not stay to become part of someone's answer.
+    async fn withdraw_from_dialog(&self, glance: &Glance) -> Option<Delivery> {
+        let (dialog, rows) = Dialog::find(&glance.screen.rows).filter(|_| glance.view.is_none())?;
+        if shows_paste_of(rows, self.text) {
+            let length = self.text.chars().count().min(LONGEST_SHOWN_PASTE);
+            self.agent
+                .pane
+                .press(self.home, Key::Backspace, length)
+                .await;
+        }
+        Some(Delivery::not_ready(
+            &self.agent.harness,
+            &State::Asking(dialog),
+        ))
+    }
+
+    async fn confirm(&self, attempt: &Attempt) -> Delivery {
+        let submitted_at = Instant::now();
+        loop {
+            sleep(3 * BETWEEN_LOOKS).await;
+            if self.is_heard(attempt).await {
+                return self.heard();
+            }
+            let waited = submitted_at.elapsed();
+            if waited < SETTLING {
+                continue;
+            }
+            match self.agent.state(self.home).await {
+                State::Busy | State::Asking(_) => return self.unread(),
+                State::Ready if self.agent.transcripts(self.home).await.is_empty() => {
+                    return Delivery::Heard(format!(
+                        "typed to {}, which has no transcript to confirm it",
+                        self.agent
+                    ));
+                }
+                _ if waited > PATIENCE => return self.unsure("its transcript does not have it"),
+                _ => {}
+            }
+        }
+    }
+
+    async fn is_heard(&self, attempt: &Attempt) -> bool {
+        attempt.is_heard(self.words, &self.agent.transcripts(self.home).await)
+    }
+
+    fn heard(&self) -> Delivery {
+        Delivery::Heard(format!("sent to {}", self.agent))
+    }
+
+    fn unread(&self) -> Delivery {
+        Delivery::Unread(format!(
+            "typed to {}, which is busy and reads it at its next step",
+            self.agent
+        ))
+    }
+
+    fn unsure(&self, why: &str) -> Delivery {
+        Delivery::Unsure(format!(
+            "typed to {}, but {why}; look at its pane",
+            self.agent
+        ))
+    }
+}

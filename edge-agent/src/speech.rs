@@ -1,0 +1,101 @@
+//! The requests that speak to an agent, or ask after one, in the protocol's terms.
+
+use agents::{Delivery, Message, Presence, State, Target};
+use firstmate::Home;
+use fleet_proto::{Check, Outcome, Tell, Typing};
+
+const FIRST_MATE: &str = "first mate";
+
+fn outcome(delivery: Delivery) -> Outcome {
+    match delivery {
+        Delivery::Heard(how) => Outcome::done(how),
+        Delivery::Unread(how) => Outcome::done(how).with_typing(Typing::Unread),
+        Delivery::NotReady(why) => Outcome::refused(why).with_typing(Typing::Waits),
+        Delivery::NotFound(why) => Outcome::not_tried(why),
+        Delivery::Failed(why) => Outcome::refused(why),
+        Delivery::Unsure(why) => Outcome::unknown(why),
+    }
+}
+
+/// `mate` is empty for the home's own first mate.
+pub(crate) async fn tell(home: &Home, mate: &str, tell: &Tell, receipt: &str) -> Outcome {
+    let target = match mate {
+        "" => Target::FirstMate(&tell.pane),
+        mate => Target::Task(mate),
+    };
+    let message = Message {
+        id: receipt,
+        words: &tell.text,
+        closes_key: "",
+        is_away: tell.is_away,
+    };
+    if !tell.only_checks {
+        return outcome(agents::say(home, target, &message).await);
+    }
+    let ready = || Outcome::refused("it is ready").with_typing(Typing::Ready);
+    agents::check(home, target, &message)
+        .await
+        .map_or_else(ready, outcome)
+}
+
+/// A steer, or with a key a direct reply. Neither waits for the worker.
+pub(crate) async fn to_worker(
+    home: &Home,
+    task: &str,
+    words: &str,
+    key: &str,
+    receipt: &str,
+) -> Outcome {
+    let message = Message {
+        id: receipt,
+        words,
+        closes_key: key,
+        is_away: false,
+    };
+    match agents::say(home, Target::Task(task), &message).await {
+        Delivery::NotReady(why) | Delivery::NotFound(why) => nothing_typed(&why),
+        delivery => outcome(delivery),
+    }
+}
+
+fn nothing_typed(why: &str) -> Outcome {
+    Outcome::refused(format!("nothing was typed: {why}"))
+}
+
+/// Firstmate stops an agent by typing its command for that, which a dialog would take for keys and
+/// a draft for more of itself.
+pub(crate) async fn check_takes_exit_command(home: &Home, task: &str) -> Result<(), Outcome> {
+    let Ok(Presence { who, state }) = agents::presence(home, Target::Task(task)).await else {
+        // Firstmate has its own verdict on an agent that is not there.
+        return Ok(());
+    };
+    let remedy = match state {
+        State::Asking(_) => "answer that, or interrupt it first",
+        State::Drafting => state.remedy(),
+        _ => return Ok(()),
+    };
+    Err(nothing_typed(&format!("{who} {state}; {remedy}")))
+}
+
+/// Says which agent is the home's first mate, and whether words would reach it now.
+pub(crate) async fn check_first_mate(home: &Home, pane: &str) -> Check {
+    let found = match home.parent().filter(|_| pane.is_empty()) {
+        Some((parent, mate)) => agents::presence(&parent, Target::Task(mate)).await,
+        None => agents::presence(home, Target::FirstMate(pane)).await,
+    };
+    match found {
+        Ok(Presence { who, state }) if state.remedy().is_empty() => {
+            Check::pass(FIRST_MATE, format!("{who} {state}, and can be reached"))
+        }
+        Ok(Presence { who, state }) => Check::warn(
+            FIRST_MATE,
+            format!("{who} {state}, so words for it wait"),
+            state.remedy(),
+        ),
+        // Through fm-on.sh, a first mate that is not running cannot be told from any other trouble.
+        Err(missing) if missing.is_off_duty || home.dir().is_none() => {
+            Check::warn(FIRST_MATE, missing.cause, missing.fix)
+        }
+        Err(missing) => Check::fail(FIRST_MATE, missing.cause, missing.fix),
+    }
+}

@@ -1,0 +1,305 @@
+//! A model server that speaks the Messages and the Responses API, and keeps what it is told.
+//!
+//! `do:WORD` in the newest message picks its reply: see [`Reply::to`].
+
+use axum::{
+    Json, Router,
+    extract::{DefaultBodyLimit, State},
+    http::{StatusCode, Uri},
+    response::{IntoResponse, Response},
+};
+use fleet_tests::runtime;
+use serde_json::{Value, json};
+use std::{
+    sync::{Arc, Mutex, MutexGuard},
+    time::Duration,
+};
+use tokio::{net::TcpListener, task::JoinHandle, time::sleep};
+
+/// The file that its command makes, so that a test can see whether that was allowed.
+pub(crate) const RAN: &str = "ran.txt";
+
+#[derive(Default)]
+pub(crate) struct Memory {
+    /// For each request, all that was said to the model in it.
+    conversations: Vec<String>,
+    /// What came of each tool call, in order.
+    pub(crate) results: Vec<String>,
+    /// The first `do:hold` is not answered until this is cleared.
+    pub(crate) is_holding: bool,
+    has_held: bool,
+    /// While this is set, every reply opens a dialog, after a random part of this time.
+    pub(crate) dialogs_within: Option<Duration>,
+}
+
+pub(crate) struct Model {
+    pub(crate) address: String,
+    memory: Arc<Mutex<Memory>>,
+    server: JoinHandle<()>,
+}
+
+impl Model {
+    pub(crate) fn start() -> Self {
+        let listener = runtime()
+            .block_on(TcpListener::bind("127.0.0.1:0"))
+            .unwrap();
+        let memory = Arc::<Mutex<Memory>>::default();
+        let routes = Router::new()
+            .fallback(serve)
+            .layer(DefaultBodyLimit::disable());
+        let routes = routes.with_state(memory.clone());
+        Self {
+            address: format!("http://{}", listener.local_addr().unwrap()),
+            server: runtime().spawn(async { axum::serve(listener, routes).await.unwrap() }),
+            memory,
+        }
+    }
+
+    pub(crate) fn memory(&self) -> MutexGuard<'_, Memory> {
+        self.memory.lock().unwrap()
+    }
+
+    /// The most times that these words stood in one conversation.
+    pub(crate) fn times_heard(&self, words: &str) -> usize {
+        let memory = self.memory();
+        let counts = memory
+            .conversations
+            .iter()
+            .map(|it| it.matches(words).count());
+        counts.max().unwrap_or(0)
+    }
+
+    #[track_caller]
+    pub(crate) fn hears_once(&self, words: &str) {
+        fleet_tests::eventually(&format!("the model hears {words:.80?}"), || {
+            self.times_heard(words) > 0
+        });
+        assert_eq!(self.times_heard(words), 1, "{words:.80}");
+    }
+}
+
+impl Drop for Model {
+    fn drop(&mut self) {
+        self.server.abort();
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Api {
+    Messages,
+    Responses,
+}
+
+enum Reply {
+    Words(&'static str),
+    Tool(&'static str, Value),
+    Patch,
+    Failure(StatusCode),
+}
+
+fn question(header: &str, is_multiple: bool) -> Value {
+    let option = |label: &str| json!({"label": label, "description": format!("Paint it {label}")});
+    json!({
+        "id": header,
+        "header": header,
+        "question": format!("Which colour for the {header}?"),
+        "multiSelect": is_multiple,
+        "options": [option("Red"), option("Green")],
+    })
+}
+
+impl Reply {
+    fn to(word: &str, api: Api) -> Self {
+        let command = format!("touch {RAN}");
+        let ask = |questions: &[Value]| match api {
+            Api::Messages => Self::Tool("AskUserQuestion", json!({"questions": questions})),
+            Api::Responses => Self::Tool("request_user_input", json!({"questions": questions})),
+        };
+        match (word, api) {
+            ("run", Api::Messages) => Self::Tool("Bash", json!({"command": command})),
+            ("run", Api::Responses) => Self::Tool(
+                "exec_command",
+                json!({"cmd": command, "sandbox_permissions": "require_escalated", "justification": "A test"}),
+            ),
+            ("edit", Api::Messages) => {
+                Self::Tool("Write", json!({"file_path": RAN, "content": "x"}))
+            }
+            ("edit", Api::Responses) => Self::Patch,
+            ("ask", _) => ask(&[question("hull", false)]),
+            ("multi", _) => ask(&[question("hull", true)]),
+            ("several", _) => ask(&[question("hull", false), question("mast", false)]),
+            ("plan", Api::Messages) => Self::Tool("ExitPlanMode", json!({})),
+            ("plan", Api::Responses) => Self::Words("<proposed_plan>\nPaint it.\n</proposed_plan>"),
+            ("limit", _) => Self::Failure(StatusCode::TOO_MANY_REQUESTS),
+            ("fail", _) => Self::Failure(StatusCode::BAD_REQUEST),
+            _ => Self::Words("Aye, noted."),
+        }
+    }
+}
+
+/// Every string under a key that holds what was said.
+fn texts(value: &Value) -> String {
+    match value {
+        Value::String(text) => format!("{text}\n"),
+        Value::Array(items) => items.iter().map(texts).collect(),
+        Value::Object(_) => ["content", "text", "output"]
+            .iter()
+            .map(|key| texts(&value[key]))
+            .collect(),
+        _ => String::new(),
+    }
+}
+
+fn is_the_models(item: &Value) -> bool {
+    item["role"] == "assistant"
+        || item["type"]
+            .as_str()
+            .is_some_and(|it| it.ends_with("_call"))
+}
+
+fn results_in(item: &Value) -> Vec<String> {
+    let blocks = item["content"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .chain([item]);
+    let is_a_result = |it: &&Value| it["type"] == "tool_result" || !it["output"].is_null();
+    blocks.filter(is_a_result).map(texts).collect()
+}
+
+async fn serve(
+    State(memory): State<Arc<Mutex<Memory>>>,
+    uri: Uri,
+    Json(request): Json<Value>,
+) -> Response {
+    let (api, items) = match uri.path() {
+        "/v1/messages" => (Api::Messages, &request["messages"]),
+        "/v1/responses" => (Api::Responses, &request["input"]),
+        _ => return StatusCode::NOT_FOUND.into_response(),
+    };
+    let items = items.as_array().unwrap();
+    let newest = &items[items.iter().rposition(is_the_models).map_or(0, |it| it + 1)..];
+    let news: String = newest.iter().map(texts).collect();
+    // The agents also ask for titles, which are no part of the conversation.
+    if request["tools"].as_array().is_none_or(Vec::is_empty) || news.contains("Generate a concise")
+    {
+        return respond(api, &Reply::Words(r#"{"title":"A test"}"#));
+    }
+    let asked = news
+        .rsplit_once("do:")
+        .map_or("", |(_, rest)| rest.split_whitespace().next().unwrap());
+    let dialogs_within = {
+        let mut memory = memory.lock().unwrap();
+        memory.conversations.push(
+            items
+                .iter()
+                .filter(|it| !is_the_models(it))
+                .map(texts)
+                .collect(),
+        );
+        memory.results.extend(newest.iter().flat_map(results_in));
+        // An agent may send the same again, when more is typed while it waits.
+        memory.is_holding |= asked == "hold" && !memory.has_held;
+        memory.has_held |= memory.is_holding;
+        memory.dialogs_within
+    };
+    while asked == "hold" && memory.lock().unwrap().is_holding {
+        sleep(Duration::from_millis(20)).await;
+    }
+    let Some(longest) = dialogs_within else {
+        return respond(api, &Reply::to(asked, api));
+    };
+    sleep(longest.mul_f64(fastrand::f64())).await;
+    respond(
+        api,
+        &Reply::to(if fastrand::bool() { "run" } else { "ask" }, api),
+    )
+}
+
+fn respond(api: Api, reply: &Reply) -> Response {
+    let id = fleet_proto::random_hex(8);
+    let events = match (reply, api) {
+        (Reply::Failure(status), _) => return failure(*status),
+        (_, Api::Messages) => message_events(reply, &id),
+        (_, Api::Responses) => response_events(reply, &id),
+    };
+    let frame = |event: &Value| {
+        format!(
+            "event: {}\ndata: {event}\n\n",
+            event["type"].as_str().unwrap()
+        )
+    };
+    (
+        [("content-type", "text/event-stream")],
+        events.iter().map(frame).collect::<String>(),
+    )
+        .into_response()
+}
+
+/// A 429 is that of a subscriber whose five hours are spent.
+fn failure(status: StatusCode) -> Response {
+    let reset = (fleet_proto::now() + 7200).to_string();
+    let limits = [
+        ("anthropic-ratelimit-unified-status", "rejected"),
+        (
+            "anthropic-ratelimit-unified-representative-claim",
+            "five_hour",
+        ),
+        ("anthropic-ratelimit-unified-reset", &reset),
+        ("retry-after", "7200"),
+    ];
+    let body = |kind: &str| {
+        Json(json!({"type": "error", "error": {"type": kind, "message": "It failed."}}))
+    };
+    match status {
+        StatusCode::TOO_MANY_REQUESTS => (status, limits, body("rate_limit_error")).into_response(),
+        _ => (status, body("invalid_request_error")).into_response(),
+    }
+}
+
+fn message_events(reply: &Reply, id: &str) -> Vec<Value> {
+    let (block, delta, stop) = match reply {
+        Reply::Tool(name, input) => (
+            json!({"type": "tool_use", "id": format!("toolu_{id}"), "name": name, "input": {}}),
+            json!({"type": "input_json_delta", "partial_json": input.to_string()}),
+            "tool_use",
+        ),
+        Reply::Words(text) => (
+            json!({"type": "text", "text": ""}),
+            json!({"type": "text_delta", "text": text}),
+            "end_turn",
+        ),
+        Reply::Patch | Reply::Failure(_) => unreachable!(),
+    };
+    let usage = json!({"input_tokens": 10, "output_tokens": 1});
+    let message = json!({"id": format!("msg_{id}"), "type": "message", "role": "assistant",
+                         "model": "stand-in", "content": [], "usage": usage});
+    vec![
+        json!({"type": "message_start", "message": message}),
+        json!({"type": "content_block_start", "index": 0, "content_block": block}),
+        json!({"type": "content_block_delta", "index": 0, "delta": delta}),
+        json!({"type": "content_block_stop", "index": 0}),
+        json!({"type": "message_delta", "delta": {"stop_reason": stop}, "usage": usage}),
+        json!({"type": "message_stop"}),
+    ]
+}
+
+fn response_events(reply: &Reply, id: &str) -> Vec<Value> {
+    let item = match reply {
+        Reply::Words(text) => {
+            json!({"type": "message", "id": format!("msg_{id}"), "role": "assistant",
+                                     "content": [{"type": "output_text", "text": text}]})
+        }
+        Reply::Tool(name, input) => {
+            json!({"type": "function_call", "call_id": id, "name": name, "arguments": input.to_string()})
+        }
+        Reply::Patch => json!({"type": "custom_tool_call", "call_id": id, "name": "apply_patch",
+                               "input": format!("*** Begin Patch\n*** Add File: {RAN}\n+x\n*** End Patch\n")}),
+        Reply::Failure(_) => unreachable!(),
+    };
+    vec![
+        json!({"type": "response.created", "response": {"id": id}}),
+        json!({"type": "response.output_item.done", "output_index": 0, "item": item}),
+        json!({"type": "response.completed", "response": {"id": id}}),
+    ]
+}

@@ -1,0 +1,85 @@
+//! A pane as the person in front of it has it.
+
+use fleet_tests::{PATIENCE, RealHerdr, Tmux, within};
+use serde_json::json;
+use std::path::PathBuf;
+
+pub(crate) const ESCAPE: &str = "\x1b";
+pub(crate) const SHIFT_TAB: &str = "\x1b[Z";
+/// Clears a composer's line.
+pub(crate) const CONTROL_U: &str = "\x15";
+
+#[derive(Clone, Copy)]
+pub(crate) enum Backend<'a> {
+    Tmux(&'a Tmux),
+    Herdr(&'a RealHerdr),
+}
+
+pub(crate) struct Window<'a> {
+    pub(crate) backend: Backend<'a>,
+    pub(crate) id: String,
+    pub(crate) folder: PathBuf,
+}
+
+impl Window<'_> {
+    pub(crate) fn screen(&self) -> String {
+        match self.backend {
+            Backend::Tmux(tmux) => tmux.run(&["capture-pane", "-p", "-t", &self.id]),
+            Backend::Herdr(herdr) => {
+                let read = herdr.ask(
+                    "pane.read",
+                    json!({"pane_id": self.id, "source": "visible"}),
+                );
+                read["read"]["text"].as_str().unwrap().into()
+            }
+        }
+    }
+
+    pub(crate) fn press(&self, keys: &str) -> &Self {
+        match self.backend {
+            Backend::Tmux(tmux) => drop(tmux.run(&["send-keys", "-t", &self.id, "-l", "--", keys])),
+            Backend::Herdr(herdr) => {
+                drop(herdr.ask("pane.send_text", json!({"pane_id": self.id, "text": keys})))
+            }
+        }
+        self
+    }
+
+    /// Leaves the words in its composer.
+    #[track_caller]
+    pub(crate) fn draft(&self, words: &str) -> &Self {
+        let before = self.screen();
+        self.press(&format!("\x1b[200~{words} \x1b[201~"));
+        self.until(words, |screen| {
+            screen != before && screen.lines().rev().take(40).any(|it| it.contains(words))
+        })
+    }
+
+    #[track_caller]
+    pub(crate) fn say(&self, words: &str) -> &Self {
+        self.draft(words).press("\r")
+    }
+
+    #[track_caller]
+    pub(crate) fn until(&self, what: &str, is_true: impl Fn(&str) -> bool) -> &Self {
+        let came_true = within(PATIENCE, || is_true(&self.screen()));
+        assert!(came_true, "never saw {what:?} on:\n{}", self.screen());
+        self
+    }
+
+    #[track_caller]
+    pub(crate) fn see(&self, words: &str) -> &Self {
+        self.until(words, |screen| screen.contains(words))
+    }
+
+    /// Presses the keys until the words have gone, as a dialog takes none in its first moment.
+    #[track_caller]
+    pub(crate) fn close(&self, words: &str, keys: &str) -> &Self {
+        self.until(&format!("the end of {words}"), |_| {
+            self.press(keys);
+            within(std::time::Duration::from_secs(2), || {
+                !self.screen().contains(words)
+            })
+        })
+    }
+}
