@@ -1,8 +1,10 @@
 //! A socket that answers as Herdr 0.8.2 does: one JSON line each way, and a stream for events.
 
 use crate::runtime;
+use sample::Pane;
 use serde_json::{Value, json};
 use std::{
+    collections::HashMap,
     path::Path,
     sync::{Arc, Mutex},
 };
@@ -20,6 +22,8 @@ struct State {
     requests: Vec<Value>,
     /// By method, a whole reply to give in place of the usual one.
     replies: Vec<(String, Value)>,
+    /// By pane id, the stand-in agent that runs there.
+    agents: HashMap<String, Arc<Pane>>,
 }
 
 pub struct MockHerdr {
@@ -82,6 +86,18 @@ impl MockHerdr {
         )
     }
 
+    /// Moves a stand-in agent from tmux into a new pane.
+    pub fn take_in(&self, agent: &Arc<Pane>, cwd: &Path) -> String {
+        agent.hide_from_tmux().unwrap();
+        let id = self.add_agent("agent", cwd, "idle");
+        self.state
+            .lock()
+            .unwrap()
+            .agents
+            .insert(id.clone(), agent.clone());
+        id
+    }
+
     pub fn set_status(&self, pane: &str, status: &str) {
         self.state
             .lock()
@@ -133,18 +149,16 @@ impl State {
         let pane = self
             .panes
             .iter()
-            .find(|pane| {
-                pane["pane_id"] == params["pane_id"] || pane["pane_id"] == params["target"]
-            })
+            .find(|pane| pane["pane_id"] == params["pane_id"])
             .cloned()
             .unwrap_or_default();
+        let agent = params["pane_id"]
+            .as_str()
+            .and_then(|id| self.agents.get(id));
+        if let Some(result) = agent.and_then(|agent| ask_agent(agent, method, params)) {
+            return json!({"id": request["id"], "result": result});
+        }
         let result = match method {
-            "agent.prompt" if pane["agent_status"] == "blocked" => {
-                return json!({
-                    "id": request["id"],
-                    "error": {"code": "agent_blocked", "message": "it is blocked"},
-                });
-            }
             "session.snapshot" => {
                 json!({
                     "snapshot": {"version": "0.8.2", "protocol": 20, "workspaces": self.workspaces, "tabs": [], "panes": self.panes},
@@ -163,6 +177,25 @@ impl State {
             _ => json!({"type": "ok"}),
         };
         json!({"id": request["id"], "result": result})
+    }
+}
+
+fn ask_agent(agent: &Pane, method: &str, params: &Value) -> Option<Value> {
+    match method {
+        "pane.read" => Some(json!({"read": {"text": agent.screen()}})),
+        "pane.process_info" => Some(json!({"process_info": {"shell_pid": agent.process()}})),
+        "pane.send_input" => {
+            let paste = format!("\x1b[200~{}\x1b[201~", params["text"].as_str()?);
+            agent
+                .press(if params["keys"][0] == "enter" {
+                    "\r"
+                } else {
+                    &paste
+                })
+                .unwrap();
+            Some(json!({"type": "ok"}))
+        }
+        _ => None,
     }
 }
 

@@ -1,7 +1,7 @@
 //! One scratch account with a captain's home, and the commands that are run in it.
 
 use crate::{Running, Watch, program};
-use sample::{Fleet, Home};
+use sample::{Fleet, Home, Pane};
 use serde_json::Value;
 use std::{
     ffi::OsString,
@@ -9,6 +9,7 @@ use std::{
     io::Write,
     path::{Path, PathBuf},
     process::{Command, Stdio},
+    sync::{Arc, Mutex},
 };
 
 pub struct World {
@@ -17,6 +18,8 @@ pub struct World {
     pub env: Vec<(&'static str, OsString)>,
     /// Where its programs are, if they are not those that were built with the tests.
     pub programs: Option<PathBuf>,
+    /// They close before the folder goes.
+    panes: Mutex<Vec<Arc<Pane>>>,
     dir: tempfile::TempDir,
 }
 
@@ -96,6 +99,7 @@ impl Default for World {
             fleet,
             env,
             programs: None,
+            panes: Mutex::default(),
             dir,
         }
     }
@@ -142,6 +146,21 @@ impl World {
             .install_agent(&format!("{id}-host"), &program("edge-agent"))
             .unwrap();
         home
+    }
+
+    /// Starts the stand-in agent as the home's first mate, for as long as this world lasts.
+    pub fn first_mate(&self, home: &Home) -> Arc<Pane> {
+        self.keep(self.fleet.start_first_mate(home, &program("deck")).unwrap())
+    }
+
+    pub fn worker(&self, home: &Home, id: &str) -> Arc<Pane> {
+        self.keep(self.fleet.start_worker(home, id, &program("deck")).unwrap())
+    }
+
+    fn keep(&self, pane: Pane) -> Arc<Pane> {
+        let pane = Arc::new(pane);
+        self.panes.lock().unwrap().push(pane.clone());
+        pane
     }
 
     /// The process that the stand-in ssh last started on the mate's host.

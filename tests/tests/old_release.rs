@@ -29,6 +29,7 @@ fn a_deck_and_an_agent_work_together_either_way() {
             old_programs().join("edge-agent")
         };
         world.fleet.install_agent("reef-host", &agent).unwrap();
+        let first_mate = world.first_mate(&mate);
         mate.call_made_ago(60, "ask", "Which?", "why", "1. This")
             .unwrap();
         mate.start("work", "Work", "needs-decision [key=k]: red?")
@@ -48,10 +49,7 @@ fn a_deck_and_an_agent_work_together_either_way() {
         }
         world.deck(&YES).ends(0, "answer reef/ask");
         assert_eq!(mate.read("state/intake.log"), ONCE);
-        assert_eq!(
-            world.captain.read("state/reef.typed").lines().count(),
-            if deck_is_old { 1 } else { 2 }
-        );
+        assert_eq!(first_mate.heard().len(), if deck_is_old { 1 } else { 2 });
     }
 }
 
@@ -79,6 +77,7 @@ fn an_answer_that_either_deck_holds_is_sent_once_between_them() {
     for holder_is_old in [true, false, true, false] {
         let mut world = world(holder_is_old);
         let mate = world.agent_mate("reef");
+        let first_mate = world.first_mate(&mate);
         mate.call("ask", "Which?", "why").unwrap();
         world.home("reef");
         world.fleet.set_reachable("reef-host", false).unwrap();
@@ -97,7 +96,7 @@ fn an_answer_that_either_deck_holds_is_sent_once_between_them() {
             world.deck(&["receipts"]).stdout.contains("was told")
         });
         assert_eq!(mate.read("state/intake.log"), ONCE);
-        assert_eq!(world.captain.read("state/reef.typed").lines().count(), 1);
+        assert_eq!(first_mate.heard().len(), 1);
     }
 }
 

@@ -464,22 +464,16 @@ fn the_other_intakes_verdicts_are_understood() {
     ] {
         let world = World::default();
         world.config("controls = true");
-        world.captain.call("pick-license", "Which?", "why").unwrap();
-        world
-            .captain
-            .start("work", "Work", "needs-decision [key=k]: red?")
-            .unwrap();
-        let script = if command[0] == "reply" {
-            "fm-send.sh"
-        } else {
-            "fm-captain-hold.sh"
+        // Only through fm-on.sh does a reply go by fm-send.sh.
+        let (home, script) = match command[0] {
+            "reply" => (world.remote_mate("reef"), "fm-send.sh"),
+            _ => (world.captain.clone(), "fm-captain-hold.sh"),
         };
-        replay_on(
-            &world.captain,
-            script,
-            "*",
-            &step(&format!("more-intakes/{name}")),
-        );
+        home.call("pick-license", "Which?", "why").unwrap();
+        home.start("work", "Work", "needs-decision [key=k]: red?")
+            .unwrap();
+        world.worker(&home, "work");
+        replay_on(&home, script, "*", &step(&format!("more-intakes/{name}")));
         assert_eq!(world.deck(&command).code, exit, "{name}");
     }
 }

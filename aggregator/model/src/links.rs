@@ -41,6 +41,10 @@ pub fn handed_in(note: &str) -> Option<&str> {
     let mut words = clause
         .split(|it: char| !it.is_alphabetic())
         .filter(|it| !it.is_empty());
+    // `see URL` is a hand-in only where the note has nothing before it.
+    if before.trim() == "see" {
+        return Some(link);
+    }
     let is_labelled = words.clone().next().is_some() || clause == before;
     (is_labelled && words.all(|word| LEADING_WORDS.contains(&word))).then_some(link)
 }

@@ -2,8 +2,9 @@
 
 use crate::{every_route, prepend, receipt};
 use fleet_tests::*;
-use sample::Home;
+use sample::{Home, Pane};
 use serde_json::Value;
+use std::sync::Arc;
 
 const HOLD: &str = "fm-captain-hold.sh";
 const YES: [&str; 5] = ["answer", "reef/ask", "--text", "yes", "--done"];
@@ -15,12 +16,10 @@ fn reef() -> (World, Home) {
     (world, mate)
 }
 
-fn wakes(world: &World, mate: &str) -> usize {
-    world
-        .captain
-        .read(&format!("state/{mate}.typed"))
-        .lines()
-        .count()
+fn reef_with_first_mate() -> (World, Home, Arc<Pane>) {
+    let (world, mate) = reef();
+    let first_mate = world.first_mate(&mate);
+    (world, mate, first_mate)
 }
 
 /// Makes the intake wait, before or after its work, until the file `go` exists.
@@ -55,6 +54,7 @@ fn an_answer_reaches_only_its_own_home_and_wakes_it_once() {
         6
     );
     for (label, home) in &homes {
+        let first_mate = world.first_mate(home);
         let text = format!("it's $(for) {label} second\trow");
         world
             .deck(&[
@@ -83,7 +83,7 @@ fn an_answer_reaches_only_its_own_home_and_wakes_it_once() {
             (
                 ids(&after, "landed"),
                 ids(&after, "charted"),
-                wakes(&world, label)
+                first_mate.heard().len()
             ),
             (vec!["ask".into()], vec!["gated".into()], 2)
         );
@@ -93,7 +93,7 @@ fn an_answer_reaches_only_its_own_home_and_wakes_it_once() {
 
 #[test]
 fn what_would_go_wrong_is_refused_before_the_intake() {
-    let (mut world, mate) = reef();
+    let (mut world, mate, first_mate) = reef_with_first_mate();
     let answer =
         |world: &World, text: &str| world.deck(&["answer", "reef/ask", "--text", text, "--done"]);
     answer(&world, &"东".repeat(2731)).ends(1, "8193 bytes");
@@ -131,7 +131,7 @@ fn what_would_go_wrong_is_refused_before_the_intake() {
         .deck(&["message", "--home", "reef", "hello"])
         .ends(1, "read_only");
     assert_eq!(
-        (mate.read("state/intake.log"), wakes(&world, "reef")),
+        (mate.read("state/intake.log"), first_mate.heard().len()),
         (String::new(), 0)
     );
 }
@@ -180,16 +180,11 @@ fn reconcile_is_sent_only_where_the_intake_knows_it() {
 #[test]
 fn a_wake_can_be_turned_off_left_to_the_intake_or_fail() {
     let (mut world, mate) = reef();
-    prepend(
-        &world.captain,
-        "fm-send.sh",
-        "echo no such pane >&2; exit 1",
-    );
     world.deck(&YES).ends(
         0,
-        "the task is completed; the first mate was not told: no such pane",
+        "the task is completed; the first mate was not told: no first mate is running",
     );
-    world.captain.install_scripts().unwrap();
+    let first_mate = world.first_mate(&mate);
     mate.call("ask", "Which?", "why").unwrap();
     prepend(&mate, HOLD, "wake_answer_owner() { :; }");
     world.deck(&YES).ends(0, "the first mate was told");
@@ -197,12 +192,12 @@ fn a_wake_can_be_turned_off_left_to_the_intake_or_fail() {
     mate.call("ask", "Which?", "why").unwrap();
     world.env.push(("FM_FLOW_WAKE", "0".into()));
     world.deck(&YES).ends(0, "the task is completed (");
-    assert_eq!(wakes(&world, "reef"), 0);
+    assert_eq!(first_mate.heard().len(), 0);
 }
 
 #[test]
 fn a_held_answer_is_delivered_once_and_only_if_unchanged_and_not_cancelled() {
-    let (world, mate) = reef();
+    let (world, mate, first_mate) = reef_with_first_mate();
     ["changed", "gated", "cancelled", "lapsed"]
         .iter()
         .for_each(|key| mate.call(key, "Which?", "why").unwrap());
@@ -249,7 +244,7 @@ fn a_held_answer_is_delivered_once_and_only_if_unchanged_and_not_cancelled() {
         outcomes.map(|words| receipts.matches(words).count()) == [1; 4]
     });
     assert_eq!(
-        (mate.read("state/intake.log"), wakes(&world, "reef")),
+        (mate.read("state/intake.log"), first_mate.heard().len()),
         ("ask\tyes\tdone\n".into(), 1)
     );
 }
@@ -257,7 +252,7 @@ fn a_held_answer_is_delivered_once_and_only_if_unchanged_and_not_cancelled() {
 #[test]
 fn a_send_that_is_cut_short_is_settled_by_the_next_deck() {
     for (after, kill_the_deck) in [(false, false), (true, false), (false, true), (true, true)] {
-        let (world, mate) = reef();
+        let (world, mate, first_mate) = reef_with_first_mate();
         pause_intake(&mate, after);
         let mut sender = world.start("deck", &YES);
         eventually("the intake has paused", || mate.dir.join("paused").exists());
@@ -278,7 +273,7 @@ fn a_send_that_is_cut_short_is_settled_by_the_next_deck() {
             receipt(&world)["state"] == "owner notified"
         });
         assert_eq!(
-            (mate.read("state/intake.log"), wakes(&world, "reef")),
+            (mate.read("state/intake.log"), first_mate.heard().len()),
             ("ask\tyes\tdone\n".into(), 1)
         );
     }
@@ -288,6 +283,7 @@ fn a_send_that_is_cut_short_is_settled_by_the_next_deck() {
 fn an_answer_that_never_reached_the_intake_is_replayed() {
     let world = World::default();
     let mate = world.remote_mate("reef");
+    world.first_mate(&mate);
     mate.call("ask", "Which?", "why").unwrap();
     prepend(
         &mate,
@@ -304,7 +300,7 @@ fn an_answer_that_never_reached_the_intake_is_replayed() {
 
 #[test]
 fn of_two_decks_answering_at_once_one_is_refused() {
-    let (world, mate) = reef();
+    let (world, mate, first_mate) = reef_with_first_mate();
     pause_intake(&mate, false);
     let mut decks = ["yes", "no"]
         .map(|text| world.start("deck", &["answer", "reef/ask", "--text", text, "--done"]));
@@ -318,7 +314,7 @@ fn of_two_decks_answering_at_once_one_is_refused() {
         (
             codes,
             mate.read("state/intake.log").lines().count(),
-            wakes(&world, "reef")
+            first_mate.heard().len()
         ),
         ([Some(0), Some(1)], 1, 1)
     );
@@ -326,7 +322,8 @@ fn of_two_decks_answering_at_once_one_is_refused() {
 
 #[test]
 fn a_message_is_never_sent_twice() {
-    let (world, _mate) = reef();
+    let world = World::default();
+    world.first_mate(&world.remote_mate("reef"));
     prepend(
         &world.captain,
         "fm-send.sh",
@@ -345,7 +342,7 @@ fn a_message_is_never_sent_twice() {
             .to_string()
             .contains("not sent again")
     });
-    assert_eq!(world.captain.read("typed"), " --key Enter\n");
+    assert_eq!(world.captain.read("typed"), "Captain: --key Enter \n");
 }
 
 #[test]

@@ -20,9 +20,11 @@ fn the_controls_are_off_until_allowed_and_then_work_on_every_route() {
         );
         world.deck(&["interrupt", &name]).ends(1, "controls = true");
         world.config("controls = true");
+        let worker = world.worker(&home, "work");
         world
             .deck(&["steer", &name, "try", "again; $HOME"])
-            .ends(0, "sent to work");
+            .ends(0, "done: sent");
+        eventually("it is heard", || worker.heard() == ["try again; $HOME"]);
         world
             .deck(&["interrupt", &name])
             .ends(0, "interrupt-delivered work");
@@ -34,8 +36,8 @@ fn the_controls_are_off_until_allowed_and_then_work_on_every_route() {
             "exit-delivered work"
         );
         assert_eq!(
-            home.read("state/work.typed"),
-            "> try again; $HOME\n[interrupt]\n[relaunch --model sonnet --note afresh]\n[exit]\n"
+            home.read("state/work.controlled"),
+            "[interrupt]\n[relaunch --model sonnet --note afresh]\n[exit]\n"
         );
         prepend(
             &home,
@@ -79,7 +81,11 @@ fn on_a_terminal_a_control_asks_first() {
             .exit_code()
     };
     assert_eq!(
-        (reply("\r"), reply("y\r"), mate.read("state/work.typed")),
+        (
+            reply("\r"),
+            reply("y\r"),
+            mate.read("state/work.controlled")
+        ),
         (1, 0, "[interrupt]\n".into())
     );
 }

@@ -22,6 +22,7 @@ fn a_note_is_queued_acknowledged_and_replied_to_on_every_route() {
         .chain(every_route(&world));
     for (label, home) in homes {
         home.make_late().unwrap();
+        let first_mate = world.first_mate(&home);
         home.call("ask", "Which?", "why").unwrap();
         answer(&world, label).ends(0, "in the first mate's inbox, not yet acknowledged");
         let [note] = &home.notes()[..] else {
@@ -39,7 +40,7 @@ fn a_note_is_queued_acknowledged_and_replied_to_on_every_route() {
         world
             .deck(&["thread", "--home", label])
             .ends(0, "first mate: Aye, \"captain\".");
-        assert_eq!(world.captain.read(&format!("state/{label}.typed")), "");
+        assert_eq!(first_mate.heard(), [""; 0]);
     }
 }
 
@@ -47,11 +48,17 @@ fn a_note_is_queued_acknowledged_and_replied_to_on_every_route() {
 fn the_captains_own_first_mate_is_told_in_herdr() {
     let world = World::default();
     let herdr = MockHerdr::start(&world.fleet.account());
-    let pane = herdr.add_agent("captain", &world.captain.dir, "idle");
+    let first_mate = world.first_mate(&world.captain);
+    herdr.take_in(&first_mate, &world.captain.dir);
     world.captain.call("ask", "Which?", "why").unwrap();
     answer(&world, "captain").ends(0, "the first mate was told");
-    let prompts = herdr.asked("agent.prompt");
-    assert_eq!((prompts.len(), &prompts[0]["target"]), (1, &json!(pane)));
+    assert_eq!(
+        (
+            first_mate.heard().len(),
+            herdr.asked("pane.send_input").len()
+        ),
+        (1, 2)
+    );
 }
 
 #[test]
@@ -60,7 +67,7 @@ fn an_untold_decision_is_a_need_until_it_is_told_again() {
     world.captain.call("ask", "Which?", "why").unwrap();
     answer(&world, "captain")
         .ends(0, "the first mate was not told")
-        .ends(0, "first_mate_pane");
+        .ends(0, "start it there");
     let need = world.deck(&["needs", "--json"]).json()["needs"][0].take();
     assert_eq!(
         (&need["kind"], &need["turn"]),
@@ -73,11 +80,11 @@ fn an_untold_decision_is_a_need_until_it_is_told_again() {
     ];
     world.deck(&again).ends(1, "was not told");
 
-    world.config("[[home]]\nlabel = 'captain'\nfirst_mate_pane = 'main:0'");
+    let first_mate = world.first_mate(&world.captain);
     world.deck(&again).ends(0, "the first mate was told");
     world.deck(&again).ends(1, "has been told");
     world.deck(&["needs"]).ends(0, "Nothing needs you");
-    assert_eq!(world.captain.read("state/main:0.typed").lines().count(), 1);
+    assert_eq!(first_mate.heard().len(), 1);
 }
 
 #[test]
@@ -101,6 +108,7 @@ fn a_note_that_nobody_acknowledges_becomes_a_need_and_is_kept_once() {
     let world = World::default();
     world.config("first_mate_secs = 0\n[[home]]\nlabel = 'captain'\nfirst_mate_pane = 'main:0'");
     world.captain.make_late().unwrap();
+    let first_mate = world.first_mate(&world.captain);
     world.captain.call("ask", "Which?", "why").unwrap();
     answer(&world, "captain").ends(0, "inbox");
     eventually("it is listed", || {
@@ -113,7 +121,7 @@ fn a_note_that_nobody_acknowledges_becomes_a_need_and_is_kept_once() {
     world
         .deck(&["receipts", "--tell-again", id.as_str().unwrap()])
         .ends(0, "reminded in its pane");
-    let typed = world.captain.read("state/main:0.typed");
+    let typed = first_mate.heard().concat();
     assert!(
         typed.contains("waits in your inbox") && !typed.contains("ask"),
         "{typed}"
@@ -146,34 +154,32 @@ fn an_acknowledgement_is_found_among_more_notes_than_an_inbox_lists() {
 #[test]
 fn two_texts_are_never_typed_into_one_pane_at_once() {
     let world = World::default();
-    world.config("[[home]]\nlabel = 'captain'\nfirst_mate_pane = 'main:0'");
-    let slowly = r#"printf %s "$2" >>"$FM_HOME/pane"; sleep 1; echo >>"$FM_HOME/pane""#;
-    prepend(&world.captain, "fm-send.sh", slowly);
-    let mut senders = [(); 3].map(|()| world.start("deck", &["message", "hello"]));
+    let first_mate = world.first_mate(&world.captain);
+    let mut senders = [(); 3].map(|()| world.start("deck", &["message", "Hello there"]));
     assert_eq!(senders.each_mut().map(Running::exit_code), [Some(0); 3]);
-    assert_eq!(world.captain.read("pane"), "hello\n".repeat(3));
+    assert_eq!(first_mate.heard(), ["Hello there"; 3]);
 }
 
 #[test]
 fn an_inbox_that_would_store_our_flags_as_text_is_not_used() {
     let world = World::default();
     let mate = world.agent_mate("reef");
+    let first_mate = world.first_mate(&mate);
     let older = "#!/bin/sh\necho \"$*\" >>\"$FM_HOME/notes\"\n";
     sample::write_program(&mate.dir.join("bin/fm-inbox.sh"), older).unwrap();
     world
         .deck(&["message", "--home", "reef", "hello"])
         .ends(0, "the first mate was told");
     assert!(!mate.read("notes").contains("hello"));
-    assert_eq!(world.captain.read("state/reef.typed"), "> hello\n");
+    assert_eq!(first_mate.heard(), ["Captain: hello"]);
 }
 
 #[test]
 fn a_limited_token_learns_nothing_of_the_parent_through_which_it_speaks() {
     let (office, laptop) = (World::default(), World::default());
-    office
-        .agent_mate("reef")
-        .call("ask", "Which?", "why")
-        .unwrap();
+    let mate = office.remote_mate("reef");
+    mate.call("ask", "Which?", "why").unwrap();
+    office.first_mate(&mate);
     prepend(
         &office.captain,
         "fm-send.sh",

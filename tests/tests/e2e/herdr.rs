@@ -69,27 +69,18 @@ fn a_message_reaches_the_supervisor_of_the_tab_and_survives_a_refusal() {
     let mate = world.agent_mate("reef");
     mate.call("ask", "Which?", "why").unwrap();
     let far = MockHerdr::start(&world.fleet.host("reef-host"));
-    let pane = far.add_agent("reef", &mate.dir, "blocked");
-    world
-        .deck(&["message", "--home", "reef", &"x".repeat(2001)])
-        .ends(1, "over 2000");
-    world
-        .deck(&["message", "hello"])
-        .ends(1, "is in no Herdr or tmux pane");
     let mut terminal = Terminal::open(&world, &["--home", "reef"], 100, 24);
     terminal
         .see("● reef (1)")
         .press("a")
         .see("To the first mate of reef")
         .press("why\x1b[200~\r\nnow?\x1b[201~\r")
-        .see("agent_blocked")
-        .see("why now?");
-    far.set_status(&pane, "idle");
+        .see("no first mate is running")
+        .see("now?");
+    let first_mate = world.first_mate(&mate);
+    far.take_in(&first_mate, &mate.dir);
     terminal.press("\r").see("the first mate was told");
-    assert_eq!(
-        far.asked("agent.prompt").last().unwrap(),
-        &json!({"target": pane, "text": "About ask: why now?"})
-    );
+    assert_eq!(first_mate.heard(), ["About ask: why\nnow?"]);
     assert_eq!(mate.read("state/intake.log"), "");
 }
 

@@ -17,6 +17,7 @@ mod morning;
 mod needs;
 mod once;
 mod promises;
+mod right_target;
 mod screen;
 mod setup;
 mod sharing;
@@ -25,6 +26,7 @@ mod ssh_people;
 mod stalls;
 mod team;
 mod team_routes;
+mod typing;
 mod web;
 
 use fleet_tests::World;

@@ -205,14 +205,19 @@ fn a_direct_reply_needs_the_controls_and_never_completes_a_call() {
     let reply = |flags: &[&str]| {
         world.deck(&[&["reply", "work", "--text", "yes", "--direct"], flags].concat())
     };
+    let worker = world.worker(home, "work");
     reply(&[]).ends(2, "unit (metres?)");
     reply(&["--key", "unit"]).ends(1, "controls are off");
     world.config("controls = true");
     reply(&["--key", "ask"]).ends(1, "also names a call");
     reply(&["--key", "unit"]).ends(0, "its key is closed");
+    assert!(
+        home.read("state/work.status")
+            .ends_with("\nresolved [key=unit]: answered: yes\n")
+    );
     assert_eq!(
-        (home.read("state/work.typed"), home.notes().len()),
-        ("> yes\n".into(), 1)
+        (worker.heard(), home.notes().len()),
+        (vec!["Captain: yes".into()], 1)
     );
 }
 

@@ -17,6 +17,7 @@ fn gated(world: &World, has_agent: bool) -> Home {
         world.remote_mate("reef")
     };
     mate.call("gate", "Ship?", "to staging?").unwrap();
+    world.first_mate(&mate);
     mate
 }
 
@@ -152,15 +153,16 @@ fn an_answer_to_a_frozen_server_is_stored_and_then_settled() {
 fn text_that_was_typed_and_not_confirmed_has_an_unknown_outcome() {
     let world = World::default();
     world.config("controls = true");
-    gated(&world, true);
-    world.captain.start("work", "Work", "working: on").unwrap();
+    let mate = gated(&world, false);
+    mate.start("work", "Work", "working: on").unwrap();
+    world.worker(&mate, "work");
     prepend(
-        &world.captain,
+        &mate,
         "fm-send.sh",
-        "echo 'error: verdict=unknown' >&2; exit 1",
+        "echo 'error: (delivery unconfirmed; verdict=unknown)' >&2; exit 1",
     );
     world
-        .deck(&["steer", "captain/work", "hello"])
+        .deck(&["steer", "reef/work", "hello"])
         .ends(4, "outcome unknown");
     release(&world, "yes", &[]).ends(0, "the first mate may not have been told");
 }

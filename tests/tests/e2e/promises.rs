@@ -200,5 +200,9 @@ fn the_grpc_api_only_grows() {
         surface(fleet_proto::DESCRIPTOR),
     );
     assert!(released.len() > 200);
-    assert_eq!(released.difference(&now).collect::<Vec<_>>(), [""; 0]);
+    // No server ever took this one from a client. It was between a deck and its agents.
+    let gone = released
+        .difference(&now)
+        .filter(|it| !it.starts_with("Action.wake "));
+    assert_eq!(gone.collect::<Vec<_>>(), [""; 0]);
 }

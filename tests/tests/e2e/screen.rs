@@ -30,6 +30,7 @@ fn only_a_deliberate_choice_answers_and_a_draft_survives_a_restart() {
     let mate = world.agent_mate("reef");
     mate.call("ask", "Which?", "why").unwrap();
     mate.card("ask", CARD).unwrap();
+    world.first_mate(&mate);
     let mut terminal = Terminal::open(&world, &[], 80, 24);
     terminal
         .see("⚑ 1 needs you: 1 call")
@@ -247,5 +248,5 @@ fn a_remote_task_is_read_watched_and_interrupted() {
         .see("reef/work on reef-host?")
         .press("\ry")
         .see("interrupt-delivered");
-    assert_eq!(mate.read("state/work.typed"), "[interrupt]\n");
+    assert_eq!(mate.read("state/work.controlled"), "[interrupt]\n");
 }

@@ -98,6 +98,7 @@ impl Team {
 #[test]
 fn no_role_is_sent_anything_of_an_unnamed_mate_or_of_another_agent() {
     let team = Team::start(&[]);
+    let first_mate = team.laptop.first_mate(&team.mate);
     for role in ["viewer", "captain", "host"] {
         let sent = runtime().block_on(team.over_grpc(&team.office.invite(role, role, &[])));
         assert_eq!(sent.contains("shared work"), role != "host");
@@ -129,7 +130,7 @@ fn no_role_is_sent_anything_of_an_unnamed_mate_or_of_another_agent() {
         let stage = runtime().block_on(submit).map(|it| it.into_inner().stage());
         assert!(!stage.is_ok_and(Stage::is_done));
     }
-    assert_eq!(team.laptop.captain.read("state/secret-mate.typed"), "");
+    assert_eq!(first_mate.heard(), [""; 0]);
     assert_eq!(team.mate.read("state/intake.log"), "");
 }
 

@@ -27,6 +27,7 @@ fn a_teammate_gets_the_same_board_and_a_captains_answer_is_audited() {
     let office = World::default();
     let mate = office.agent_mate("reef");
     mate.call("ask", "Which?", "why").unwrap();
+    office.first_mate(&mate);
     let mut server = Server::start(&office);
     let (viewer, captain) = (
         teammate(&office, &server, "watcher", "viewer", &[]),

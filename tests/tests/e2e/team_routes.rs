@@ -53,6 +53,7 @@ fn office() -> (World, Server, [String; 2]) {
 #[test]
 fn every_route_checks_the_role() {
     let (office, server, [captain, _]) = office();
+    let worker = office.worker(&office.captain, "work");
     let [viewer, decider, host, revoked] = [
         ("v", "viewer"),
         ("c", "captain"),
@@ -87,12 +88,12 @@ fn every_route_checks_the_role() {
         FailedPrecondition,
         "a path names no home"
     );
-    assert_eq!(office.captain.read("state/work.typed"), "");
+    assert_eq!(worker.heard(), [""; 0]);
     assert_eq!(
         walk(&decider, &captain),
         [Ok, Ok, Ok, Ok, FailedPrecondition]
     );
-    assert_eq!(office.captain.read("state/work.typed"), "> hello\n");
+    assert_eq!(worker.heard(), ["Captain: hello"]);
     assert_eq!(
         walk("", &captain)[0],
         ResourceExhausted,
@@ -205,6 +206,7 @@ fn a_limited_token_learns_nothing_of_the_other_homes() {
 #[test]
 fn one_order_acts_once_and_requests_are_bounded() {
     let (office, server, [captain, _]) = office();
+    let worker = office.worker(&office.captain, "work");
     let invitation = office.invite("c", "captain", &[]);
     runtime().block_on(async {
         let mut client = server.client(&invitation).await;
@@ -256,7 +258,7 @@ fn one_order_acts_once_and_requests_are_bounded() {
             tonic_health::pb::health_check_response::ServingStatus::Serving
         );
     });
-    assert_eq!(office.captain.read("state/work.typed"), "> once\n");
+    assert_eq!(worker.heard(), ["Captain: once"]);
 }
 
 #[test]

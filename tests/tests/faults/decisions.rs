@@ -13,19 +13,15 @@ fn times_taken(home: &Home, key: &str) -> usize {
         .count()
 }
 
-/// In the home's inbox, or typed to one of its mates.
-fn times_told(home: &Home, words: &str) -> usize {
-    let folders = ["state", "state/inbox", "state/inbox/handled"];
+fn times_noted(home: &Home, words: &str) -> usize {
+    let folders = ["state/inbox", "state/inbox/handled"];
     let entries = folders
         .iter()
         .flat_map(|it| fs::read_dir(home.dir.join(it)))
         .flatten()
         .flatten();
     let files = entries.map(|entry| entry.path());
-    let told = files.filter(|file| {
-        file.extension()
-            .is_some_and(|it| it == "note" || it == "typed")
-    });
+    let told = files.filter(|file| file.extension().is_some_and(|it| it == "note"));
     told.map(|file| {
         fs::read_to_string(file)
             .unwrap_or_default()
@@ -79,7 +75,13 @@ impl Rig {
             receipts.iter().all(is_settled) && taken() == expected
         });
         let (times, words) = (taken(), format!("answered {key} "));
-        let told: usize = self.homes.iter().map(|home| times_told(home, &words)).sum();
+        let noted: usize = self
+            .homes
+            .iter()
+            .map(|home| times_noted(home, &words))
+            .sum();
+        let heard = self.first_mates.iter().flat_map(|it| it.heard());
+        let told = noted + heard.filter(|text| text.contains(&words)).count();
         assert!(
             settled
                 && times[home] <= 1

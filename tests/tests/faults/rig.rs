@@ -2,7 +2,8 @@
 
 use crate::{disk::Disk, faults::Fault};
 use fleet_tests::*;
-use sample::Home;
+use sample::{Home, Pane};
+use std::sync::Arc;
 use std::{
     collections::HashMap,
     time::{Duration, Instant},
@@ -32,6 +33,7 @@ pub(crate) struct Rig {
     pub(crate) hosts: [SshHost; 2],
     /// In the order of [`LABELS`].
     pub(crate) homes: [Home; 4],
+    pub(crate) first_mates: Vec<Arc<Pane>>,
     pub(crate) invitations: [String; 3],
     /// By deck and label, since when a home has been shown as current and not been so.
     pub(crate) false_since: HashMap<(usize, &'static str), Instant>,
@@ -64,6 +66,10 @@ impl Rig {
             world.remote_mate("lagoon"),
             laptop.captain.clone(),
         ];
+        let accounts = [&world, &world, &world, &laptop].into_iter().zip(&homes);
+        let first_mates = accounts
+            .map(|(world, home)| world.first_mate(home))
+            .collect();
         for home in &homes {
             if setup.is_late {
                 home.make_late().unwrap();
@@ -96,6 +102,7 @@ impl Rig {
             server,
             hosts,
             homes,
+            first_mates,
             invitations,
             false_since: HashMap::new(),
             longest_falsehoods: Default::default(),

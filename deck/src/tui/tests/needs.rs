@@ -141,7 +141,7 @@ fn an_answer_wraps_at_words_and_says_at_once_that_it_is_too_long() {
     ));
     assert!(screen(&mut app, "", 45, 30).contains("│           everybody lives there"));
     app.handle(Event::Paste("x ".repeat(4100)));
-    assert!(screen(&mut app, "", 80, 24).contains("bytes and Firstmate keeps 8192"));
+    assert!(screen(&mut app, "", 80, 24).contains("bytes and at most 8192"));
 }
 
 #[test]
