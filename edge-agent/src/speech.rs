@@ -65,13 +65,21 @@ fn nothing_typed(why: &str) -> Outcome {
 /// Firstmate stops an agent by typing its command for that, which a dialog would take for keys and
 /// a draft for more of itself.
 pub(crate) async fn check_takes_exit_command(home: &Home, task: &str) -> Result<(), Outcome> {
-    let Ok(Presence { who, state }) = agents::presence(home, Target::Task(task)).await else {
+    let Presence {
+        who,
+        state,
+        is_in_sight,
+    } = match agents::presence(home, Target::Task(task)).await {
+        Ok(presence) => presence,
         // Firstmate has its own verdict on an agent that is not there.
-        return Ok(());
+        Err(missing) if missing.stop.is_some() => return Ok(()),
+        Err(missing) => return Err(nothing_typed(&missing.to_string())),
     };
     let remedy = match state {
         State::Asking(_) => "answer that, or interrupt it first",
         State::Drafting => state.remedy(),
+        // On a screen alone, this is also how an agent looks that has exited and needs a relaunch.
+        State::Unknown(_) if is_in_sight => state.remedy(),
         _ => return Ok(()),
     };
     Err(nothing_typed(&format!("{who} {state}; {remedy}")))
@@ -84,16 +92,16 @@ pub(crate) async fn check_first_mate(home: &Home, pane: &str) -> Check {
         None => agents::presence(home, Target::FirstMate(pane)).await,
     };
     match found {
-        Ok(Presence { who, state }) if state.remedy().is_empty() => {
+        Ok(Presence { who, state, .. }) if state.remedy().is_empty() => {
             Check::pass(FIRST_MATE, format!("{who} {state}, and can be reached"))
         }
-        Ok(Presence { who, state }) => Check::warn(
+        Ok(Presence { who, state, .. }) => Check::warn(
             FIRST_MATE,
             format!("{who} {state}, so words for it wait"),
             state.remedy(),
         ),
         // Through fm-on.sh, a first mate that is not running cannot be told from any other trouble.
-        Err(missing) if missing.is_off_duty || home.dir().is_none() => {
+        Err(missing) if missing.stop.is_some() || home.dir().is_none() => {
             Check::warn(FIRST_MATE, missing.cause, missing.fix)
         }
         Err(missing) => Check::fail(FIRST_MATE, missing.cause, missing.fix),

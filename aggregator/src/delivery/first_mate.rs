@@ -89,10 +89,12 @@ impl Dispatcher {
         words: Words,
         only_checks: bool,
     ) -> (Outcome, bool) {
-        // A host types once for each id, and the captain may ask for a second reminder.
         let (id, text) = match words {
             Words::Whole => (receipt.id().to_owned(), words::for_first_mate(receipt)),
-            Words::Reminder => (fleet_proto::random_hex(8), words::INBOX_REMINDER.into()),
+            Words::Reminder => (
+                format!("{}-{}", receipt.id(), receipt.tries),
+                words::INBOX_REMINDER.into(),
+            ),
         };
         let tell = Tell {
             text,
@@ -111,7 +113,7 @@ impl Dispatcher {
                 return (outcome, way.through_parent);
             }
             // A home that is in sight knows best why its first mate cannot be found.
-            if !way.through_parent || is_out_of_sight {
+            if !way.through_parent || is_out_of_sight || receipt.typing() == Typing::Unread {
                 result = (outcome, way.through_parent);
             }
         }

@@ -3,7 +3,10 @@
 use crate::{exit::Exit, session::Session};
 use aggregator::{Board, Card, Duty, HomeView, Settings};
 use anyhow::{Result, anyhow};
-use fleet_model::{needs::Need, words};
+use fleet_model::{
+    needs::{Kind, Need},
+    words,
+};
 use std::sync::Arc;
 
 fn same(one: &str, other: &str) -> bool {
@@ -136,9 +139,17 @@ impl<'a> Name<'a> {
         let mut needs = board.needs(fleet_proto::now()).waiting;
         needs.retain(|need| {
             let is_in_home = self.home.is_none() || need.label() == homes[0].state.label;
-            is_in_home && same(need.id(), self.id) && is_wanted(need)
+            is_in_home && same(need.id(), self.id)
         });
+        let is_at_a_prompt = needs.iter().any(|need| need.kind == Kind::Prompt);
+        needs.retain(is_wanted);
         let Some(first) = needs.first() else {
+            // A prompt hides whatever else its task asks.
+            anyhow::ensure!(
+                !is_at_a_prompt,
+                "the agent of {:?} waits at a prompt; answer that in its pane first",
+                self.id
+            );
             let doubts = doubts(&homes);
             return Err(anyhow!(
                 "{:?} has no {noun}{doubts}; `deck needs` lists what waits",

@@ -1,11 +1,11 @@
 //! What this account has typed on this host, so that a second try finds the first.
 //!
-//! Each attempt is a small file in the runtime folder. It holds none of the text.
+//! Each attempt is a small file in the runtime folder, saved just before the paste. It holds none of the text.
 
 use crate::{
     Harness, Record,
     transcript::{self, files_in},
-    wording::skeleton,
+    wording::{for_composer, skeleton},
 };
 use fleet_os::files;
 use serde_json::{Value, json};
@@ -88,17 +88,24 @@ impl Attempt {
         fs::rename(draft, &self.file)
     }
 
+    /// For a text that was taken back.
+    pub(crate) fn forget(&self) {
+        let _ = fs::remove_file(&self.file);
+    }
+
     /// Whether a transcript has gained these words since. `current` are those that the agent has
     /// now, which may be new.
     pub(crate) fn is_heard(&self, words: &str, current: &[PathBuf]) -> bool {
         let is_new = |file: &&PathBuf| self.lengths.iter().all(|(known, _)| known != *file);
         let new = current.iter().filter(is_new).map(|file| (file, 0));
         let known = self.lengths.iter().map(|(file, length)| (file, *length));
-        let words = skeleton(words);
+        // With whatever was put before them, or `ok` would be found in anyone's `look`.
+        let forms = [false, true].map(|is_away| skeleton(&for_composer(words, is_away)));
+        let is_ours = |text: &str| forms.iter().any(|form| skeleton(text).contains(form));
         known.chain(new).any(|(file, from)| {
             self.harness.entries(file, from).any(|entry| {
                 let is_since = from > 0 || entry.at >= self.began_at;
-                is_since && matches!(entry.record, Record::Heard(text) if skeleton(&text).contains(&words))
+                is_since && matches!(entry.record, Record::Heard(text) if is_ours(&text))
             })
         })
     }

@@ -2,7 +2,7 @@
 //! out: an agent's process has the pane's terminal, and works in the target's folder.
 
 use crate::{
-    Agent, Harness,
+    Agent, Harness, Stop,
     panes::{Pane, tmux},
     processes::{self, Process, Variables},
 };
@@ -25,8 +25,8 @@ pub enum Target<'a> {
 pub struct Missing {
     pub cause: String,
     pub fix: String,
-    /// It is simply not running, which is nobody's mistake.
-    pub is_off_duty: bool,
+    /// Set if it is simply not there, as opposed to there and out of reach.
+    pub stop: Option<Stop>,
 }
 
 impl Missing {
@@ -34,19 +34,28 @@ impl Missing {
         Self {
             cause: cause.to_string(),
             fix: fix.to_string(),
-            is_off_duty: false,
+            stop: None,
         }
     }
 
-    pub(crate) fn exited(task: &str) -> Self {
-        Self::new(format!("the agent of {task} has exited"), "relaunch it")
+    pub(crate) fn stopped(stop: Stop, cause: impl ToString, fix: impl ToString) -> Self {
+        Self {
+            stop: Some(stop),
+            ..Self::new(cause, fix)
+        }
+    }
+
+    fn exited(task: &str) -> Self {
+        Self::stopped(
+            Stop::Exited,
+            format!("the agent of {task} has exited"),
+            "relaunch it",
+        )
     }
 
     pub(crate) fn gone(task: &str) -> Self {
-        Self::new(
-            format!("the window of {task} is gone"),
-            "ask its first mate to start it again",
-        )
+        let cause = format!("the window of {task} is gone");
+        Self::stopped(Stop::Gone, cause, "ask its first mate to start it again")
     }
 }
 
@@ -209,16 +218,17 @@ pub(crate) async fn first_mate(
             ));
         }
         prefer(&mut found, &is_holder);
-        prefer(&mut found, &|it| it.harness == harness);
+        if harness == Harness::Codex && !holder.is_in_foreground {
+            prefer(&mut found, &|it| it.harness == Harness::Codex);
+        }
     }
     if found.is_empty() {
-        return Err(Missing {
-            is_off_duty: true,
-            ..Missing::new(
-                format!("no first mate is running in {}", dir.display()),
-                "start it there, in tmux or Herdr",
-            )
-        });
+        let cause = format!("no first mate is running in {}", dir.display());
+        return Err(Missing::stopped(
+            Stop::Exited,
+            cause,
+            "start it there, in tmux or Herdr",
+        ));
     }
     let ambiguity = Missing::new(
         format!(
@@ -232,9 +242,7 @@ pub(crate) async fn first_mate(
 
 fn is_at(candidate: &Candidate, place: &Place) -> bool {
     match (&candidate.pane, place) {
-        (Some(Pane::Tmux(pane)), Place::Tmux { session, window }) => {
-            (&pane.session, &pane.window) == (session, window)
-        }
+        (Some(Pane::Tmux(pane)), Place::Tmux { session, window }) => pane.is_in(session, window),
         (Some(Pane::Herdr(pane)), Place::Herdr { session, id }) => {
             (&pane.session.name, &pane.id) == (session, id)
         }
@@ -251,12 +259,22 @@ fn has_moved(candidate: &Candidate, task: &Endpoint) -> bool {
         (Some(Pane::Herdr(pane)), Place::Herdr { session, .. }) => pane.session.name == *session,
         _ => false,
     };
-    // Firstmate gives each agent that it starts a scratch folder, which one that the captain has
-    // opened in the same worktree lacks.
-    let scratch = candidate.variables.get("GOTMPDIR").unwrap_or_default();
     is_nearby
-        && Path::new(scratch).starts_with(&task.scratch)
+        && has_scratch_of(candidate, task)
         && candidate.harness == Harness::named(&task.harness)
+}
+
+/// Firstmate gives each agent that it starts a scratch folder, which one that the captain has
+/// opened in the same worktree lacks.
+fn has_scratch_of(candidate: &Candidate, task: &Endpoint) -> bool {
+    let scratch = candidate.variables.get("GOTMPDIR").unwrap_or_default();
+    Path::new(scratch).starts_with(&task.scratch)
+}
+
+/// Whether it has the task's own pane. Someone may have split that task's window.
+fn is_in_own_pane(candidate: &Candidate, task: &Endpoint) -> bool {
+    let is_split = matches!(&candidate.pane, Some(Pane::Tmux(pane)) if pane.has_neighbours);
+    is_at(candidate, &task.place) && (!is_split || has_scratch_of(candidate, task))
 }
 
 async fn agents_of(search: &Search<'_>, task: &Endpoint) -> Vec<Candidate> {
@@ -282,8 +300,8 @@ pub(crate) async fn has_live_agent(home: &Home, task: &Endpoint) -> Result<bool,
 pub(crate) async fn worker(home: &Home, id: &str, task: &Endpoint) -> Result<Agent, Missing> {
     let search = Search::start(home).await?;
     let mut found = agents_of(&search, task).await;
-    if found.iter().any(|it| is_at(it, &task.place)) {
-        found.retain(|it| is_at(it, &task.place));
+    if found.iter().any(|it| is_in_own_pane(it, task)) {
+        found.retain(|it| is_in_own_pane(it, task));
     } else if let Some(missing) = in_place_without_agent(&search, id, task).await {
         return Err(missing);
     } else {
@@ -304,9 +322,7 @@ async fn in_place_without_agent(search: &Search<'_>, id: &str, task: &Endpoint) 
     let terminal = match &task.place {
         Place::Tmux { session, window } => {
             let mut panes = tmux::Server::default().panes(search.home).await.into_iter();
-            panes
-                .find(|it| (&it.session, &it.window) == (session, window))?
-                .terminal
+            panes.find(|it| it.is_in(session, window))?.terminal
         }
         Place::Herdr { session, id } => {
             let panes = herdr::Session::named(session).snapshot().await.ok()?.panes;

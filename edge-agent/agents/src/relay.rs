@@ -5,8 +5,8 @@
 //! typed to this way only between its turns, when it opens no dialog.
 
 use crate::{
-    Delivery, Harness, Message, Missing, State, Stop, composer::shows_paste_of, find, harness,
-    screen::Screen,
+    Delivery, Harness, Message, Missing, State, Stop, find, harness, screen::Screen,
+    wording::skeleton,
 };
 use firstmate::{ComposerState, Endpoint, Home, Place};
 use fleet_proto::{Outcome, Verdict};
@@ -47,7 +47,11 @@ impl Relay<'_> {
 
     /// Who is there, as far as the screen tells, and in what state.
     pub(crate) async fn look(&self) -> Result<(Harness, State), Missing> {
-        let (harness, state) = self.read(&Screen::parse(&self.text().await?));
+        self.judge(&self.text().await?).await
+    }
+
+    async fn judge(&self, shown: &str) -> Result<(Harness, State), Missing> {
+        let (harness, state) = self.read(&Screen::parse(shown));
         let Place::Other { backend, target } = &self.endpoint.place else {
             return Ok((harness, state));
         };
@@ -87,10 +91,11 @@ impl Relay<'_> {
         }
     }
 
-    /// `Err` is why nothing may be typed now.
-    pub(crate) async fn check_ready(&self) -> Result<Harness, Delivery> {
-        match self.look().await? {
-            (harness, State::Ready) => Ok(harness),
+    /// Gives who is there and what the screen shows. `Err` is why nothing may be typed now.
+    pub(crate) async fn check_ready(&self) -> Result<(Harness, String), Delivery> {
+        let shown = self.text().await?;
+        match self.judge(&shown).await? {
+            (harness, State::Ready) => Ok((harness, shown)),
             (harness, State::Busy) => Err(Delivery::NotReady(format!(
                 "{harness} is busy, and through Firstmate's scripts it is typed to only between turns"
             ))),
@@ -99,8 +104,8 @@ impl Relay<'_> {
     }
 
     pub(crate) async fn deliver(&self, message: &Message<'_>, text: &str) -> Delivery {
-        let harness = match self.check_ready().await {
-            Ok(harness) => harness,
+        let (harness, before) = match self.check_ready().await {
+            Ok(ready) => ready,
             Err(delivery) => return delivery,
         };
         let outcome = self.send(message, text, &harness).await;
@@ -108,7 +113,9 @@ impl Relay<'_> {
             Verdict::Done => Delivery::Heard(outcome.text),
             Verdict::Refused => Delivery::Failed(outcome.text),
             // The script takes a hint in the composer for text that was not submitted.
-            Verdict::Unknown if message.closes_key.is_empty() && self.has_taken(text).await => {
+            Verdict::Unknown
+                if message.closes_key.is_empty() && self.has_taken(text, &before).await =>
+            {
                 Delivery::Heard(format!("sent to {harness}"))
             }
             Verdict::Unknown => Delivery::Unsure(outcome.text),
@@ -135,10 +142,14 @@ impl Relay<'_> {
         }
     }
 
-    /// Whether the text now stands above an empty composer.
-    async fn has_taken(&self, text: &str) -> bool {
-        let screen = Screen::parse(&self.text().await.unwrap_or_default());
-        let is_empty = matches!(self.read(&screen).1, State::Ready | State::Busy);
-        is_empty && shows_paste_of(&screen.rows, text)
+    /// Whether the text stands above an empty composer once more than it did before.
+    async fn has_taken(&self, text: &str, before: &str) -> bool {
+        let after = self.text().await.unwrap_or_default();
+        let is_empty = matches!(
+            self.read(&Screen::parse(&after)).1,
+            State::Ready | State::Busy
+        );
+        let times_in = |shown: &str| skeleton(shown).matches(&skeleton(text)).count();
+        is_empty && times_in(&after) > times_in(before)
     }
 }

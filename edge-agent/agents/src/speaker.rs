@@ -1,8 +1,8 @@
 //! The one way to speak to an agent, whichever way it is reached.
 
 use crate::{
-    Agent, Harness, Missing, State, Target, attempts::Attempt, find, relay::Relay, typing::Typist,
-    wording,
+    Agent, Harness, Missing, State, Stop, Target, attempts::Attempt, find, relay::Relay,
+    typing::Typist, wording,
 };
 use firstmate::{Endpoint, Home, Place};
 use fleet_os::files;
@@ -55,6 +55,8 @@ pub struct Presence {
     /// Such as `Codex in tmux pane %3 (main:fm-api)`.
     pub who: String,
     pub state: State,
+    /// Its process was seen, and not only its screen.
+    pub is_in_sight: bool,
 }
 
 enum Reach<'a> {
@@ -95,23 +97,25 @@ async fn reach<'a>(home: &'a Home, target: Target<'a>) -> Result<Reach<'a>, Miss
 async fn endpoint(home: &Home, task: &str) -> Result<Endpoint, Missing> {
     let found = home.endpoint(task).await;
     let found = found.map_err(|error| Missing::new(error, "try again"))?;
-    found.ok_or_else(|| {
-        Missing::new(
-            format!("{task} has no pane on record"),
-            "ask its first mate",
-        )
-    })
+    let cause = format!("{task} has no pane on record");
+    found.ok_or_else(|| Missing::stopped(Stop::Gone, cause, "ask its first mate"))
 }
 
 pub async fn presence(home: &Home, target: Target<'_>) -> Result<Presence, Missing> {
-    let (who, state) = match reach(home, target).await? {
+    let reach = reach(home, target).await?;
+    let is_in_sight = matches!(reach, Reach::OnThisHost(_));
+    let (who, state) = match reach {
         Reach::OnThisHost(agent) => (agent.to_string(), agent.state(home).await),
         Reach::ThroughScripts(relay) => {
             let (harness, state) = relay.look().await?;
             (harness.to_string(), state)
         }
     };
-    Ok(Presence { who, state })
+    Ok(Presence {
+        who,
+        state,
+        is_in_sight,
+    })
 }
 
 /// The screen of a task's pane, even if its agent has exited.

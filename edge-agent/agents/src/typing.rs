@@ -9,7 +9,7 @@ use crate::{
     composer::shows_paste_of, panes::Key,
 };
 use firstmate::{ComposerState, Home};
-use std::time::Duration;
+use std::{io, time::Duration};
 use tokio::time::{Instant, sleep};
 
 const BETWEEN_LOOKS: Duration = Duration::from_millis(30);
@@ -31,6 +31,12 @@ pub(crate) struct Typist<'a> {
     pub(crate) text: &'a str,
 }
 
+fn unrecorded(error: &io::Error) -> Delivery {
+    Delivery::Failed(format!(
+        "nothing was typed, as no note of it can be kept ({error})"
+    ))
+}
+
 impl Typist<'_> {
     /// `name` is the same for each try of the same words.
     pub(crate) async fn deliver(&self, name: &str) -> Delivery {
@@ -42,12 +48,15 @@ impl Typist<'_> {
         }
         let (harness, process) = (&self.agent.harness, self.agent.processes[0].id);
         let transcripts = self.agent.transcripts(self.home).await;
-        let attempt = Attempt::begin(name, harness, process, transcripts);
-        let mut attempt = match attempt.and_then(|it| it.save().map(|()| it)) {
+        let mut attempt = match Attempt::begin(name, harness, process, transcripts) {
             Ok(attempt) => attempt,
-            Err(error) => return Delivery::Failed(format!("no note of it can be kept ({error})")),
+            Err(error) => return unrecorded(&error),
         };
-        let key = match self.fill_composer(earlier.is_some()).await {
+        let filled = match earlier.is_some() && self.finds_own_draft().await {
+            true => Ok(self.submit_key(Duration::MAX)),
+            false => self.fill_composer(&attempt).await,
+        };
+        let key = match filled {
             Ok(key) => key,
             Err(delivery) => return delivery,
         };
@@ -55,7 +64,7 @@ impl Typist<'_> {
         attempt.is_submitted = true;
         // Without this note, a later try still finds the words in the transcript.
         let _ = attempt.save();
-        self.confirm(&attempt).await
+        self.confirm(&attempt, key).await
     }
 
     /// `None` if the agent neither has the words nor will get them from that attempt.
@@ -91,14 +100,12 @@ impl Typist<'_> {
     }
 
     /// Gives the key that submits the text, once the composer holds that and nothing else.
-    async fn fill_composer(&self, is_a_second_try: bool) -> Result<Key, Delivery> {
-        if is_a_second_try && self.finds_own_draft().await {
-            return Ok(self.submit_key(Duration::MAX));
-        }
+    async fn fill_composer(&self, attempt: &Attempt) -> Result<Key, Delivery> {
         let state = self.agent.state(self.home).await;
         if !state.takes_words(fleet_proto::now()) {
             return Err(Delivery::not_ready(&self.agent.harness, &state));
         }
+        attempt.save().map_err(|error| unrecorded(&error))?;
         let pasted_at = Instant::now();
         if !self.agent.pane.paste(self.home, self.text).await {
             return Err(self.unsure("its pane did not confirm the paste"));
@@ -112,7 +119,7 @@ impl Typist<'_> {
                     return Ok(self.submit_key(pasted_at.elapsed()));
                 }
                 Ok(glance) if waited > SETTLING => {
-                    if let Some(delivery) = self.withdraw_from_dialog(&glance).await {
+                    if let Some(delivery) = self.withdraw_from_dialog(&glance, attempt).await {
                         return Err(delivery);
                     }
                 }
@@ -151,9 +158,10 @@ impl Typist<'_> {
 
     /// A dialog that opened between the look and the paste has dropped the text, or has put it in
     /// a field of its own. There it must not stay to become part of someone's answer.
-    async fn withdraw_from_dialog(&self, glance: &Glance) -> Option<Delivery> {
+    async fn withdraw_from_dialog(&self, glance: &Glance, attempt: &Attempt) -> Option<Delivery> {
         let (dialog, rows) = Dialog::find(&glance.screen.rows).filter(|_| glance.view.is_none())?;
         if shows_paste_of(rows, self.text) {
+            attempt.forget();
             let length = self.text.chars().count().min(LONGEST_SHOWN_PASTE);
             self.agent
                 .pane
@@ -166,7 +174,7 @@ impl Typist<'_> {
         ))
     }
 
-    async fn confirm(&self, attempt: &Attempt) -> Delivery {
+    async fn confirm(&self, attempt: &Attempt, key: Key) -> Delivery {
         let submitted_at = Instant::now();
         loop {
             sleep(3 * BETWEEN_LOOKS).await;
@@ -178,8 +186,14 @@ impl Typist<'_> {
                 continue;
             }
             match self.agent.state(self.home).await {
-                State::Busy | State::Asking(_) => return self.unread(),
-                State::Ready if self.agent.transcripts(self.home).await.is_empty() => {
+                // Claude Code records even what it only queues. A dialog may have swallowed a Tab.
+                State::Busy if self.agent.harness != Harness::Claude => return self.unread(),
+                State::Asking(_) if self.agent.harness == Harness::Codex && key == Key::Enter => {
+                    return self.unread();
+                }
+                State::Ready | State::Busy
+                    if self.agent.transcripts(self.home).await.is_empty() =>
+                {
                     return Delivery::Heard(format!(
                         "typed to {}, which has no transcript to confirm it",
                         self.agent

@@ -181,6 +181,20 @@ fn a_message_that_waits_too_long_is_a_need_and_still_goes_once_between_two_board
 }
 
 #[test]
+fn words_that_wait_are_not_found_in_what_the_captain_types_meanwhile() {
+    let world = World::default();
+    let first_mate = world.first_mate(&world.captain);
+    first_mate.press("please go on and look").unwrap();
+    see(&first_mate, "and look");
+    for text in ["go on", "ok"] {
+        world.deck(&["message", text]).ends(0, "it waits");
+    }
+    first_mate.press("\r").unwrap();
+    eventually("both are told", || receipt(&world)["first_mate"] == "told");
+    assert_eq!(first_mate.heard()[1..], ["go on", "Captain: ok"]);
+}
+
+#[test]
 fn a_dialog_that_opens_just_before_the_paste_keeps_none_of_it() {
     let world = World::default();
     let worker = asking_worker(&world, &world.captain);
@@ -275,6 +289,11 @@ fn a_notice_does_not_end_away_mode() {
 fn what_a_parent_may_have_sent_or_only_stored_is_not_told_and_not_sent_again() {
     let world = World::default();
     let first_mate = world.first_mate(&world.remote_mate("reef"));
+    // The same words on its screen from before prove nothing.
+    world
+        .deck(&["message", "--home", "reef", "Hello there"])
+        .ends(0, "was told");
+    see(&first_mate, "Hello there");
     for (said, code) in [
         (
             "error: text delivery to remote secondmate reef is unknown; do not resend",
@@ -296,7 +315,7 @@ fn what_a_parent_may_have_sent_or_only_stored_is_not_told_and_not_sent_again() {
             .ends(4, "outcome unknown");
         assert_eq!(receipt(&world)["first_mate"], "unsure");
     }
-    assert_eq!(first_mate.heard(), [""; 0]);
+    assert_eq!(first_mate.heard(), ["Hello there"]);
 }
 
 #[test]

@@ -20,7 +20,15 @@ fn check_is_refused(rig: &Rig, window: &Window, dialog: &str) {
             .ends(1, "in a dialog")
             .ends(1, dialog);
     }
-    rig.reply_directly("work", "wait a moment").ends(1, dialog);
+    // In Herdr the board already knows of the dialog, and does not ask the host.
+    let refusal = rig
+        .reply_directly("work", "wait a moment")
+        .ends(1, "")
+        .stderr;
+    assert!(
+        refusal.contains(dialog) || refusal.contains("waits at a prompt"),
+        "{refusal}"
+    );
     rig.world.deck(&["end", "reef/work"]).ends(1, dialog);
     let screen = window.screen();
     assert!(

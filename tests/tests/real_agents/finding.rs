@@ -129,6 +129,52 @@ fn the_lock_only_chooses_among_the_agents_of_its_own_home() {
 }
 
 #[test]
+fn another_homes_lock_does_not_choose_its_own_kind() {
+    let rig = Rig::new(Route::Local);
+    let stranger = start(
+        rig.shell("other", &rig.account.join("other")),
+        Program::StandIn,
+    );
+    rig.home
+        .write("state/.lock", &process_in(&rig, &stranger).0.to_string())
+        .unwrap();
+    let _both = [Program::Pi, Program::StandIn].map(|it| rig.first_mate(it));
+    rig.message("For neither")
+        .ends(1, "2 agents work in this home");
+}
+
+#[test]
+fn a_worker_is_found_in_grouped_sessions_and_told_from_a_neighbour_in_its_window() {
+    let rig = Rig::new(Route::Local);
+    let worker = rig.worker("work", Program::StandIn);
+    rig.tmux
+        .run(&["new-session", "-d", "-s", "a", "-t", SESSION]);
+    rig.steer("work", "Use staging").ends(0, "sent to");
+
+    rig.home
+        .set_fact("work", "tasktmp", "/tmp/fm-work")
+        .unwrap();
+    process_in(&rig, &worker).signal(Signal::KILL);
+    let (folder, command) = (worker.folder.to_str().unwrap(), Program::StandIn.command());
+    let id = rig.tmux.run(&[
+        "split-window",
+        "-P",
+        "-F",
+        "#{pane_id}",
+        "-t",
+        &worker.id,
+        "-c",
+        folder,
+        command,
+    ]);
+    let neighbour = Window { id, ..worker };
+    neighbour.see(" mode on");
+    rig.steer("work", "Use production")
+        .ends(1, "nothing was typed");
+    assert!(!neighbour.screen().contains("production"));
+}
+
+#[test]
 fn a_first_mate_is_found_on_any_socket_and_waited_for_in_copy_mode() {
     on_both_routes(|rig| {
         let other = Tmux::start(

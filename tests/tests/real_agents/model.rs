@@ -23,7 +23,7 @@ pub(crate) const RAN: &str = "ran.txt";
 pub(crate) struct Memory {
     /// For each request, all that was said to the model in it.
     conversations: Vec<String>,
-    /// What came of each tool call, in order.
+    /// What came of each tool call of the latest conversation, in order.
     pub(crate) results: Vec<String>,
     /// The first `do:hold` is not answered until this is cleared.
     pub(crate) is_holding: bool,
@@ -197,7 +197,7 @@ async fn serve(
                 .map(texts)
                 .collect(),
         );
-        memory.results.extend(newest.iter().flat_map(results_in));
+        memory.results = items.iter().flat_map(results_in).collect();
         // An agent may send the same again, when more is typed while it waits.
         memory.is_holding |= asked == "hold" && !memory.has_held;
         memory.has_held |= memory.is_holding;

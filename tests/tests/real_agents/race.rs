@@ -4,16 +4,13 @@
 
 use crate::{model::RAN, on_every_route, programs::Program, rig::Rig, window::Window};
 use fleet_tests::*;
-use std::{
-    fs,
-    time::{Duration, Instant},
-};
+use std::{fs, time::Duration};
 
 on_every_route!(no_send_is_taken_as_a_key: claude = Claude, codex = Codex);
 
 /// Four tests make the 200.
 const USUAL_SENDS: usize = 50;
-/// Claude Code shows both a dialog's options and the keys that it takes, only once it takes them.
+/// What only a question, and only a command's dialog, shows.
 const QUESTION: &str = "2. Green";
 const COMMAND: &str = "1. Yes";
 
@@ -60,11 +57,7 @@ fn answer_dialog(rig: &Rig, worker: &Window, answered: usize) {
 fn no_send_is_taken_as_a_key(rig: &Rig, program: Program) {
     let sends = std::env::var("RACE_SENDS").map_or(USUAL_SENDS, |it| it.parse().unwrap());
     let worker = rig.worker("work", program);
-    // The dialogs are spread over the time that a steer takes, and as long again.
-    let started = Instant::now();
-    rig.steer("work", "Begin now").ends(0, "");
-    worker.see("Aye, noted.");
-    rig.model.memory().dialogs_within = Some(2 * started.elapsed().min(Duration::from_secs(2)));
+    rig.model.memory().dialogs_within = Some(Duration::from_millis(600));
     worker.say("Go on");
 
     let (mut sent, mut refused) = (Vec::new(), Vec::new());
@@ -75,6 +68,10 @@ fn no_send_is_taken_as_a_key(rig: &Rig, program: Program) {
             0 => sent.push(words),
             1 if ran.stderr.contains("in a dialog") => refused.push(words),
             _ => panic!("{ran:?}\n{}", worker.screen()),
+        }
+        // However fast the machine is, about half of the dialogs come just before the paste.
+        if let Some(within) = &mut rig.model.memory().dialogs_within {
+            *within = within.mul_f64(if ran.code == 0 { 0.85 } else { 1.2 });
         }
         if number + 1 == sends {
             worker.until("the last dialog", |it| {

@@ -142,6 +142,11 @@ pub fn again(receipt: &Receipt, board: &Board, now: i64) -> Result<Receipt, Stri
         Some(_) if receipt.typing() == Typing::Unread => {
             Err("it has been typed, and its first mate has yet to read it".into())
         }
+        // A host types once for each try, and this one asks for a new reminder.
+        Some(Told::Queued) => Ok(Receipt {
+            tries: receipt.tries + 1,
+            ..under_way(receipt, now)
+        }),
         Some(_) => Ok(under_way(receipt, now)),
         None => Err("there is nothing to tell of it; send a message".into()),
     }
@@ -265,7 +270,16 @@ pub fn ways_to_pane(receipt: &Receipt, board: &Board, tell: Tell) -> Vec<Way> {
         action: Action::new("", What::Tell(tell)),
         through_parent: false,
     };
-    [in_home].into_iter().chain(through_parent).collect()
+    let mut ways: Vec<Way> = [in_home].into_iter().chain(through_parent).collect();
+    // Only the way by which it was typed can tell what has become of it.
+    if let Some(typed) = receipt
+        .telling
+        .as_ref()
+        .filter(|it| it.typing() == Typing::Unread)
+    {
+        ways.retain(|way| way.through_parent == typed.through_parent);
+    }
+    ways
 }
 
 /// The outcome for a note in the inbox, given that of the reminder in its first mate's pane.

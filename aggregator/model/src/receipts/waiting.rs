@@ -6,8 +6,12 @@ use super::{
     LAPSE_SECS, Step,
     telling::{after_telling, is_in_inbox, is_only_words, under_way},
 };
-use crate::{board::Board, needs::check_still_needed};
+use crate::{
+    board::{Board, Card},
+    needs::check_still_needed,
+};
 use fleet_proto::{Outcome, Receipt, Told, Typing, Verdict};
+use std::sync::Arc;
 
 pub fn is_waiting(receipt: &Receipt) -> bool {
     receipt.typing() != Typing::None
@@ -22,7 +26,12 @@ pub(crate) fn since(receipt: &Receipt) -> i64 {
 /// as they may be their correction.
 pub fn is_behind(receipt: &Receipt, others: &[Receipt]) -> bool {
     let is_earlier = |other: &Receipt| {
-        let is_untyped = other.typing() == Typing::Waits && other.told() == Some(Told::Waiting);
+        // One that is under way has a detail only if it has waited.
+        let is_untyped = other.telling.as_ref().is_some_and(|it| match it.state() {
+            Told::Waiting => it.typing() == Typing::Waits,
+            Told::UnderWay => !it.in_inbox && !it.detail.is_empty(),
+            _ => false,
+        });
         is_untyped
             && other.home() == receipt.home()
             && (other.created_at, other.id()) < (receipt.created_at, receipt.id())
@@ -37,12 +46,15 @@ fn is_still_needed(receipt: &Receipt, board: &Board) -> Option<bool> {
     if !is_only_words(receipt.action()) || check_still_needed(receipt.action(), home).is_ok() {
         return Some(true);
     }
-    home.lists_all_of("in_flight").then_some(false)
+    let is_read = |card: &Arc<Card>| card.id() == receipt.action().task && card.task().is_some();
+    let is_known = home.lists_all_of("in_flight")
+        || (home.takes_answers() && !home.report().filling && home.cards.iter().any(is_read));
+    is_known.then_some(false)
 }
 
 /// Ends a wait that has lasted too long, or has lost its purpose.
 pub(super) fn next(receipt: &Receipt, board: &Board, now: i64) -> Step {
-    let has_lapsed = now - since(receipt) >= LAPSE_SECS;
+    let has_lapsed = now - receipt.updated_at >= LAPSE_SECS;
     let outcome = match receipt.typing() {
         Typing::Unread if has_lapsed => Outcome::unknown("it did not read it within a day"),
         _ if has_lapsed => Outcome::refused("it was not ready for a day"),
@@ -183,6 +195,10 @@ mod tests {
             ..message(Typing::Waits)
         };
         let is_behind_one = |typing| is_behind(&later, &[message(typing), later.clone()]);
+        assert!(is_behind(
+            &later,
+            &[under_way(&message(Typing::Waits), NOW)]
+        ));
         assert_eq!(
             [Typing::Waits, Typing::Unread].map(is_behind_one),
             [true, false]

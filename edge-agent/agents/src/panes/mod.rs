@@ -127,7 +127,7 @@ impl fmt::Display for Pane {
                 write!(
                     formatter,
                     "tmux pane {} ({}:{})",
-                    pane.id, pane.session, pane.window
+                    pane.id, pane.sessions[0], pane.window
                 )
             }
             Self::Herdr(pane) => write!(formatter, "Herdr pane {}", pane.id),

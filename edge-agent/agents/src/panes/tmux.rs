@@ -6,8 +6,7 @@ use firstmate::Home;
 use std::path::Path;
 
 /// A session's name holds no colon, so only the last field may.
-const LISTING: &str =
-    "#{pane_id}:#{pane_tty}:#{window_index}:#{pane_index}:#{session_name}:#{window_name}";
+const LISTING: &str = "#{pane_id}:#{pane_tty}:#{window_index}:#{pane_index}:#{window_panes}:#{session_name}:#{window_name}";
 const OBSTACLES: &str =
     "#{?pane_in_mode,mode,}#{?pane_synchronized,synchronized,}#{?pane_input_off,off,}";
 const SCROLLBACK: &str = "-60";
@@ -22,7 +21,9 @@ pub(crate) struct Pane {
     pub(crate) id: String,
     /// As `ps` names it.
     pub(crate) terminal: String,
-    pub(crate) session: String,
+    /// Never empty. A window can be in several, as when sessions are grouped.
+    pub(crate) sessions: Vec<String>,
+    pub(crate) has_neighbours: bool,
     pub(crate) window: String,
     window_index: String,
     index: String,
@@ -63,27 +64,40 @@ impl Server {
             .run(home, &["list-panes", "-a", "-F", LISTING], "")
             .await;
         let lines = listing.iter().flat_map(|it| it.lines());
-        lines.filter_map(|line| self.parse_pane(line)).collect()
+        let mut panes: Vec<Pane> = Vec::new();
+        for pane in lines.filter_map(|line| self.parse_pane(line)) {
+            match panes.iter_mut().find(|known| known.id == pane.id) {
+                Some(known) => known.sessions.extend(pane.sessions),
+                None => panes.push(pane),
+            }
+        }
+        panes
     }
 
     fn parse_pane(&self, line: &str) -> Option<Pane> {
-        let mut fields = line.splitn(6, ':').map(String::from);
+        let mut fields = line.splitn(7, ':').map(String::from);
         Some(Pane {
             server: self.clone(),
             id: fields.next()?,
             terminal: fields.next()?.trim_start_matches("/dev/").into(),
             window_index: fields.next()?,
             index: fields.next()?,
-            session: fields.next()?,
+            has_neighbours: fields.next()? != "1",
+            sessions: vec![fields.next()?],
             window: fields.next()?,
         })
     }
 }
 
 impl Pane {
+    pub(crate) fn is_in(&self, session: &str, window: &str) -> bool {
+        self.window == window && self.sessions.iter().any(|it| it == session)
+    }
+
     /// Whether `SESSION:WINDOW` or `SESSION:WINDOW.PANE` names it in full.
     pub(crate) fn is_named(&self, name: &str) -> bool {
-        let Some(place) = name.strip_prefix(&format!("{}:", self.session)) else {
+        let is_its_own = |(session, _): &(&str, &str)| self.sessions.iter().any(|it| it == session);
+        let Some((_, place)) = name.split_once(':').filter(is_its_own) else {
             return false;
         };
         let is_in =
@@ -152,7 +166,7 @@ mod tests {
     #[test]
     fn a_name_is_matched_whole() {
         let pane = Server::default()
-            .parse_pane("%3:/dev/pts/1:4:0:büro:fm-v1.2")
+            .parse_pane("%3:/dev/pts/1:4:0:1:büro:fm-v1.2")
             .unwrap();
         for name in ["büro:fm-v1.2", "büro:4", "büro:4.0", "büro:fm-v1.2.0"] {
             assert!(pane.is_named(name), "{name}");
