@@ -27,7 +27,6 @@ pub(crate) async fn tell(home: &Home, mate: &str, tell: &Tell, receipt: &str) ->
         id: receipt,
         words: &tell.text,
         closes_key: "",
-        is_away: tell.is_away,
     };
     if !tell.only_checks {
         return outcome(agents::say(home, target, &message).await);
@@ -50,7 +49,6 @@ pub(crate) async fn to_worker(
         id: receipt,
         words,
         closes_key: key,
-        is_away: false,
     };
     match agents::say(home, Target::Task(task), &message).await {
         Delivery::NotReady(why) | Delivery::NotFound(why) => nothing_typed(&why),

@@ -93,7 +93,7 @@ scrub! {
     Defer { until digest; }
     Reply { key digest; direct; text }
     Approve { url head digest; }
-    Tell { pane; only_checks is_away; text }
+    Tell { pane; only_checks; text }
     Order { id home action; hold }
     Answer { digest card_digest label author; release round; text }
     Reconcile { note digest; }

@@ -149,7 +149,9 @@ impl State {
         let pane = self
             .panes
             .iter()
-            .find(|pane| pane["pane_id"] == params["pane_id"])
+            .find(|pane| {
+                pane["pane_id"] == params["pane_id"] || pane["pane_id"] == params["target"]
+            })
             .cloned()
             .unwrap_or_default();
         let agent = params["pane_id"]

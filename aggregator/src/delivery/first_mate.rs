@@ -100,7 +100,6 @@ impl Dispatcher {
             text,
             pane: self.hub.first_mate_pane(receipt.home()),
             only_checks,
-            ..Tell::default()
         };
         let board = self.hub.ledger.current();
         let is_out_of_sight = board

@@ -6,6 +6,8 @@ use crate::{dialog, screen::Row, wording::skeleton};
 const FOOTER_ROWS: usize = 12;
 /// How the agents begin the token that stands for a long paste, in lower case.
 const PASTE_TOKEN: &str = "[paste";
+/// So much of a text tells it from a dialog's own words.
+const TELLING_BYTES: usize = 24;
 
 /// A screen, cut into three.
 pub(crate) struct Layout<'a> {
@@ -88,12 +90,13 @@ impl Composer {
     }
 }
 
-/// Whether these rows show the end of a text that was just pasted, or the token for it.
+/// Whether these rows show either end of a text that was just pasted, or the token for it.
 pub(crate) fn shows_paste_of(rows: &[Row], text: &str) -> bool {
     let shown: String = rows.iter().map(|row| skeleton(&row.text)).collect();
     let text = skeleton(text);
-    let end = &text[text.floor_char_boundary(text.len().saturating_sub(24))..];
-    shown.contains(end) || shown.to_ascii_lowercase().contains(PASTE_TOKEN)
+    let start = &text[..text.floor_char_boundary(TELLING_BYTES)];
+    let end = &text[text.floor_char_boundary(text.len().saturating_sub(TELLING_BYTES))..];
+    shown.contains(start) || shown.contains(end) || shown.to_ascii_lowercase().contains(PASTE_TOKEN)
 }
 
 #[cfg(test)]

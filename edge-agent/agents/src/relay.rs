@@ -5,8 +5,9 @@
 //! typed to this way only between its turns, when it opens no dialog.
 
 use crate::{
-    Delivery, Harness, Message, Missing, State, Stop, find, harness, screen::Screen,
-    wording::skeleton,
+    Delivery, Harness, Message, Missing, State, Stop, find, harness,
+    screen::Screen,
+    wording::{for_composer, skeleton},
 };
 use firstmate::{ComposerState, Endpoint, Home, Place};
 use fleet_proto::{Outcome, Verdict};
@@ -103,7 +104,26 @@ impl Relay<'_> {
         }
     }
 
-    pub(crate) async fn deliver(&self, message: &Message<'_>, text: &str) -> Delivery {
+    /// Whether the listener is a first mate whose home is in away mode.
+    async fn is_away(&self) -> Result<bool, firstmate::Error> {
+        match (&self.endpoint.place, self.home.dir()) {
+            (Place::RemoteMate, Some(_)) => {
+                self.home
+                    .remote_mate(self.task, Default::default())
+                    .ask_if_away()
+                    .await
+            }
+            (_, Some(_)) => Ok(self.home.finds_away(self.endpoint.folder.as_ref())),
+            (_, None) if self.task.is_empty() => self.home.ask_if_away().await,
+            (_, None) => Ok(false),
+        }
+    }
+
+    pub(crate) async fn deliver(&self, message: &Message<'_>) -> Delivery {
+        let text = &match self.is_away().await {
+            Ok(is_away) => for_composer(message.words, is_away),
+            Err(error) => return Delivery::NotFound(format!("its home cannot be read ({error})")),
+        };
         let (harness, before) = match self.check_ready().await {
             Ok(ready) => ready,
             Err(delivery) => return delivery,

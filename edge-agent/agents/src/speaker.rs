@@ -2,7 +2,7 @@
 
 use crate::{
     Agent, Harness, Missing, State, Stop, Target, attempts::Attempt, find, relay::Relay,
-    typing::Typist, wording,
+    typing::Typist,
 };
 use firstmate::{Endpoint, Home, Place};
 use fleet_os::files;
@@ -17,9 +17,6 @@ pub struct Message<'a> {
     pub words: &'a str,
     /// The key of the task's question that the words answer, or nothing.
     pub closes_key: &'a str,
-    /// The listener's home was last reported to be in away mode. It counts only where that home
-    /// is out of sight.
-    pub is_away: bool,
 }
 
 /// What came of a message, each with the words for that.
@@ -171,17 +168,11 @@ pub async fn say(home: &Home, target: Target<'_>, message: &Message<'_>) -> Deli
     {
         return Delivery::Failed(why);
     }
-    let text = text_for(home, &reach, message);
     let agent = match &reach {
         Reach::OnThisHost(agent) => agent,
-        Reach::ThroughScripts(relay) => return relay.deliver(message, &text).await,
+        Reach::ThroughScripts(relay) => return relay.deliver(message).await,
     };
-    let typist = Typist {
-        home,
-        agent,
-        words: message.words,
-        text: &text,
-    };
+    let typist = Typist::new(home, agent, message.words);
     let delivery = typist.deliver(&attempt_name(target, message)).await;
     match (delivery, answered) {
         (Delivery::Heard(how) | Delivery::Unread(how), Some(task)) => {
@@ -206,18 +197,12 @@ pub async fn check(home: &Home, target: Target<'_>, message: &Message<'_>) -> Op
         }
         Err(missing) => return Some(missing.into()),
     };
-    let text = text_for(home, &reach, message);
     let agent = match &reach {
         Reach::OnThisHost(agent) => agent,
         Reach::ThroughScripts(relay) => return relay.check_ready().await.err(),
     };
     if let Some(attempt) = earlier {
-        let typist = Typist {
-            home,
-            agent,
-            words: message.words,
-            text: &text,
-        };
+        let typist = Typist::new(home, agent, message.words);
         let delivery = typist.what_became_of(&attempt).await;
         if delivery.is_some() || typist.finds_own_draft().await {
             return delivery;
@@ -225,19 +210,6 @@ pub async fn check(home: &Home, target: Target<'_>, message: &Message<'_>) -> Op
     }
     let state = agent.state(home).await;
     (!state.takes_words(fleet_proto::now())).then(|| Delivery::not_ready(&agent.harness, &state))
-}
-
-fn text_for(home: &Home, reach: &Reach, message: &Message) -> String {
-    let is_away = match reach {
-        Reach::OnThisHost(agent) => match agent.variable("FM_HOME") {
-            Some(its_home) if agent.folder == find::resolved(home.root()) => {
-                home.finds_away(its_home.as_ref())
-            }
-            _ => home.finds_away(&agent.folder),
-        },
-        Reach::ThroughScripts(_) => message.is_away,
-    };
-    wording::for_composer(message.words, is_away)
 }
 
 /// A direct reply has one id for its worker and for the first mate who is then told.

@@ -6,10 +6,10 @@
 
 use crate::{
     Agent, Delivery, Dialog, Harness, State, agent::Glance, attempts::Attempt,
-    composer::shows_paste_of, panes::Key,
+    composer::shows_paste_of, find, panes::Key, wording,
 };
 use firstmate::{ComposerState, Home};
-use std::{io, time::Duration};
+use std::{io, path::Path, time::Duration};
 use tokio::time::{Instant, sleep};
 
 const BETWEEN_LOOKS: Duration = Duration::from_millis(30);
@@ -23,12 +23,12 @@ const CODEX_GRACE: Duration = Duration::from_millis(500);
 const LONGEST_SHOWN_PASTE: usize = 1100;
 
 pub(crate) struct Typist<'a> {
-    pub(crate) home: &'a Home,
-    pub(crate) agent: &'a Agent,
+    home: &'a Home,
+    agent: &'a Agent,
     /// What is looked for in the transcript.
-    pub(crate) words: &'a str,
+    words: &'a str,
     /// The words as they are pasted.
-    pub(crate) text: &'a str,
+    text: String,
 }
 
 fn unrecorded(error: &io::Error) -> Delivery {
@@ -37,7 +37,21 @@ fn unrecorded(error: &io::Error) -> Delivery {
     ))
 }
 
-impl Typist<'_> {
+impl<'a> Typist<'a> {
+    pub(crate) fn new(home: &'a Home, agent: &'a Agent, words: &'a str) -> Self {
+        // A first mate may work in a checkout that serves another folder as its home.
+        let is_in_root = agent.folder == find::resolved(home.root());
+        let named_home = agent.variable("FM_HOME").filter(|_| is_in_root);
+        let is_away = home.finds_away(named_home.map_or(&agent.folder, Path::new));
+        let text = wording::for_composer(words, is_away);
+        Self {
+            home,
+            agent,
+            words,
+            text,
+        }
+    }
+
     /// `name` is the same for each try of the same words.
     pub(crate) async fn deliver(&self, name: &str) -> Delivery {
         let earlier = Attempt::load(name);
@@ -96,7 +110,7 @@ impl Typist<'_> {
     /// Whether an earlier try has left the text in the composer, behind a dialog that has gone.
     pub(crate) async fn finds_own_draft(&self) -> bool {
         let glance = self.agent.glance(self.home).await;
-        glance.is_ok_and(|it| it.view.is_some_and(|view| view.composer.spells(self.text)))
+        glance.is_ok_and(|it| it.view.is_some_and(|view| view.composer.spells(&self.text)))
     }
 
     /// Gives the key that submits the text, once the composer holds that and nothing else.
@@ -107,7 +121,7 @@ impl Typist<'_> {
         }
         attempt.save().map_err(|error| unrecorded(&error))?;
         let pasted_at = Instant::now();
-        if !self.agent.pane.paste(self.home, self.text).await {
+        if !self.agent.pane.paste(self.home, &self.text).await {
             return Err(self.unsure("its pane did not confirm the paste"));
         }
         loop {
@@ -138,7 +152,7 @@ impl Typist<'_> {
 
     async fn is_pasted(&self, glance: &Glance) -> bool {
         match (&self.agent.harness, &glance.view) {
-            (_, Some(view)) => view.composer.holds_paste_of(self.text),
+            (_, Some(view)) => view.composer.holds_paste_of(&self.text),
             (Harness::Other(_), None) => {
                 Dialog::find(&glance.screen.rows).is_none()
                     && self.agent.pane.composer_by_firstmate(self.home).await
@@ -160,18 +174,42 @@ impl Typist<'_> {
     /// a field of its own. There it must not stay to become part of someone's answer.
     async fn withdraw_from_dialog(&self, glance: &Glance, attempt: &Attempt) -> Option<Delivery> {
         let (dialog, rows) = Dialog::find(&glance.screen.rows).filter(|_| glance.view.is_none())?;
-        if shows_paste_of(rows, self.text) {
+        if shows_paste_of(rows, &self.text) {
+            if !self.erase_from_dialog().await {
+                return Some(self.unsure("a dialog has caught it, and still shows it"));
+            }
             attempt.forget();
-            let length = self.text.chars().count().min(LONGEST_SHOWN_PASTE);
-            self.agent
-                .pane
-                .press(self.home, Key::Backspace, length)
-                .await;
         }
         Some(Delivery::not_ready(
             &self.agent.harness,
             &State::Asking(dialog),
         ))
+    }
+
+    /// Whether the text is seen to go. A field that has only just opened may miss the keys.
+    async fn erase_from_dialog(&self) -> bool {
+        let length = self.text.chars().count().min(LONGEST_SHOWN_PASTE);
+        let (started, mut next_press) = (Instant::now(), Instant::now());
+        while started.elapsed() < PATIENCE {
+            let Ok(glance) = self.agent.glance(self.home).await else {
+                return false;
+            };
+            match Dialog::find(&glance.screen.rows) {
+                // Someone has answered it, perhaps with the text.
+                None => return false,
+                Some((_, rows)) if !shows_paste_of(rows, &self.text) => return true,
+                Some(_) if Instant::now() >= next_press => {
+                    self.agent
+                        .pane
+                        .press(self.home, Key::Backspace, length)
+                        .await;
+                    next_press = Instant::now() + SETTLING;
+                }
+                Some(_) => {}
+            }
+            sleep(3 * BETWEEN_LOOKS).await;
+        }
+        false
     }
 
     async fn confirm(&self, attempt: &Attempt, key: Key) -> Delivery {

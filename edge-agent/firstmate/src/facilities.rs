@@ -42,6 +42,13 @@ impl Home {
         self.script_mentions(INBOX, "wake_consumer") && self.has_watcher(Priority::Background).await
     }
 
+    /// Whether a home behind `fm-on.sh` is in away mode now.
+    pub async fn ask_if_away(&self) -> Result<bool, Error> {
+        let contract = self.read("state/.afk-contract", Priority::Prompt).await?;
+        let flag = self.read("state/.afk", Priority::Prompt).await?;
+        Ok(says_away(contract, flag, true))
+    }
+
     /// Whether a reconcile request for this call waits for the owner.
     pub fn recheck_of(&self, key: &str) -> Recheck {
         let Some(requests) = self.dir().map(|dir| dir.join("state/reconcile-requests")) else {
@@ -103,16 +110,15 @@ fn setting<'a>(text: &'a str, table: &str, key: &str) -> Option<&'a str> {
 /// Whether the captain is away, so that Firstmate refuses a walk.
 pub(crate) fn is_away(state: &Path, keeps_contracts: bool) -> bool {
     let read = |name: &str| files::read(&state.join(name)).ok();
-    let is_quiet = |record: &str| record.lines().any(|line| line.trim() == "mode: quiet");
-    if let Some(contract) = read(".afk-contract") {
-        return !is_quiet(&contract);
+    let is_catching_up = !keeps_contracts && state.join(".afk-return-catchup").exists();
+    says_away(read(".afk-contract"), read(".afk"), keeps_contracts) || is_catching_up
+}
+
+fn says_away(contract: Option<String>, flag: Option<String>, keeps_contracts: bool) -> bool {
+    match contract {
+        Some(contract) => !contract.lines().any(|line| line.trim() == "mode: quiet"),
+        None => flag.is_some_and(|it| !keeps_contracts || it.lines().next() != Some("quiet")),
     }
-    if keeps_contracts {
-        return read(".afk").is_some_and(|flag| flag.lines().next() != Some("quiet"));
-    }
-    [".afk", ".afk-return-catchup"]
-        .iter()
-        .any(|flag| state.join(flag).exists())
 }
 
 #[cfg(test)]

@@ -71,7 +71,7 @@ fn a_message_reaches_the_supervisor_of_the_tab_and_survives_a_refusal() {
     let far = MockHerdr::start(&world.fleet.host("reef-host"));
     let mut terminal = Terminal::open(&world, &["--home", "reef"], 100, 24);
     terminal
-        .see("● reef (1)")
+        .see("⚑ your call")
         .press("a")
         .see("To the first mate of reef")
         .press("why\x1b[200~\r\nnow?\x1b[201~\r")

@@ -112,11 +112,14 @@ fn a_busy_agent_is_steered_except_through_fm_on() {
 #[test]
 fn words_wait_for_the_first_mate_and_go_in_order_with_no_board_open() {
     let world = World::default();
-    for (label, home) in every_route(&world) {
+    let homes = every_route(&world);
+    for (_, home) in &homes {
+        home.call("ask", "Which?", "why").unwrap();
+    }
+    for (label, home) in homes {
         let first_mate = world.first_mate(&home);
         first_mate.press("do:ask\r").unwrap();
         see(&first_mate, "Which depth?");
-        home.call("ask", "Which?", "why").unwrap();
         world
             .deck(&["answer", &format!("{label}/ask"), "--text", "yes", "--done"])
             .ends(
@@ -165,7 +168,7 @@ fn a_message_that_waits_too_long_is_a_need_and_still_goes_once_between_two_board
     world
         .deck(&["message", "Hello there"])
         .ends(0, "has a draft");
-    let need = || world.deck(&["needs", "--json"]).json()["needs"][0].take();
+    let need = || world.deck(&["needs", "--json"]).json()["needs"][0].clone();
     eventually("it is a need", || !need().is_null());
     assert_eq!(
         json!([need()["kind"], need()["id"]]),

@@ -2,7 +2,13 @@
 //!
 //! `RACE_SENDS` sets how many each test makes.
 
-use crate::{model::RAN, on_every_route, programs::Program, rig::Rig, window::Window};
+use crate::{
+    model::RAN,
+    on_every_route,
+    programs::Program,
+    rig::{Rig, Route},
+    window::{CONTROL_U, Window},
+};
 use fleet_tests::*;
 use std::{fs, time::Duration};
 
@@ -42,7 +48,7 @@ fn answer_dialog(rig: &Rig, worker: &Window, answered: usize) {
             (false, ..) => "1",
         };
         assert!(
-            !is_in_free_text || !screen.rsplit(QUESTION).next().unwrap().contains("Steer"),
+            !is_in_free_text || !screen.rsplit(QUESTION).next().unwrap().contains("Ste"),
             "{screen}"
         );
         worker.press(keys);
@@ -60,13 +66,19 @@ fn no_send_is_taken_as_a_key(rig: &Rig, program: Program) {
     rig.model.memory().dialogs_within = Some(Duration::from_millis(600));
     worker.say("Go on");
 
-    let (mut sent, mut refused) = (Vec::new(), Vec::new());
+    let (mut sent, mut refused, mut unsure) = (Vec::new(), Vec::new(), Vec::new());
     for number in 0..sends {
         let words = format!("Steer {number}, please stop");
         let ran = rig.steer("work", &words);
         match ran.code {
             0 => sent.push(words),
             1 if ran.stderr.contains("in a dialog") => refused.push(words),
+            // On a machine that stalls, a dialog can cover Codex's composer with the text in it.
+            4 if program == Program::Codex => unsure.push(words),
+            1 if !unsure.is_empty() && ran.stderr.contains("has a draft") => {
+                refused.push(words);
+                worker.press(CONTROL_U);
+            }
             _ => panic!("{ran:?}\n{}", worker.screen()),
         }
         // However fast the machine is, about half of the dialogs come just before the paste.
@@ -87,10 +99,52 @@ fn no_send_is_taken_as_a_key(rig: &Rig, program: Program) {
             .iter()
             .all(|words| rig.model.times_heard(words) == 0)
     );
+    assert!(unsure.iter().all(|words| rig.model.times_heard(words) <= 1));
+    let [sent_count, refused_count, unsure_count] = [&sent, &refused, &unsure].map(Vec::len);
     println!(
-        "{program:?}: {} arrived as text, {} were refused",
-        sent.len(),
-        refused.len()
+        "{program:?}: {sent_count} arrived as text, {refused_count} refused, {unsure_count} unsure"
     );
     assert!(!sent.is_empty() && !refused.is_empty(), "nothing raced");
+}
+
+/// The worst moment for a question is between the look and the paste, as it has a field for text.
+#[test]
+fn a_question_that_catches_the_paste_keeps_none_of_it() {
+    for program in [Program::Claude, Program::Codex] {
+        let rig = Rig::new(Route::Local);
+        let worker = rig.worker("work", program);
+        let (tmux, pause) = (rig.world.dir().join("bin/tmux"), rig.account.join("paused"));
+        let pausing = format!(
+            "\ncase $* in *load-buffer*) : >{0}; while [ -e {0} ]; do sleep 0.05; done ;; esac\n",
+            pause.display()
+        );
+        let script = fs::read_to_string(&tmux)
+            .unwrap()
+            .replacen('\n', &pausing, 1);
+        sample::write_program(&tmux, &script).unwrap();
+
+        for words in ["Steer, please stop\nnow", &"Steer clear. ".repeat(200)] {
+            let mut steer = rig.world.start("deck", &["steer", "reef/work", words]);
+            eventually("it has looked", || pause.exists());
+            worker.say("do:ask").see(QUESTION);
+            fs::remove_file(&pause).unwrap();
+            assert_eq!(
+                steer.exit_code(),
+                Some(1),
+                "{}\n{}",
+                rig.world.log(),
+                worker.screen()
+            );
+            let screen = worker.screen();
+            assert!(
+                !screen.contains("Steer") && !screen.contains("[Paste"),
+                "{screen}"
+            );
+            let answered = rig.model.memory().results.len();
+            answer_dialog(&rig, &worker, answered);
+            worker.until("the end of its turn", |screen| {
+                !screen.contains("esc to interrupt")
+            });
+        }
+    }
 }

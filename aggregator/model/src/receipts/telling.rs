@@ -250,10 +250,6 @@ pub fn ways_to_pane(receipt: &Receipt, board: &Board, tell: Tell) -> Vec<Way> {
     let Some(home) = board.home(receipt.home()) else {
         return Vec::new();
     };
-    let tell = Tell {
-        is_away: home.report().away,
-        ..tell
-    };
     let through_parent = board.home(&home.state.parent).map(|parent| {
         let tell = Tell {
             pane: String::new(),
