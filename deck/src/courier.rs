@@ -2,7 +2,7 @@
 //! the board that took them has ended. It exits when nothing waits.
 
 use crate::{
-    exit::{Exit, warn},
+    exit::{Exit, say, warn},
     session::Session,
 };
 use aggregator::{Board, Duty, Settings};
@@ -11,6 +11,7 @@ use fleet_model::receipts::{is_in_hand, waiting};
 use fleet_os::files;
 use std::{
     env,
+    io::Read,
     process::{Command, Stdio},
     time::Duration,
 };
@@ -23,12 +24,17 @@ pub(crate) fn leave_behind(board: &Board) {
         return;
     }
     let started = env::current_exe().and_then(|program| {
-        Command::new(program)
+        let mut courier = Command::new(program)
             .arg("courier")
             .stdin(Stdio::null())
-            .stdout(Stdio::null())
+            .stdout(Stdio::piped())
             .stderr(Stdio::null())
-            .spawn()
+            .spawn()?;
+        // Until it has left this terminal's session, the closing of the pane would end it too.
+        courier
+            .stdout
+            .take()
+            .map_or(Ok(()), |mut said| said.read_exact(&mut [0]))
     });
     if let Err(error) = started {
         warn(format!(
@@ -38,8 +44,8 @@ pub(crate) fn leave_behind(board: &Board) {
 }
 
 pub(crate) async fn run(mut settings: Settings) -> Result<Exit> {
-    // The terminal that it was started from may close.
     let _ = rustix::process::setsid();
+    say("")?;
     settings.server = None;
     let [running, next] =
         ["courier.lock", "next-courier.lock"].map(|it| settings.state_dir().join(it));

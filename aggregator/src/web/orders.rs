@@ -133,8 +133,8 @@ impl Given {
             Verb::Reply => self.need(view)?.reply(&lines, self.direct.is_some()),
             Verb::Approve => self.need(view)?.approval(),
             Verb::TellAgain => Action::new("", What::TellAgain(self.receipt.clone())),
-            Verb::Message => self.message(view, &line),
-            Verb::Steer => of_task(What::Steer(line)),
+            Verb::Message => self.message(view, &lines),
+            Verb::Steer => of_task(What::Steer(lines)),
             Verb::Interrupt => of_task(What::Interrupt(true)),
             Verb::End => of_task(What::End(true)),
             Verb::Relaunch => of_task(What::Relaunch(Relaunch {

@@ -91,6 +91,34 @@ fn any_text_is_heard_whole_even_after_an_error() {
 }
 
 #[test]
+fn a_message_keeps_its_lines_from_the_board_and_from_a_browser() {
+    let world = World::default();
+    let first_mate = world.first_mate(&world.captain);
+    let mut terminal = Terminal::open(&world, &[], 80, 24);
+    terminal
+        .see("nothing needs you")
+        .press("m")
+        .see("To the first mate");
+    terminal
+        .press("The first\nand second\r")
+        .see("the first mate was told");
+
+    let (web, home) = (Web::start(&world), world.home("captain")["id"].take());
+    let message = [
+        ("verb", "message"),
+        ("home", home.as_str().unwrap()),
+        ("text", "The third\r\nand fourth"),
+        ("order", "3333333333333333"),
+    ];
+    WebClient::pair(&web.link).post("/orders", &message);
+    eventually("it is heard", || first_mate.heard().len() == 2);
+    assert_eq!(
+        first_mate.heard(),
+        ["The first\nand second", "The third\nand fourth"]
+    );
+}
+
+#[test]
 fn a_busy_agent_is_steered_except_through_fm_on() {
     let world = World::default();
     for (label, home) in every_route(&world) {
@@ -181,6 +209,24 @@ fn a_message_that_waits_too_long_is_a_need_and_still_goes_once_between_two_board
         need().is_null() && receipt(&world)["first_mate"] == "told"
     });
     assert_eq!(first_mate.heard(), ["half a thought", "Hello there"]);
+}
+
+#[test]
+fn a_message_that_waits_outlives_the_board_and_its_terminal() {
+    let world = World::default();
+    let first_mate = world.first_mate(&world.captain);
+    first_mate.press("half").unwrap();
+    see(&first_mate, "half");
+    let mut terminal = Terminal::open(&world, &[], 100, 24);
+    terminal
+        .see("nothing needs you")
+        .press("m")
+        .see("To the first mate");
+    terminal.press("Hello there\r").see("has a draft");
+    assert_eq!(terminal.press("\x03").exit_code(), 0);
+    drop(terminal);
+    first_mate.press("\x15").unwrap();
+    eventually("it is heard", || first_mate.heard() == ["Hello there"]);
 }
 
 #[test]

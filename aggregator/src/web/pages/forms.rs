@@ -78,7 +78,7 @@ impl Form {
     ) -> Markup {
         let (label, button) = match purpose {
             Purpose::Message | Purpose::Correction(_) => (Some("Message"), "Send"),
-            Purpose::Steer => (Some("Line"), purpose.title()),
+            Purpose::Steer => (Some("Text"), purpose.title()),
             Purpose::Relaunch => (Some("Note for the new agent"), purpose.title()),
             _ => (None, purpose.title()),
         };
