@@ -3,6 +3,10 @@
 use prost::Message;
 use std::{env, error::Error, fs, path::Path};
 
+/// What a host says of a home, which the cache keeps and commands print.
+const AS_JSON: &str = "HomeState Report Bearings Mirrored Cut Row Hold Task Pull Event Pane \
+                       SharedHome DecisionCard Choice";
+
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo:rerun-if-changed=fleetdeck");
     let files = protox::compile(
@@ -14,17 +18,18 @@ fn main() -> Result<(), Box<dyn Error>> {
         files.encode_to_vec(),
     )?;
     let has_transport = env::var_os("CARGO_FEATURE_TRANSPORT").is_some();
-    tonic_prost_build::configure()
+    let builder = tonic_prost_build::configure()
         .build_client(has_transport)
         .build_server(has_transport)
         .build_transport(false)
         .codec_path("crate::codec::LeanCodec")
         // Most rows and tasks have none, and need not keep room for one.
         .boxed(".fleetdeck.v1.Row.hold")
-        .boxed(".fleetdeck.v1.Task.pull")
-        .type_attribute(".", "#[derive(serde::Serialize, serde::Deserialize)]")
-        .message_attribute(".", "#[serde(default)]")
-        .enum_attribute(".", "#[serde(rename_all = \"snake_case\")]")
-        .compile_fds(files)?;
+        .boxed(".fleetdeck.v1.Task.pull");
+    let as_json = "#[derive(serde::Serialize, serde::Deserialize)] #[serde(default)]";
+    let builder = AS_JSON.split(' ').fold(builder, |builder, message| {
+        builder.message_attribute(format!("fleetdeck.v1.{message}"), as_json)
+    });
+    builder.compile_fds(files)?;
     Ok(())
 }

@@ -1,7 +1,7 @@
 //! The command line. Scripts rely on it, so nothing here is renamed or removed.
 
 use clap::{ArgGroup, Args, Parser, Subcommand, ValueEnum};
-use fleet_model::rules::{self, Refusal};
+use fleet_model::{Refusal, verbs::defer};
 use std::{ffi::OsString, path::PathBuf, time::Duration};
 
 const EXIT_CODES: &str = "Exit codes: 0 done; 1 failed or refused; 2 bad usage or settings; 3 \
@@ -85,6 +85,8 @@ pub(crate) enum Command {
         /// YYYY-MM-DD, tomorrow or next-week, all in UTC; or now, to bring it back
         #[arg(long, value_name = "DATE", value_parser = day_to_return)]
         until: String,
+        #[command(flatten)]
+        deciding: Deciding,
     },
     /// Answer a worker's or a mate's question or blocker, through the first mate
     Reply(Reply),
@@ -92,9 +94,8 @@ pub(crate) enum Command {
     Approve {
         #[command(flatten)]
         target: Target,
-        /// Refuse unless it still has this digest, as `deck needs --json` gave it
-        #[arg(long)]
-        digest: Option<String>,
+        #[command(flatten)]
+        deciding: Deciding,
     },
     /// Print a task's report
     Report {
@@ -128,10 +129,14 @@ pub(crate) enum Command {
             allow_hyphen_values = true
         )]
         note: String,
+        #[command(flatten)]
+        deciding: Deciding,
     },
+    /// Take back your latest decision or message that still waits, wherever you gave it
+    Undo,
     /// List what was sent, and what came of it
     Receipts {
-        /// Withdraw the held answer that has this receipt
+        /// Withdraw what still waits under this receipt
         #[arg(long, value_name = "ID")]
         cancel: Option<String>,
         /// Tell the first mate once more of the decision that has this receipt
@@ -149,13 +154,20 @@ pub(crate) enum Command {
         /// The home [default: the captain's]
         #[arg(long, value_name = "LABEL")]
         home: Option<String>,
+        /// If the home is offline, keep it for a day and deliver it when the home returns
+        #[arg(long)]
+        hold: bool,
         #[arg(required = true)]
         text: Vec<String>,
     },
     /// Print an agent's screen
     Peek {
+        /// A task, first-mate, or the id of another agent's Herdr pane
         #[arg(value_name = "HOME/TASK")]
         task: String,
+        /// Print it again whenever it changes
+        #[arg(long)]
+        follow: bool,
     },
     /// Bring an agent's Herdr pane into view
     Focus {
@@ -230,7 +242,7 @@ pub(crate) enum Command {
     },
     /// Print the completions for a shell
     Completions { shell: clap_complete::Shell },
-    /// Carries on what waits for a first mate, and exits when nothing does
+    /// Carries on what waits, and exits when nothing does
     #[command(hide = true)]
     Courier,
     /// What the Herdr plugin runs
@@ -244,6 +256,7 @@ impl Command {
         use Command::*;
         match self {
             Receipts { cancel, tell_again } => cancel.is_some() || tell_again.is_some(),
+            Undo => true,
             Answer(_) | Defer { .. } | Reply(_) | Approve { .. } | Reconcile { .. } => true,
             Message { .. } | Steer { .. } | Interrupt(_) | Relaunch { .. } | End(_) => true,
             _ => false,
@@ -266,12 +279,8 @@ pub(crate) struct Answer {
     /// The answer lifts the hold, and the work goes on
     #[arg(long, group = "close")]
     pub(crate) release: bool,
-    /// If the home is offline, keep the answer for a day and deliver it when the home returns
-    #[arg(long)]
-    pub(crate) hold: bool,
-    /// Refuse unless the question still has this digest, as `deck needs --json` gave it
-    #[arg(long)]
-    pub(crate) digest: Option<String>,
+    #[command(flatten)]
+    pub(crate) deciding: Deciding,
 }
 
 #[derive(Args)]
@@ -287,7 +296,17 @@ pub(crate) struct Reply {
     /// Type it to the worker, and close its key. This needs `controls = true`
     #[arg(long)]
     pub(crate) direct: bool,
-    /// Refuse unless the question still has this digest, as `deck needs --json` gave it
+    #[command(flatten)]
+    pub(crate) deciding: Deciding,
+}
+
+// The flags of every decision.
+#[derive(Args)]
+pub(crate) struct Deciding {
+    /// If the home is offline, keep it for a day and deliver it when the home returns
+    #[arg(long)]
+    pub(crate) hold: bool,
+    /// Refuse unless the need still has this digest, as `deck needs --json` gave it
     #[arg(long)]
     pub(crate) digest: Option<String>,
 }
@@ -429,7 +448,7 @@ pub(crate) enum State {
 }
 
 fn day_to_return(text: &str) -> Result<String, Refusal> {
-    rules::day_to_return(text, fleet_proto::now())
+    defer::day_to_return(text, fleet_proto::now()).map(|_| text.into())
 }
 
 fn past_time(text: &str) -> Result<i64, &'static str> {

@@ -2,6 +2,7 @@
 
 use crate::exit::Exit;
 use anyhow::Result;
+use fleet_engine::{Shelf, Shelves};
 use rustix::process::{Pid, Signal, kill_process};
 use std::{env, ffi::OsString, time::Duration};
 
@@ -19,11 +20,11 @@ pub(crate) async fn run(arguments: Vec<OsString>) -> Result<Exit> {
     );
     let fleet = sample::Fleet::create(dir.path())?;
     let mut story = sample::Story::begin(&fleet, &program)?;
-    let last_look = serde_json::json!({"looked_at": fleet_proto::now() - NIGHT_SECS});
-    aggregator::store::write(
-        &fleet.account().join(".local/state/fleet-deck/board.json"),
-        &last_look,
-    )?;
+    let (state, looked_at) = (
+        fleet.account().join(".local/state/fleet-deck"),
+        fleet_proto::now() - NIGHT_SECS,
+    );
+    Shelves::in_folder(&state).save(Shelf::LastLook, [(String::new(), Some(looked_at))])?;
     let terminal = ["TERM", "COLORTERM", "NO_COLOR", "LANG", "LC_ALL"]
         .into_iter()
         .filter_map(|name| Some((name, env::var_os(name)?)));

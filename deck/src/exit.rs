@@ -44,7 +44,7 @@ impl Exit {
         warn(format!("{error:#}"));
         match error.downcast_ref() {
             Some(Stop(exit, _)) => *exit,
-            None if error.is::<aggregator::BadSettings>() => Self::Usage,
+            None if error.is::<fleet_engine::BadSettings>() => Self::Usage,
             None => Self::Failed,
         }
     }
@@ -58,7 +58,7 @@ pub(crate) fn say(text: impl std::fmt::Display) -> io::Result<()> {
 
 /// Prints a JSON object, with the schema's name added to it.
 pub(crate) fn say_json(mut object: serde_json::Value) -> io::Result<()> {
-    object["schema"] = aggregator::json::SCHEMA.into();
+    object["schema"] = fleet_engine::json::SCHEMA.into();
     say(object)
 }
 

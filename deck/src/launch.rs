@@ -1,7 +1,7 @@
 //! What the Herdr plugin's actions run. They touch only panes that they can prove are the board's.
 
-use aggregator::{Settings, store};
 use anyhow::{Context, Result};
+use fleet_engine::{Settings, json_file};
 use herdr::Session;
 use serde_json::{Value, json};
 use std::{os::unix::process::CommandExt, path::Path};
@@ -66,7 +66,7 @@ fn is_deck_workspace(label: &str) -> bool {
 /// Shows the board in its own workspace, or toggles it as an overlay.
 pub(crate) async fn launch(settings: &Settings, overlay: bool) -> Result<()> {
     // A key that is pressed twice must not open two boards.
-    let _turn = store::lock(&settings.state_dir().join("launcher")).await;
+    let _turn = json_file::lock(&settings.state_dir().join("launcher")).await;
     let session = Session::own();
     let snapshot = session.snapshot().await?;
     let entry = if overlay { "overlay" } else { "board" };

@@ -2,8 +2,8 @@
 //! none.
 
 use crate::exit::Exit;
-use aggregator::{Settings, store};
 use anyhow::Result;
+use fleet_engine::{Settings, json_file};
 use fleet_proto::tls::Invitation;
 use std::{collections::BTreeMap, path::PathBuf};
 
@@ -47,12 +47,12 @@ async fn set_in_file(
     address: &str,
     invitation: Option<String>,
 ) -> Result<Option<String>> {
-    let _lock = store::lock(&file(settings)).await?;
-    let mut logins: Logins = store::read(&file(settings))?.unwrap_or_default();
+    let _lock = json_file::lock(&file(settings)).await?;
+    let mut logins: Logins = json_file::read(&file(settings))?.unwrap_or_default();
     let before = logins.remove(address);
     if before.is_some() || invitation.is_some() {
         logins.extend(invitation.map(|invitation| (address.into(), invitation)));
-        store::write(&file(settings), &logins)?;
+        json_file::write(&file(settings), &logins)?;
     }
     Ok(before)
 }
@@ -79,7 +79,7 @@ pub(crate) async fn keep(
 }
 
 pub(crate) async fn find(settings: &Settings, address: &str) -> Result<Invitation> {
-    let stored = match store::read::<Logins>(&file(settings))?
+    let stored = match json_file::read::<Logins>(&file(settings))?
         .unwrap_or_default()
         .remove(address)
     {

@@ -1,23 +1,11 @@
 //! Brings an agent's Herdr pane into view, on the viewer's own machine.
 
 use crate::launch;
-use aggregator::{Board, Card, Settings};
+use fleet_engine::Settings;
+use fleet_model::board::{Board, Card};
 use fleet_proto::{HomeState, Pane, Via};
 use serde_json::json;
 use std::sync::Arc;
-
-/// Refuses a task that is known to have no agent. Through `fm-on.sh` that cannot be known.
-pub(crate) fn needs_agent(card: &Card) -> Result<(), String> {
-    let absent = card.source.live && card.source.via() != Via::FmOn && card.task().is_none();
-    if absent {
-        Err(format!(
-            "{} has no agent; message the first mate to have one started",
-            card.id()
-        ))
-    } else {
-        Ok(())
-    }
-}
 
 /// A pane, and a home on its machine.
 #[derive(Clone)]
@@ -51,7 +39,7 @@ impl Target {
         let (own, host) = (herdr::Session::own(), board.host_of(home));
         let on_this_machine = match &settings.server {
             None => home.host.is_empty(),
-            Some(_) => !home.machine.is_empty() && home.machine == aggregator::this_machine(),
+            Some(_) => !home.machine.is_empty() && home.machine == fleet_engine::this_machine(),
         };
         let attach = if on_this_machine {
             let session = herdr::Session::named(&pane.session);
@@ -84,7 +72,7 @@ impl Target {
             .map(String::from)
             .into()
         } else if settings.server.is_none() {
-            aggregator::attach_command(settings, &home.host, pane)?
+            fleet_engine::attach_command(settings, &home.host, pane)?
         } else {
             return Err(format!(
                 "pane {} is on {host}, and a team board opens panes only on your own machine; \

@@ -1,8 +1,9 @@
 //! Opens the fleet that the settings name, and waits on it.
 
-use crate::{courier, exit::Exit, logins};
-use aggregator::{Board, Card, Duty, Fleet, Settings};
+use crate::{exit::Exit, logins};
 use anyhow::{Context, Result};
+use fleet_engine::{Duty, Engine, Fleet, Settings, courier};
+use fleet_model::board::{Board, Card};
 use std::{fs, os::unix::fs::OpenOptionsExt, sync::Arc, time::Duration};
 
 /// Past the deadline of a walk, and of a link that is up but says nothing.
@@ -12,8 +13,7 @@ const PATIENCE: Duration = Duration::from_secs(300);
 pub(crate) struct Session {
     pub(crate) fleet: Fleet,
     pub(crate) settings: Settings,
-    /// It delivers for as long as it runs, and hands what still waits to a courier.
-    is_attending: bool,
+    pub(crate) engine: Engine,
 }
 
 pub(crate) fn settings(server: Option<&str>) -> Result<Settings> {
@@ -35,8 +35,9 @@ pub(crate) fn settings(server: Option<&str>) -> Result<Settings> {
             ))
         })?;
         use tracing_subscriber::{filter::Targets, prelude::*};
-        let ours = Targets::new()
-            .with_targets(["deck", "aggregator"].map(|name| (name, tracing::Level::DEBUG)));
+        let ours = Targets::new().with_targets(
+            ["deck", "fleet_engine", "fleet_web"].map(|name| (name, tracing::Level::DEBUG)),
+        );
         tracing_subscriber::fmt::layer()
             .with_writer(log)
             .with_filter(ours)
@@ -49,28 +50,30 @@ pub(crate) fn settings(server: Option<&str>) -> Result<Settings> {
 
 impl Session {
     pub(crate) async fn open(settings: Settings, duty: Duty) -> Result<Self> {
-        let is_attending = matches!(duty, Duty::Attend { .. });
-        let fleet = match &settings.server {
-            Some(address) => Fleet::team(
-                &settings,
-                address,
-                logins::find(&settings, address).await?,
-                duty,
-            ),
-            None => Fleet::embedded(&settings, duty),
+        let engine = match &settings.server {
+            Some(address) => {
+                let invitation = logins::find(&settings, address).await?;
+                Engine::follow(&settings, address, invitation, duty)
+            }
+            None => Engine::collect(&settings, duty),
         };
         Ok(Self {
-            fleet,
+            fleet: engine.door().own_fleet(),
             settings,
-            is_attending,
+            engine,
         })
+    }
+
+    /// Hands what still waits to a courier. Whatever has kept watch calls this as it ends.
+    pub(crate) async fn stop_keeping_watch(&self) {
+        courier::leave_behind(self.engine.door()).await;
     }
 
     /// Asks no home. A team board is asked for all the same, as the server has what is stored.
     pub(crate) async fn open_stored(settings: Settings) -> Result<Self> {
         let duty = match settings.server {
-            Some(_) => Duty::Visit(None),
-            None => Duty::Cached,
+            Some(_) => Duty::Collect(None),
+            None => Duty::ShowCache,
         };
         Self::open(settings, duty).await
     }
@@ -79,12 +82,12 @@ impl Session {
     pub(crate) async fn note_shown<'a>(&self, cards: impl IntoIterator<Item = &'a Arc<Card>>) {
         let cards: Vec<_> = cards.into_iter().cloned().collect();
         if let Err(error) = self.fleet.note_shown(&cards).await {
-            tracing::warn!(error, "what was shown is not kept");
+            tracing::warn!(%error, "what was shown is not kept");
         }
     }
 
     pub(crate) fn board(&self) -> Arc<Board> {
-        self.fleet.boards().borrow().clone()
+        self.fleet.board()
     }
 
     /// The first board that is `ready`, or else the last one when patience runs out.
@@ -92,7 +95,7 @@ impl Session {
         let mut boards = self.fleet.boards();
         let _ = tokio::time::timeout(
             PATIENCE,
-            boards.wait_for(|board| board.has_roster() && ready(board)),
+            boards.until(|board| board.has_roster() && ready(board)),
         )
         .await;
         self.board()
@@ -134,9 +137,6 @@ impl Session {
 
 impl Drop for Session {
     fn drop(&mut self) {
-        self.fleet.save();
-        if self.is_attending {
-            courier::leave_behind(&self.board());
-        }
+        self.engine.save();
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::{dial, service::Service, sharing::Sharing};
 use clap::{ArgGroup, Parser};
-use fleet_proto::{Offer, pipe, tls::Invitation};
+use fleet_proto::{SharedHome, pipe, tls::Invitation};
 use std::{ffi::OsString, io::Read, os::unix::fs::MetadataExt, path::PathBuf, process::ExitCode};
 use tokio::io::AsyncWriteExt;
 
@@ -34,6 +34,9 @@ struct Arguments {
     /// Also share the titles and folders of this account's other Herdr agents
     #[arg(long, requires = "connect")]
     share_other_agents: bool,
+    /// Also let the team's captains read the first mates' screens, and those of shared other agents
+    #[arg(long, requires = "connect")]
+    share_conversations: bool,
 }
 
 pub fn main(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
@@ -49,20 +52,21 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
 fn run(arguments: Arguments) -> Result<(), (u8, String)> {
     let usage = |error: String| (2, error);
     fleet_os::files::raise_descriptor_limit();
-    let mut offers = arguments
+    let mut homes = arguments
         .home
         .iter()
-        .map(|home| offer(home))
+        .map(|home| shared_home(home))
         .collect::<Result<Vec<_>, _>>()
         .map_err(usage)?;
-    let named: Vec<String> = offers.iter().map(|offer| offer.home.clone()).collect();
-    for offer in offers.iter_mut().filter(|it| !named.contains(&it.parent)) {
-        offer.parent.clear();
+    let named: Vec<String> = homes.iter().map(|home| home.home.clone()).collect();
+    for home in homes.iter_mut().filter(|it| !named.contains(&it.parent)) {
+        home.parent.clear();
     }
     let sharing = arguments.connect.is_some().then_some(Sharing {
-        offers,
+        homes,
         mates: arguments.share_mates,
         other_agents: arguments.share_other_agents,
+        conversations: arguments.share_conversations,
     });
     let team = match arguments.connect {
         Some(address) => Some((
@@ -132,7 +136,7 @@ fn invitation(file: Option<PathBuf>) -> Result<Invitation, String> {
     Ok(text.parse()?)
 }
 
-fn offer(argument: &str) -> Result<Offer, String> {
+fn shared_home(argument: &str) -> Result<SharedHome, String> {
     let (home, root) = argument
         .split_once(",root=")
         .map_or((argument, None), |(home, root)| (home, Some(root)));
@@ -158,7 +162,7 @@ fn offer(argument: &str) -> Result<Offer, String> {
         .map(|marker| (marker.id, marker.parent))
         .unwrap_or_default();
     let text = |path: PathBuf| path.to_string_lossy().into_owned();
-    Ok(Offer {
+    Ok(SharedHome {
         label: label.into(),
         root: text(root),
         home: text(dir),

@@ -2,7 +2,7 @@
 
 use crate::service::Service;
 use backon::{BackoffBuilder, ExponentialBuilder};
-use fleet_proto::{pipe, text, tls};
+use fleet_proto::{Mismatch, pipe, text, tls};
 use std::{io, time::Duration};
 use tokio::io::{AsyncWriteExt, BufReader};
 
@@ -49,10 +49,28 @@ async fn join(address: &str, invitation: &tls::Invitation) -> io::Result<impl pi
     let reply =
         tokio::time::timeout(Duration::from_secs(10), pipe::read_line(&mut connection)).await??;
     match text::line(&reply.unwrap_or_else(|| "the server hung up".into())) {
-        reply if reply == "ok" => Ok(connection),
+        reply if let Some(protocol) = pipe::protocol_in(&reply) => {
+            connection
+                .write_all(pipe::protocol_line().as_bytes())
+                .await?;
+            connection.flush().await?;
+            check_protocol(protocol).map(|()| connection)
+        }
+        // So says a server from before protocols had numbers.
+        reply if reply == "ok" => check_protocol(0).map(|()| connection),
         reply if reply.starts_with("refused") => {
             Err(io::Error::new(io::ErrorKind::InvalidInput, reply))
         }
         reply => Err(io::Error::other(reply)),
     }
+}
+
+/// It is tried again, so that the host returns by itself once the server has been upgraded.
+fn check_protocol(servers: u32) -> io::Result<()> {
+    let older = match Mismatch::of(servers) {
+        Mismatch::None => return Ok(()),
+        Mismatch::Older => "the server is older than this edge-agent",
+        Mismatch::Newer => "this edge-agent is older than the server",
+    };
+    Err(io::Error::other(format!("{older}; upgrade it")))
 }

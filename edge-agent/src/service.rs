@@ -1,7 +1,8 @@
 //! The `Agent` gRPC service.
 
-use crate::{Collector, requests, sharing::Sharing};
+use crate::{Collector, reads, sharing::Sharing, writes};
 use firstmate::{Home, Tools, scan};
+use fleet_model::reads::{Read, ReadKind};
 use fleet_proto::{agent_server::*, *};
 use futures_util::{StreamExt, stream::BoxStream};
 use std::{
@@ -13,30 +14,6 @@ use tonic::{Request, Response, Status};
 
 /// Each watched home takes one.
 const STREAMS: u32 = 2048;
-
-/// The requests and actions that it knows, by field name, `long_answer`, and `typing` for looking
-/// before it types.
-const ABILITIES: [&str; 19] = [
-    "typing",
-    "inbox",
-    "defer",
-    "reply",
-    "tell",
-    "long_answer",
-    "question",
-    "brief",
-    "report",
-    "peek",
-    "checkup",
-    "refresh",
-    "answer",
-    "reconcile",
-    "steer",
-    "note",
-    "interrupt",
-    "relaunch",
-    "end",
-];
 
 #[derive(Clone)]
 pub(crate) struct Service(Arc<Shared>);
@@ -64,8 +41,8 @@ impl Service {
             version: crate::VERSION.into(),
             machine_secret: crate::machine_secret(),
             read_only,
-            homes: sharing.iter().flat_map(|it| it.offers.clone()).collect(),
-            abilities: ABILITIES.map(String::from).into(),
+            homes: sharing.iter().flat_map(|it| it.homes.clone()).collect(),
+            protocol: PROTOCOL,
         };
         let stamp = scan::stamp(&program);
         Self(Arc::new(Shared {
@@ -161,17 +138,22 @@ impl Agent for Service {
         Ok(Response::new(reports.boxed()))
     }
 
-    async fn look(&self, request: Request<LookRequest>) -> Result<Response<Sight>, Status> {
-        let LookRequest { home: wanted, look } = request.into_inner();
-        let (home, mut look) = (self.home(wanted.as_ref())?, look.unwrap_or_default());
+    async fn read(&self, request: Request<ReadRequest>) -> Result<Response<Chunk>, Status> {
+        let ReadRequest {
+            home: wanted,
+            read,
+            mut first_mate_pane,
+        } = request.into_inner();
+        let home = self.home(wanted.as_ref())?;
+        let read = Read::try_from(read.unwrap_or_default()).map_err(reads::status_of)?;
         if let Some(sharing) = &self.0.sharing {
             if !sharing.other_agents {
-                look.first_mate_pane.clear();
+                first_mate_pane.clear();
             }
-            let allowed = sharing.check_look(&home, &look).await;
-            allowed.map_err(Status::failed_precondition)?;
+            let allowed = sharing.check_read(&home, &read).await;
+            allowed.map_err(reads::status_of)?;
         }
-        if let Some(look::What::Refresh(_)) = look.what {
+        if read.kind == ReadKind::Refresh {
             let path = wanted.unwrap_or_default().home;
             self.watched()
                 .iter()
@@ -179,16 +161,14 @@ impl Agent for Service {
                 .filter_map(|(_, it)| it.upgrade())
                 .for_each(|it| it.refresh());
         }
-        requests::look(&home, &look)
-            .await
-            .map(Response::new)
-            .map_err(Status::failed_precondition)
+        let chunk = reads::read(&home, &read, &first_mate_pane).await;
+        chunk.map(Response::new).map_err(reads::status_of)
     }
 
     async fn act(&self, request: Request<ActRequest>) -> Result<Response<Outcome>, Status> {
         let ActRequest {
             home,
-            action,
+            request,
             receipt,
         } = request.into_inner();
         let home = self.home(home.as_ref())?;
@@ -197,17 +177,17 @@ impl Agent for Service {
                 "the agent on this host is read-only; its owner can allow writes",
             )));
         }
-        let action = action.unwrap_or_default();
+        let request = request.ok_or_else(|| Status::invalid_argument("the request is empty"))?;
         if let Some(sharing) = &self.0.sharing
-            && let Err(why) = sharing.check_action(&home, &action).await
+            && let Err(refusal) = sharing.check_write(&home, &request).await
         {
-            return Ok(Response::new(Outcome::not_tried(why)));
+            return Ok(Response::new(refusal));
         }
         // A task of its own, so that a cut link does not stop an intake halfway.
         let write = self
             .0
             .writes
-            .spawn(async move { requests::act(&home, &action, &receipt).await });
+            .spawn(async move { writes::act(&home, request, &receipt).await });
         Ok(Response::new(write.await.unwrap_or_else(Outcome::unknown)))
     }
 }

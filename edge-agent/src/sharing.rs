@@ -1,28 +1,33 @@
 //! What a dial-out host lets its team see and touch: the homes that its owner named, and no more.
 
-use crate::requests;
 use firstmate::{Home, scan};
-use fleet_model::access;
-use fleet_proto::{Action, HomeRef, Look, Offer, Report, action::What, look};
+use fleet_model::{
+    access,
+    reads::{Read, ReadError, Target},
+    verbs::{Action, Delivery},
+};
+use fleet_proto::{Hindrance, HomeRef, Outcome, Report, SharedHome, act_request::Request};
 
 #[derive(Clone)]
 pub(crate) struct Sharing {
-    pub(crate) offers: Vec<Offer>,
+    pub(crate) homes: Vec<SharedHome>,
     /// Also the mates of those homes, as their parents see them.
     pub(crate) mates: bool,
     /// Also the Herdr agents that belong to none of those homes.
     pub(crate) other_agents: bool,
+    /// Also what the first mates say, and with `other_agents` what those do.
+    pub(crate) conversations: bool,
 }
 
 impl Sharing {
     pub(crate) fn has_home(&self, wanted: &HomeRef) -> bool {
-        let is_it = |offer: &Offer| offer.root == wanted.root && offer.home == wanted.home;
-        self.offers.iter().any(is_it)
+        let is_it = |shared: &SharedHome| shared.root == wanted.root && shared.home == wanted.home;
+        self.homes.iter().any(is_it)
     }
 
     fn has_mate(&self, parent: &str, mate: &str) -> bool {
-        let is_it = |offer: &Offer| offer.parent == parent && offer.mate == mate;
-        self.mates || self.offers.iter().any(is_it)
+        let is_it = |shared: &SharedHome| shared.parent == parent && shared.mate == mate;
+        self.mates || self.homes.iter().any(is_it)
     }
 
     pub(crate) fn trim(&self, home: &str, report: &mut Report) {
@@ -33,7 +38,7 @@ impl Sharing {
     }
 
     /// It blocks. Firstmate takes a name that is no task's for that of any tmux window.
-    fn check_task(&self, home: &Home, task: &str, needs_agent: bool) -> Result<(), String> {
+    fn check_task(&self, home: &Home, task: &str, needs_agent: bool) -> Result<(), ReadError> {
         let Some(dir) = home.dir().filter(|_| fleet_proto::is_safe_id(task)) else {
             return Ok(());
         };
@@ -45,64 +50,107 @@ impl Sharing {
         if is_shared {
             Ok(())
         } else {
-            Err(format!("this host's owner does not share {task}"))
+            Err(not_shared(task))
         }
     }
 
-    pub(crate) async fn check_look(&self, home: &Home, look: &Look) -> Result<(), String> {
-        match &look.what {
-            Some(look::What::Peek(task)) => self.check(home, task, true).await,
-            Some(look::What::Brief(task) | look::What::Report(task)) => {
-                self.check(home, task, false).await
+    pub(crate) async fn check_read(&self, home: &Home, read: &Read) -> Result<(), ReadError> {
+        match &read.target {
+            Target::Home => Ok(()),
+            Target::Task(task) => self.check(home, task, read.kind.reaches_an_agent()).await,
+            Target::FirstMate if self.conversations => Ok(()),
+            Target::Pane { .. } if self.conversations && self.other_agents => Ok(()),
+            Target::FirstMate | Target::Pane { .. } => Err(not_shared(
+                "that conversation; `edge-agent --share-conversations` does",
+            )),
+        }
+    }
+
+    pub(crate) async fn check_write(&self, home: &Home, request: &Request) -> Result<(), Outcome> {
+        let (task, needs_agent) = match request {
+            Request::Note(_) => return Ok(()),
+            Request::Tell(tell) if !tell.pane.is_empty() && !self.other_agents => {
+                return Err(Outcome::not_tried(
+                    "this host's owner does not let the server name a tmux pane; \
+                     remove first_mate_pane for this home",
+                ));
             }
-            _ => Ok(()),
-        }
+            Request::Tell(tell) => (&tell.mate, true),
+            Request::Action(action) => {
+                let verb = Action::as_sent(action.clone())
+                    .map_err(Outcome::not_tried)?
+                    .verb;
+                match verb.spec().delivery {
+                    Delivery::Intake { .. } => (&action.task, false),
+                    Delivery::Agent { .. } | Delivery::Words { .. } | Delivery::ReceiptStep(_) => {
+                        (&action.task, true)
+                    }
+                }
+            }
+        };
+        let checked = self.check(home, task, needs_agent).await;
+        checked.map_err(|error| match error {
+            ReadError::Unreachable(why) => Outcome::hindered(Hindrance::Unreachable, why),
+            error => Outcome::not_tried(error),
+        })
     }
 
-    pub(crate) async fn check_action(&self, home: &Home, action: &Action) -> Result<(), String> {
-        let names_a_pane = matches!(&action.what, Some(What::Tell(tell)) if !tell.pane.is_empty());
-        if names_a_pane && !self.other_agents {
-            return Err(
-                "this host's owner does not let the server name a tmux pane; \
-                 remove first_mate_pane for this home"
-                    .into(),
-            );
-        }
-        let needs_agent = requests::reaches_an_agent(action);
-        self.check(home, &action.task, needs_agent).await
-    }
-
-    async fn check(&self, home: &Home, task: &str, needs_agent: bool) -> Result<(), String> {
+    async fn check(&self, home: &Home, task: &str, needs_agent: bool) -> Result<(), ReadError> {
         let (sharing, copy, task) = (self.clone(), home.clone(), task.to_owned());
         let check = async move { sharing.check_task(&copy, &task, needs_agent) };
         let checked = home.lane().run_unless_stalled(check).await;
-        checked.map_err(|stalled| stalled.to_string())?
+        checked.map_err(|stalled| ReadError::Unreachable(stalled.to_string()))?
     }
+}
+
+fn not_shared(what: &str) -> ReadError {
+    ReadError::Denied(format!("this host's owner does not share {what}"))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use fleet_model::reads::ReadKind;
     use fleet_proto::Tell;
+
+    fn sharing(other_agents: bool, conversations: bool) -> Sharing {
+        Sharing {
+            homes: Vec::new(),
+            mates: false,
+            other_agents,
+            conversations,
+        }
+    }
 
     #[tokio::test]
     async fn the_server_names_a_pane_only_where_other_agents_are_shared() {
         let dir = tempfile::tempdir().unwrap();
         let home = Home::new(dir.path(), dir.path(), Default::default());
-        let tell = What::Tell(Tell {
+        let tell = Request::Tell(Tell {
             text: "hello".into(),
             pane: "private:0".into(),
             ..Tell::default()
         });
-        let action = Action::new("", tell);
         for other_agents in [false, true] {
-            let sharing = Sharing {
-                offers: Vec::new(),
-                mates: false,
-                other_agents,
-            };
-            let verdict = sharing.check_action(&home, &action).await;
+            let verdict = sharing(other_agents, true).check_write(&home, &tell).await;
             assert_eq!(verdict.is_ok(), other_agents, "{verdict:?}");
+        }
+    }
+
+    #[tokio::test]
+    async fn a_screen_that_is_no_workers_needs_its_owners_word() {
+        let dir = tempfile::tempdir().unwrap();
+        let home = Home::new(dir.path(), dir.path(), Default::default());
+        let pane = Target::of_pane(&Default::default());
+        for (sharing, expected) in [
+            (sharing(true, false), [false, false]),
+            (sharing(false, true), [true, false]),
+            (sharing(true, true), [true, true]),
+        ] {
+            for (target, is_shared) in [Target::FirstMate, pane.clone()].into_iter().zip(expected) {
+                let read = Read::new(ReadKind::Screen, target);
+                assert_eq!(sharing.check_read(&home, &read).await.is_ok(), is_shared);
+            }
         }
     }
 }

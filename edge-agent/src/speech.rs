@@ -17,11 +17,11 @@ fn outcome(delivery: Delivery) -> Outcome {
     }
 }
 
-/// `mate` is empty for the home's own first mate.
-pub(crate) async fn tell(home: &Home, mate: &str, tell: &Tell, receipt: &str) -> Outcome {
-    let target = match mate {
+pub(crate) async fn tell(home: &Home, tell: &Tell, receipt: &str) -> Outcome {
+    let target = match tell.mate.as_str() {
         "" => Target::FirstMate(&tell.pane),
-        mate => Target::Task(mate),
+        mate if fleet_proto::is_safe_id(mate) => Target::Task(mate),
+        mate => return Outcome::refused(format!("{mate:?} is not the id of a mate")),
     };
     let message = Message {
         id: receipt,
@@ -83,13 +83,18 @@ pub(crate) async fn check_takes_exit_command(home: &Home, task: &str) -> Result<
     Err(nothing_typed(&format!("{who} {state}; {remedy}")))
 }
 
+/// Behind `fm-on.sh` a first mate's pane is known only to its parent, unless the settings name it.
+pub(crate) fn way_to_first_mate<'a>(home: &'a Home, pane: &'a str) -> (Home, Target<'a>) {
+    match home.parent().filter(|_| pane.is_empty()) {
+        Some((parent, mate)) => (parent, Target::Task(mate)),
+        None => (home.clone(), Target::FirstMate(pane)),
+    }
+}
+
 /// Says which agent is the home's first mate, and whether words would reach it now.
 pub(crate) async fn check_first_mate(home: &Home, pane: &str) -> Check {
-    let found = match home.parent().filter(|_| pane.is_empty()) {
-        Some((parent, mate)) => agents::presence(&parent, Target::Task(mate)).await,
-        None => agents::presence(home, Target::FirstMate(pane)).await,
-    };
-    match found {
+    let (asked, target) = way_to_first_mate(home, pane);
+    match agents::presence(&asked, target).await {
         Ok(Presence { who, state, .. }) if state.remedy().is_empty() => {
             Check::pass(FIRST_MATE, format!("{who} {state}, and can be reached"))
         }

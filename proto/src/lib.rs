@@ -20,6 +20,9 @@ pub use generated::*;
 pub use messages::shift_time;
 pub use scrub::Scrub;
 
+/// Raise it with any change that an agent, a deck or a server of the last release would misread.
+pub const PROTOCOL: u32 = 1;
+
 /// The encoded `FileDescriptorSet` of both services.
 pub const DESCRIPTOR: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/descriptor.bin"));
 

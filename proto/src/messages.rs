@@ -1,10 +1,10 @@
 //! Small conveniences on the generated messages.
 
 use crate::{
-    Action, Bearings, Check, Link, Look, Outcome, Receipt, Report, Row, Stage, Standing, Telling,
-    Told, Typing, Verdict, Via,
+    Bearings, Check, Chunk, Hindrance, Link, Mismatch, Outcome, Report, Row, Standing, Typing,
+    Verdict, Via,
 };
-use crate::{action, look};
+use std::cmp::Ordering;
 
 impl Report {
     /// Moves every time in the report onto a clock that is `offset` seconds ahead.
@@ -96,6 +96,14 @@ impl Outcome {
         }
     }
 
+    /// Not tried, for a cause that passes.
+    pub fn hindered(hindrance: Hindrance, text: impl ToString) -> Self {
+        Self {
+            hindrance: hindrance.into(),
+            ..Self::not_tried(text)
+        }
+    }
+
     pub fn unknown(text: impl ToString) -> Self {
         Self::new(Verdict::Unknown, text)
     }
@@ -134,110 +142,23 @@ impl Check {
     }
 }
 
-impl Look {
-    pub fn at(what: look::What) -> Self {
-        Self {
-            what: Some(what),
-            ..Self::default()
+impl Chunk {
+    /// Brings a text that earlier chunks gave up to date.
+    pub fn add_to(&self, text: &mut String) {
+        if self.is_start {
+            text.clear();
         }
+        text.push_str(&self.text);
     }
 }
 
-impl Action {
-    pub fn new(task: &str, what: action::What) -> Self {
-        Self {
-            task: task.into(),
-            what: Some(what),
+impl Mismatch {
+    pub fn of(protocol: u32) -> Self {
+        match protocol.cmp(&crate::PROTOCOL) {
+            Ordering::Less => Self::Older,
+            Ordering::Equal => Self::None,
+            Ordering::Greater => Self::Newer,
         }
-    }
-
-    /// The variant's field name, as in `Hello.abilities`.
-    pub fn verb(&self) -> &'static str {
-        match self.what {
-            Some(action::What::Answer(_)) => "answer",
-            Some(action::What::Reconcile(_)) => "reconcile",
-            Some(action::What::Message(_)) => "message",
-            Some(action::What::Steer(_)) => "steer",
-            Some(action::What::Note(_)) => "note",
-            Some(action::What::Interrupt(_)) => "interrupt",
-            Some(action::What::Relaunch(_)) => "relaunch",
-            Some(action::What::End(_)) => "end",
-            Some(action::What::Defer(_)) => "defer",
-            Some(action::What::Reply(_)) => "reply",
-            Some(action::What::Approve(_)) => "approve",
-            Some(action::What::Tell(_)) => "tell",
-            Some(action::What::TellAgain(_)) => "tell_again",
-            None => "unknown",
-        }
-    }
-
-    /// What the captain typed.
-    pub fn words(&self) -> &str {
-        match &self.what {
-            Some(action::What::Answer(answer)) => &answer.text,
-            Some(action::What::Reconcile(reconcile)) => &reconcile.note,
-            Some(action::What::Relaunch(relaunch)) => &relaunch.note,
-            Some(
-                action::What::Message(text) | action::What::Steer(text) | action::What::Note(text),
-            ) => text,
-            Some(action::What::Reply(reply)) => &reply.text,
-            Some(action::What::Tell(tell)) => &tell.text,
-            _ => "",
-        }
-    }
-
-    /// The digest of the call that this action decides, if it decides one.
-    pub fn call_digest(&self) -> Option<&str> {
-        match &self.what {
-            Some(action::What::Answer(answer)) => Some(&answer.digest),
-            Some(action::What::Reconcile(reconcile)) => Some(&reconcile.digest),
-            Some(action::What::Defer(defer)) => Some(&defer.digest),
-            _ => None,
-        }
-    }
-}
-
-static NO_ACTION: Action = Action {
-    task: String::new(),
-    what: None,
-};
-
-impl Receipt {
-    pub fn id(&self) -> &str {
-        self.order.as_ref().map_or("", |order| &order.id)
-    }
-
-    pub fn home(&self) -> &str {
-        self.order.as_ref().map_or("", |order| &order.home)
-    }
-
-    pub fn action(&self) -> &Action {
-        self.order
-            .as_ref()
-            .and_then(|order| order.action.as_ref())
-            .unwrap_or(&NO_ACTION)
-    }
-
-    /// `None` while there is nothing to tell the first mate.
-    pub fn told(&self) -> Option<Told> {
-        self.telling.as_ref().map(Telling::state)
-    }
-
-    pub fn typing(&self) -> Typing {
-        self.telling.as_ref().map_or(Typing::None, Telling::typing)
-    }
-
-    /// Moves its times onto a clock that is `offset` seconds ahead.
-    pub fn shift(&mut self, offset: i64) {
-        let told_at = self.telling.as_mut().map(|telling| &mut telling.at);
-        let own = [
-            &mut self.created_at,
-            &mut self.updated_at,
-            &mut self.recorded_at,
-        ];
-        own.into_iter()
-            .chain(told_at)
-            .for_each(|time| shift_time(time, offset));
     }
 }
 
@@ -245,38 +166,6 @@ impl Receipt {
 pub fn shift_time(time: &mut i64, offset: i64) {
     if *time != 0 {
         *time = time.saturating_add(offset);
-    }
-}
-
-impl Told {
-    pub fn word(self) -> &'static str {
-        match self {
-            Self::Due | Self::UnderWay => "telling",
-            Self::Typed => "told",
-            Self::Queued => "queued",
-            Self::Acknowledged => "acknowledged",
-            Self::Replied => "replied",
-            Self::Failed => "untold",
-            Self::Unsure => "unsure",
-            Self::Waiting => "waiting",
-        }
-    }
-}
-
-impl Stage {
-    pub fn word(self) -> &'static str {
-        match self {
-            Self::Unknown => "outcome unknown",
-            Self::Held => "held",
-            Self::Sending => "sending",
-            Self::Recorded => "recorded",
-            Self::OwnerNotified => "owner notified",
-            Self::Refused => "refused",
-        }
-    }
-
-    pub fn is_done(self) -> bool {
-        matches!(self, Self::Recorded | Self::OwnerNotified)
     }
 }
 

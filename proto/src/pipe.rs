@@ -35,6 +35,23 @@ pub async fn read_line(reader: &mut (impl AsyncBufRead + Unpin)) -> io::Result<O
     Ok((read > 0).then(|| String::from_utf8_lossy(&line).trim().to_owned()))
 }
 
+/// What a server and a host that has dialled it say to each other, before they speak HTTP/2. An
+/// agent that does not know this line prints it.
+pub fn protocol_line() -> String {
+    let protocol = crate::PROTOCOL;
+    format!(
+        "protocol {protocol} is needed, so this edge-agent is older than the server; upgrade it\n"
+    )
+}
+
+pub fn protocol_in(line: &str) -> Option<u32> {
+    line.strip_prefix("protocol ")?
+        .split(' ')
+        .next()?
+        .parse()
+        .ok()
+}
+
 /// The client end. The channel fails for good when the pipe does.
 pub async fn connect(io: impl Io) -> Result<Channel, tonic::transport::Error> {
     let mut io = Some(TokioIo::new(io));

@@ -69,55 +69,21 @@ scrub! {
     Event { verb key note; at may_be_older }
     Pane { session id terminal status agent title workspace tab cwd foreground_cwd tokens;
            since since_exact tokens_are_of_one_turn }
-    Hello { version machine_secret homes abilities; read_only }
-    Offer { label root home mate parent; }
+    Hello { version machine_secret homes; read_only protocol }
+    SharedHome { label root home mate parent; }
     DecisionCard { kind repo title about decide detail options recommend freeform_hint close digest
                    stamp;
                    allow_freeform }
     Choice { value label hint; }
     Check { name detail fix; ok }
-    Outcome { text; verdict woke_owner not_tried queued typing }
-    Member { name role homes; }
-    Roster { ids notices; }
+    Outcome { text; verdict woke_owner not_tried queued typing hindrance }
+    Member { name role homes; protocol }
+    Roster { ids notices dismissed; first_mate_secs wake_owner }
     HomeState { id label host path problem report mate parent agent_version route machine
                 read_only answered;
                 via link last_seen live round_trip_ms controls may_sleep current_at
-                carrier agent_broken }
-    Receipt { order label text wake_problem who card_stamp telling;
-              stage created_at updated_at tries recorded_at }
-    Telling { detail; state at through_parent in_inbox typing; reply }
+                carrier agent_broken agent_mismatch }
     Note { receipt; acknowledged; reply }
-    Happening { home label task kind title detail who; ended at noticed_at is_foreign }
     Hold { why fault receipts; standing since_exact recheck round; reason body }
-    Sight { card checks notes; can_reconcile; text }
-    Defer { until digest; }
-    Reply { key digest; direct; text }
-    Approve { url head digest; }
-    Tell { pane; only_checks; text }
-    Order { id home action; hold }
-    Answer { digest card_digest label author; release round; text }
-    Reconcile { note digest; }
-    Relaunch { note model effort; }
-}
-
-impl Scrub for Action {
-    fn scrub(&mut self) {
-        self.task.scrub();
-        match &mut self.what {
-            Some(action::What::Answer(answer)) => answer.scrub(),
-            Some(action::What::Reconcile(reconcile)) => reconcile.scrub(),
-            Some(action::What::Relaunch(relaunch)) => relaunch.scrub(),
-            Some(action::What::Defer(defer)) => defer.scrub(),
-            Some(action::What::Reply(reply)) => reply.scrub(),
-            Some(action::What::Approve(approve)) => approve.scrub(),
-            Some(action::What::Tell(tell)) => tell.scrub(),
-            Some(
-                action::What::Message(words)
-                | action::What::Steer(words)
-                | action::What::Note(words),
-            ) => *words = text::lines(words),
-            Some(action::What::TellAgain(id)) => id.scrub(),
-            Some(action::What::Interrupt(_) | action::What::End(_)) | None => {}
-        }
-    }
+    Chunk { cursor card checks notes; is_start has_more can_reconcile; text }
 }

@@ -26,7 +26,7 @@ pub use running::{Process, Running, Watch};
 pub use rustix::process::Signal;
 pub use ssh::{Kind, SshHost};
 pub use stall::stall;
-pub use team::{Server, signed};
+pub use team::{Server, order, read, signed, target};
 pub use terminal::Terminal;
 pub use tmux::{Tmux, on_path};
 pub use web::{Page, Reply, Web, WebClient};

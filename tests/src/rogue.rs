@@ -3,8 +3,12 @@
 use crate::runtime;
 use fleet_proto::*;
 use futures_util::{StreamExt, stream};
-use std::convert::Infallible;
-use tokio::io::{AsyncWriteExt, BufReader};
+use std::{convert::Infallible, path::Path};
+use tokio::{
+    io::{AsyncWriteExt, BufReader},
+    net::TcpListener,
+    task::JoinSet,
+};
 use tonic::{Response, Status, body::Body, codegen::http, server::Grpc};
 use tonic_prost::ProstCodec;
 
@@ -19,6 +23,8 @@ pub enum Trick {
     /// It offers another host's home, under that home's label.
     Impostor,
     ClockAhead,
+    /// It names no protocol, as a release from before they had numbers.
+    NoProtocol,
 }
 
 pub const TRICKS: [Trick; 6] = [
@@ -70,6 +76,12 @@ pub fn dial(address: &str, invitation: &str, path: &str, trick: Trick) -> Rogue 
             .await
             .ok()?;
         pipe::read_line(&mut connection).await.ok()?;
+        if trick != Trick::NoProtocol {
+            connection
+                .write_all(pipe::protocol_line().as_bytes())
+                .await
+                .ok()?;
+        }
         if trick == Trick::Garbage {
             return connection.write_all(&[0xff; 1 << 16]).await.ok();
         }
@@ -83,22 +95,47 @@ pub fn dial(address: &str, invitation: &str, path: &str, trick: Trick) -> Rogue 
     }))
 }
 
+/// Makes `file` an agent that names no protocol. It serves for as long as the result is kept.
+pub fn install_old_agent(file: &Path) -> Rogue {
+    let listener = runtime()
+        .block_on(TcpListener::bind("127.0.0.1:0"))
+        .unwrap();
+    let (port, marker) = (listener.local_addr().unwrap().port(), pipe::AGENT_MARKER);
+    let bridge = format!(
+        "#!/bin/bash\necho {marker}\nexec 3<>/dev/tcp/127.0.0.1/{port}\ncat <&3 &\ncat >&3\nkill $!\n"
+    );
+    sample::write_program(file, &bridge).unwrap();
+    Rogue(runtime().spawn(async move {
+        let mut connections = JoinSet::new();
+        loop {
+            let service =
+                tower::service_fn(|request| reply(request, String::new(), Trick::NoProtocol));
+            connections.spawn(pipe::serve(listener.accept().await.ok()?.0, service, 16));
+        }
+    }))
+}
+
 async fn reply(
     request: http::Request<Body>,
     path: String,
     trick: Trick,
 ) -> Result<http::Response<Body>, Infallible> {
     if request.uri().path().ends_with("/Beat") {
-        let offer = Offer {
+        let offer = SharedHome {
             label: "captain".into(),
             root: path.clone(),
             home: path,
-            ..Offer::default()
+            ..SharedHome::default()
         };
         let hello = Hello {
             version: "9.9.9".into(),
             machine_secret: "a guess".into(),
             homes: vec![offer],
+            protocol: if trick == Trick::NoProtocol {
+                0
+            } else {
+                PROTOCOL
+            },
             ..Hello::default()
         };
         let beat = tower::service_fn(move |_| {

@@ -7,7 +7,7 @@ use std::{
     fs,
     io::{BufRead, BufReader},
     path::Path,
-    process::{Child, Command, Stdio},
+    process::{Child, ChildStdout, Command, Stdio},
     sync::{Arc, Mutex},
 };
 
@@ -125,6 +125,10 @@ impl Running {
         lines.next().transpose().unwrap().unwrap_or_default()
     }
 
+    pub fn take_stdout(&mut self) -> ChildStdout {
+        self.0.stdout.take().unwrap()
+    }
+
     pub fn has_ended(&mut self) -> bool {
         self.0.try_wait().unwrap().is_some()
     }
@@ -155,7 +159,7 @@ pub struct Watch {
 impl Watch {
     pub(crate) fn follow(mut running: Running) -> Self {
         let (stdout, lines) = (
-            running.0.stdout.take().unwrap(),
+            running.take_stdout(),
             Arc::<Mutex<BTreeMap<String, Vec<Value>>>>::default(),
         );
         let sink = lines.clone();

@@ -1,7 +1,9 @@
 //! A real `aggregator serve`, reached through a relay whose address outlives restarts.
 
 use crate::{Relay, Running, World, eventually};
-use fleet_proto::{pipe, team_client::TeamClient, tls};
+use fleet_proto::{
+    Action, Order, Read, Target, TeamRead, action, pipe, target, team_client::TeamClient, tls,
+};
 use sample::Home;
 use tonic::{Request, transport::Channel};
 
@@ -141,4 +143,38 @@ pub fn signed<T>(message: T, invitation: &str) -> Request<T> {
             .insert("authorization", format!("Bearer {secret}").parse().unwrap());
     }
     request
+}
+
+/// An order with an id of its own.
+pub fn order(home: &str, task: &str, what: action::What) -> Order {
+    Order {
+        id: fleet_proto::random_hex(8),
+        home: home.into(),
+        action: Some(Action {
+            task: task.into(),
+            what: Some(what),
+        }),
+        ..Order::default()
+    }
+}
+
+/// An empty `task` means the home itself.
+pub fn target(task: &str) -> Option<Target> {
+    let what = match task {
+        "" => None,
+        "first-mate" => Some(target::What::FirstMate(true)),
+        id => Some(target::What::Task(id.into())),
+    };
+    Some(Target { what })
+}
+
+pub fn read(home: &str, kind: &str, task: &str) -> TeamRead {
+    TeamRead {
+        home: home.into(),
+        read: Some(Read {
+            kind: kind.into(),
+            target: target(task),
+            ..Read::default()
+        }),
+    }
 }

@@ -133,10 +133,15 @@ impl Terminal {
         self
     }
 
+    /// Waits for a whole frame without these words. A frame's last row is drawn last.
     #[track_caller]
     pub fn see_no(&mut self, words: &str) -> &mut Self {
         self.until(&format!("an end to {words}"), |screen| {
-            !screen.contains(words)
+            let is_drawn = screen
+                .rsplit('\n')
+                .next()
+                .is_some_and(|row| !row.trim().is_empty());
+            is_drawn && !screen.contains(words)
         });
         self
     }

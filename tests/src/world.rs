@@ -1,6 +1,6 @@
 //! One scratch account with a captain's home, and the commands that are run in it.
 
-use crate::{Running, Watch, program};
+use crate::{PATIENCE, Process, Running, Signal, Watch, program};
 use sample::{Fleet, Home, Pane};
 use serde_json::Value;
 use std::{
@@ -9,7 +9,7 @@ use std::{
     io::Write,
     path::{Path, PathBuf},
     process::{Command, Stdio},
-    sync::{Arc, Mutex},
+    sync::{Arc, Mutex, mpsc},
 };
 
 pub struct World {
@@ -88,11 +88,6 @@ impl Default for World {
         let mut env: Vec<_> = fleet.env().into();
         // No test may find the developer's own keyring.
         env.push(("FLEET_DECK_KEYRING", "false".into()));
-        // Version 0.1 has no such setting.
-        env.push((
-            "DBUS_SESSION_BUS_ADDRESS",
-            format!("unix:path={}/no-bus", dir.path().display()).into(),
-        ));
         env.push(("FLEET_DECK_TICK_SECS", "0.25".into()));
         Self {
             captain: fleet.captain().unwrap(),
@@ -164,12 +159,12 @@ impl World {
     }
 
     /// The process that the stand-in ssh last started on the mate's host.
-    pub fn remote_process(&self, id: &str) -> crate::Process {
+    pub fn remote_process(&self, id: &str) -> Process {
         self.remote_process_on(&format!("{id}-host"))
     }
 
-    pub fn remote_process_on(&self, host: &str) -> crate::Process {
-        crate::Process(
+    pub fn remote_process_on(&self, host: &str) -> Process {
+        Process(
             fs::read_to_string(self.fleet.host(host).join("pid"))
                 .unwrap()
                 .trim()
@@ -202,7 +197,12 @@ impl World {
             .spawn()
             .unwrap();
         let _ = child.stdin.take().unwrap().write_all(input.as_bytes());
-        let output = child.wait_with_output().unwrap();
+        let (process, (ended, end)) = (Process(child.id()), mpsc::channel());
+        std::thread::spawn(move || ended.send(child.wait_with_output().unwrap()));
+        let output = end.recv_timeout(2 * PATIENCE).unwrap_or_else(|_| {
+            process.signal(Signal::KILL);
+            panic!("{name} {arguments:?} never ended")
+        });
         let text = |bytes| String::from_utf8(bytes).unwrap();
         Ran {
             code: output.status.code().unwrap_or(-1),

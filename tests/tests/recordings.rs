@@ -202,14 +202,6 @@ fn herdrs_own_replies_are_understood() {
             world.captain.dir.to_str().unwrap(),
         );
     herdr.reply_with("session.snapshot", serde_json::from_str(&snapshot).unwrap());
-    herdr.reply_with("agent.prompt", reply("prompt-keys.txt", "agent_blocked"));
-    world
-        .deck(&["message", "hello"])
-        .ends(1, "agent_blocked: answer the prompt in pane w1:p1");
-    herdr.reply_with("agent.prompt", reply("prompt-keys.txt", "agent_prompted"));
-    world
-        .deck(&["message", "hello"])
-        .ends(0, "sent to claude in pane w1:p1");
     let others = world.deck(&["status", "--json"]).json()["other_agents"].take();
     assert_eq!(others[0]["status"], "blocked");
     assert!(

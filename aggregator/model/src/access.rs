@@ -2,18 +2,34 @@
 
 use crate::{
     board::{Board, BoardBuilder, Facts, HomeView},
+    events::Happening,
+    reads::{Read, Target},
+    receipts::{Order, Receipt},
+    verbs::{Delivery, Permission},
     words,
 };
-use fleet_proto::{Happening, HomeState, Look, Order, Receipt, Report, action, look};
+use fleet_proto::{HomeState, Report};
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
-#[derive(Clone, Copy, Debug, Deserialize, PartialEq, Serialize)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    Deserialize,
+    PartialEq,
+    Serialize,
+    strum::EnumString,
+    strum::IntoStaticStr,
+)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Role {
     /// Sees cards and health.
     Viewer,
     /// Also answers, messages, reads panes and files, and controls the crew.
+    #[default]
     Captain,
     /// Reports its own homes, and sees nothing.
     Host,
@@ -21,11 +37,7 @@ pub enum Role {
 
 impl Role {
     pub fn word(self) -> &'static str {
-        match self {
-            Self::Viewer => "viewer",
-            Self::Captain => "captain",
-            Self::Host => "host",
-        }
+        self.into()
     }
 }
 
@@ -33,7 +45,7 @@ impl Role {
 pub enum Denial {
     #[error("a {}'s token may not do that; ask for another role", .0.word())]
     Role(Role),
-    #[error("a checkup needs a token for every home")]
+    #[error("that may tell of other homes, so it needs a token for every home")]
     NeedsEveryHome,
     /// The same whether it is out of reach or not there, so that asking tells nothing.
     #[error("there is no such home, task or receipt on your board")]
@@ -49,6 +61,15 @@ pub struct Grant {
 }
 
 impl Grant {
+    /// That of a lone captain.
+    pub fn for_everything(name: &str) -> Self {
+        Self {
+            name: name.into(),
+            role: Role::Captain,
+            homes: Vec::new(),
+        }
+    }
+
     pub fn may_watch(&self) -> Result<(), Denial> {
         match self.role {
             Role::Viewer | Role::Captain => Ok(()),
@@ -63,30 +84,50 @@ impl Grant {
         }
     }
 
-    pub fn may_look(&self, board: &Board, home: &str, look: &Look) -> Result<(), Denial> {
-        use look::What::{Brief, Checkup, Peek, Question, Report};
+    pub fn may_read(&self, board: &Board, home: &str, read: &Read) -> Result<(), Denial> {
         self.is_captain()?;
-        match &look.what {
-            Some(Question(task) | Brief(task) | Report(task) | Peek(task)) => {
-                self.reaches(board, home, task)
-            }
-            // A checkup names files of the home's mates.
-            Some(Checkup(_)) if self.is_limited() => Err(Denial::NeedsEveryHome),
-            _ => self.reaches(board, home, ""),
+        let (task, tells_of_others) = match &read.target {
+            Target::Home => ("", false),
+            Target::Task(task) => (&**task, false),
+            Target::FirstMate => ("", !self.sees_all_kin_of(board, home)),
+            Target::Pane { .. } => ("", true),
+        };
+        self.reaches(board, home, task)?;
+        match self.is_limited() && (tells_of_others || read.kind.names_other_homes()) {
+            true => Err(Denial::NeedsEveryHome),
+            false => Ok(()),
         }
     }
 
+    /// A first mate talks with its parent and its mates.
+    fn sees_all_kin_of(&self, board: &Board, id: &str) -> bool {
+        let Some(home) = board.home(id) else {
+            return false;
+        };
+        let is_seen = |mate: &String| {
+            let mut homes = board.homes.iter().map(|it| &it.state);
+            homes.any(|it| it.parent == home.state.id && it.mate == *mate && self.sees(it))
+        };
+        let mut mates = home.report().bearings.iter().flat_map(|rows| &rows.mates);
+        (home.state.mate.is_empty() || self.sees_id(board, &home.state.parent))
+            && mates.all(is_seen)
+    }
+
+    /// The home's own settings are asked later, by `rules::check_home`.
     pub fn may_order(&self, board: &Board, order: &Order) -> Result<(), Denial> {
-        self.is_captain()?;
-        let action = order.action.clone().unwrap_or_default();
-        match &action.what {
-            Some(action::What::TellAgain(receipt)) => self.may_change_receipt(board, receipt),
-            _ => self.reaches(board, &order.home, &action.task),
+        let (action, spec) = (&order.action, order.action.verb.spec());
+        match spec.permission {
+            Permission::Captain | Permission::Controls => self.is_captain()?,
+        }
+        match spec.delivery {
+            Delivery::ReceiptStep(_) => self.may_change_receipt(board, action.field("receipt")),
+            Delivery::Intake { .. } | Delivery::Agent { .. } | Delivery::Words { .. } => {
+                self.reaches(board, &order.home, &action.task)
+            }
         }
     }
 
-    pub fn may_change_receipt(&self, board: &Board, id: &str) -> Result<(), Denial> {
-        self.is_captain()?;
+    fn may_change_receipt(&self, board: &Board, id: &str) -> Result<(), Denial> {
         let mut receipts = board.receipts.iter();
         if self.is_limited() && !receipts.any(|it| it.id() == id && self.sees_receipt(it, board)) {
             return Err(Denial::NotFound);
@@ -138,6 +179,14 @@ impl Grant {
         }
     }
 
+    /// The same for members who may see the same of this board's homes.
+    pub fn reach(&self, board: &Board) -> String {
+        let homes = board.homes.iter().map(|home| &home.state);
+        let seen = homes.filter(|home| self.is_limited() && self.sees(home));
+        let ids: Vec<&str> = seen.map(|home| &*home.id).collect();
+        format!("{:?}", (self.role, self.is_limited(), ids))
+    }
+
     /// Members with the same key have the same [`Self::view_of_board`].
     pub fn view_key(&self, board: &Board, prefix: &str) -> String {
         let has_dismissed = board.dismissed.iter().any(|key| key.starts_with(prefix));
@@ -156,7 +205,7 @@ impl Grant {
         let dismissed = Arc::new(own.map(String::from).collect());
         if !self.is_limited() {
             let mut view = board.clone();
-            view.dismissed = dismissed;
+            (view.role, view.dismissed) = (self.role, dismissed);
             if self.role != Role::Captain {
                 view.receipts = Arc::default();
             }
@@ -171,8 +220,13 @@ impl Grant {
             homes: homes
                 .map(|home| self.view_of_home(&home.state, board).into())
                 .collect(),
-            receipts: Arc::new(receipts.map(|it| self.view_of_receipt(it, board)).collect()),
+            receipts: Arc::new(
+                receipts
+                    .map(|it| self.view_of_receipt(it, board).into())
+                    .collect(),
+            ),
             dismissed,
+            role: self.role,
             policy: board.policy,
             ..Facts::default()
         };
@@ -202,7 +256,7 @@ impl Grant {
         if self.sees_id(board, parent) || parent.is_empty() {
             return receipt;
         }
-        if crate::receipts::telling::is_only_words(receipt.action()) && receipt.tries > 0 {
+        if receipt.action().verb.is_only_words() && receipt.tries > 0 {
             receipt.text.clear();
         }
         if let Some(telling) = receipt.telling.as_mut().filter(|it| it.through_parent) {

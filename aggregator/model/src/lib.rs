@@ -1,7 +1,6 @@
 //! Every rule and every phrase of Fleet Deck, once. The front ends only present what is here.
 //!
-//! Nothing in this crate does I/O or waits, and whatever needs the time is given it. It serves
-//! Fleet Deck's own programs, and only what `aggregator` re-exports of it is promised to stay.
+//! Nothing in this crate does I/O or waits, and whatever needs the time is given it.
 
 pub mod access;
 pub mod board;
@@ -11,13 +10,17 @@ pub mod filter;
 mod ids;
 pub mod links;
 pub mod needs;
+pub mod reads;
 pub mod receipts;
 pub mod rules;
 #[cfg(test)]
 mod simulation;
+pub mod verbs;
+mod wire;
 pub mod words;
 
 pub use ids::{CallId, HomeId, ReceiptId, TaskId};
+pub use rules::Refusal;
 
 #[cfg(test)]
 fn seeded() -> proptest::test_runner::Config {

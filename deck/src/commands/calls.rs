@@ -8,10 +8,14 @@ use crate::{
     exit::{Exit, say, say_json},
     session::Session,
 };
-use aggregator::{Card, Duty, Settings, json};
 use anyhow::Result;
-use fleet_model::{rules, words};
-use fleet_proto::{Choice, DecisionCard, look, now};
+use fleet_engine::{Duty, Settings, json};
+use fleet_model::board::Card;
+use fleet_model::{
+    reads::{Read, ReadKind},
+    rules, words,
+};
+use fleet_proto::{Choice, DecisionCard, now};
 use serde_json::json;
 use std::sync::Arc;
 
@@ -26,7 +30,7 @@ pub(super) fn call_line(card: &Card, width: usize) -> String {
 }
 
 pub(super) async fn calls(settings: Settings, label: Option<String>, json: bool) -> Result<Exit> {
-    let session = Session::open(settings, Duty::Visit(label.clone())).await?;
+    let session = Session::open(settings, Duty::Collect(label.clone())).await?;
     let (board, homes) = names::settled(&session, label.as_deref()).await?;
     let (mut calls, mut later) = (board.calls(), board.later());
     if label.is_some() {
@@ -74,11 +78,14 @@ pub(super) async fn question(settings: Settings, call: &str, json: bool) -> Resu
     let name = Name::parse(call);
     let session = name.open(settings).await?;
     let call = name.card(&session, Wanted::Call).await?;
-    let sight = session
+    let question = session
         .fleet
-        .look(&call.home_id, look::What::Question(call.id().into()))
+        .read(&call.home_id, Read::of_task(ReadKind::Question, call.id()))
         .await;
-    let card = sight.as_ref().ok().and_then(|sight| sight.card.as_ref());
+    let card = question
+        .as_ref()
+        .ok()
+        .and_then(|question| question.card.as_ref());
     session.note_shown([&call]).await;
     if json {
         say_json(json!({"call": json::card(&call), "decision": card}))?;
@@ -89,7 +96,7 @@ pub(super) async fn question(settings: Settings, call: &str, json: bool) -> Resu
         let indented = textwrap::indent(&words::join(parts, "\n"), "  ");
         say(words::join([call_line(&call, 0).trim(), &indented], "\n"))?;
     }
-    match sight {
+    match question {
         Ok(_) => Ok(Exit::Done),
         Err(why) => {
             Err(Exit::NotCurrent.because(format!("its decision card cannot be read: {why}")))

@@ -10,84 +10,93 @@ use crate::{
     panes,
     session::Session,
 };
-use aggregator::{Duty, Settings, json};
 use anyhow::{Error, Result};
-use fleet_proto::{Action, action::What, look};
+use fleet_engine::{Duty, Settings, json};
+use fleet_model::{
+    reads::{Read, ReadKind},
+    verbs::{About, Fields, Offered, Verb},
+};
+use fleet_proto::now;
 use serde_json::json;
 
 pub(super) async fn message(
     settings: Settings,
     label: Option<String>,
     text: String,
+    hold: bool,
     json: bool,
 ) -> Result<Exit> {
-    let session = Session::open(settings, Duty::Visit(label.clone())).await?;
-    let home = names::settled_or_captains(&session, label).await?;
-    let action = Action::new("", What::Message(text));
-    send::report(
-        &send::submit(&session, &home.state.id, action, false).await?,
-        json,
-    )
+    let session = Session::open(settings, Duty::Collect(label.clone())).await?;
+    let about = About::FirstMate(
+        names::settled_or_captains(&session, label)
+            .await?
+            .state
+            .clone(),
+    );
+    let action = send::build(
+        &session,
+        Verb::Message,
+        &about,
+        &Fields::from_iter([("text", text)]),
+    )?;
+    send::send(&session, &about, action, hold, json).await
 }
 
 pub(super) async fn control(
     settings: Settings,
+    verb: Verb,
     target: Target,
-    what: What,
+    given: Fields,
     json: bool,
 ) -> Result<Exit> {
     let name = Name::parse(&target.task);
     let session = name.open(settings).await?;
-    let card = name.card(&session, Wanted::Task).await?;
-    panes::needs_agent(&card).map_err(Error::msg)?;
-    let action = Action::new(card.id(), what);
-    if card.source.controls {
-        let (verb, host) = (
-            action.verb(),
-            session.board().host_of(&card.source).to_owned(),
-        );
-        let question = format!("Really {verb} {}/{} on {host}?", card.home, card.id());
+    let about = About::Card(name.card(&session, Wanted::Task).await?);
+    let action = send::build(&session, verb, &about, &given)?;
+    if about.home().controls {
+        let (board, verb, name) = (session.board(), action.word(), about.name());
+        let question = format!("Really {verb} {name} on {}?", board.host_of(about.home()));
         super::confirm(&question, target.yes)?;
     }
-    send::report(
-        &send::submit(&session, &card.home_id, action, false).await?,
-        json,
-    )
+    send::send(&session, &about, action, false, json).await
 }
 
-pub(super) async fn peek(settings: Settings, task: &str, json: bool) -> Result<Exit> {
-    let name = Name::parse(task);
+/// Prints a read of any kind, and with `follows` each change of it.
+pub(super) async fn read(
+    settings: Settings,
+    kind: ReadKind,
+    name: &str,
+    follows: bool,
+    json: bool,
+) -> Result<Exit> {
+    let name = Name::parse(name);
     let session = name.open(settings).await?;
-    let card = name.card(&session, Wanted::Task).await?;
-    panes::needs_agent(&card).map_err(Error::msg)?;
-    let sight = session
-        .fleet
-        .look(&card.home_id, look::What::Peek(card.id().into()))
-        .await;
-    let screen = sight.map_err(Error::msg)?.text;
-    if json {
-        say_json(json!({"home": card.home, "id": card.id(), "screen": screen}))?;
-    } else {
-        say(screen.trim_end())?;
+    let about = name.anything(&session).await?;
+    // A viewer is refused by the server, in its own words.
+    match session
+        .board()
+        .check_offered(Offered::Read(kind), &about, now())
+    {
+        Ok(()) | Err(fleet_model::Refusal::OnlyAViewer) => {}
+        Err(refusal) => return Err(refusal.into()),
     }
-    Ok(Exit::Done)
-}
-
-pub(super) async fn report(settings: Settings, task: &str, json: bool) -> Result<Exit> {
-    let name = Name::parse(task);
-    let session = name.open(settings).await?;
-    let card = name.card(&session, Wanted::Task).await?;
-    let sight = session
-        .fleet
-        .look(&card.home_id, look::What::Report(card.id().into()))
-        .await;
-    let report = sight.map_err(Error::msg)?.text;
-    if json {
-        say_json(json!({"home": card.home, "id": card.id(), "report": report}))?;
-    } else {
-        say(report.trim_end())?;
+    let (home, mut read, mut text) = (about.home(), Read::new(kind, about.target()), String::new());
+    loop {
+        let chunk = session.fleet.read_all(&home.id, read.clone()).await?;
+        if chunk.cursor != read.after {
+            chunk.add_to(&mut text);
+            match json {
+                true => say_json(
+                    json!({"home": home.label, "id": read.target.id(), <&str>::from(kind): text}),
+                )?,
+                false => say(text.trim_end())?,
+            }
+        }
+        if !follows {
+            return Ok(Exit::Done);
+        }
+        read = read.following(&chunk.cursor);
     }
-    Ok(Exit::Done)
 }
 
 pub(super) async fn focus(settings: Settings, task: &str, json: bool) -> Result<Exit> {

@@ -2,21 +2,23 @@
 
 use super::{
     names::{Name, Wanted},
-    send::{report, submit},
+    send::{build, send},
 };
 use crate::{
-    cli::{self, Target},
+    cli,
     exit::{Exit, warn},
     session::Session,
 };
-use aggregator::{Card, Settings};
 use anyhow::{Error, Result, bail};
+use fleet_engine::Settings;
+use fleet_model::board::Card;
 use fleet_model::{
     needs::{Kind, Need},
+    reads::{Read, ReadKind},
     rules::{self, Refusal},
+    verbs::{About, Fields, Verb, answer},
     words,
 };
-use fleet_proto::{Action, Reconcile, action::What, look, text};
 use std::sync::Arc;
 
 fn changed(title: &str, question: &str) -> Error {
@@ -50,15 +52,19 @@ async fn known_call(session: &Session, name: &Name<'_>, digest: Option<&str>) ->
 pub(super) async fn answer(settings: Settings, given: cli::Answer, json: bool) -> Result<Exit> {
     let name = Name::parse(&given.call);
     let session = name.open(settings).await?;
-    let call = known_call(&session, &name, given.digest.as_deref()).await?;
+    let call = known_call(&session, &name, given.deciding.digest.as_deref()).await?;
     // If the card cannot be read now, whoever delivers the answer checks it.
-    let sight = session
-        .fleet
-        .look(&call.home_id, look::What::Question(call.id().into()))
-        .await;
-    let card = sight.ok().and_then(|sight| sight.card).unwrap_or_default();
-    let answer = rules::answer_to(&call, &card, &text::lines(&given.text), given.release);
-    if let Err(refusal) = rules::check_card(&answer, &card) {
+    let question = Read::of_task(ReadKind::Question, call.id());
+    let question = session.fleet.read(&call.home_id, question).await;
+    let card = question.ok().and_then(|it| it.card).unwrap_or_default();
+    let (about, close) = (About::Card(call.clone()), answer::close(given.release));
+    let fields = Fields::from_iter([
+        ("text", &*given.text),
+        ("close", close),
+        ("card", &card.digest),
+    ]);
+    let action = build(&session, Verb::Answer, &about, &fields)?;
+    if let Err(refusal) = answer::check_card(&action, &card) {
         bail!("nothing was sent for {}: {refusal}", call.id());
     }
     if !given.release
@@ -67,38 +73,23 @@ pub(super) async fn answer(settings: Settings, given: cli::Answer, json: bool) -
         // It does not ask: a script that says --done at a terminal must not stop for a reply.
         warn(warning);
     }
-    let action = Action::new(call.id(), What::Answer(answer));
-    report(
-        &submit(&session, &call.home_id, action, given.hold).await?,
-        json,
-    )
+    send(&session, &about, action, given.deciding.hold, json).await
 }
 
-pub(super) async fn defer(
+/// Any other decision of a call.
+pub(super) async fn decide_call(
     settings: Settings,
+    verb: Verb,
     call: &str,
-    until: String,
+    given: Fields,
+    deciding: cli::Deciding,
     json: bool,
 ) -> Result<Exit> {
     let name = Name::parse(call);
     let session = name.open(settings).await?;
-    let call = known_call(&session, &name, None).await?;
-    let action = rules::deferral(&call, until)?;
-    report(&submit(&session, &call.home_id, action, false).await?, json)
-}
-
-pub(super) async fn reconcile(
-    settings: Settings,
-    call: &str,
-    note: String,
-    json: bool,
-) -> Result<Exit> {
-    let name = Name::parse(call);
-    let session = name.open(settings).await?;
-    let call = name.card(&session, Wanted::Call).await?;
-    let digest = call.row().digest.clone();
-    let action = Action::new(call.id(), What::Reconcile(Reconcile { note, digest }));
-    report(&submit(&session, &call.home_id, action, false).await?, json)
+    let about = About::Card(known_call(&session, &name, deciding.digest.as_deref()).await?);
+    let action = build(&session, verb, &about, &given)?;
+    send(&session, &about, action, deciding.hold, json).await
 }
 
 /// As [`known_call`], for a question or a pull request.
@@ -132,7 +123,10 @@ pub(super) async fn reply(settings: Settings, given: cli::Reply, json: bool) -> 
     let choices = words::join(described, ", ");
     if let Some(key) = &given.key {
         needs.retain(|need| need.status_key() == key);
-    } else if let Some(named) = needs.iter().find(|it| Some(it.digest()) == given.digest) {
+    } else if let Some(named) = needs
+        .iter()
+        .find(|it| Some(it.digest()) == given.deciding.digest)
+    {
         needs = vec![named.clone()];
     }
     let [need] = &needs[..] else {
@@ -140,15 +134,26 @@ pub(super) async fn reply(settings: Settings, given: cli::Reply, json: bool) -> 
             "nothing was sent; give --key with one of: {choices}"
         )));
     };
-    check_known(&session, need, given.digest.as_deref()).await?;
-    let action = need.reply(&text::lines(&given.text), given.direct);
-    report(&submit(&session, &need.home.id, action, false).await?, json)
+    check_known(&session, need, given.deciding.digest.as_deref()).await?;
+    let verb = if given.direct {
+        Verb::DirectReply
+    } else {
+        Verb::Reply
+    };
+    let about = About::from(need);
+    let action = build(
+        &session,
+        verb,
+        &about,
+        &Fields::from_iter([("text", given.text)]),
+    )?;
+    send(&session, &about, action, given.deciding.hold, json).await
 }
 
 pub(super) async fn approve(
     settings: Settings,
-    target: Target,
-    digest: Option<String>,
+    target: cli::Target,
+    deciding: cli::Deciding,
     json: bool,
 ) -> Result<Exit> {
     let name = Name::parse(&target.task);
@@ -157,11 +162,10 @@ pub(super) async fn approve(
     let need = &name
         .needs(&session, "finished work to merge", is_merge)
         .await?[0];
-    check_known(&session, need, digest.as_deref()).await?;
+    check_known(&session, need, deciding.digest.as_deref()).await?;
     let what = words::join([need.name(), words::pull_request(need)], ": ");
     super::confirm(&format!("Tell the first mate to merge {what}?"), target.yes)?;
-    report(
-        &submit(&session, &need.home.id, need.approval(), false).await?,
-        json,
-    )
+    let about = About::from(need);
+    let action = build(&session, Verb::Approve, &about, &Fields::default())?;
+    send(&session, &about, action, deciding.hold, json).await
 }

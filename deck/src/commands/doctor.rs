@@ -5,15 +5,19 @@ use crate::{
     exit::{Exit, say, say_json},
     session::Session,
 };
-use aggregator::{Duty, HomeView, Settings};
 use anyhow::Result;
-use fleet_model::words;
-use fleet_proto::{Carrier, Check, Link, Via, look};
+use fleet_engine::{Duty, Settings};
+use fleet_model::board::HomeView;
+use fleet_model::{
+    reads::{Read, ReadKind},
+    words,
+};
+use fleet_proto::{Carrier, Check, Link, Mismatch, Via};
 use futures_util::{StreamExt, stream};
 use serde_json::{Value, json};
 
 pub(super) async fn doctor(settings: Settings, label: Option<String>, json: bool) -> Result<Exit> {
-    let session = Session::open(settings, Duty::Visit(label.clone())).await?;
+    let session = Session::open(settings, Duty::Collect(label.clone())).await?;
     let (board, homes) = names::settled(&session, label.as_deref()).await?;
     let settings_checks: Vec<Check> = board
         .notices
@@ -125,6 +129,15 @@ async fn checks(session: &Session, home: &HomeView) -> Vec<Check> {
             "it is there, but does not start",
             &install,
         )),
+        _ if state.agent_mismatch() != Mismatch::None => Some(Check::fail(
+            "agent",
+            format!(
+                "{} is of {} protocol",
+                state.agent_version,
+                words::other_protocol(state.agent_mismatch())
+            ),
+            words::how_to_get_an_agent(state.agent_mismatch(), &state.label),
+        )),
         Via::FmOn => Some(Check::warn(
             "agent",
             "none, so changes show late, and tools and Herdr go unchecked",
@@ -173,11 +186,15 @@ async fn checks(session: &Session, home: &HomeView) -> Vec<Check> {
     }
     match session
         .fleet
-        .look(&state.id, look::What::Checkup(true))
+        .read(&state.id, Read::of_home(ReadKind::Checkup))
         .await
     {
-        Ok(sight) => checks.extend(sight.checks),
-        Err(why) => checks.push(failed("checkup", &why, "run `deck doctor` again")),
+        Ok(checkup) => checks.extend(checkup.checks),
+        Err(why) => checks.push(failed(
+            "checkup",
+            &why.to_string(),
+            "run `deck doctor` again",
+        )),
     }
     checks
 }

@@ -22,10 +22,13 @@ use crate::{
     session::{self, Session},
     tui,
 };
-use aggregator::{Duty, Settings};
 use anyhow::Result;
 use clap::CommandFactory;
-use fleet_proto::{Relaunch, action::What};
+use fleet_engine::{Duty, Settings};
+use fleet_model::{
+    reads::ReadKind,
+    verbs::{Fields, Verb},
+};
 use serde_json::json;
 use std::io::{self, IsTerminal, Write};
 
@@ -76,45 +79,69 @@ async fn carry_out(command: Command, arguments: &Arguments) -> Result<Exit> {
             None => calls::calls(settings()?, home, json).await,
         },
         Command::Receipts { cancel, tell_again } => match (cancel, tell_again) {
-            (Some(id), _) => receipts::cancel(settings()?, &id, json).await,
+            (Some(id), _) => receipts::withdraw(settings()?, Some(id), json).await,
             (_, Some(id)) => receipts::tell_again(settings()?, &id, json).await,
             (None, None) => receipts::receipts(settings()?, json).await,
         },
         Command::Thread { home } => receipts::thread(settings()?, home, json).await,
         Command::Answer(answer) => decide::answer(settings()?, answer, json).await,
-        Command::Defer { call, until } => decide::defer(settings()?, &call, until, json).await,
-        Command::Reconcile { call, note } => {
-            decide::reconcile(settings()?, &call, note, json).await
+        Command::Undo => receipts::withdraw(settings()?, None, json).await,
+        Command::Defer {
+            call,
+            until,
+            deciding,
+        } => {
+            let given = Fields::from_iter([("until", until)]);
+            decide::decide_call(settings()?, Verb::Defer, &call, given, deciding, json).await
+        }
+        Command::Reconcile {
+            call,
+            note,
+            deciding,
+        } => {
+            let given = Fields::from_iter([("text", note)]);
+            decide::decide_call(settings()?, Verb::Reconcile, &call, given, deciding, json).await
         }
         Command::Reply(reply) => decide::reply(settings()?, reply, json).await,
-        Command::Approve { target, digest } => {
-            decide::approve(settings()?, target, digest, json).await
+        Command::Approve { target, deciding } => {
+            decide::approve(settings()?, target, deciding, json).await
         }
-        Command::Message { home, text } => {
-            crew::message(settings()?, home, text.join(" "), json).await
+        Command::Message { home, text, hold } => {
+            crew::message(settings()?, home, text.join(" "), hold, json).await
         }
-        Command::Report { task } => crew::report(settings()?, &task, json).await,
-        Command::Peek { task } => crew::peek(settings()?, &task, json).await,
+        Command::Report { task } => {
+            crew::read(settings()?, ReadKind::Report, &task, false, json).await
+        }
+        Command::Peek { task, follow } => {
+            crew::read(settings()?, ReadKind::Screen, &task, follow, json).await
+        }
         Command::Focus { task } => crew::focus(settings()?, &task, json).await,
         Command::Steer { target, text } => {
-            crew::control(settings()?, target, What::Steer(text.join(" ")), json).await
+            let given = Fields::from_iter([("text", text.join(" "))]);
+            crew::control(settings()?, Verb::Steer, target, given, json).await
         }
         Command::Interrupt(target) => {
-            crew::control(settings()?, target, What::Interrupt(true), json).await
+            crew::control(
+                settings()?,
+                Verb::Interrupt,
+                target,
+                Fields::default(),
+                json,
+            )
+            .await
         }
-        Command::End(target) => crew::control(settings()?, target, What::End(true), json).await,
+        Command::End(target) => {
+            crew::control(settings()?, Verb::End, target, Fields::default(), json).await
+        }
         Command::Relaunch {
             target,
             note,
             model,
             effort,
         } => {
-            let relaunch = Relaunch {
-                note,
-                model: model.unwrap_or_default(),
-                effort: effort.unwrap_or_default(),
-            };
-            crew::control(settings()?, target, What::Relaunch(relaunch), json).await
+            let [model, effort] = [model, effort].map(Option::unwrap_or_default);
+            let given = Fields::from_iter([("text", note), ("model", model), ("effort", effort)]);
+            crew::control(settings()?, Verb::Relaunch, target, given, json).await
         }
         Command::Wait(wanted) => wait::wait(settings()?, wanted, json).await,
         Command::Web {
@@ -160,9 +187,9 @@ async fn board(settings: Settings, arguments: &Arguments) -> Result<Exit> {
     }
     let interactive = !arguments.once && io::stdin().is_terminal() && io::stdout().is_terminal();
     let duty = if interactive {
-        Duty::Attend { has_bell: true }
+        Duty::KeepWatch { has_bell: true }
     } else {
-        Duty::Visit(if arguments.all {
+        Duty::Collect(if arguments.all {
             None
         } else {
             arguments.home.clone()

@@ -1,10 +1,13 @@
 //! Finds the home or the card that a name on the command line means.
 
 use crate::{exit::Exit, session::Session};
-use aggregator::{Board, Card, Duty, HomeView, Settings};
 use anyhow::{Result, anyhow};
+use fleet_engine::{Duty, Settings};
+use fleet_model::board::{Board, Card, HomeView};
 use fleet_model::{
     needs::{Kind, Need},
+    reads::FIRST_MATE,
+    verbs::About,
     words,
 };
 use std::sync::Arc;
@@ -110,7 +113,7 @@ impl<'a> Name<'a> {
     }
 
     pub(super) async fn open(&self, settings: Settings) -> Result<Session> {
-        Session::open(settings, Duty::Visit(self.home.map(String::from))).await
+        Session::open(settings, Duty::Collect(self.home.map(String::from))).await
     }
 
     pub(super) async fn card(&self, session: &Session, wanted: Wanted) -> Result<Arc<Card>> {
@@ -126,6 +129,34 @@ impl<'a> Name<'a> {
             return self.find(&[home(&board, label)?], wanted);
         }
         self.find(&settled(session, None).await?.1, wanted)
+    }
+
+    /// A task, a first mate, or the pane of another agent.
+    pub(super) async fn anything(&self, session: &Session) -> Result<About> {
+        if same(FIRST_MATE, self.id) {
+            let home = settled_or_captains(session, self.home.map(String::from)).await?;
+            return Ok(About::FirstMate(home.state.clone()));
+        }
+        // No task's id has the colon that a pane's has.
+        if !self.id.contains(':') {
+            return self.card(session, Wanted::Task).await.map(About::Card);
+        }
+        let (board, homes) = settled(session, self.home).await?;
+        let others = board.others.iter().filter(|other| {
+            let is_on_its_host = homes.iter().any(|it| it.state.host == other.seen_from.host);
+            is_on_its_host && same(&other.pane.id, self.id)
+        });
+        match others.collect::<Vec<_>>()[..] {
+            [other] => Ok(About::Other(other.clone().into())),
+            [] => Err(anyhow!(
+                "no other agent is in pane {:?}; `deck status --json` lists them",
+                self.id
+            )),
+            ref all => Err(self.ambiguous(
+                all.iter()
+                    .map(|it| format!("{}/{}", it.seen_from.label, it.pane.id)),
+            )),
+        }
     }
 
     /// The needs of this name that are wanted: at least one, and all of one home.

@@ -8,19 +8,20 @@ use crate::{
     exit::{Exit, say, say_json},
     session::Session,
 };
-use aggregator::{Duty, Settings, json};
-use anyhow::{Error, Result};
+use anyhow::Result;
+use fleet_engine::{Duty, History, Settings, json};
 use fleet_model::{
+    events::HistoryQuery,
     needs::{Need, Turn},
     words,
 };
-use fleet_proto::{HistoryRequest, now, text};
-use serde_json::{Value, json};
+use fleet_proto::{now, text};
+use serde_json::json;
 
 pub(super) async fn needs(settings: Settings, label: Option<String>, json: bool) -> Result<Exit> {
-    let session = Session::open(settings, Duty::Visit(label.clone())).await?;
+    let session = Session::open(settings, Duty::Collect(label.clone())).await?;
     let (_, homes) = names::with_their_needs(&session, label.as_deref()).await?;
-    let board = session.fleet.check_receipts().await;
+    let board = session.fleet.board_with_replies().await;
     let mut needs = board.needs(now());
     if label.is_some() {
         for list in [&mut needs.waiting, &mut needs.later] {
@@ -32,7 +33,12 @@ pub(super) async fn needs(settings: Settings, label: Option<String>, json: bool)
         .await;
     let is_current = !board.has_lost_server() && homes.iter().all(|home| home.is_current());
     if json {
-        let to_json = |needs: &[Need]| needs.iter().map(json::need).collect::<Value>();
+        let to_json = |needs: &[Need]| {
+            needs
+                .iter()
+                .map(|it| json::need(it, &board))
+                .collect::<Vec<_>>()
+        };
         say_json(json!({
             "needs": to_json(&needs.waiting),
             "later": to_json(&needs.later),
@@ -92,14 +98,17 @@ pub(super) async fn dismiss(settings: Settings, task: &str, json: bool) -> Resul
     let session = name.open(settings).await?;
     let noun = "report, failure, silence or untold decision";
     let needs = name.needs(&session, noun, Need::can_be_dismissed).await?;
+    let board = session.board();
     for need in &needs {
-        session.fleet.dismiss(need).await.map_err(Error::msg)?;
+        session.fleet.dismiss(&need.full_key()).await?;
         if !json {
             say(format!("dismissed: {} {}", need.kind.word(), need.name()))?;
         }
     }
     if json {
-        say_json(json!({"dismissed": needs.iter().map(json::need).collect::<Value>()}))?;
+        say_json(
+            json!({"dismissed": needs.iter().map(|it| json::need(it, &board)).collect::<Vec<_>>()}),
+        )?;
     }
     Ok(Exit::Done)
 }
@@ -110,20 +119,23 @@ pub(super) async fn log(
     label: Option<String>,
     json: bool,
 ) -> Result<Exit> {
-    let session = Session::open(settings, Duty::Visit(label.clone())).await?;
+    let session = Session::open(settings, Duty::Collect(label.clone())).await?;
     let (board, homes) = names::with_their_needs(&session, label.as_deref()).await?;
-    let wanted = HistoryRequest {
+    let wanted = HistoryQuery {
         since: since.unwrap_or(0),
         home: label.map(|_| homes[0].state.id.clone()).unwrap_or_default(),
-        ..HistoryRequest::default()
+        ..HistoryQuery::default()
     };
-    let history = session.fleet.history(wanted).await.map_err(Error::msg)?;
+    let History {
+        happenings: history,
+        problem,
+    } = session.fleet.history(wanted).await;
     if json {
-        say_json(json!({"events": history.iter().map(json::happening).collect::<Value>()}))?;
-    } else if history.is_empty() {
+        say_json(json!({"events": history.iter().map(json::happening).collect::<Vec<_>>()}))?;
+    } else if history.is_empty() && problem.is_empty() {
         say("Nothing is known to have happened.")?;
     } else {
-        for happening in &history {
+        for happening in history.iter() {
             let (when, what) = (
                 words::when(happening, now()),
                 words::what_happened(happening),
@@ -132,5 +144,9 @@ pub(super) async fn log(
             say(format!("{when:>10}  {what:<16}  {about}"))?;
         }
     }
-    Ok(verdict(&board, &homes))
+    let exit = verdict(&board, &homes);
+    match problem.as_str() {
+        "" => Ok(exit),
+        problem => Err(Exit::NotCurrent.because(problem)),
+    }
 }

@@ -5,11 +5,12 @@ use crate::{
     exit::{Exit, say, say_json, warn},
     session::Session,
 };
-use aggregator::{Badge, Card, Column, HomeView, OtherAgent, Settings};
 use anyhow::Result;
+use fleet_engine::Settings;
+use fleet_model::board::{Badge, Card, Column, HomeView, OtherAgent};
 use fleet_model::words;
 use fleet_proto::HomeState;
-use serde_json::{Value, json};
+use serde_json::json;
 use std::sync::Arc;
 
 fn place(home: &HomeState) -> String {
@@ -34,7 +35,7 @@ pub(super) async fn homes(settings: Settings, json: bool) -> Result<Exit> {
             let host = Some(&home.host).filter(|host| !host.is_empty());
             json!({"label": home.label, "host": host, "path": home.path, "kind": kind(home, tab)})
         };
-        say_json(json!({"homes": homes.map(describe).collect::<Value>()}))?;
+        say_json(json!({"homes": homes.map(describe).collect::<Vec<_>>()}))?;
     } else {
         say(format!("{:<32} (every home)  [all]", "All"))?;
         for (tab, home) in homes {

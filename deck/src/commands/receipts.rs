@@ -5,11 +5,17 @@ use crate::{
     exit::{Exit, say, say_json, warn},
     session::Session,
 };
-use aggregator::{Board, Duty, Settings, json};
-use anyhow::{Context, Error, Result, bail};
-use fleet_model::{receipts::telling, words};
-use fleet_proto::{Action, Receipt, Told, action::What, now, text};
-use serde_json::{Value, json};
+use anyhow::{Context, Result, bail};
+use fleet_engine::{Duty, Settings, json, new_order};
+use fleet_model::board::Board;
+use fleet_model::{
+    Refusal,
+    receipts::{Receipt, Told, telling},
+    verbs::{Action, Verb},
+    words,
+};
+use fleet_proto::{now, text};
+use serde_json::json;
 use std::{sync::Arc, time::Duration};
 
 /// How long a listing waits for a home in order to read its first mate's inbox.
@@ -17,11 +23,11 @@ const INBOX_PATIENCE: Duration = Duration::from_secs(5);
 
 /// The board, with the latest word on each receipt. Homes are asked only if some note is awaited.
 async fn latest(settings: Settings) -> Result<Arc<Board>> {
-    let is_awaited = |receipt: &&Receipt| telling::awaits_first_mate(receipt, now());
+    let is_awaited = |receipt: &&Arc<Receipt>| telling::awaits_first_mate(receipt, now());
     let mut session = Session::open_stored(settings.clone()).await?;
     let stored = session.until(|_| true).await;
     if settings.server.is_none() && stored.receipts.iter().any(|it| is_awaited(&it)) {
-        session = Session::open(settings, Duty::Visit(None)).await?;
+        session = Session::open(settings, Duty::Collect(None)).await?;
         let have_reported = session.until(|board| {
             let awaited = board.receipts.iter().filter(is_awaited);
             let mut homes = awaited.filter_map(|receipt| board.home(receipt.home()));
@@ -29,7 +35,7 @@ async fn latest(settings: Settings) -> Result<Arc<Board>> {
         });
         let _ = tokio::time::timeout(INBOX_PATIENCE, have_reported).await;
     }
-    Ok(session.fleet.check_receipts().await)
+    Ok(session.fleet.board_with_replies().await)
 }
 
 fn server_problem(board: &Board) -> Option<&String> {
@@ -38,7 +44,7 @@ fn server_problem(board: &Board) -> Option<&String> {
 }
 
 fn line(receipt: &Receipt) -> String {
-    let typed = match text::brief(&text::line(receipt.action().words()), 60) {
+    let typed = match text::brief(&text::line(&words::given(receipt)), 60) {
         nothing if nothing.is_empty() => nothing,
         typed => format!("“{typed}”"),
     };
@@ -54,11 +60,11 @@ pub(super) async fn receipts(settings: Settings, json: bool) -> Result<Exit> {
     // With the server gone, the orders that it has not confirmed are still known.
     match &board.receipts[..] {
         [] if server_problem(&board).is_some() => {}
-        receipts if json => {
-            say_json(json!({"receipts": receipts.iter().map(json::receipt).collect::<Value>()}))?
-        }
+        receipts if json => say_json(
+            json!({"receipts": receipts.iter().map(|it| json::receipt(it)).collect::<Vec<_>>()}),
+        )?,
         [] => say("No receipts.")?,
-        receipts => receipts.iter().map(line).try_for_each(say)?,
+        receipts => receipts.iter().map(|it| line(it)).try_for_each(say)?,
     }
     match server_problem(&board) {
         Some(problem) => bail!("{problem}"),
@@ -81,7 +87,7 @@ pub(super) async fn thread(settings: Settings, label: Option<String>, json: bool
     };
     let thread = board.thread(&home.state.id);
     if json {
-        let receipts: Value = thread.into_iter().map(json::receipt).collect();
+        let receipts: Vec<_> = thread.into_iter().map(json::receipt).collect();
         say_json(json!({"home": home.state.label, "receipts": receipts}))?;
         return Ok(Exit::Done);
     }
@@ -107,29 +113,41 @@ pub(super) async fn thread(settings: Settings, label: Option<String>, json: bool
     Ok(Exit::Done)
 }
 
-pub(super) async fn cancel(settings: Settings, id: &str, json: bool) -> Result<Exit> {
+/// Without an id, it is this person's latest decision that still waits.
+pub(super) async fn withdraw(settings: Settings, id: Option<String>, json: bool) -> Result<Exit> {
     let session = Session::open_stored(settings).await?;
-    session.until(|_| true).await;
-    let cancelled = session.fleet.cancel(&id.to_lowercase()).await;
-    send::report_as(&cancelled.map_err(Error::msg)?, Exit::Done, json)
+    let board = session.until(|_| true).await;
+    let latest = board
+        .waiting_orders_of(session.settings.account_name())
+        .next();
+    let id = id
+        .map(|id| id.to_lowercase())
+        .or(latest.map(|it| it.id().into()));
+    let id = id.context("nothing of yours waits; `deck receipts` lists what has gone")?;
+    let withdrawn = session
+        .fleet
+        .submit(new_order("", Action::on_receipt(Verb::Withdraw, &id)))
+        .await;
+    if withdrawn.is_err() {
+        board.notices.iter().for_each(warn);
+    }
+    send::report(&withdrawn?, Exit::Done, json)
 }
 
 pub(super) async fn tell_again(settings: Settings, id: &str, json: bool) -> Result<Exit> {
     let (session, id) = (
-        Session::open(settings, Duty::Visit(None)).await?,
+        Session::open(settings, Duty::Collect(None)).await?,
         id.to_lowercase(),
     );
     let board = session.roster().await?;
-    let known = board.receipts.iter().find(|receipt| receipt.id() == id);
-    let known =
-        known.with_context(|| format!("there is no receipt {id:?}; `deck receipts` lists them"))?;
+    let known = board.receipt(&id).ok_or(Refusal::NoReceipt(id.clone()))?;
     names::settled(&session, Some(known.home())).await?;
-    let action = Action::new("", What::TellAgain(id));
+    let action = Action::on_receipt(Verb::TellAgain, &id);
     let receipt = send::submit(&session, known.home(), action, false).await?;
     let exit = match receipt.told() {
         Some(Told::Failed) => Exit::Failed,
         Some(Told::Unsure) => Exit::Unsure,
         _ => Exit::Done,
     };
-    send::report_as(&receipt, exit, json)
+    send::report(&receipt, exit, json)
 }

@@ -7,8 +7,8 @@ use crate::{
     logins,
     session::Session,
 };
-use aggregator::{Duty, Installer, Settings};
 use anyhow::{Error, Result, bail};
+use fleet_engine::{Duty, Installer, Settings};
 use fleet_proto::tls::Invitation;
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::json;
@@ -25,7 +25,7 @@ pub(super) async fn agent(settings: Settings, request: Agent, json: bool) -> Res
              --server ''",
         ));
     }
-    let session = Session::open(settings, Duty::Cached).await?;
+    let session = Session::open(settings, Duty::ShowCache).await?;
     let board = session.roster().await?;
     let (Agent::Install { mates, .. } | Agent::Uninstall(mates)) = &request;
     let homes = mates.mate.as_ref().map_or_else(
@@ -110,7 +110,7 @@ pub(super) async fn login(settings: Settings, address: &str, json: bool) -> Resu
         io::stdin().take(4096).read_to_string(&mut text)?;
     }
     let invitation: Invitation = text.parse().map_err(|why| Exit::Usage.because(why))?;
-    let member = aggregator::who_am_i(&address, &invitation)
+    let member = fleet_engine::who_am_i(&address, &invitation)
         .await
         .map_err(Error::msg)?;
     if member.role == "host" {
@@ -142,7 +142,7 @@ pub(super) async fn login(settings: Settings, address: &str, json: bool) -> Resu
 
 pub(super) async fn logout(settings: Settings, address: &str, json: bool) -> Result<Exit> {
     let address = logins::address(address);
-    aggregator::forget_server(&settings, &address);
+    fleet_engine::forget_server(&settings, &address);
     anyhow::ensure!(
         logins::forget(&settings, &address).await?,
         "there is no login for {address}; give the address as you gave it to `deck login`"

@@ -5,11 +5,12 @@ use crate::{
     exit::{Exit, say, say_json, warn},
     session::Session,
 };
-use aggregator::{Board, Card, Column, Duty, HomeView, Settings, json};
 use anyhow::Result;
+use fleet_engine::{Duty, Settings, json};
+use fleet_model::board::{Board, Card, Column, HomeView};
 use fleet_model::words;
 use fleet_proto::now;
-use serde_json::{Value, json};
+use serde_json::json;
 use std::{collections::HashMap, sync::Arc};
 
 const MOST_WARNINGS: usize = 10;
@@ -49,7 +50,7 @@ pub(super) fn verdict(board: &Board, homes: &[Arc<HomeView>]) -> Exit {
     }
 }
 
-pub(super) fn cards_json<'a>(cards: impl IntoIterator<Item = &'a Arc<Card>>) -> Value {
+pub(super) fn cards_json<'a>(cards: impl IntoIterator<Item = &'a Arc<Card>>) -> Vec<json::Card> {
     cards.into_iter().map(|card| json::card(card)).collect()
 }
 
@@ -60,9 +61,9 @@ pub(super) async fn status(
     json: bool,
 ) -> Result<Exit> {
     let duty = if cached {
-        Duty::Cached
+        Duty::ShowCache
     } else {
-        Duty::Visit(label.clone())
+        Duty::Collect(label.clone())
     };
     let session = Session::open(settings, duty).await?;
     let board = if cached {
@@ -82,9 +83,9 @@ pub(super) async fn status(
     if json {
         let is_wanted = |card: &&Arc<Card>| label.is_none() || card.source.id == homes[0].state.id;
         say_json(json!({
-            "homes": homes.iter().map(|home| json::home(home)).collect::<Value>(),
+            "homes": homes.iter().map(|home| json::home(home)).collect::<Vec<_>>(),
             "all": cards_json(board.all.iter().filter(is_wanted)),
-            "other_agents": board.others.iter().map(json::other_agent).collect::<Value>(),
+            "other_agents": board.others.iter().map(json::other_agent).collect::<Vec<_>>(),
             "notices": board.notices,
         }))?;
     } else {
@@ -143,8 +144,17 @@ struct Printed {
 }
 
 pub(super) async fn watch(settings: Settings, json: bool) -> Result<Exit> {
-    let mut stop = std::pin::pin!(edge_agent::stop_signal());
-    let session = Session::open(settings, Duty::Attend { has_bell: false }).await?;
+    let stop = edge_agent::stop_signal();
+    let session = Session::open(settings, Duty::KeepWatch { has_bell: false }).await?;
+    let ended = tokio::select! {
+        ended = keep_printing(&session, json) => ended,
+        () = stop => Ok(Exit::Done),
+    };
+    session.stop_keeping_watch().await;
+    ended
+}
+
+async fn keep_printing(session: &Session, json: bool) -> Result<Exit> {
     if session.settings.server.is_none() {
         session.roster().await?;
     }
@@ -152,7 +162,7 @@ pub(super) async fn watch(settings: Settings, json: bool) -> Result<Exit> {
     let mut printed: HashMap<String, Printed> = HashMap::new();
     let mut warned = Vec::new();
     loop {
-        let board = boards.borrow_and_update().clone();
+        let board = boards.latest();
         let mut notices = board.notices.clone();
         notices.extend(board.server.iter().map(|server| server.problem.clone()));
         notices
@@ -172,10 +182,7 @@ pub(super) async fn watch(settings: Settings, json: bool) -> Result<Exit> {
                 warn(format!("{} has left the board", gone.label));
             }
         }
-        tokio::select! {
-            changed = boards.changed() => changed?,
-            () = &mut stop => return Ok(Exit::Done),
-        }
+        boards.changed().await;
     }
 }
 
@@ -188,7 +195,7 @@ fn print_if_changed(
     if last.is_some_and(|last| last.revision == home.revision) {
         return Ok(false);
     }
-    let mut value = json::home(home);
+    let mut value = json!(json::home(home));
     // The time moves on by itself, which is no change.
     let last_seen = value["last_seen"].take();
     let digest = fleet_proto::sha256(value.to_string());

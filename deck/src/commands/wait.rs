@@ -9,8 +9,9 @@ use crate::{
     exit::{Exit, say, say_json},
     session::Session,
 };
-use aggregator::{Badge, Card, Column, Duty, Settings, json};
 use anyhow::{Result, anyhow};
+use fleet_engine::{Duty, Settings, json};
+use fleet_model::board::{Badge, Card, Column};
 use fleet_model::{rules, words};
 use serde_json::json;
 use std::{collections::HashSet, sync::Arc, time::Duration};
@@ -45,7 +46,7 @@ fn is_in(card: &Card, wanted: &[State]) -> bool {
 pub(super) async fn wait(settings: Settings, wanted: Wait, json: bool) -> Result<Exit> {
     let name = wanted.task.as_deref().map(Name::parse);
     let label = name.as_ref().and_then(|name| name.home.map(String::from));
-    let session = Session::open(settings, Duty::Visit(label)).await?;
+    let session = Session::open(settings, Duty::Collect(label)).await?;
     let until = match &wanted.until[..] {
         [] => &NEEDS_THE_CAPTAIN,
         states => states,
@@ -94,7 +95,7 @@ async fn any_call(session: &Session, only_new: bool) -> Result<Arc<Card>> {
         )
     };
     loop {
-        let board = boards.borrow_and_update().clone();
+        let board = boards.latest();
         let mut calls = board.calls();
         calls.retain(|call| call.source.live);
         if only_new {
@@ -114,7 +115,7 @@ async fn any_call(session: &Session, only_new: bool) -> Result<Arc<Card>> {
         if let Some(call) = calls.first() {
             return Ok(Arc::clone(call));
         }
-        boards.changed().await?;
+        boards.changed().await;
     }
 }
 
@@ -129,12 +130,12 @@ async fn task_reaches(session: &Session, name: &Name<'_>, until: &[State]) -> Re
         {
             break;
         }
-        boards.changed().await?;
+        boards.changed().await;
     }
     let first = name.card(session, Wanted::Task).await?;
     let mut missing_since = None;
     loop {
-        let board = boards.borrow_and_update().clone();
+        let board = boards.latest();
         // Old cards, or those of a first result that is still filling in, say nothing of now.
         let home = board
             .home(&first.home_id)

@@ -1,15 +1,13 @@
 //! `deck web`: serves a lone captain's board to browsers, and manages those.
 
 use crate::{
-    cli, courier,
+    cli,
     exit::{Exit, say_json, warn},
     session::Session,
 };
-use aggregator::{
-    Settings,
-    web::{self, Devices, Server},
-};
 use anyhow::Result;
+use fleet_engine::{Duty, Settings};
+use fleet_web::{Devices, Listener, Server};
 use serde_json::json;
 
 pub(super) async fn web(
@@ -30,7 +28,7 @@ pub(super) async fn web(
         if json {
             return Ok(say_json(json!({"link": link}))?);
         }
-        Ok(web::print_link(&link)?)
+        Ok(fleet_web::print_link(&link)?)
     };
     match request {
         Some(cli::Devices::Pair) => offer_pairing().await?,
@@ -39,7 +37,12 @@ pub(super) async fn web(
         None => {
             let stop = edge_agent::stop_signal();
             let is_sample = std::env::var_os(crate::demo::FLAG).is_some();
-            let server = Server::for_account(&settings, listen, is_sample).await?;
+            let listener = Listener::bind(&settings.web, listen).await?;
+            let session =
+                Session::open(settings.clone(), Duty::KeepWatch { has_bell: false }).await?;
+            let door = session.engine.door();
+            let server =
+                Server::start(&settings, listener, door, devices.clone(), is_sample).await?;
             if starts_with_a_link {
                 offer_pairing().await?;
             }
@@ -49,7 +52,7 @@ pub(super) async fn web(
             ));
             stop.await;
             server.finish().await;
-            courier::leave_behind(&Session::open_stored(settings.clone()).await?.board());
+            session.stop_keeping_watch().await;
         }
     }
     Ok(Exit::Done)

@@ -10,17 +10,18 @@ use super::{
     layout::{Layout, Plan},
     memory::{Memory, chosen},
     needs_list::{NeedsList, Preview},
-    outbox::Outbox,
     overview::Overview,
+    sent::Sent,
 };
-use aggregator::{Board, HomeView, Settings};
+use fleet_engine::Settings;
+use fleet_model::board::{Board, HomeView};
 use fleet_model::{
     CallId,
     filter::Filter,
     needs::{Kind, Needs},
+    receipts::Told,
     rules, words,
 };
-use fleet_proto::Told;
 use ratatui::layout::Rect;
 use std::{borrow::Cow, collections::HashMap, sync::Arc};
 
@@ -55,7 +56,7 @@ pub(super) enum Early {
 pub(super) struct App {
     pub(super) settings: Settings,
     pub(super) board: Arc<Board>,
-    /// The board's needs, less those that a decision in the outbox settles.
+    /// The board's needs, less those that a decision on this board is about to settle.
     pub(super) needs: Needs,
     /// Of all homes.
     overview: Overview,
@@ -75,7 +76,7 @@ pub(super) struct App {
     /// The ticket of the open dialog.
     pub(super) ticket: Ticket,
     pub(super) early_input: Vec<Early>,
-    pub(super) outbox: Outbox,
+    pub(super) sent: Sent,
     /// The ids of the homes whose first mate has replied since their thread was last open.
     pub(super) unread_replies: Vec<String>,
     /// With the time at which it was given.
@@ -111,7 +112,7 @@ impl App {
             dialog: None,
             ticket: 0,
             early_input: Vec::new(),
-            outbox: Outbox::default(),
+            sent: Sent::default(),
             unread_replies: Vec::new(),
             notice: None,
             effects: Vec::new(),
@@ -208,7 +209,7 @@ impl App {
             board,
             tab: self.memory.view().tab.clone(),
             choices,
-            decided: self.outbox.orders().cloned().collect(),
+            decided: self.sent.decisions().cloned().collect(),
             now: self.now,
             tracker: None,
             follows: self.layouts,
@@ -249,6 +250,9 @@ impl App {
             self.effects.push(Effect::Bell);
         }
         self.announce_replies(before);
+        if self.follow_receipts() {
+            self.refill();
+        }
         true
     }
 

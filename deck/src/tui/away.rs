@@ -1,8 +1,7 @@
 //! What happened between this person's last look at the board and this one.
 
-use aggregator::Board;
-use fleet_model::words;
-use fleet_proto::Happening;
+use fleet_model::board::Board;
+use fleet_model::{events::Happening, words};
 
 /// A home that reports later than this after the board opened is news, and no longer part of the
 /// gap.

@@ -2,41 +2,36 @@
 //! [`Reply`].
 
 use crate::{panes, session::Session};
-use aggregator::{Card, Installer};
 use crossterm::{clipboard::CopyToClipboard, execute, style::Print};
-use fleet_model::needs::Need;
-use fleet_proto::{Action, Happening, HistoryRequest, Receipt, Sight, look};
+use fleet_engine::{Error, History, Installer};
+use fleet_model::board::Card;
+use fleet_model::{
+    events::HistoryQuery,
+    needs::Need,
+    reads::{Read, ReadError, ReadKind},
+    receipts::{Order, Receipt},
+};
+use fleet_proto::Chunk;
 use futures_util::{StreamExt, stream};
 use std::{io, sync::Arc, time::Duration};
-use tokio::{
-    task::JoinSet,
-    time::{Instant, sleep},
-};
+use tokio::{task::JoinSet, time::sleep};
 
 /// Tells a reply to the open dialog from one to a dialog that has closed.
 pub(super) type Ticket = u64;
 
 pub(super) enum Effect {
-    Look {
+    Read {
         ticket: Ticket,
         home: String,
-        what: look::What,
+        read: Read,
         after: Duration,
     },
     /// Fetches the report of a need.
     Preview(Box<Need>),
-    History(Ticket, HistoryRequest),
+    History(Ticket, HistoryQuery),
     /// Fetches the history since this time, for the line that greets the captain.
     Away(i64),
-    /// Waits out the time in which a decision can be undone.
-    Countdown(Ticket, Duration),
-    Submit {
-        ticket: Ticket,
-        home: String,
-        action: Action,
-        hold: bool,
-    },
-    Cancel(String),
+    Submit(Order),
     Dismiss(Box<Need>),
     NoteShown(Vec<Arc<Card>>),
     Refresh(Vec<String>),
@@ -49,14 +44,12 @@ pub(super) enum Effect {
 }
 
 pub(super) enum Reply {
-    /// With the time that it took.
-    Sight(Ticket, Box<Result<Sight, String>>, Duration),
+    Chunk(Ticket, Box<Result<Chunk, ReadError>>),
     /// With the need's key.
     Preview(String, Result<String, String>),
-    History(Ticket, Result<Vec<Happening>, String>),
-    Away(Vec<Happening>),
-    Due(Ticket),
-    Receipt(Ticket, Box<Result<Receipt, String>>),
+    History(Ticket, History),
+    Away(History),
+    Receipt(Order, Box<Result<Receipt, Error>>),
     Notice(String),
     Nothing,
 }
@@ -80,59 +73,40 @@ fn notice(result: Result<String, String>) -> Reply {
 async fn run(effect: Effect, session: Arc<Session>) -> Reply {
     let fleet = &session.fleet;
     match effect {
-        Effect::Look {
+        Effect::Read {
             ticket,
             home,
-            what,
+            read,
             after,
         } => {
             sleep(after).await;
-            let started = Instant::now();
-            Reply::Sight(
-                ticket,
-                fleet.look(&home, what).await.into(),
-                started.elapsed(),
-            )
+            Reply::Chunk(ticket, fleet.read_all(&home, read).await.into())
         }
         Effect::Preview(need) => {
-            let sight = fleet
-                .look(&need.home.id, look::What::Report(need.id().into()))
+            let report = fleet
+                .read(&need.home.id, Read::of_task(ReadKind::Report, need.id()))
                 .await;
-            Reply::Preview(need.full_key(), sight.map(|sight| sight.text))
+            Reply::Preview(
+                need.full_key(),
+                report.map(|it| it.text).map_err(|it| it.to_string()),
+            )
         }
         Effect::History(ticket, wanted) => Reply::History(ticket, fleet.history(wanted).await),
         Effect::Away(since) => {
-            let wanted = HistoryRequest {
+            let wanted = HistoryQuery {
                 since,
-                ..HistoryRequest::default()
+                ..HistoryQuery::default()
             };
-            fleet
-                .history(wanted)
-                .await
-                .map_or_else(Reply::Notice, Reply::Away)
+            match fleet.history(wanted).await {
+                history if history.problem.is_empty() => Reply::Away(history),
+                history => Reply::Notice(history.problem),
+            }
         }
-        Effect::Countdown(ticket, time) => {
-            sleep(time).await;
-            Reply::Due(ticket)
-        }
-        Effect::Submit {
-            ticket,
-            home,
-            action,
-            hold,
-        } => Reply::Receipt(ticket, fleet.submit(&home, action, hold).await.into()),
-        Effect::Cancel(id) => notice(
-            fleet
-                .cancel(&id)
-                .await
-                .map(|_| "the held answer is cancelled".into()),
-        ),
-        Effect::Dismiss(need) => notice(
-            fleet
-                .dismiss(&need)
-                .await
-                .map(|()| format!("dismissed {}", need.name())),
-        ),
+        Effect::Submit(order) => Reply::Receipt(order.clone(), fleet.submit(order).await.into()),
+        Effect::Dismiss(need) => Reply::Notice(match fleet.dismiss(&need.full_key()).await {
+            Ok(()) => format!("dismissed {}", need.name()),
+            Err(error) => error.to_string(),
+        }),
         Effect::NoteShown(calls) => {
             session.note_shown(&calls).await;
             Reply::Nothing
@@ -157,7 +131,12 @@ async fn run(effect: Effect, session: Arc<Session>) -> Reply {
 async fn refresh(homes: Vec<String>, session: &Arc<Session>) -> Result<String, String> {
     let one = |home: String| {
         let session = session.clone();
-        async move { session.fleet.look(&home, look::What::Refresh(true)).await }
+        async move {
+            session
+                .fleet
+                .read(&home, Read::of_home(ReadKind::Refresh))
+                .await
+        }
     };
     let results: Vec<_> = stream::iter(homes)
         .map(one)
@@ -166,6 +145,6 @@ async fn refresh(homes: Vec<String>, session: &Arc<Session>) -> Result<String, S
         .await;
     results
         .into_iter()
-        .try_for_each(|result| result.map(drop))?;
+        .try_for_each(|result| result.map(drop).map_err(|it| it.to_string()))?;
     Ok("refreshing".into())
 }

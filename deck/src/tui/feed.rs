@@ -2,15 +2,11 @@
 //! do not wait for it.
 
 use super::{app::App, layout::Layout};
-use aggregator::Board;
-use std::sync::Arc;
-use tokio::{
-    sync::watch,
-    task::{JoinSet, spawn_blocking},
-};
+use fleet_engine::Boards;
+use tokio::task::{JoinSet, spawn_blocking};
 
 pub(super) struct Feed {
-    boards: watch::Receiver<Arc<Board>>,
+    boards: Boards,
     /// At most one.
     under_way: JoinSet<Layout>,
     /// When the last layout was planned.
@@ -24,7 +20,7 @@ pub(super) enum News {
 }
 
 impl Feed {
-    pub(super) fn new(boards: watch::Receiver<Arc<Board>>) -> Self {
+    pub(super) fn new(boards: Boards) -> Self {
         Self {
             boards,
             under_way: JoinSet::new(),
@@ -34,7 +30,7 @@ impl Feed {
 
     /// Shows the latest board before it returns.
     pub(super) fn catch_up(&mut self, app: &mut App) {
-        let board = self.boards.borrow_and_update().clone();
+        let board = self.boards.latest();
         app.set_board(board);
     }
 
@@ -48,7 +44,7 @@ impl Feed {
     /// Shows the latest board now if that is quick, and else by a later [`Self::take`].
     fn lay_out(&mut self, app: &mut App) {
         self.planned_at = app.now;
-        let board = self.boards.borrow_and_update().clone();
+        let board = self.boards.latest();
         let plan = app.plan(board);
         if plan.is_slow() {
             self.under_way.spawn_blocking(|| plan.lay_out());
@@ -61,10 +57,9 @@ impl Feed {
     pub(super) async fn next(&mut self) -> News {
         if let Some(finished) = self.under_way.join_next().await {
             News::Layout(finished.ok().map(Box::new))
-        } else if self.boards.changed().await.is_ok() {
-            News::Board
         } else {
-            std::future::pending().await
+            self.boards.changed().await;
+            News::Board
         }
     }
 

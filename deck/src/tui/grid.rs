@@ -1,6 +1,6 @@
 //! The cards of one tab, in lanes, and the selection among them.
 
-use aggregator::{Board, Card, Column, HomeView, OtherAgent};
+use fleet_model::board::{Board, Card, Column, HomeView, OtherAgent};
 use fleet_model::{filter::Filter, needs::NeedsByCard};
 use std::sync::Arc;
 
@@ -270,7 +270,7 @@ impl Grid {
     }
 
     /// From now on the selection follows its card.
-    pub(super) fn hold(&mut self) {
+    pub(super) fn pin_selection(&mut self) {
         self.touched = true;
     }
 

@@ -1,19 +1,11 @@
-//! Reads a [`Memory`] from its two files, and writes its changes off the input path.
+//! Reads a [`Memory`] from the database, and writes its changes off the input path.
 
-use super::memory::{Changes, Draft, Drafts, LastLook, Memory};
-use aggregator::{Settings, store};
-use std::{
-    path::{Path, PathBuf},
-    time::Duration,
-};
+use super::memory::{Changes, Draft, LastLook, Memory};
+use fleet_engine::{Settings, Shelf, Shelves};
+use std::time::Duration;
 use tokio::{sync::mpsc, task::JoinHandle};
 
 const REST_BETWEEN_WRITES: Duration = Duration::from_millis(150);
-
-struct Files {
-    last_look: PathBuf,
-    drafts: PathBuf,
-}
 
 pub(super) struct Keeper {
     changes: mpsc::UnboundedSender<Changes>,
@@ -23,17 +15,23 @@ pub(super) struct Keeper {
 
 impl Keeper {
     pub(super) fn start(settings: &Settings) -> (Memory, Self) {
-        let files = Files {
-            last_look: settings.state_dir().join("board.json"),
-            drafts: settings.state_dir().join("drafts.json"),
+        let (shelves, mut problems) = (Shelves::in_folder(&settings.state_dir()), Vec::new());
+        let last_look = LastLook {
+            view: shelves
+                .load(Shelf::View, &mut problems)
+                .remove("")
+                .unwrap_or_default(),
+            looked_at: shelves
+                .load(Shelf::LastLook, &mut problems)
+                .remove("")
+                .unwrap_or_default(),
+            seen: shelves.load(Shelf::Seen, &mut problems),
         };
+        let mut memory = Memory::new(last_look, shelves.load(Shelf::Drafts, &mut problems));
+        memory.problem = problems.pop();
         let (complain, problems) = mpsc::unbounded_channel();
-        let memory = Memory::new(
-            read(&files.last_look, &complain),
-            read(&files.drafts, &complain),
-        );
         let (changes, queue) = mpsc::unbounded_channel();
-        let writer = tokio::spawn(files.keep_writing(queue, complain));
+        let writer = tokio::spawn(keep_writing(shelves, queue, complain));
         (
             memory,
             Self {
@@ -61,65 +59,51 @@ impl Keeper {
     }
 }
 
-fn read<T: Default + serde::de::DeserializeOwned>(
-    file: &Path,
-    complain: &mpsc::UnboundedSender<String>,
-) -> T {
-    store::read(file)
-        .map(Option::unwrap_or_default)
-        .unwrap_or_else(|error| {
-            let _ = complain.send(error.to_string());
-            T::default()
-        })
+async fn keep_writing(
+    shelves: Shelves,
+    mut queue: mpsc::UnboundedReceiver<Changes>,
+    complain: mpsc::UnboundedSender<String>,
+) {
+    // What could not be written goes with the next change.
+    let mut changes = Changes::default();
+    while let Some(next) = queue.recv().await {
+        changes.add(next);
+        while let Ok(later) = queue.try_recv() {
+            changes.add(later);
+        }
+        match tokio::task::block_in_place(|| write(&shelves, &changes)) {
+            Ok(()) => changes = Changes::default(),
+            Err(error) => {
+                drop(complain.send(format!("drafts and view choices are not kept: {error}")))
+            }
+        }
+        if !queue.is_closed() {
+            tokio::time::sleep(REST_BETWEEN_WRITES).await;
+        }
+    }
 }
 
-/// A damaged file is set aside, not lost.
-fn read_or_set_aside<T: Default + serde::de::DeserializeOwned>(
-    file: &Path,
-) -> Result<T, store::Error> {
-    let set_aside = || std::fs::rename(file, file.with_extension("damaged"));
-    match store::read(file) {
-        Err(store::Error::Damaged(..)) if set_aside().is_ok() => Ok(T::default()),
-        read => Ok(read?.unwrap_or_default()),
-    }
-}
-
-impl Files {
-    async fn keep_writing(
-        self,
-        mut queue: mpsc::UnboundedReceiver<Changes>,
-        complain: mpsc::UnboundedSender<String>,
-    ) {
-        while let Some(mut changes) = queue.recv().await {
-            while let Ok(later) = queue.try_recv() {
-                changes.add(later);
-            }
-            let lock = store::lock(&self.last_look).await;
-            let written =
-                lock.and_then(|_lock| tokio::task::block_in_place(|| self.write(changes)));
-            if let Err(error) = written {
-                let _ = complain.send(format!("drafts and view choices are not kept: {error}"));
-            }
-            if !queue.is_closed() {
-                tokio::time::sleep(REST_BETWEEN_WRITES).await;
-            }
-        }
-    }
-
-    fn write(&self, mut changes: Changes) -> Result<(), store::Error> {
-        if !changes.drafts.is_empty() {
-            let mut drafts: Drafts = read_or_set_aside(&self.drafts)?;
-            drafts.append(&mut changes.drafts);
-            drafts.retain(|_, draft| *draft != Draft::default());
-            store::write(&self.drafts, &drafts)?;
-        }
-        if changes.touch_last_look() {
-            let mut stored: LastLook = read_or_set_aside(&self.last_look)?;
-            stored.view = changes.view.unwrap_or(stored.view);
-            stored.looked_at = changes.looked_at.unwrap_or(stored.looked_at);
-            stored.seen.extend(changes.seen);
-            store::write(&self.last_look, &stored)?;
-        }
-        Ok(())
-    }
+fn write(shelves: &Shelves, changes: &Changes) -> anyhow::Result<()> {
+    let unless_empty = |draft| Some(draft).filter(|it: &&Draft| **it != Draft::default());
+    let drafts = changes.drafts.iter();
+    shelves.save(
+        Shelf::Drafts,
+        drafts.map(|(key, it)| (key.clone(), unless_empty(it))),
+    )?;
+    shelves.save(
+        Shelf::Seen,
+        changes
+            .seen
+            .iter()
+            .map(|(home, it)| (home.clone(), Some(it))),
+    )?;
+    shelves.save(
+        Shelf::View,
+        changes.view.iter().map(|it| (String::new(), Some(it))),
+    )?;
+    shelves.save(
+        Shelf::LastLook,
+        changes.looked_at.map(|it| (String::new(), Some(it))),
+    )?;
+    Ok(())
 }

@@ -1,6 +1,10 @@
 //! The one table of bindings. It drives dispatch, the help, the footer and the footer's clicks.
 
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
+use fleet_model::{
+    reads::ReadKind,
+    verbs::{Offered, Verb},
+};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Command {
@@ -35,6 +39,7 @@ pub(super) enum Command {
     Message,
     Ask,
     Peek,
+    PeekFirstMate,
     Steer,
     Interrupt,
     Relaunch,
@@ -62,6 +67,26 @@ pub(super) enum Command {
     TellAgain,
     NextMatch,
     PreviousMatch,
+}
+
+impl Command {
+    /// What it takes up, of all that the model may offer for whatever is selected.
+    pub(super) fn offer(self) -> Option<Offered> {
+        Some(match self {
+            Self::PutOff => Offered::Verb(Verb::Defer),
+            Self::Ask | Self::Correct => Offered::Verb(Verb::Message),
+            Self::TellAgain => Offered::Verb(Verb::TellAgain),
+            Self::Steer => Offered::Verb(Verb::Steer),
+            Self::Interrupt => Offered::Verb(Verb::Interrupt),
+            Self::Relaunch => Offered::Verb(Verb::Relaunch),
+            Self::End => Offered::Verb(Verb::End),
+            Self::Brief => Offered::Read(ReadKind::Brief),
+            Self::Report => Offered::Read(ReadKind::Report),
+            Self::Peek => Offered::Read(ReadKind::Screen),
+            Self::Dismiss => Offered::Dismiss,
+            _ => return None,
+        })
+    }
 }
 
 /// Where a key is pressed.
@@ -155,6 +180,7 @@ pub(super) const BINDINGS: &[Binding] = bindings! {
     "f" PutOff [Board Detail] "" "Put the call off, or bring it back"
     "o" Pane [Board Needs Detail] "" "Open the agent's Herdr pane"
     "w" Peek [Board Needs Detail] "" "Watch the agent's screen"
+    "W" PeekFirstMate [Board Needs] "" "Watch the screen of this tab's first mate"
     "a" Ask [Board Detail] "" "Message the first mate about this card"
     "m" Ask [Detail] "message" "Message the first mate about this card"
     "b" Brief [Board Needs Detail] "" "Read the task's brief"
@@ -173,7 +199,7 @@ pub(super) const BINDINGS: &[Binding] = bindings! {
     "a" Ask [Pager] "ask back" "Message the first mate about it"
     "c" Correct [Receipts] "correct" "Send the first mate a correction"
     "t" TellAgain [Receipts] "tell again" "Tell the first mate of it once more"
-    "x" Withdraw [Receipts] "withdraw" "Withdraw the selected held answer or waiting message"
+    "x" Withdraw [Receipts] "withdraw" "Withdraw it, if it still waits"
     "↑" Up [Search Reply Compose] "" "Up"
     "↓" Down [Search Reply Compose] "" "Down"
     "space" Pick [Decision] "pick" "Pick or clear the option"

@@ -4,13 +4,13 @@
 use super::{
     grid::{self, Choices, Lane},
     marks::Findings,
-    outbox::Order,
     overview::Overview,
 };
-use aggregator::Board;
+use fleet_model::board::Board;
 use fleet_model::{
     events::Tracker,
     needs::{Need, Needs},
+    receipts::Order,
 };
 use std::sync::Arc;
 
@@ -22,7 +22,7 @@ pub(super) struct Plan {
     /// A home's id, or `None` for All.
     pub(super) tab: Option<String>,
     pub(super) choices: Choices,
-    /// The decisions in the outbox, whose needs are left out.
+    /// The decisions that are on their way, whose needs are left out.
     pub(super) decided: Vec<Order>,
     pub(super) now: i64,
     /// To find what is new on the board.
@@ -49,7 +49,11 @@ impl Plan {
     }
 
     pub(super) fn lay_out(self) -> Layout {
-        let is_decided = |need: &Need| self.decided.iter().any(|order| order.decides(need));
+        let is_decided = |need: &Need| {
+            self.decided
+                .iter()
+                .any(|order| need.is_decided_by(&order.home, &order.action))
+        };
         let mut needs = self.board.needs(self.now);
         needs.waiting.retain(|need| !is_decided(need));
         needs.later.retain(|need| !is_decided(need));

@@ -1,6 +1,6 @@
 //! The "new" marks: the matters that have begun, and that this person has not yet looked at.
 
-use aggregator::{Board, Card, Column};
+use fleet_model::board::{Board, Card, Column};
 use fleet_model::{
     events::{Change, Event, MatterKey, Topic, Tracker},
     needs::Need,

@@ -35,8 +35,7 @@ pub(super) struct Draft {
 pub(super) type Drafts = BTreeMap<String, Draft>;
 
 /// All that is stored but the drafts.
-#[derive(Default, Deserialize, Serialize)]
-#[serde(default)]
+#[derive(Default)]
 pub(super) struct LastLook {
     pub(super) view: View,
     pub(super) seen: Seen,

@@ -17,8 +17,8 @@ mod layout;
 mod marks;
 mod memory;
 mod needs_list;
-mod outbox;
 mod overview;
+mod sent;
 mod sidebar;
 #[cfg(test)]
 mod tests;
@@ -28,7 +28,7 @@ use anyhow::Result;
 use app::App;
 use clock::Clock;
 use crossterm::{event, execute};
-use effects::Reply;
+use effects::{Effect, Reply};
 use feed::Feed;
 use fleet_model::needs::Turn;
 use futures_util::{FutureExt, StreamExt};
@@ -142,10 +142,11 @@ pub(crate) async fn run(session: Session, tab: Option<String>) -> Result<()> {
         }
     }
     drop((screen, events));
-    finish_sending(&mut app, &session, &mut jobs).await;
+    finish_sending(&mut app, &session, &mut jobs, &mut feed).await;
+    session.stop_keeping_watch().await;
     app.now = fleet_proto::now();
     app.note_look();
-    session.fleet.save();
+    session.engine.save();
     keeper.finish(&mut app.memory).await;
     if let Some(sidebar) = sidebar {
         sidebar.clear().await;
@@ -170,24 +171,33 @@ async fn next_if_ready(events: &mut event::EventStream) -> Option<event::Event> 
 }
 
 /// Sends the decisions that were still waiting, and prints what came of each.
-async fn finish_sending(app: &mut App, session: &Arc<Session>, jobs: &mut JoinSet<Reply>) {
+async fn finish_sending(
+    app: &mut App,
+    session: &Arc<Session>,
+    jobs: &mut JoinSet<Reply>,
+    feed: &mut Feed,
+) {
     app.send_all_waiting();
     start_effects(app, session, jobs);
-    if app.outbox.under_way.is_empty() {
-        return;
+    if !app.sent.given.is_empty() {
+        let _ = say("Sending…");
     }
-    let _ = say("Sending…");
     // A closing pane hangs up more than once, so only a person's ctrl+c ends the wait.
     let mut interrupted = std::pin::pin!(tokio::signal::ctrl_c());
-    while !app.outbox.under_way.is_empty() {
+    while !app.sent.given.is_empty() {
+        app.effects
+            .retain(|effect| matches!(effect, Effect::Submit(_)));
+        start_effects(app, session, jobs);
         tokio::select! {
-            Some(Ok(reply)) = jobs.join_next() => if let Reply::Receipt(ticket, result) = reply {
-                let _ = say(app.take_receipt(ticket, *result));
-            },
+            Some(Ok(reply)) = jobs.join_next() => app.take_reply(reply),
+            news = feed.next() => feed.take(news, app),
             _ = &mut interrupted => {
                 let _ = say("`deck receipts` shows what came of it.");
                 break;
             }
+        }
+        for sentence in app.sent.last_words.replace(Vec::new()).unwrap_or_default() {
+            let _ = say(sentence);
         }
     }
 }

@@ -1,6 +1,6 @@
 //! The list of everything that waits, and the place in it.
 
-use aggregator::Card;
+use fleet_model::board::Card;
 use fleet_model::{
     filter::Filter,
     needs::{Need, Needs},

@@ -1,9 +1,9 @@
 //! What the status rows say of the homes in view. It takes a look at each home, which on a large
 //! fleet is too slow for every frame.
 
-use aggregator::{Board, HomeView};
+use fleet_model::board::{Board, HomeView};
 use fleet_model::words::{self, Condition};
-use fleet_proto::{Carrier, HomeState, Via};
+use fleet_proto::{Carrier, HomeState, Mismatch, Via};
 use std::{collections::BTreeSet, sync::Arc};
 
 #[derive(Clone, Default)]
@@ -26,7 +26,10 @@ impl Overview {
 }
 
 fn wants_an_agent(home: &HomeState) -> bool {
-    let is_outdated =
-        home.carrier() == Carrier::Ssh && words::is_older(&home.agent_version, edge_agent::VERSION);
-    home.live && home.read_only.is_empty() && (home.via() == Via::FmOn || is_outdated)
+    let is_older = home.agent_mismatch() == Mismatch::Older
+        || words::is_older(&home.agent_version, edge_agent::VERSION);
+    let has_none = home.via() == Via::FmOn && home.agent_mismatch() != Mismatch::Newer;
+    home.live
+        && home.read_only.is_empty()
+        && (has_none || (is_older && home.carrier() == Carrier::Ssh))
 }

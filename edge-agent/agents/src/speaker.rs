@@ -115,16 +115,20 @@ pub async fn presence(home: &Home, target: Target<'_>) -> Result<Presence, Missi
     })
 }
 
-/// The screen of a task's pane, even if its agent has exited.
-pub async fn peek(home: &Home, task: &str) -> Result<String, Missing> {
-    let shown = match reach(home, Target::Task(task)).await {
+/// The screen of the target's pane. That of a task is shown even if its agent has exited.
+pub async fn peek(home: &Home, target: Target<'_>) -> Result<String, Missing> {
+    let shown = match reach(home, target).await {
         Ok(Reach::ThroughScripts(relay)) => return relay.text().await,
-        Ok(Reach::OnThisHost(agent)) => agent.pane.text(home).await,
-        Err(_) => None,
+        Ok(Reach::OnThisHost(agent)) => {
+            let unread =
+                || Missing::new(format!("the screen of {agent} cannot be read"), "try again");
+            agent.pane.text(home).await.ok_or_else(unread)
+        }
+        Err(missing) => Err(missing),
     };
-    if let Some(shown) = shown {
-        return Ok(shown);
-    }
+    let (Err(_), Target::Task(task)) = (&shown, target) else {
+        return shown;
+    };
     let endpoint = endpoint(home, task).await?;
     match &endpoint.place {
         // Firstmate would read `recent`, which scrolls a full-screen agent with mouse input.

@@ -37,13 +37,16 @@ pub enum Error {
     /// The script never ran.
     #[error("{0}")]
     NotStarted(String),
+    /// The script ran past its deadline.
+    #[error("{0}")]
+    TimedOut(String),
     #[error("{0}")]
     Failed(String),
 }
 
 impl Error {
     pub fn is_timeout(&self) -> bool {
-        matches!(self, Self::Failed(cause) if cause.contains("gave no result within"))
+        matches!(self, Self::TimedOut(_))
     }
 
     /// Whether the snapshot choked on the size of the home, so that only a change can mend it.
@@ -271,6 +274,7 @@ impl Home {
         let name = job.script;
         let failed = |name: &str, error: RunError| match error {
             RunError::NotStarted(_) => Error::NotStarted(format!("{name} {error}")),
+            RunError::TimedOut(_) => Error::TimedOut(format!("{name} {error}")),
             _ => Error::Failed(format!("{name} {error}")),
         };
         let Some((mate, queue)) = &self.mate else {

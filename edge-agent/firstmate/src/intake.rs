@@ -8,7 +8,7 @@ use crate::{
     process::Output,
 };
 use fleet_model::rules::{self, Found, Intake};
-use fleet_proto::{Action, Answer, Defer, Outcome, Reconcile, Verdict, text};
+use fleet_proto::{Answer, Defer, Hindrance, Outcome, Reconcile, Verdict, text};
 use std::{fs, time::Duration};
 
 pub(crate) const HOLD: &str = "fm-captain-hold.sh";
@@ -16,15 +16,7 @@ const SOURCE_ID: &str = "fleet-deck";
 /// What stands before a receipt's id in the record of an answer.
 pub(crate) const SOURCE_PREFIX: &str = "Fleet Deck, receipt ";
 const INTAKE_SECONDS: u64 = 90;
-const LOCK_PATIENCE: Duration = Duration::from_secs(100);
-
-/// The most that the one-line intake takes. A longer answer goes in a decision file.
-pub const ANSWER_BYTES: usize = rules::LINE_BYTES;
-
-/// Why an action must not be sent, if it must not.
-pub fn validate(action: &Action) -> Result<(), String> {
-    rules::check_action(action).map_err(|refusal| refusal.to_string())
-}
+const LOCK_PATIENCE: Duration = Duration::from_secs(20);
 
 /// Reads an intake's reply about one key. Exit 0 alone proves nothing: a row can be ignored.
 pub fn verdict(output: &Output, success: &str, key: &str) -> Outcome {
@@ -106,7 +98,7 @@ impl Locked {
             item.records(receipt) || (rules::is_long(&answer.text) && is_unsigned_record);
         Found {
             is_held: item.is_captain_hold(),
-            // An older deck's digest covers the row's words alone.
+            // An answer that version 0.1 stored has no round, and its digest covers the row's words alone.
             is_same_question: match knows_rounds || has_this_answer {
                 true => item.digest == answer.digest,
                 false => item.has_digest(&answer.digest),
@@ -135,14 +127,20 @@ impl Home {
                 )));
             }
             Err(_) => {
-                return Err(Outcome::unknown(
+                return Err(Outcome::hindered(
+                    Hindrance::Busy,
                     "another answer to this home has not ended",
                 ));
             }
         };
-        // This may be a replay, so failing to look does not prove that nothing was recorded.
+        let unread = |error| match error {
+            Error::Unreachable(_) | Error::TimedOut(_) => {
+                Outcome::hindered(Hindrance::Unreachable, error)
+            }
+            _ => Outcome::not_tried(error),
+        };
         let backlog = self.read("data/backlog.md", Priority::Prompt).await;
-        let backlog = Backlog::parse(&backlog.map_err(Outcome::unknown)?.unwrap_or_default());
+        let backlog = Backlog::parse(&backlog.map_err(unread)?.unwrap_or_default());
         Ok(Locked {
             item: backlog.get(key).cloned(),
             _lock: lock,
@@ -208,7 +206,7 @@ impl Home {
             &answer.label
         };
         let label = format!("{} -> {shown}", text::brief(&text::line(&item.title), 60));
-        let label = &label[..label.floor_char_boundary(ANSWER_BYTES)];
+        let label = &label[..label.floor_char_boundary(rules::LINE_BYTES)];
         let mode = if answer.release { "release" } else { "done" };
         let row = format!("{}\t{}\t{label}\t{mode}\n", item.id, answer.text);
         let args = ["answers", "--source", &source(receipt, &answer.author)];

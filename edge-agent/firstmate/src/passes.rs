@@ -49,7 +49,6 @@ fn snapshot(wanted: &HomeRef, scratch: &Path, seconds: u64, priority: Priority) 
 }
 
 /// What `fm-crew-state.sh` says of a task.
-#[non_exhaustive]
 pub struct TaskState {
     pub word: String,
     pub doing: String,

@@ -103,3 +103,33 @@ pub async fn lock(path: &Path) -> io::Result<fs::File> {
         }
     }
 }
+
+/// Whether the folder is on NFS, SMB or the like, where processes on other machines may use it too.
+pub fn is_on_network(dir: &Path) -> bool {
+    rustix::fs::statfs(dir).is_ok_and(|system| is_network(&system))
+}
+
+#[cfg(target_os = "linux")]
+fn is_network(system: &rustix::fs::StatFs) -> bool {
+    /// NFS, three kinds of SMB, 9P, two of AFS, Ceph, Lustre, GPFS, and FUSE as for sshfs.
+    const KINDS: [u32; 11] = [
+        0x6969,
+        0x517b,
+        0xff53_4d42,
+        0xfe53_4d42,
+        0x0102_1997,
+        0x5346_414f,
+        0x6b41_4653,
+        0x00c3_6400,
+        0x0bd0_0bd0,
+        0x4750_4653,
+        0x6573_5546,
+    ];
+    KINDS.contains(&(system.f_type as u32))
+}
+
+#[cfg(not(target_os = "linux"))]
+fn is_network(system: &rustix::fs::StatFs) -> bool {
+    const MNT_LOCAL: u32 = 0x1000;
+    system.f_flags & MNT_LOCAL == 0
+}

@@ -30,17 +30,14 @@ use tokio_util::{
     task::AbortOnDropHandle,
 };
 
-/// Part of the name of a shared collection, so that we never follow a program that reports less.
-const REPORT_GENERATION: u32 = 3;
-
 /// The latest report. `None` until there is anything to say.
 #[derive(Clone, Default)]
-struct Outbox {
+struct Publisher {
     latest: watch::Sender<Option<Report>>,
     term: CancellationToken,
 }
 
-impl Outbox {
+impl Publisher {
     /// Readers are woken only by a report that differs.
     fn publish(&self, report: Report) {
         self.latest.send_if_modified(|latest| {
@@ -113,17 +110,17 @@ impl From<Option<Pace>> for Timing {
 
 /// Collects one home until it is dropped.
 pub struct Collector {
-    outbox: Outbox,
+    publisher: Publisher,
     refresh: Arc<Notify>,
     _task: AbortOnDropHandle<()>,
 }
 
 impl Collector {
     pub fn start(home: Home, wanted: HomeRef) -> Self {
-        let (outbox, refresh) = (Outbox::default(), Arc::new(Notify::new()));
-        let task = tokio::spawn(run(home, wanted, outbox.clone(), refresh.clone()));
+        let (publisher, refresh) = (Publisher::default(), Arc::new(Notify::new()));
+        let task = tokio::spawn(run(home, wanted, publisher.clone(), refresh.clone()));
         Self {
-            outbox,
+            publisher,
             refresh,
             _task: AbortOnDropHandle::new(task),
         }
@@ -137,7 +134,7 @@ impl Collector {
                 ..report
             })
         };
-        WatchStream::new(self.outbox.latest.subscribe())
+        WatchStream::new(self.publisher.latest.subscribe())
             .filter_map(move |report| std::future::ready(stamp(report)))
     }
 
@@ -151,16 +148,16 @@ fn wants_all_rows(wanted: &HomeRef) -> bool {
     wanted.pace.is_some_and(|pace| pace.all_rows)
 }
 
-async fn run(home: Home, wanted: HomeRef, outbox: Outbox, refresh: Arc<Notify>) {
-    let (bearings, lane) = (Outbox::default(), home.lane());
+async fn run(home: Home, wanted: HomeRef, publisher: Publisher, refresh: Arc<Notify>) {
+    let (bearings, lane) = (Publisher::default(), home.lane());
     let is_remote_mate = AtomicBool::new(false);
     let collect_or_follow = async {
         let copy = home.clone();
         let identify = async move { (copy.key(), copy.dir().and_then(registry::marker)) };
         let (key, marker) = bearings.watch_over(&lane, identify).await;
         is_remote_mate.store(marker.is_some_and(|it| it.remote), Relaxed);
-        let collect = |outbox| {
-            let work = collect(home.clone(), wanted.clone(), outbox, refresh.clone());
+        let collect = |publisher| {
+            let work = collect(home.clone(), wanted.clone(), publisher, refresh.clone());
             bearings.watch_over(&lane, work)
         };
         let name = shared_name(&key, &wanted);
@@ -170,23 +167,23 @@ async fn run(home: Home, wanted: HomeRef, outbox: Outbox, refresh: Arc<Notify>) 
     let timing = Timing::from(wanted.pace);
     tokio::join!(
         collect_or_follow,
-        panes::overlay(home.dir(), &is_remote_mate, timing, &bearings, &outbox)
+        panes::overlay(home.dir(), &is_remote_mate, timing, &bearings, &publisher)
     );
 }
 
-/// Only those who want the same rows share a collection.
+/// Only those who want the same rows, and speak the same protocol, share a collection.
 fn shared_name(key: &str, wanted: &HomeRef) -> String {
     let [all_rows, mirrors] = [wants_all_rows(wanted), wanted.mirror_mates].map(u8::from);
-    format!("{key}-{all_rows}{mirrors}-{REPORT_GENERATION}")
+    format!("{key}-{all_rows}{mirrors}-p{}", fleet_proto::PROTOCOL)
 }
 
-async fn collect(home: Home, wanted: HomeRef, outbox: Outbox, refresh: Arc<Notify>) {
+async fn collect(home: Home, wanted: HomeRef, publisher: Publisher, refresh: Arc<Notify>) {
     match home.dir() {
         Some(dir) => {
             let source = source::Direct::new(home.clone(), dir.into(), wanted.clone());
-            local::run(source, &wanted, &outbox, &refresh).await;
+            local::run(source, &wanted, &publisher, &refresh).await;
         }
-        None => fallback::run(&home, &wanted, &outbox, &refresh).await,
+        None => fallback::run(&home, &wanted, &publisher, &refresh).await,
     }
 }
 

@@ -1,6 +1,6 @@
 //! Lays Herdr's live panes over a home's report.
 
-use super::{Outbox, Timing};
+use super::{Publisher, Timing};
 use fleet_proto::{Pane, Report, Task};
 use futures_util::future::select_all;
 use std::{
@@ -64,8 +64,8 @@ pub(super) async fn overlay(
     home: Option<&Path>,
     remote_mate: &AtomicBool,
     timing: Timing,
-    bearings: &Outbox,
-    outbox: &Outbox,
+    bearings: &Publisher,
+    publisher: &Publisher,
 ) {
     let mut reports = bearings.latest.subscribe();
     let mut sessions: BTreeMap<String, herdr::Panes> = BTreeMap::new();
@@ -86,7 +86,7 @@ pub(super) async fn overlay(
                     .collect();
                 assign(&mut report, &home.to_string_lossy(), &panes);
             }
-            outbox.publish(report);
+            publisher.publish(report);
         }
         let pane_changes: Vec<_> = sessions
             .values_mut()

@@ -3,7 +3,7 @@
 //! Whoever holds the home's lock collects, and sends its reports over a Unix socket. The rest
 //! follow. If the leader goes, or freezes, a follower takes its place.
 
-use super::Outbox;
+use super::Publisher;
 use firstmate::files;
 use fleet_proto::Report;
 use futures_util::{SinkExt, StreamExt};
@@ -28,8 +28,8 @@ const SILENCE: Duration = Duration::from_secs(12);
 /// `stem` gives the path of the lock and of the socket, without their endings.
 pub(super) async fn run<F: Future>(
     stem: impl Fn() -> io::Result<PathBuf>,
-    collect: impl Fn(Outbox) -> F,
-    outbox: &Outbox,
+    collect: impl Fn(Publisher) -> F,
+    publisher: &Publisher,
     refresh: &Notify,
 ) {
     let mut heard = Instant::now();
@@ -44,23 +44,23 @@ pub(super) async fn run<F: Future>(
             })
         });
         let Ok(mut seat) = opened else {
-            return drop(collect(outbox.clone()).await);
+            return drop(collect(publisher.clone()).await);
         };
         match seat.file.try_lock() {
             Ok(()) if seat.is_current() => {
                 seat.held = true;
-                let (of_this_term, _until_it_ends) = outbox.for_one_term();
+                let (of_this_term, _until_it_ends) = publisher.for_one_term();
                 tokio::select! {
                     _ = collect(of_this_term) => return,
-                    () = lead(&seat.socket, outbox, refresh) => {}
+                    () = lead(&seat.socket, publisher, refresh) => {}
                     () = async { while seat.is_current() { sleep(HEARTBEAT).await } } => {}
                 }
                 heard = Instant::now();
             }
             Ok(()) => {}
-            Err(fs::TryLockError::Error(_)) => return drop(collect(outbox.clone()).await),
+            Err(fs::TryLockError::Error(_)) => return drop(collect(publisher.clone()).await),
             Err(fs::TryLockError::WouldBlock) => {
-                follow(&seat.socket, outbox, refresh, &mut heard).await;
+                follow(&seat.socket, publisher, refresh, &mut heard).await;
                 // A frozen leader keeps its lock. It steps down when it finds the file replaced.
                 if heard.elapsed() >= SILENCE && seat.is_current() {
                     let _ = fs::remove_file(&seat.path);
@@ -97,7 +97,7 @@ impl Drop for Seat {
     }
 }
 
-async fn lead(socket: &Path, outbox: &Outbox, refresh: &Notify) {
+async fn lead(socket: &Path, publisher: &Publisher, refresh: &Notify) {
     let _ = fs::remove_file(socket);
     let Ok(listener) = UnixListener::bind(socket) else {
         return std::future::pending().await;
@@ -106,7 +106,7 @@ async fn lead(socket: &Path, outbox: &Outbox, refresh: &Notify) {
     loop {
         tokio::select! {
             accepted = listener.accept() => match accepted {
-                Ok((stream, _)) => followers.push(feed(stream, outbox, refresh)),
+                Ok((stream, _)) => followers.push(feed(stream, publisher, refresh)),
                 Err(_) => sleep(HEARTBEAT).await,
             },
             Some(()) = followers.next() => {}
@@ -114,9 +114,9 @@ async fn lead(socket: &Path, outbox: &Outbox, refresh: &Notify) {
     }
 }
 
-async fn feed(stream: UnixStream, outbox: &Outbox, refresh: &Notify) {
+async fn feed(stream: UnixStream, publisher: &Publisher, refresh: &Notify) {
     let mut frames = Framed::new(stream, LengthDelimitedCodec::new());
-    let mut reports = outbox.latest.subscribe();
+    let mut reports = publisher.latest.subscribe();
     reports.mark_changed();
     loop {
         let frame = tokio::select! {
@@ -139,7 +139,7 @@ async fn feed(stream: UnixStream, outbox: &Outbox, refresh: &Notify) {
     }
 }
 
-async fn follow(socket: &Path, outbox: &Outbox, refresh: &Notify, heard: &mut Instant) {
+async fn follow(socket: &Path, publisher: &Publisher, refresh: &Notify, heard: &mut Instant) {
     let Ok(stream) = UnixStream::connect(socket).await else {
         return;
     };
@@ -150,7 +150,7 @@ async fn follow(socket: &Path, outbox: &Outbox, refresh: &Notify, heard: &mut In
                 let Ok(Some(Ok(frame))) = frame else { return };
                 *heard = Instant::now();
                 if !frame.is_empty() && let Ok(report) = Report::decode(&frame[..]) {
-                    outbox.publish(report);
+                    publisher.publish(report);
                 }
             }
             () = refresh.notified() => drop(frames.send(Bytes::new()).await),
@@ -165,8 +165,8 @@ mod tests {
 
     #[tokio::test]
     async fn a_new_leader_does_not_pass_on_what_it_heard_as_a_follower() {
-        let (dir, outbox) = (tempfile::tempdir().unwrap(), Outbox::default());
-        outbox.publish(Report {
+        let (dir, publisher) = (tempfile::tempdir().unwrap(), Publisher::default());
+        publisher.publish(Report {
             revision: "heard long ago".into(),
             ..Report::default()
         });
@@ -184,7 +184,7 @@ mod tests {
         };
         let (stem, refresh) = (|| Ok(dir.path().join("home")), Notify::new());
         let frame = tokio::select! {
-            () = run(stem, collect, &outbox, &refresh) => None,
+            () = run(stem, collect, &publisher, &refresh) => None,
             frame = first_frame => Some(frame.to_vec()),
         };
         assert_eq!(frame, Some(Vec::new()));
@@ -192,10 +192,10 @@ mod tests {
 
     #[tokio::test(start_paused = true)]
     async fn a_leader_that_has_stepped_down_cannot_overwrite_a_newer_report() {
-        let (dir, outbox) = (tempfile::tempdir().unwrap(), Outbox::default());
+        let (dir, publisher) = (tempfile::tempdir().unwrap(), Publisher::default());
         let (began, mut terms) = mpsc::unbounded_channel();
-        let collect = |outbox| {
-            began.send(outbox).unwrap();
+        let collect = |publisher| {
+            began.send(publisher).unwrap();
             std::future::pending::<()>()
         };
         let report = |revision: &str| Report {
@@ -203,16 +203,16 @@ mod tests {
             ..Report::default()
         };
         let depose_and_publish_late = async {
-            let deposed: Outbox = terms.recv().await.unwrap();
+            let deposed: Publisher = terms.recv().await.unwrap();
             fs::remove_file(dir.path().join("home.lock")).unwrap();
             terms.recv().await.unwrap().publish(report("newer"));
             deposed.publish(report("older"));
         };
         let (stem, refresh) = (|| Ok(dir.path().join("home")), Notify::new());
         tokio::select! {
-            () = run(stem, collect, &outbox, &refresh) => {}
+            () = run(stem, collect, &publisher, &refresh) => {}
             () = depose_and_publish_late => {}
         }
-        assert_eq!(*outbox.latest.borrow(), Some(report("newer")));
+        assert_eq!(*publisher.latest.borrow(), Some(report("newer")));
     }
 }

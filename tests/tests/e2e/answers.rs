@@ -209,7 +209,7 @@ fn a_held_answer_is_delivered_once_and_only_if_unchanged_and_not_cancelled() {
     let hold = |key: &str| {
         world
             .deck(&["answer", key, "--text", "yes", "--done", "--hold", "--json"])
-            .ends(0, "must be running")
+            .ends(0, "when that returns")
             .json()["receipt"]["id"]
             .as_str()
             .unwrap()

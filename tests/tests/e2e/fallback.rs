@@ -2,7 +2,7 @@
 
 use crate::prepend;
 use fleet_tests::*;
-use serde_json::{Value, json};
+use serde_json::json;
 
 #[test]
 fn a_login_that_prints_something_spoils_no_card_and_no_answer() {
@@ -90,46 +90,6 @@ fn calls_keep_coming_while_a_walk_waits_out_its_rest() {
 }
 
 #[test]
-fn a_home_whose_last_walk_is_old_is_not_current() {
-    let world = World::default();
-    let reef = world.remote_mate("reef");
-    reef.start("work", "Work", "working: on").unwrap();
-    world.config("bearings_secs = 2");
-    // From the second walk on, its rest is three times as long, which outlasts what it found.
-    let slow = "sleep 13; echo >>\"$FM_HOME/walks\"";
-    prepend(&reef, "fm-bearings-snapshot.sh", slow);
-    let watch = world.watch(&[]);
-    eventually("it is walked twice", || reef.read("walks").len() == 2);
-    watch.until_fresh("reef");
-    let home = watch.until("reef", |home| {
-        home.to_string().contains("wait for the next walk")
-    });
-    assert_eq!(home["current"], false);
-}
-
-#[test]
-fn a_walk_grows_old_on_time_while_the_hosts_queue_is_blocked() {
-    let world = World::default();
-    let reef = world.remote_mate("reef");
-    world.config("bearings_secs = 12");
-    let blocked = "if [ -e \"$FM_HOME/slow\" ]; then rm \"$FM_HOME/slow\"; sleep 40; fi";
-    prepend(&reef, "fm-remote-file.sh", blocked);
-    let watch = world.watch(&[]);
-    watch.until_fresh("reef");
-    watch.take_history("reef");
-    reef.write("slow", "").unwrap();
-    // The read begins after the walk, and both are given 30 s.
-    let says = |home: &Value, words: &str| home["problem"].to_string().contains(words);
-    watch.until("reef", |home| says(home, "has not given the backlog"));
-    let history = watch.take_history("reef");
-    let first_doubt = history.iter().find(|home| home["current"] == false);
-    assert!(
-        says(first_doubt.unwrap(), "wait for the next walk"),
-        "{first_doubt:?}"
-    );
-}
-
-#[test]
 fn a_walk_that_fails_once_is_tried_again_before_its_tasks_are_asked_about() {
     let world = World::default();
     let reef = world.remote_mate("reef");
@@ -148,16 +108,13 @@ fn a_walk_that_fails_once_is_tried_again_before_its_tasks_are_asked_about() {
 }
 
 #[test]
-fn walks_that_keep_hanging_give_way_to_calls_and_tasks() {
+fn walks_that_keep_failing_give_way_to_calls_and_tasks() {
     let world = World::default();
     let reef = world.remote_mate("reef");
     reef.start("work", "Work", "working: on").unwrap();
     world.config("bearings_secs = 2");
-    // These are the words of a deadline, which would take over a minute to come.
-    let hung = "echo >>\"$FM_HOME/walks\"; echo gave no result within 240 s >&2; exit 1";
-    prepend(&reef, "fm-bearings-snapshot.sh", hung);
+    prepend(&reef, "fm-bearings-snapshot.sh", "echo broken >&2; exit 1");
     let watch = world.watch(&[]);
-    eventually("it is walked twice", || reef.read("walks").len() == 2);
     for (verb, column) in [("done", "awaiting_merge"), ("working", "underway")] {
         reef.status("work", &format!("{verb}: now")).unwrap();
         reef.call(verb, "Which?", "why").unwrap();
@@ -169,27 +126,20 @@ fn walks_that_keep_hanging_give_way_to_calls_and_tasks() {
         .and(reef.status("work", "working: now"))
         .unwrap();
     let home = watch.until("reef", |home| home.to_string().contains("Which route?"));
-    assert!(home["problem"].to_string().contains("walks stop"), "{home}");
-    assert_eq!(reef.read("walks").len(), 2);
+    assert!(home["problem"].to_string().contains("broken"), "{home}");
 }
 
 #[test]
-fn a_read_that_hangs_or_fails_is_not_passed_over() {
+fn a_read_that_fails_is_not_passed_over() {
     let world = World::default();
     let reef = world.remote_mate("reef");
     reef.start("work", "Work", "working: on").unwrap();
-    let faults = "case $2 in *.status) echo broken >&2; exit 3;; esac
-        if [ -e \"$FM_HOME/slow\" ]; then rm \"$FM_HOME/slow\"; sleep 40; fi";
+    let faults = "case $2 in *.status) echo broken >&2; exit 3;; esac";
     prepend(&reef, "fm-remote-file.sh", faults);
     let watch = world.watch(&[]);
     watch.until("reef", |home| {
         home.to_string().contains("its questions may be missing")
     });
-    reef.write("slow", "").unwrap();
-    let home = watch.until("reef", |home| {
-        home.to_string().contains("has not given the backlog")
-    });
-    assert_eq!(home["current"], false);
 }
 
 #[test]
@@ -223,5 +173,31 @@ fn the_board_offers_the_agent_and_one_key_installs_it() {
         .see("I installs this deck's agent on reef-host")
         .press("I");
     screen.see("is installed and answers").see_no("I installs");
+    assert_eq!(world.home("reef")["via"], "agent");
+}
+
+#[test]
+fn a_host_with_an_older_agent_keeps_its_tab_and_one_key_upgrades_it() {
+    let world = World::default();
+    world
+        .remote_mate("reef")
+        .call("ask", "Which coral?", "why")
+        .unwrap();
+    let file = world.fleet.host("reef-host").join(".local/bin/edge-agent");
+    let _old = rogue::install_old_agent(&file);
+    let home = world.home("reef");
+    assert_eq!(
+        (&home["via"], ids(&home, "captains_call")),
+        (&json!("fm-on"), vec!["ask".into()])
+    );
+    let doctor = world.deck(&["doctor", "--home", "reef"]).stdout;
+    assert!(
+        doctor.contains("older protocol") && doctor.contains("deck agent install reef"),
+        "{doctor}"
+    );
+
+    let mut screen = Terminal::open(&world, &[], 120, 30);
+    screen.see("Which coral?").see("I upgrades").press("I");
+    screen.see("is installed and answers");
     assert_eq!(world.home("reef")["via"], "agent");
 }

@@ -209,7 +209,7 @@ fn a_held_answer_that_is_delivered_at_the_start_raises_no_notice() {
 
 #[test]
 fn the_server_checks_the_card_and_records_the_label_and_the_name() {
-    use fleet_proto::{Action, Answer, Order, Stage, action::What};
+    use fleet_proto::{Answer, Stage, action::What};
     let office = World::default();
     let mate = gated(&office, true);
     let options =
@@ -234,12 +234,7 @@ fn the_server_checks_the_card_and_records_the_label_and_the_name() {
             digest,
             ..Answer::default()
         };
-        let order = Order {
-            id: fleet_proto::random_hex(8),
-            home: home["id"].as_str().unwrap().into(),
-            action: Some(Action::new("gate", What::Answer(answer))),
-            hold: false,
-        };
+        let order = order(home["id"].as_str().unwrap(), "gate", What::Answer(answer));
         let sent = async {
             server
                 .client(&invitation)

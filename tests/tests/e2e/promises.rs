@@ -1,4 +1,4 @@
-//! What a release stored still opens, and its gRPC API has only been extended.
+//! What a release stored still opens, and what `Team.Watch` sends has only been added to.
 //!
 //! The fixtures are never edited. A new format gets a folder of its own beside the old one.
 
@@ -56,11 +56,10 @@ fn a_decks_files_of_version_1_open_whole() {
         .see("q quit");
     // Version 0.1 did not count a question as news, so it has none among what was seen.
     let screen = terminal.screen();
+    let news: Vec<&str> = screen.lines().filter(|it| it.contains("✦ new")).collect();
     assert!(
-        screen
-            .lines()
-            .filter(|line| line.contains("✦ new"))
-            .all(|line| line.contains("work"))
+        matches!(news[..], [only] if only.contains("work")),
+        "{screen}"
     );
     terminal.press("\r").see("half an answer");
 }
@@ -151,58 +150,139 @@ fn a_file_from_a_newer_version_is_refused_and_kept() {
     });
 }
 
-/// One line for each route, field and enum value.
-fn surface(descriptor: &[u8]) -> BTreeSet<String> {
-    let mut lines = BTreeSet::new();
-    for file in FileDescriptorSet::decode(descriptor).unwrap().file {
-        for service in &file.service {
-            lines.extend(service.method.iter().map(|route| {
-                format!(
-                    "{}.{}/{} {} {} {}",
-                    file.package(),
-                    service.name(),
-                    route.name(),
-                    route.input_type(),
-                    route.output_type(),
-                    route.server_streaming()
-                )
-            }));
+/// One line for `Team.Watch`, and for each field and enum value of all that it sends.
+fn what_watch_sends(descriptor: &[u8]) -> BTreeSet<String> {
+    let files = FileDescriptorSet::decode(descriptor).unwrap().file;
+    let team = files
+        .iter()
+        .flat_map(|it| &it.service)
+        .find(|it| it.name() == "Team");
+    let watch = team
+        .unwrap()
+        .method
+        .iter()
+        .find(|it| it.name() == "Watch")
+        .unwrap();
+    let mut lines = BTreeSet::from([format!("{watch:?}")]);
+    let mut types = vec![watch.output_type()];
+    while let Some(name) = types.pop().and_then(|it| it.rsplit('.').next()) {
+        let messages = files.iter().flat_map(|it| &it.message_type);
+        for field in messages
+            .filter(|it| it.name() == name)
+            .flat_map(|it| &it.field)
+        {
+            let kind = (field.label(), field.r#type(), field.type_name());
+            if lines.insert(format!(
+                "{name}.{} = {} {kind:?}",
+                field.name(),
+                field.number()
+            )) {
+                types.push(field.type_name());
+            }
         }
-        for message in &file.message_type {
-            lines.extend(message.field.iter().map(|field| {
-                format!(
-                    "{}.{} = {} {:?} {:?} {} {:?}",
-                    message.name(),
-                    field.name(),
-                    field.number(),
-                    field.label(),
-                    field.r#type(),
-                    field.type_name(),
-                    field.oneof_index
-                )
-            }));
-        }
-        for choice in &file.enum_type {
-            lines.extend(
-                choice.value.iter().map(|value| {
-                    format!("{}.{} = {}", choice.name(), value.name(), value.number())
-                }),
-            );
-        }
+        let choices = files.iter().flat_map(|it| &it.enum_type);
+        let values = choices
+            .filter(|it| it.name() == name)
+            .flat_map(|it| &it.value);
+        lines.extend(values.map(|it| format!("{name}.{} = {}", it.name(), it.number())));
     }
     lines
 }
 
 #[test]
-fn the_grpc_api_only_grows() {
-    let (released, now) = (
-        surface(include_bytes!("../../fixtures/api-v1.binpb")),
-        surface(fleet_proto::DESCRIPTOR),
-    );
-    assert!(released.len() > 200);
-    // No server ever took this one from a client. It was between a deck and its agents.
+fn what_watch_sends_only_grows() {
+    let released = what_watch_sends(include_bytes!("../../fixtures/api-v1.binpb"));
+    assert!(released.len() > 100);
+    let now = what_watch_sends(fleet_proto::DESCRIPTOR);
+    // It was between a deck and its agents, and no server ever sent it.
     let gone = released
         .difference(&now)
         .filter(|it| !it.starts_with("Action.wake "));
     assert_eq!(gone.collect::<Vec<_>>(), [""; 0]);
+}
+
+#[test]
+fn zz_make() {
+    let mut world = World::default();
+    world.programs = Some("/tmp/x/old2".into());
+    world.env.push(("USER", "dana".into()));
+    world.config("controls = true\nhistory_days = 36500");
+    let home = world.captain.clone();
+    home.make_late().unwrap();
+    let reef = world.remote_mate("reef");
+    reef.call("held", "Which coral?", "why").unwrap();
+    let watch = world.watch(&[]);
+    watch.until_fresh("captain");
+    watch.until_fresh("reef");
+    for call in ["ask", "later", "stale", "gate"] {
+        home.call(call, "Which?", "why").unwrap();
+    }
+    home.card(
+        "ask",
+        r#""title":"t","options":[{"value":"eu","label":"Europe"}]"#,
+    )
+    .unwrap();
+    home.start("ready", "Ready", "done: PR https://example.com/pull/1")
+        .unwrap();
+    for t in ["work", "other"] {
+        home.start(t, "Work", "needs-decision [key=colour]: which colour?")
+            .unwrap();
+        world.worker(&home, t);
+    }
+    home.scout("survey", "Survey", "# Found").unwrap();
+    std::thread::sleep(std::time::Duration::from_secs(4));
+    let commands: &[&[&str]] = &[
+        &["needs", "--all"],
+        &["answer", "ask", "--text", "eu - for now", "--done"],
+        &["answer", "gate", "--text", "gö\nahead", "--release"],
+        &["defer", "later", "--until", "2099-01-01"],
+        &["reconcile", "stale", "--note", "still?"],
+        &["approve", "ready", "--yes"],
+        &["reply", "work", "--text", "red"],
+        &["reply", "other", "--text", "blue", "--direct"],
+        &["message", "hello"],
+        &["steer", "work", "go on"],
+        &["interrupt", "work", "--yes"],
+        &[
+            "relaunch", "work", "--note", "again", "--model", "haiku", "--effort", "low", "--yes",
+        ],
+        &["end", "other", "--yes"],
+        &["dismiss", "survey"],
+    ];
+    for c in commands {
+        println!("{c:?} {:?}", world.deck(c));
+        std::thread::sleep(std::time::Duration::from_millis(1100));
+    }
+    drop(watch);
+    world.fleet.set_reachable("reef-host", false).unwrap();
+    for c in [
+        &["answer", "held", "--text", "no", "--done"][..],
+        &["answer", "held", "--text", "brain", "--done", "--hold"],
+    ] {
+        println!("{:?}", world.deck(c));
+        std::thread::sleep(std::time::Duration::from_millis(1100));
+    }
+    let out = Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/every-verb-v1");
+    fs::create_dir_all(&out).unwrap();
+    fs::write(
+        out.join("receipts.json"),
+        format!("{:#}\n", world.deck(&["receipts", "--json"]).json()),
+    )
+    .unwrap();
+    fs::write(
+        out.join("log.json"),
+        format!(
+            "{:#}\n",
+            world
+                .deck(&["log", "--json", "--since", "2020-01-01"])
+                .json()
+        ),
+    )
+    .unwrap();
+    let db = world.path(".local/state/fleet-deck/deck.db");
+    rusqlite::Connection::open(&db)
+        .unwrap()
+        .execute_batch("PRAGMA wal_checkpoint(TRUNCATE)")
+        .unwrap();
+    fs::copy(db, out.join("deck.db")).unwrap();
 }

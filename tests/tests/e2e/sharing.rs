@@ -3,7 +3,7 @@
 
 use crate::web::{all_that_is_sent, home_id};
 use fleet_proto::*;
-use fleet_tests::*;
+use fleet_tests::{order, read, *};
 use prost::Message;
 use serde_json::json;
 use std::time::Duration;
@@ -63,26 +63,23 @@ impl Team {
             // A refusal repeats the name that was asked for.
             sent.extend(reply.unwrap_or_default());
         };
-        let task = || "secret-mate".to_owned();
-        let looks = [
-            look::What::Peek(task()),
-            look::What::Brief(task()),
-            look::What::Checkup(true),
-            look::What::Refresh(true),
+        let reads = [
+            ("screen", "secret-mate"),
+            ("screen", "first-mate"),
+            ("brief", "secret-mate"),
+            ("checkup", ""),
+            ("refresh", ""),
         ];
-        for what in looks {
-            let look = TeamLook {
-                home: self.home.clone(),
-                look: Some(Look::at(what)),
-            };
-            let sight = client.look(signed(look, invitation)).await;
-            keep(sight.map(|it| it.into_inner().encode_to_vec()));
+        for (kind, task) in reads {
+            let chunk = client
+                .read(signed(read(&self.home, kind, task), invitation))
+                .await;
+            keep(chunk.map(|it| it.into_inner().encode_to_vec()));
         }
-        let mut history = history_client::HistoryClient::new(self.server.channel(invitation).await);
-        let read = history
-            .read(signed(HistoryRequest::default(), invitation))
+        let history = client
+            .history(signed(HistoryRequest::default(), invitation))
             .await;
-        keep(read.map(|it| it.into_inner().encode_to_vec()));
+        keep(history.map(|it| it.into_inner().encode_to_vec()));
         if let Ok(updates) = client.watch(signed(WatchRequest {}, invitation)).await {
             let mut updates = updates.into_inner();
             while let Ok(Ok(Some(update))) =
@@ -99,6 +96,10 @@ impl Team {
 fn no_role_is_sent_anything_of_an_unnamed_mate_or_of_another_agent() {
     let team = Team::start(&[]);
     let first_mate = team.laptop.first_mate(&team.mate);
+    team.laptop
+        .first_mate(&team.laptop.captain)
+        .press("a secret draft")
+        .unwrap();
     for role in ["viewer", "captain", "host"] {
         let sent = runtime().block_on(team.over_grpc(&team.office.invite(role, role, &[])));
         assert_eq!(sent.contains("shared work"), role != "host");
@@ -114,12 +115,7 @@ fn no_role_is_sent_anything_of_an_unnamed_mate_or_of_another_agent() {
     }
     let captain = team.office.invite("decider", "captain", &[]);
     for task in ["secret-mate", "any-window"] {
-        let order = Order {
-            id: random_hex(8),
-            home: team.home.clone(),
-            action: Some(Action::new(task, action::What::Steer("hello".into()))),
-            hold: false,
-        };
+        let order = order(&team.home, task, action::What::Steer("hello".into()));
         let submit = async {
             team.server
                 .client(&captain)
@@ -128,7 +124,7 @@ fn no_role_is_sent_anything_of_an_unnamed_mate_or_of_another_agent() {
                 .await
         };
         let stage = runtime().block_on(submit).map(|it| it.into_inner().stage());
-        assert!(!stage.is_ok_and(Stage::is_done));
+        assert!(stage.is_err() || stage.is_ok_and(|it| it == Stage::Refused));
     }
     assert_eq!(first_mate.heard(), [""; 0]);
     assert_eq!(team.mate.read("state/intake.log"), "");
@@ -136,7 +132,21 @@ fn no_role_is_sent_anything_of_an_unnamed_mate_or_of_another_agent() {
 
 #[test]
 fn its_owner_can_share_the_mates_and_the_other_agents() {
-    let team = Team::start(&["--share-mates", "--share-other-agents"]);
+    let team = Team::start(&[
+        "--share-mates",
+        "--share-other-agents",
+        "--share-conversations",
+    ]);
+    team.laptop
+        .first_mate(&team.laptop.captain)
+        .press("a secret draft")
+        .unwrap();
+    let captain = team.office.invite("captain", "captain", &[]);
+    eventually("its first mate's screen is sent", || {
+        runtime()
+            .block_on(team.over_grpc(&captain))
+            .contains("a secret draft")
+    });
     let viewer = team.office.invite("viewer", "viewer", &[]);
     eventually("both are sent", || {
         let sent = runtime().block_on(team.over_grpc(&viewer));
@@ -152,12 +162,7 @@ fn a_flood_of_forbidden_writes_is_summed_up_in_the_audit_log() {
     runtime().block_on(async {
         let mut client = server.client(&viewer).await;
         for _ in 0..200 {
-            let order = Order {
-                id: random_hex(8),
-                home: home.clone(),
-                action: Some(Action::new("", action::What::Message("x".repeat(8000)))),
-                hold: false,
-            };
+            let order = order(&home, "", action::What::Message("x".repeat(8000)));
             client.submit(signed(order, &viewer)).await.unwrap_err();
         }
     });

@@ -236,7 +236,7 @@ fn attaching_finds_a_herdr_from_mise_and_is_not_ended_by_a_busy_port() {
             id: "w1:p1".into(),
             ..Default::default()
         };
-        let words = aggregator::attach_command(&Default::default(), "reef-host", &pane).unwrap();
+        let words = fleet_engine::attach_command(&Default::default(), "reef-host", &pane).unwrap();
         let mut ssh = Command::new(&words[0]);
         ssh.arg("-F")
             .arg(world.dir().join("ssh/config"))

@@ -6,19 +6,37 @@ use std::fs;
 const ORDER: &str = "0123456789abcdef";
 
 /// The fields of the form that answers the one call on the list.
-fn answer_form(client: &WebClient) -> Vec<(String, String)> {
+pub(crate) fn answer_form(client: &WebClient) -> Vec<(String, String)> {
     let need = client.see("/", "href=\"/need?").after("href=\"/need?");
     let part = client.get(&format!("/need?{need}")).after("data-part=\"");
     client.get(&part).is(200, "Send answer").hidden_fields()
 }
 
-fn answer(client: &WebClient, form: &[(String, String)], order: &str, text: &str) -> Reply {
+pub(crate) fn answer(
+    client: &WebClient,
+    form: &[(String, String)],
+    order: &str,
+    text: &str,
+) -> Reply {
     let mut fields: Vec<(&str, &str)> = form
         .iter()
         .map(|(name, value)| (&**name, &**value))
         .collect();
     fields.extend([("order", order), ("text", text), ("close", "release")]);
     client.post("/orders", &fields)
+}
+
+pub(crate) fn undo(client: &WebClient, home: &str, receipt: &str) -> Reply {
+    let order = fleet_proto::random_hex(8);
+    client.post(
+        "/orders",
+        &[
+            ("verb", "withdraw"),
+            ("home", home),
+            ("receipt", receipt),
+            ("order", &order),
+        ],
+    )
 }
 
 pub(crate) fn home_id(world: &World, label: &str) -> String {
@@ -161,9 +179,7 @@ fn stopping_sends_a_decision_that_still_waits() {
     let form = answer_form(&client);
     answer(&client, &form, ORDER, "undone").is(202, "");
     answer(&client, &form, "1111111111111111", "rival").is(409, "undo that first");
-    client
-        .post(&format!("/orders/{ORDER}/undo"), &[])
-        .is(200, "");
+    undo(&client, &home_id(&world, "captain"), ORDER).is(202, "");
     answer(&client, &form, "2222222222222222", "meant").is(202, "");
     web.running.process().signal(Signal::TERM);
     assert_eq!(web.running.exit_code(), Some(0));

@@ -175,9 +175,9 @@ impl Rig {
         })
     }
 
-    /// Reads every line that the decks have printed: no tab was emptied, and none that was current
-    /// went back to an earlier round.
-    pub(crate) fn check_history(&self, fault: Fault) {
+    /// Reads every line that the decks have printed: no tab was emptied, none that was current went
+    /// back to an earlier round, and each got to this one.
+    pub(crate) fn check_history(&self, fault: Fault, this_round: usize) {
         for (index, (deck, label)) in self
             .decks
             .iter()
@@ -196,6 +196,15 @@ impl Rig {
                 "{}: {label} went back: {rounds:?}",
                 self.context
             );
+            // Only the server hears from the host that dials in.
+            let is_watched = index != 3;
+            assert!(
+                !is_watched
+                    || rounds.last() == Some(&this_round)
+                    || !self.has_status_of(index % 4, this_round),
+                "{}: {label} never showed this round as current: {rounds:?}",
+                self.context
+            );
             let emptied = history
                 .iter()
                 .skip_while(|home| card(home, "anchor").is_null())
@@ -208,6 +217,13 @@ impl Rig {
                 index / 4
             );
         }
+    }
+
+    /// A home that was gone for the fault has none.
+    fn has_status_of(&self, home: usize, round: usize) -> bool {
+        self.homes[home]
+            .read("state/work.status")
+            .ends_with(&format!("round {round}\n"))
     }
 
     pub(crate) fn measure(&self) -> Vec<usize> {

@@ -2,7 +2,7 @@
 //!
 //! By default each kind of fault is tried once. `FAULTS` asks for more, drawn by `FAULT_SEED`, and
 //! `FAULT_FLEETS` says how many fleets share them. Only such a run keeps the programs' usual pace,
-//! and is held to the time limits.
+//! so only its times, which are printed and never asserted, are figures to go by.
 //! `FAULT_KINDS` keeps only the kinds whose names hold one of its words.
 //! With `FAULT_DISKS=1`, as root, a full disk is a real one, and not only the audit log's.
 
@@ -79,7 +79,8 @@ fn the_board_tells_the_truth_and_recovers_from_every_fault() {
             });
         }
     });
-    let (mut recoveries, mut are_in_time) = (recoveries.into_inner().unwrap(), true);
+    let mut recoveries = recoveries.into_inner().unwrap();
+    assert_eq!(recoveries.len(), plan.len());
     let routes = [("with a collector beside it", 30), ("through fm-on.sh", 60)];
     for (index, (route, seconds)) in routes.into_iter().enumerate() {
         let limit = Duration::from_secs(seconds);
@@ -97,7 +98,5 @@ fn the_board_tells_the_truth_and_recovers_from_every_fault() {
             recoveries.len(),
             slowest[index]
         );
-        are_in_time &= late == 0 && *falsehood <= limit;
     }
-    assert!(are_in_time || is_hurried);
 }

@@ -182,7 +182,7 @@ impl Rig {
         } else if !loses_receipts {
             self.check_answer(target, &key, through_server, sender.exit_code());
         }
-        self.check_history(fault);
+        self.check_history(fault, round);
         // The intake is idle now, so the backlog can be rewritten safely.
         for home in &self.homes {
             home.remove(&key).unwrap();

@@ -25,7 +25,7 @@ pub(crate) enum Route {
     /// Through the edge agent.
     Ssh,
     /// Through `fm-on.sh`, as a mate of the captain.
-    #[cfg_attr(not(feature = "real-firstmate"), expect(dead_code))]
+    #[cfg_attr(not(feature = "real-firstmate"), allow(dead_code))]
     Fallback,
 }
 

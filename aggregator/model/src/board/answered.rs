@@ -1,7 +1,11 @@
 //! Which of a home's listed calls have been decided, so that they are not put to the captain again.
 
 use super::{Policy, health};
-use fleet_proto::{HomeState, Receipt, Recheck, action::What};
+use crate::{
+    receipts::Receipt,
+    verbs::{Verb, answer},
+};
+use fleet_proto::{HomeState, Recheck};
 
 /// An answer closes its call at once. One that is listed after this long has been asked again.
 const ANSWER_HIDES_SECS: i64 = 120;
@@ -18,13 +22,13 @@ pub(super) fn hides_until(
     now: i64,
 ) -> Option<i64> {
     let action = receipt.action();
-    let recorded_at = crate::receipts::recorded_at(receipt)?;
-    let until = match action.what.as_ref()? {
+    let recorded_at = receipt.stage.is_done().then_some(receipt.recorded_at)?;
+    let until = match action.verb {
         // The old cards of an offline home go on listing an answered call.
-        What::Answer(_) if !home.live => i64::MAX,
-        What::Answer(_) => recorded_at + ANSWER_HIDES_SECS,
-        What::Defer(_) => recorded_at + DEFERRAL_HIDES_SECS,
-        What::Reconcile(_) => recorded_at + RECONCILE_HIDES_SECS,
+        Verb::Answer if !home.live => i64::MAX,
+        Verb::Answer => recorded_at + ANSWER_HIDES_SECS,
+        Verb::Defer => recorded_at + DEFERRAL_HIDES_SECS,
+        Verb::Reconcile => recorded_at + RECONCILE_HIDES_SECS,
         _ => return None,
     };
     if now >= until {
@@ -32,13 +36,13 @@ pub(super) fn hides_until(
     }
     let call = health::report(home).hold(&action.task)?;
     let hold = call.hold.as_ref();
-    let is_back = hold.is_some_and(|hold| match &action.what {
+    let is_back = hold.is_some_and(|hold| match action.verb {
         // Its answer is on record and it is held all the same, so it has been asked again.
-        Some(What::Answer(answer)) => {
+        Verb::Answer => {
             hold.receipts.iter().any(|id| id == receipt.id())
-                || ![0, hold.round].contains(&answer.round)
+                || ![0, hold.round].contains(&answer::round(action))
         }
-        Some(What::Defer(defer)) => defer.until.is_empty(),
+        Verb::Defer => action.field("until").is_empty(),
         _ => hold.recheck() == Recheck::None,
     });
     let is_same_card = !policy.new_card_is_a_new_call || call.card_stamp == receipt.card_stamp;

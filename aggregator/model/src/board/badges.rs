@@ -43,7 +43,6 @@ impl Column {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
 pub enum Badge {
     Queued,
     Shipping,

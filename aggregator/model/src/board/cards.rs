@@ -32,7 +32,6 @@ enum RowPlace {
     Mate(Box<Row>),
 }
 
-#[non_exhaustive]
 pub struct Card {
     /// The label of the home that owns it.
     pub home: String,
@@ -74,7 +73,7 @@ impl Card {
         }
     }
 
-    /// What the backlog says of it, if it is held for the captain. An older agent does not tell.
+    /// What the backlog says of it, if it is held for the captain.
     pub fn hold(&self) -> Option<&Hold> {
         self.row().hold.as_deref()
     }

@@ -38,7 +38,7 @@ fn keep_ages_of_calls(old: &Bearings, new: &mut Bearings, backlog_at: i64) {
         let known = earlier.get(&(&*call.owner, &*call.id));
         let known = known.filter(|it| it.opened_at > 0 && it.digest == call.digest);
         let Some(hold) = &mut call.hold else {
-            // An older agent, or a parent's mirror, gives no age.
+            // A parent's mirror gives no age.
             call.opened_at = known.map_or(backlog_at, |known| known.opened_at);
             continue;
         };

@@ -3,8 +3,8 @@
 use super::{
     Board, Card, Column, HomeView, Index, OtherAgent, Policy, ServerLink, answered, cards, health,
 };
-use crate::HomeId;
-use fleet_proto::{HomeState, Link, Receipt};
+use crate::{HomeId, access::Role, receipts::Receipt};
+use fleet_proto::{HomeState, Link};
 use std::{
     collections::{BTreeSet, HashMap, HashSet},
     sync::Arc,
@@ -15,11 +15,12 @@ use std::{
 pub struct Facts {
     /// One for each route, in the order of the tabs.
     pub homes: Vec<Arc<HomeState>>,
-    pub receipts: Arc<Vec<Receipt>>,
+    pub receipts: Arc<Vec<Arc<Receipt>>>,
     pub dismissed: Arc<HashSet<String>>,
     pub notices: Vec<String>,
     pub server: Option<ServerLink>,
     pub bells: u64,
+    pub role: Role,
     pub policy: Policy,
 }
 
@@ -85,6 +86,7 @@ impl BoardBuilder {
             notices: facts.notices,
             server: facts.server,
             bells: facts.bells,
+            role: facts.role,
             policy: facts.policy,
             dismissed: facts.dismissed,
             index: self.index.clone(),
@@ -130,7 +132,7 @@ impl BoardBuilder {
     fn mark_answered(&self, states: &mut [Arc<HomeState>], facts: &Facts, now: i64) -> Option<i64> {
         let (mut first_to_end, mut decided) = (i64::MAX, HashSet::new());
         let is_decision =
-            |it: &&Receipt| it.stage().is_done() && it.action().call_digest().is_some();
+            |it: &&Arc<Receipt>| it.stage.is_done() && it.action().call_digest().is_some();
         for receipt in facts.receipts.iter().filter(is_decision) {
             let Some(place) = self.index.by_id.get(receipt.home()) else {
                 continue;

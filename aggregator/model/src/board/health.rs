@@ -1,7 +1,8 @@
 //! How far a home's cards can be trusted. Its link and its supervisor are separate facts.
 
 use super::HomeView;
-use fleet_proto::{Cut, HomeState, Link, Report};
+use crate::words;
+use fleet_proto::{Cut, HomeState, Link, Mismatch, Report, Via};
 use std::sync::LazyLock;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -131,15 +132,6 @@ impl HomeView {
         (time > 0).then_some(time)
     }
 
-    /// [`Self::last_seen_by`] this machine's clock, for callers outside Fleet Deck.
-    #[expect(
-        clippy::disallowed_methods,
-        reason = "it was released without a parameter"
-    )]
-    pub fn last_seen(&self) -> Option<i64> {
-        self.last_seen_by(fleet_proto::now())
-    }
-
     /// What is missing from the mirrors that are on show.
     fn gaps_in_mirrors(&self) -> impl Iterator<Item = String> {
         let is_on_show = |mate: &str| {
@@ -200,6 +192,14 @@ impl HomeView {
                 stray.mate
             )
         }));
+        if self.state.via() == Via::FmOn && self.state.agent_mismatch() != Mismatch::None {
+            let mismatch = self.state.agent_mismatch();
+            problems.push(format!(
+                "it is read through fm-on.sh, as its edge-agent is of {} protocol; {}",
+                words::other_protocol(mismatch),
+                words::how_to_get_an_agent(mismatch, &self.state.label)
+            ));
+        }
         if live && report.lapsed {
             problems.push("its first mate has stopped checking on the crew; look in on it".into());
         }

@@ -15,8 +15,13 @@ pub use carry_over::carry_over;
 pub use fold::{BoardBuilder, Facts};
 pub use health::{Data, is_current};
 
-use crate::{CallId, HomeId, receipts};
-use fleet_proto::{HomeState, Link, Pane, Receipt, Stage};
+use crate::{
+    HomeId,
+    access::Role,
+    receipts::{Receipt, Stage, Wait},
+    verbs::Verb,
+};
+use fleet_proto::{HomeState, Link, Pane};
 use fold::Mirror;
 use std::{
     collections::{HashMap, HashSet},
@@ -24,7 +29,6 @@ use std::{
 };
 
 #[derive(Clone, Default)]
-#[non_exhaustive]
 pub struct Board {
     /// In the order of the tabs.
     pub homes: Vec<Arc<HomeView>>,
@@ -32,16 +36,18 @@ pub struct Board {
     pub all: Vec<Arc<Card>>,
     pub others: Vec<OtherAgent>,
     /// Newest first.
-    pub receipts: Arc<Vec<Receipt>>,
+    pub receipts: Arc<Vec<Arc<Receipt>>>,
     /// Problems that belong to no one home.
     pub notices: Vec<String>,
     /// `None` unless the board comes from a team server.
     pub server: Option<ServerLink>,
     /// Counts the notifications that asked for the terminal's bell.
     pub bells: u64,
-    pub(crate) policy: Policy,
+    /// Of the member whose board it is.
+    pub role: Role,
+    pub policy: Policy,
     /// The keys of the needs that this person has dismissed.
-    pub(crate) dismissed: Arc<HashSet<String>>,
+    pub dismissed: Arc<HashSet<String>>,
     index: Arc<Index>,
     /// For each tab that shows its second route, the id of that route.
     stand_ins: HashMap<HomeId, HomeId>,
@@ -82,9 +88,10 @@ struct Index {
 }
 
 #[derive(Clone, Default, PartialEq)]
-#[non_exhaustive]
 pub struct ServerLink {
     pub address: String,
+    /// The name of our token there, once that is known.
+    pub member: String,
     pub link: Link,
     pub problem: String,
     /// When it was last heard from, 0 for never.
@@ -92,7 +99,6 @@ pub struct ServerLink {
 }
 
 /// One home, with its cards.
-#[non_exhaustive]
 pub struct HomeView {
     pub state: Arc<HomeState>,
     pub cards: Vec<Arc<Card>>,
@@ -103,7 +109,6 @@ pub struct HomeView {
 
 /// A Herdr agent that is no home's supervisor or crew.
 #[derive(Clone)]
-#[non_exhaustive]
 pub struct OtherAgent {
     pub pane: Pane,
     /// A home on the same machine.
@@ -134,18 +139,13 @@ impl Board {
 
     /// The id may be that of any route to the home.
     pub fn home(&self, id: &str) -> Option<&Arc<HomeView>> {
-        let indexed = self.index.by_id.get(id).and_then(|at| self.homes.get(*at));
-        // `homes` is public, so a caller may have rearranged it since the index was made.
-        let is_sound = |home: &&Arc<HomeView>| {
-            home.state.id == id
-                || self
-                    .other_routes(&home.state.id)
-                    .iter()
-                    .any(|it| **it == *id)
-        };
-        indexed
-            .filter(is_sound)
-            .or_else(|| self.homes.iter().find(|home| home.state.id == id))
+        self.homes.get(*self.index.by_id.get(id)?)
+    }
+
+    /// Whether two routes lead to one home.
+    pub fn is_same_home(&self, one: &str, other: &str) -> bool {
+        let tab = |id| self.index.by_id.get(id);
+        one == other || (tab(one).is_some() && tab(one) == tab(other))
     }
 
     /// The ids of the routes that have no tab of their own, as they lead to this tab's home.
@@ -181,27 +181,16 @@ impl Board {
         calls
     }
 
-    /// The call that a receipt decides, under the id of its home's tab.
-    pub fn call_decided_by(&self, receipt: &Receipt) -> Option<CallId> {
-        receipt.action().call_digest()?;
-        let tab = self.home(receipt.home());
-        Some(CallId {
-            home: tab.map_or_else(|| receipt.home().into(), |home| home.id()),
-            task: receipt.action().task.as_str().into(),
-        })
-    }
-
-    /// The decision of this call that is held, under way or unsettled. There is at most one.
-    pub fn pending_decision(&self, call: &Card, now: i64) -> Option<&Receipt> {
+    /// The decision of this call that waits, is under way or is unsettled. There is at most one.
+    pub fn pending_decision(&self, call: &Card, now: i64) -> Option<&Arc<Receipt>> {
         if !call.is_call() {
             return None;
         }
         self.receipts.iter().find(|receipt| {
-            receipts::is_pending(receipt, now)
+            receipt.is_pending(now)
                 && receipt.action().task == call.id()
-                && self
-                    .call_decided_by(receipt)
-                    .is_some_and(|it| *it.home == *call.home_id)
+                && receipt.action().call_digest().is_some()
+                && self.is_same_home(receipt.home(), &call.home_id)
         })
     }
 
@@ -209,7 +198,24 @@ impl Board {
     pub fn holds_answer_to(&self, call: &Card) -> bool {
         // At the end of time, nothing unsettled is still pursued.
         let pending = self.pending_decision(call, i64::MAX);
-        pending.is_some_and(|receipt| receipt.stage() == Stage::Held)
+        pending.is_some_and(|receipt| receipt.stage == Stage::Waiting(Wait::Host))
+    }
+
+    /// What this account, or on a team board its token, could still withdraw. The latest is first.
+    pub fn waiting_orders_of<'a>(
+        &'a self,
+        account: &'a str,
+    ) -> impl Iterator<Item = &'a Arc<Receipt>> {
+        let who = self
+            .server
+            .as_ref()
+            .map_or(account, |server| &server.member);
+        let receipts = self.receipts.iter();
+        receipts.filter(move |it| it.who == who && it.stage.wait().is_some())
+    }
+
+    pub fn receipt(&self, id: &str) -> Option<&Arc<Receipt>> {
+        self.receipts.iter().find(|receipt| receipt.id() == id)
     }
 
     /// Whether something sent to this home now would go at once.
@@ -220,13 +226,23 @@ impl Board {
                 .is_some_and(|it| it.state.link() == Link::Online)
     }
 
+    /// Whether this verb could only be held for its home now.
+    pub fn would_hold(&self, verb: Verb, home: &str) -> bool {
+        verb.spec().can_be_held && !self.reaches(home) && !self.has_lost_server()
+    }
+
     /// What has been said to a home's first mate, oldest first.
     pub fn thread(&self, home: &str) -> Vec<&Receipt> {
         let was_said = |receipt: &&Receipt| {
-            let is_told = receipt.told().is_some() || receipt.stage() == Stage::OwnerNotified;
+            let is_told = receipt.told().is_some() || receipt.stage == Stage::OwnerNotified;
             is_told && receipt.home() == home
         };
-        self.receipts.iter().rev().filter(was_said).collect()
+        self.receipts
+            .iter()
+            .rev()
+            .map(Arc::as_ref)
+            .filter(was_said)
+            .collect()
     }
 
     /// Whether the list of homes is known: a team server may not have answered yet.

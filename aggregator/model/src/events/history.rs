@@ -1,17 +1,65 @@
 //! Merges what was seen to happen with what the captain did.
 
-use fleet_proto::Happening;
+use crate::{receipts::Receipt, words};
+use fleet_proto::text;
 use std::collections::HashMap;
+
+/// One line of the history.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Happening {
+    /// The home's id, and its label at the time.
+    pub home: String,
+    pub label: String,
+    pub task: String,
+    /// The word of a topic, or of a verb.
+    pub kind: String,
+    /// It is the end of that matter, and not its start.
+    pub ended: bool,
+    pub title: String,
+    pub detail: String,
+    /// Who acted, for a receipt.
+    pub who: String,
+    /// When it happened. 0 if that is not known, as when nothing was watching.
+    pub at: i64,
+    pub noticed_at: i64,
+    /// It is about a mate of that home, or about an agent that is none of its crew.
+    pub is_foreign: bool,
+}
+
+/// A part of the history.
+#[derive(Clone, Debug, Default, Eq, Hash, PartialEq)]
+pub struct HistoryQuery {
+    /// Leaves out what was noticed before this time.
+    pub since: i64,
+    /// A home's id. Empty for every home.
+    pub home: String,
+    /// Empty for every task.
+    pub task: String,
+}
+
+impl Happening {
+    /// The line that an action adds to the history, once its home has taken it.
+    pub fn of_receipt(receipt: &Receipt) -> Option<Self> {
+        receipt.stage.is_done().then(|| Self {
+            home: receipt.home().into(),
+            label: receipt.label.clone(),
+            task: receipt.action().task.clone(),
+            kind: receipt.action().word().into(),
+            title: text::brief(receipt.action().words(), 300),
+            detail: words::outcome(receipt),
+            who: receipt.who.clone(),
+            at: receipt.recorded_at,
+            noticed_at: receipt.recorded_at,
+            ..Self::default()
+        })
+    }
+}
 
 /// The events with the actions that were taken, oldest first. An end that an action explains is
 /// left out.
-pub fn history(events: Vec<Happening>, receipts: &[fleet_proto::Receipt]) -> Vec<Happening> {
+pub fn history(events: Vec<Happening>, actions: Vec<Happening>) -> Vec<Happening> {
     /// A call may be seen to close this long before its intake has said so.
     const INTAKE_SECS: i64 = 90;
-    let actions: Vec<Happening> = receipts
-        .iter()
-        .filter_map(crate::receipts::happening)
-        .collect();
     let mut began_at: HashMap<(String, String), i64> = HashMap::new();
     let mut history = Vec::new();
     for event in events {

@@ -9,7 +9,7 @@ mod history;
 mod tests;
 mod tracker;
 
-pub use history::history;
+pub use history::{Happening, HistoryQuery, history};
 pub use tracker::Tracker;
 
 use crate::{
@@ -17,7 +17,7 @@ use crate::{
     board::{Board, Card, HomeView},
     needs::{Kind, Need, Turn},
 };
-use fleet_proto::{Happening, text};
+use fleet_proto::text;
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
@@ -31,9 +31,8 @@ pub enum Topic {
 
 impl Topic {
     pub fn all() -> impl Iterator<Item = Self> {
-        Kind::ALL
+        Kind::all()
             .map(Self::Need)
-            .into_iter()
             .chain([Self::Landed, Self::Lost])
     }
 

@@ -35,7 +35,7 @@ struct Outline {
 #[derive(Default)]
 pub struct Tracker {
     outlines: HashMap<HomeId, Outline>,
-    receipts: Arc<Vec<fleet_proto::Receipt>>,
+    receipts: Arc<Vec<Arc<crate::receipts::Receipt>>>,
     loose_keys: Vec<String>,
     /// Cached cards count too. That suits marks on a screen, and not the record of what happened.
     reads_cached_homes: bool,

@@ -3,27 +3,19 @@
 use super::{Kind, Need, Needs, Subject, Turn};
 use crate::{
     board::{Badge, Board, Card, Column, HomeView},
-    receipts::{self, telling, waiting},
+    receipts::{Receipt, Stage, Told, Wait, telling, waiting},
     rules::Refusal,
+    verbs::Action,
 };
-use fleet_proto::{Action, Event, Receipt, Stage, Told, action::What};
+use fleet_proto::Event;
 use std::sync::Arc;
 
 /// The least time that a first mate has to acknowledge a note, whatever the settings say.
 const LEAST_PATIENCE_SECS: i64 = 5;
 
-/// The digest of the need that a reply or an approval is for.
-pub(super) fn need_digest(action: &Action) -> Option<&str> {
-    match &action.what {
-        Some(What::Reply(reply)) => Some(&reply.digest),
-        Some(What::Approve(approve)) => Some(&approve.digest),
-        _ => None,
-    }
-}
-
 /// A reply or an approval goes only while what its author read still waits.
 pub(crate) fn check_still_needed(action: &Action, home: &HomeView) -> Result<(), Refusal> {
-    let Some(digest) = need_digest(action) else {
+    let Some(digest) = action.need_digest() else {
         return Ok(());
     };
     let cards = home.cards.iter().filter(|card| card.id() == action.task);
@@ -175,10 +167,10 @@ impl Board {
         prompts.chain(undelivered).collect()
     }
 
-    fn undelivered(&self, receipt: &Receipt, now: i64) -> Option<Need> {
+    fn undelivered(&self, receipt: &Arc<Receipt>, now: i64) -> Option<Need> {
         let telling = receipt.telling.as_ref()?;
         let patience = self.policy.patience_secs.max(LEAST_PATIENCE_SECS);
-        let overdue_at = match telling.state() {
+        let overdue_at = match telling.state {
             Told::Waiting => waiting::since(receipt) + patience,
             Told::Due | Told::UnderWay | Told::Queued => telling.at + patience,
             _ => telling.at,
@@ -188,12 +180,12 @@ impl Board {
         }
         let (home, subject) = (
             self.home(receipt.home())?,
-            Subject::Receipt(receipt.clone().into()),
+            Subject::Receipt(receipt.clone()),
         );
         // Words about a matter that is over need no delivery.
         let is_overtaken =
             home.lists_all_of("in_flight") && check_still_needed(receipt.action(), home).is_err();
-        if is_overtaken && telling::is_only_words(receipt.action()) {
+        if is_overtaken && receipt.action().verb.is_only_words() {
             return None;
         }
         Some(Need::new(
@@ -220,8 +212,9 @@ impl Board {
             .is_some_and(|report| report.lapsed);
         let is_patient = |since: i64| now - since < self.policy.patience_secs;
         let is_first_mates = match handled_by {
-            // A held answer waits for its home, however long that takes.
-            Some(receipt) if receipt.stage() == Stage::Held && !need.home.live => true,
+            Some(receipt) if receipt.awaits_undo() => true,
+            // It waits for its home, however long that takes.
+            Some(receipt) if receipt.stage == Stage::Waiting(Wait::Host) && !need.home.live => true,
             Some(receipt) => is_patient(receipt.created_at),
             None => {
                 need.kind.starts_with_first_mate()
@@ -234,37 +227,36 @@ impl Board {
         } else {
             Turn::Captain
         };
-        need.handled_by = handled_by.cloned().map(Box::new);
-        need.refused = self.refused_unseen(&need).cloned().map(Box::new);
+        need.handled_by = handled_by.cloned();
+        need.refused = self.refused_unseen(&need).cloned();
         need
     }
 
-    /// A call's latest decision, if that was refused after its author had stopped watching.
-    fn refused_unseen(&self, need: &Need) -> Option<&Receipt> {
-        if need.kind != Kind::Call {
-            return None;
-        }
+    /// Its latest decision, if that was refused after its author had stopped watching.
+    fn refused_unseen(&self, need: &Need) -> Option<&Arc<Receipt>> {
+        need.card()?;
         let mut receipts = self.receipts.iter();
         let latest = receipts.find(|it| need.is_decided_by(it.home(), it.action()))?;
-        let is_to_this_call = latest.created_at >= need.since.unwrap_or(0);
-        (is_to_this_call && receipts::was_refused_later(latest)).then_some(latest)
+        let is_from_a_board = latest.stage == Stage::Refused && latest.order.undo_secs.is_some();
+        let is_to_this_need = latest.created_at >= need.since.unwrap_or(0);
+        (is_to_this_need && (is_from_a_board || latest.was_refused_later())).then_some(latest)
     }
 
-    fn handler(&self, need: &Need, now: i64) -> Option<&Receipt> {
+    fn handler(&self, need: &Need, now: i64) -> Option<&Arc<Receipt>> {
         let card = need.card()?;
         if need.kind == Kind::Call {
-            let is_to_this_question =
-                |it: &&Receipt| it.stage() != Stage::Held || it.created_at >= card.row().opened_at;
+            let is_to_this_question = |it: &&Arc<Receipt>| {
+                it.stage.wait().is_none() || it.created_at >= card.row().opened_at
+            };
             return self.pending_decision(card, now).filter(is_to_this_question);
         }
         self.receipts.iter().find(|receipt| {
             let action = receipt.action();
-            let has_gone = receipt.stage().is_done() || receipts::is_pending(receipt, now);
-            has_gone
-                && action.task == card.id()
+            action.task == card.id()
+                && (receipt.stage.is_done() || receipt.is_pending(now))
                 && receipt.home() == card.home_id
                 && receipt.created_at >= need.since.unwrap_or(0)
-                && need_digest(action) == Some(&need.digest())
+                && action.need_digest() == Some(&need.digest())
         })
     }
 }

@@ -8,15 +8,18 @@ pub(crate) use find::{check_still_needed, open_digests};
 
 use crate::{
     board::{Badge, Card, OtherAgent},
+    reads::FIRST_MATE,
+    receipts::Receipt,
+    verbs::Action,
     words,
 };
-use fleet_proto::{
-    Action, Approve, Event, HomeState, Pane, Receipt, Reply, action::What, short_hash,
-};
-
+use fleet_proto::{Event, HomeState, Pane, short_hash};
 use std::{collections::HashMap, sync::Arc};
 
-#[derive(Clone, Copy, Debug, Eq, Hash, Ord, PartialEq, PartialOrd)]
+#[derive(
+    Clone, Copy, Debug, Eq, Hash, Ord, PartialEq, PartialOrd, strum::EnumIter, strum::IntoStaticStr,
+)]
+#[strum(serialize_all = "lowercase")]
 pub enum Kind {
     Call,
     Merge,
@@ -31,32 +34,12 @@ pub enum Kind {
 }
 
 impl Kind {
-    pub const ALL: [Self; 10] = [
-        Self::Call,
-        Self::Merge,
-        Self::Report,
-        Self::Prompt,
-        Self::Supervisor,
-        Self::Undelivered,
-        Self::Question,
-        Self::Blocked,
-        Self::Failed,
-        Self::Silent,
-    ];
+    pub fn all() -> impl Iterator<Item = Self> {
+        <Self as strum::IntoEnumIterator>::iter()
+    }
 
     pub fn word(self) -> &'static str {
-        match self {
-            Self::Call => "call",
-            Self::Merge => "merge",
-            Self::Report => "report",
-            Self::Prompt => "prompt",
-            Self::Supervisor => "supervisor",
-            Self::Undelivered => "undelivered",
-            Self::Question => "question",
-            Self::Blocked => "blocked",
-            Self::Failed => "failed",
-            Self::Silent => "silent",
-        }
+        self.into()
     }
 
     /// The badge whose colour it takes.
@@ -102,7 +85,7 @@ pub enum Subject {
     /// The home's first mate.
     FirstMate,
     Other(Arc<OtherAgent>),
-    Receipt(Box<Receipt>),
+    Receipt(Arc<Receipt>),
 }
 
 #[derive(Clone)]
@@ -117,9 +100,9 @@ pub struct Need {
     /// It has waited since exactly then, and not only since then at least.
     pub since_exact: bool,
     /// What the captain has already done about it, while that has not taken effect.
-    pub handled_by: Option<Box<Receipt>>,
-    /// The answer that the captain believes to be on its way, and that has been refused.
-    pub refused: Option<Box<Receipt>>,
+    pub handled_by: Option<Arc<Receipt>>,
+    /// The decision that the captain believes to be on its way, and that has been refused.
+    pub refused: Option<Arc<Receipt>>,
 }
 
 #[derive(Clone, Default)]
@@ -230,8 +213,8 @@ impl Need {
     pub fn id(&self) -> &str {
         match &self.subject {
             Subject::Card(card) | Subject::Key(card, _) => card.id(),
-            Subject::FirstMate => "first-mate",
-            Subject::Receipt(receipt) if receipt.action().task.is_empty() => "first-mate",
+            Subject::FirstMate => FIRST_MATE,
+            Subject::Receipt(receipt) if receipt.action().task.is_empty() => FIRST_MATE,
             Subject::Other(other) => &other.pane.id,
             Subject::Receipt(receipt) => &receipt.action().task,
         }
@@ -293,8 +276,8 @@ impl Need {
     pub fn digest(&self) -> String {
         match &self.subject {
             Subject::Card(card) if self.kind == Kind::Call => crate::rules::call_digest(card),
-            Subject::Card(card) if self.kind == Kind::Merge => {
-                let (url, head) = pull_request(card);
+            Subject::Card(_) if self.kind == Kind::Merge => {
+                let (url, head) = self.pull_request();
                 short_hash(&[url, head])
             }
             // Through fm-on.sh a task has no facts, and its words are all that tells one from the
@@ -314,13 +297,11 @@ impl Need {
     pub fn key(&self) -> String {
         let owner = self.card().map_or("", |card| &card.row().owner);
         let name = format!("{} {owner}/{}", self.kind.word(), self.id());
-        // A call whose answer has come back refused is news again.
+        // A call whose held answer has come back refused is news again.
+        let refused = self.refused.as_ref();
+        let refused = refused.filter(|it| self.kind == Kind::Call && it.was_refused_later());
         words::join(
-            [
-                name.as_str(),
-                &self.digest(),
-                self.refused.as_ref().map_or("", |it| it.id()),
-            ],
+            [&*name, &self.digest(), refused.map_or("", |it| it.id())],
             " ",
         )
     }
@@ -343,7 +324,7 @@ impl Need {
         let is_its_task = self.home.id == home && self.id() == action.task;
         match self.kind {
             Kind::Call => is_its_task && action.call_digest().is_some(),
-            _ => is_its_task && find::need_digest(action) == Some(&self.digest()),
+            _ => is_its_task && action.need_digest() == Some(&self.digest()),
         }
     }
 
@@ -351,42 +332,11 @@ impl Need {
         matches!(self.kind, Kind::Question | Kind::Blocked)
     }
 
-    /// Whether a reply may go straight to the worker, and close its key.
-    pub fn takes_a_direct_reply(&self) -> bool {
-        self.home.controls && !self.status_key().is_empty()
+    /// The link and the head of its task's pull request, each empty if it is not known.
+    pub(crate) fn pull_request(&self) -> (&str, &str) {
+        let url = self.card().and_then(|card| card.link()).unwrap_or_default();
+        let seen = self.card().and_then(|card| card.task()?.pull.as_ref());
+        let head = seen.filter(|pull| pull.url == url).map(|pull| &*pull.head);
+        (url, head.unwrap_or_default())
     }
-
-    pub fn reply(&self, text: &str, direct: bool) -> Action {
-        let reply = Reply {
-            key: self.status_key().into(),
-            text: text.trim().into(),
-            direct,
-            digest: self.digest(),
-        };
-        Action::new(self.id(), What::Reply(reply))
-    }
-
-    pub fn approval(&self) -> Action {
-        let (url, head) = self
-            .card()
-            .map(|card| pull_request(card))
-            .unwrap_or_default();
-        let approve = Approve {
-            url: url.into(),
-            head: head.into(),
-            digest: self.digest(),
-        };
-        Action::new(self.id(), What::Approve(approve))
-    }
-}
-
-/// Its link and its head, each empty if it is not known.
-fn pull_request(card: &Card) -> (&str, &str) {
-    let url = card.link().unwrap_or_default();
-    let seen = card.task().and_then(|task| task.pull.as_ref());
-    (
-        url,
-        seen.filter(|pull| pull.url == url)
-            .map_or("", |pull| &pull.head),
-    )
 }

@@ -3,7 +3,11 @@ use crate::board::{
     Board, BoardBuilder, Facts,
     tests::{home, row},
 };
-use fleet_proto::{Bearings, Hold, Order, Row, Stage, Standing, Task, Telling, Told};
+use crate::{
+    receipts::{Order, Stage, Telling, Told},
+    verbs::{About, Action, Fields, Verb},
+};
+use fleet_proto::{Bearings, Event, Hold, Row, Standing, Task};
 use proptest::prelude::*;
 
 pub(crate) const NOW: i64 = 1_000_000;
@@ -62,30 +66,39 @@ pub(crate) fn add_task(home: &mut HomeState, id: &str, verb: &str, ago: i64) {
 pub(crate) fn board_with(home: &HomeState, receipts: Vec<Receipt>) -> Board {
     let facts = Facts {
         homes: vec![home.clone().into()],
-        receipts: receipts.into(),
+        receipts: Arc::new(receipts.into_iter().map(Arc::new).collect()),
         ..Facts::default()
     };
     BoardBuilder::default().build(facts, NOW)
 }
 
+pub(crate) fn order(action: Action) -> Order {
+    Order {
+        id: "0".repeat(16).as_str().into(),
+        home: "h".into(),
+        action,
+        may_wait_for_host: false,
+        undo_secs: None,
+    }
+}
+
 pub(crate) fn receipt(action: Action, stage: Stage, told: Option<Told>) -> Receipt {
     Receipt {
-        order: Some(Order {
-            id: "0".repeat(16),
-            home: "h".into(),
-            action: Some(action),
-            hold: false,
-        }),
-        stage: stage.into(),
-        created_at: NOW,
-        updated_at: NOW,
-        telling: told.map(|told| Telling {
-            state: told.into(),
+        stage,
+        telling: told.map(|state| Telling {
+            state,
             at: NOW,
             ..Telling::default()
         }),
-        ..Receipt::default()
+        ..Receipt::of(order(action), "dana", NOW)
     }
+}
+
+/// What this verb makes of the home's first need.
+pub(crate) fn action_for(home: &HomeState, verb: Verb, text: &str) -> Action {
+    let need = About::from(&board_with(home, Vec::new()).needs(NOW).waiting[0]);
+    let given = Fields::from_iter([("text", text), ("close", "done")]);
+    verb.build(&need, &given, NOW).unwrap()
 }
 
 fn listed(needs: &[Need]) -> Vec<String> {
@@ -160,12 +173,8 @@ fn a_waiting_pull_request_hides_no_failure_or_blocker() {
 
 #[test]
 fn a_reply_hands_its_question_to_the_first_mate_for_a_while() {
-    let question = board_with(&morning(), Vec::new())
-        .needs(NOW)
-        .waiting
-        .remove(0);
     let replied = receipt(
-        question.reply("red", false),
+        action_for(&morning(), Verb::Reply, "red"),
         Stage::OwnerNotified,
         Some(Told::Typed),
     );
@@ -211,7 +220,7 @@ fn a_decision_is_a_need_until_the_first_mate_has_it() {
         (Told::Typed, false, false),
         (Told::Acknowledged, false, false),
     ] {
-        let answer = Action::new("ask", What::Answer(Default::default()));
+        let answer = Action::new(Verb::Answer, "ask");
         let board = board_with(&quiet, vec![receipt(answer, Stage::Recorded, Some(told))]);
         let is_listed = |now| listed(&board.needs(now).waiting) == ["captain undelivered ask"];
         assert_eq!(

@@ -1,41 +1,24 @@
 //! Getting word of an action to the first mate who must act on it: what is said, by which ways, and
 //! how far it has got. It is typed once. Only the captain asks for another try.
 
-use super::Step;
-use crate::{
-    HomeId,
-    board::Board,
-    rules::{self, Refusal},
-    words,
-};
-use fleet_proto::{
-    Action, Note, Outcome, Receipt, Stage, Tell, Telling, Told, Typing, Verdict, action::What,
-};
+use super::{Awaits, Receipt, Stage, Step, Telling, Told, Wait, sending};
+use crate::{HomeId, board::Board, words};
+use fleet_proto::{Note, Outcome, Tell, Typing, Verdict, act_request::Request};
 
 /// A first mate may reply for this long after it has acknowledged a note.
 const REPLY_SECS: i64 = 86_400;
 
+/// It does not repeat the note, so the first mate acts on that once.
+pub const INBOX_REMINDER: &str =
+    "A note from the captain waits in your inbox. Read it, and acknowledge it.";
+
 /// One way to a first mate.
 #[derive(Debug, PartialEq)]
 pub struct Way {
-    /// The home in which the action is run.
+    /// The home that is asked.
     pub home: HomeId,
-    pub action: Action,
+    pub request: Request,
     pub through_parent: bool,
-}
-
-/// The action does nothing in a home but tell its first mate.
-pub fn is_only_words(action: &Action) -> bool {
-    match &action.what {
-        Some(What::Message(_) | What::Approve(_)) => true,
-        Some(What::Reply(reply)) => !reply.direct,
-        _ => false,
-    }
-}
-
-/// The captain has decided something, so work waits until the first mate knows.
-pub fn is_decision(action: &Action) -> bool {
-    action.call_digest().is_some() || matches!(action.what, Some(What::Reply(_) | What::Approve(_)))
 }
 
 /// The first mate has not surely got word of it yet.
@@ -49,7 +32,7 @@ pub fn awaits_first_mate(receipt: &Receipt, now: i64) -> bool {
     receipt
         .telling
         .as_ref()
-        .is_some_and(|telling| match telling.state() {
+        .is_some_and(|telling| match telling.state {
             Told::Queued => true,
             Told::Acknowledged => now - telling.at < REPLY_SECS,
             _ => false,
@@ -59,24 +42,24 @@ pub fn awaits_first_mate(receipt: &Receipt, now: i64) -> bool {
 fn with_state(receipt: &Receipt, state: Told, now: i64) -> Receipt {
     let mut receipt = receipt.clone();
     let telling = receipt.telling.get_or_insert_default();
-    (telling.state, telling.at, receipt.updated_at) = (state.into(), now, now);
+    (telling.state, telling.at, receipt.updated_at) = (state, now, now);
     telling.in_inbox |= state == Told::Queued;
-    telling.set_typing(Typing::None);
+    telling.awaits = Awaits::Nothing;
     if matches!(
         state,
         Told::Typed | Told::Queued | Told::Acknowledged | Told::Replied
     ) {
-        receipt.stage = Stage::OwnerNotified.into();
+        receipt.stage = Stage::OwnerNotified;
     }
     receipt.wake_problem = words::wake_problem(&receipt);
     receipt
 }
 
-pub(super) fn under_way(receipt: &Receipt, now: i64) -> Receipt {
+pub(crate) fn under_way(receipt: &Receipt, now: i64) -> Receipt {
     let mut receipt = with_state(receipt, Told::UnderWay, now);
-    if receipt.stage() == Stage::Held {
+    if receipt.stage.wait().is_some() {
         // It can no longer be withdrawn.
-        receipt.set_stage(Stage::Sending);
+        receipt.stage = Stage::Sending;
     }
     receipt
 }
@@ -98,7 +81,7 @@ pub(super) fn after_sending(
     board: &Board,
     now: i64,
 ) -> Receipt {
-    if receipt.stage() != Stage::Recorded || !is_decision(receipt.action()) {
+    if receipt.stage != Stage::Recorded || receipt.action().notice().is_none() {
         receipt
     } else if outcome.woke_owner {
         with_state(&receipt, Told::Typed, now)
@@ -125,30 +108,11 @@ pub fn start(receipt: Receipt, now: i64) -> Step {
     }
 }
 
-/// Begins another try, at the captain's word. An inbox keeps one note however often it is sent.
-pub fn again(receipt: &Receipt, board: &Board, now: i64) -> Result<Receipt, String> {
-    let home = board
-        .home(receipt.home())
-        .ok_or(Refusal::NoSuchHome.to_string())?;
-    rules::check_home(receipt.action(), &home.state).map_err(|refusal| refusal.to_string())?;
-    if is_only_words(receipt.action()) {
-        let overtaken = |_| "what it was for has changed or closed, so it is not sent again";
-        crate::needs::check_still_needed(receipt.action(), home).map_err(overtaken)?;
-    }
-    match receipt.told() {
-        Some(Told::Typed | Told::Acknowledged | Told::Replied) => {
-            Err("its first mate has been told; send a message to say more".into())
-        }
-        Some(_) if receipt.typing() == Typing::Unread => {
-            Err("it has been typed, and its first mate has yet to read it".into())
-        }
-        // A host types once for each try, and this one asks for a new reminder.
-        Some(Told::Queued) => Ok(Receipt {
-            tries: receipt.tries + 1,
-            ..under_way(receipt, now)
-        }),
-        Some(_) => Ok(under_way(receipt, now)),
-        None => Err("there is nothing to tell of it; send a message".into()),
+/// Refuses what has waited in vain. A message has no need that would come back, so it becomes one.
+pub(super) fn never_sent(receipt: &Receipt, why: &str, now: i64) -> Receipt {
+    match receipt.action().verb.is_decision() {
+        true => receipt.moved(Stage::Refused, why, now),
+        false => after_telling(receipt, &Outcome::refused(why), false, now),
     }
 }
 
@@ -163,7 +127,7 @@ pub fn after_telling(
         false => outcome,
     };
     let mut receipt = receipt.clone();
-    if is_only_words(receipt.action()) && receipt.recorded_at == 0 {
+    if receipt.action().verb.is_only_words() && receipt.recorded_at == 0 {
         follow_words(&mut receipt, outcome, now);
     }
     receipt.telling = Some(Telling {
@@ -172,7 +136,7 @@ pub fn after_telling(
         ..Telling::default()
     });
     let mut receipt = with_state(&receipt, told_by(outcome), now);
-    receipt.telling.get_or_insert_default().typing = outcome.typing;
+    receipt.telling.get_or_insert_default().awaits = outcome.typing().into();
     receipt.wake_problem = words::wake_problem(&receipt);
     receipt
 }
@@ -182,12 +146,12 @@ fn follow_words(receipt: &mut Receipt, outcome: &Outcome, now: i64) {
     let stage = match (outcome.verdict(), outcome.typing()) {
         (Verdict::Done, _) => Stage::Recorded,
         // That says nothing of the earlier try.
-        _ if receipt.stage() == Stage::Unknown => Stage::Unknown,
-        (_, Typing::Waits) => Stage::Held,
+        _ if receipt.stage == Stage::Unknown => Stage::Unknown,
+        (_, Typing::Waits) => Stage::Waiting(Wait::Agent),
         (Verdict::Refused, _) => Stage::Refused,
         (Verdict::Unknown, _) => Stage::Unknown,
     };
-    receipt.set_stage(stage);
+    receipt.stage = stage;
     receipt.text.clone_from(&outcome.text);
     if stage == Stage::Recorded {
         receipt.recorded_at = now;
@@ -195,15 +159,19 @@ fn follow_words(receipt: &mut Receipt, outcome: &Outcome, now: i64) {
 }
 
 /// Ends the first try of an action that is only words. A refusal then is seen by whoever sent it,
-/// and leaves nothing to tell.
+/// or on the need that it leaves standing, and so leaves nothing to tell.
 pub fn after_first_try(
     receipt: &Receipt,
     outcome: &Outcome,
     through_parent: bool,
     now: i64,
 ) -> Receipt {
+    if let Some(hindered) = sending::after_hindrance(receipt, outcome, now) {
+        return hindered;
+    }
     let mut tried = after_telling(receipt, outcome, through_parent, now);
-    if tried.stage() == Stage::Refused {
+    let is_seen = receipt.action().verb.is_decision() || !receipt.order.may_wait_for_host;
+    if tried.stage == Stage::Refused && is_seen {
         (tried.telling, tried.wake_problem) = (None, String::new());
     }
     tried
@@ -239,7 +207,7 @@ pub fn after_reading(receipt: &Receipt, note: &Note, now: i64) -> Option<Receipt
 pub fn way_to_inbox(receipt: &Receipt) -> Way {
     Way {
         home: receipt.home().into(),
-        action: Action::new("", What::Note(words::for_first_mate(receipt))),
+        request: Request::Note(receipt.action().notice().unwrap_or_default()),
         through_parent: false,
     }
 }
@@ -252,18 +220,19 @@ pub fn ways_to_pane(receipt: &Receipt, board: &Board, tell: Tell) -> Vec<Way> {
     };
     let through_parent = board.home(&home.state.parent).map(|parent| {
         let tell = Tell {
+            mate: home.state.mate.clone(),
             pane: String::new(),
             ..tell.clone()
         };
         Way {
             home: parent.id(),
-            action: Action::new(&home.state.mate, What::Tell(tell)),
+            request: Request::Tell(tell),
             through_parent: true,
         }
     });
     let in_home = Way {
         home: home.id(),
-        action: Action::new("", What::Tell(tell)),
+        request: Request::Tell(tell),
         through_parent: false,
     };
     let mut ways: Vec<Way> = [in_home].into_iter().chain(through_parent).collect();
@@ -271,7 +240,7 @@ pub fn ways_to_pane(receipt: &Receipt, board: &Board, tell: Tell) -> Vec<Way> {
     if let Some(typed) = receipt
         .telling
         .as_ref()
-        .filter(|it| it.typing() == Typing::Unread)
+        .filter(|it| it.awaits == Awaits::Reading)
     {
         ways.retain(|way| way.through_parent == typed.through_parent);
     }

@@ -3,19 +3,15 @@
 //! A check types nothing and is not stored. Only what it finds is.
 
 use super::{
-    LAPSE_SECS, Step,
-    telling::{after_telling, is_in_inbox, is_only_words, under_way},
+    Awaits, LAPSE_SECS, Receipt, Step, Told,
+    telling::{after_telling, is_in_inbox, under_way},
 };
 use crate::{
     board::{Board, Card},
     needs::check_still_needed,
 };
-use fleet_proto::{Outcome, Receipt, Told, Typing, Verdict};
+use fleet_proto::{Outcome, Typing, Verdict};
 use std::sync::Arc;
-
-pub fn is_waiting(receipt: &Receipt) -> bool {
-    receipt.typing() != Typing::None
-}
 
 /// Since when its first mate has been kept from it.
 pub(crate) fn since(receipt: &Receipt) -> i64 {
@@ -24,11 +20,11 @@ pub(crate) fn since(receipt: &Receipt) -> i64 {
 
 /// Whether earlier words for the same first mate are still to be typed. These must not pass them,
 /// as they may be their correction.
-pub fn is_behind(receipt: &Receipt, others: &[Receipt]) -> bool {
-    let is_earlier = |other: &Receipt| {
+pub fn is_behind(receipt: &Receipt, others: &[Arc<Receipt>]) -> bool {
+    let is_earlier = |other: &Arc<Receipt>| {
         // One that is under way has a detail only if it has waited.
-        let is_untyped = other.telling.as_ref().is_some_and(|it| match it.state() {
-            Told::Waiting => it.typing() == Typing::Waits,
+        let is_untyped = other.telling.as_ref().is_some_and(|it| match it.state {
+            Told::Waiting => it.awaits == Awaits::Readiness,
             Told::UnderWay => !it.in_inbox && !it.detail.is_empty(),
             _ => false,
         });
@@ -36,14 +32,15 @@ pub fn is_behind(receipt: &Receipt, others: &[Receipt]) -> bool {
             && other.home() == receipt.home()
             && (other.created_at, other.id()) < (receipt.created_at, receipt.id())
     };
-    receipt.typing() != Typing::Unread && !is_in_inbox(receipt) && others.iter().any(is_earlier)
+    receipt.awaits() != Awaits::Reading && !is_in_inbox(receipt) && others.iter().any(is_earlier)
 }
 
 /// `Some(false)` if it is a reply or an approval whose need has changed or closed, and `None` while
 /// that cannot be told.
-fn is_still_needed(receipt: &Receipt, board: &Board) -> Option<bool> {
+pub(super) fn is_still_needed(receipt: &Receipt, board: &Board) -> Option<bool> {
     let home = board.home(receipt.home())?;
-    if !is_only_words(receipt.action()) || check_still_needed(receipt.action(), home).is_ok() {
+    // Word of what a home has taken is owed whatever has happened since.
+    if receipt.stage.is_done() || check_still_needed(receipt.action(), home).is_ok() {
         return Some(true);
     }
     let is_read = |card: &Arc<Card>| card.id() == receipt.action().task && card.task().is_some();
@@ -55,10 +52,10 @@ fn is_still_needed(receipt: &Receipt, board: &Board) -> Option<bool> {
 /// Ends a wait that has lasted too long, or has lost its purpose.
 pub(super) fn next(receipt: &Receipt, board: &Board, now: i64) -> Step {
     let has_lapsed = now - receipt.updated_at >= LAPSE_SECS;
-    let outcome = match receipt.typing() {
-        Typing::Unread if has_lapsed => Outcome::unknown("it did not read it within a day"),
+    let outcome = match receipt.awaits() {
+        Awaits::Reading if has_lapsed => Outcome::unknown("it did not read it within a day"),
         _ if has_lapsed => Outcome::refused("it was not ready for a day"),
-        Typing::Waits if is_still_needed(receipt, board) == Some(false) => {
+        Awaits::Readiness if is_still_needed(receipt, board) == Some(false) => {
             Outcome::refused("what it was for changed or closed while it waited")
         }
         _ => return Step::Wait,
@@ -75,23 +72,23 @@ pub fn after_check(
     now: i64,
 ) -> Step {
     let after = |outcome: &Outcome| after_telling(receipt, outcome, through_parent, now);
-    let changed = match (receipt.typing(), found.typing()) {
-        (Typing::None, _) => return Step::Wait,
+    let changed = match (receipt.awaits(), found.typing()) {
+        (Awaits::Nothing, _) => return Step::Wait,
         _ if found.verdict() == Verdict::Done => after(found),
-        (Typing::Unread, Typing::Ready | Typing::Waits) => after(&Outcome::unknown(
+        (Awaits::Reading, Typing::Ready | Typing::Waits) => after(&Outcome::unknown(
             "it was typed, and its transcript does not have it",
         )),
-        (Typing::Waits, Typing::Ready) if is_still_needed(receipt, board) == Some(true) => {
+        (Awaits::Readiness, Typing::Ready) if is_still_needed(receipt, board) == Some(true) => {
             return Step::Tell(under_way(receipt, now));
         }
         (_, Typing::Ready) => return Step::Wait,
         // Whatever else is in the way, such as a lost host or a restart of the agent, may pass.
-        (typing, _) => after(&found.clone().with_typing(typing)),
+        (awaits, _) => after(&found.clone().with_typing(awaits.into())),
     };
     let standing = |it: &Receipt| {
         (
             it.told(),
-            it.typing(),
+            it.awaits(),
             it.telling.clone().map(|it| it.detail),
         )
     };
@@ -106,10 +103,11 @@ mod tests {
     use super::*;
     use crate::{
         board::tests::home,
-        needs::tests::{NOW, add_task, board_with, receipt},
-        receipts::{self, telling},
+        needs::tests::{NOW, action_for, add_task, board_with, receipt},
+        receipts::{self, Stage, Wait, telling},
+        verbs::{Action, Verb},
     };
-    use fleet_proto::{Action, Bearings, Stage, action::What};
+    use fleet_proto::Bearings;
 
     fn found(typing: Typing) -> Outcome {
         match typing {
@@ -125,11 +123,11 @@ mod tests {
     }
 
     fn message(typing: Typing) -> Receipt {
-        after_trying(Action::new("", What::Message("hello".into())), typing)
+        after_trying(Action::new(Verb::Message, "").with("text", "hello"), typing)
     }
 
     fn standing(step: &Step) -> Option<(Stage, Told)> {
-        step.receipt().map(|it| (it.stage(), it.told().unwrap()))
+        step.receipt().map(|it| (it.stage, it.told().unwrap()))
     }
 
     #[test]
@@ -139,7 +137,11 @@ mod tests {
         let lost_host = Outcome::not_tried("reef is offline");
         for (typing, outcome, expected) in [
             (Waits, found(Waits), Option::None),
-            (Waits, lost_host.clone(), Some((Held, Told::Waiting))),
+            (
+                Waits,
+                lost_host.clone(),
+                Some((Waiting(Wait::Agent), Told::Waiting)),
+            ),
             (Waits, found(Ready), Some((Sending, Told::UnderWay))),
             (Waits, found(None), Some((OwnerNotified, Told::Typed))),
             (Unread, found(Unread), Option::None),
@@ -161,10 +163,10 @@ mod tests {
         let quiet = home("h", Bearings::default());
         let (board, later) = (board_with(&quiet, Vec::new()), NOW + LAPSE_SECS);
         assert_eq!(
-            receipts::next(&message(Typing::Waits), &board, later - 1),
+            receipts::next(&message(Typing::Waits), board.situation(later - 1)),
             Step::Wait
         );
-        let lapsed = receipts::next(&message(Typing::Waits), &board, later);
+        let lapsed = receipts::next(&message(Typing::Waits), board.situation(later));
         assert_eq!(standing(&lapsed), Some((Stage::Refused, Told::Failed)));
         let board = board_with(&quiet, lapsed.receipt().into_iter().cloned().collect());
         assert_eq!(board.needs(later).waiting[0].id(), "first-mate");
@@ -174,7 +176,7 @@ mod tests {
     fn an_approval_is_not_typed_once_its_pull_request_has_changed() {
         let mut home = home("h", Bearings::default());
         add_task(&mut home, "ready", "done", 5);
-        let approval = board_with(&home, Vec::new()).needs(NOW).waiting[0].approval();
+        let approval = action_for(&home, Verb::Approve, "");
         let waiting = after_trying(approval, Typing::Waits);
         home.report.as_mut().unwrap().tasks[0].pr = "https://example.com/pull/2".into();
         let board = board_with(&home, Vec::new());
@@ -194,10 +196,11 @@ mod tests {
             created_at: NOW + 1,
             ..message(Typing::Waits)
         };
-        let is_behind_one = |typing| is_behind(&later, &[message(typing), later.clone()]);
+        let is_behind_one =
+            |typing| is_behind(&later, &[message(typing).into(), later.clone().into()]);
         assert!(is_behind(
             &later,
-            &[under_way(&message(Typing::Waits), NOW)]
+            &[under_way(&message(Typing::Waits), NOW).into()]
         ));
         assert_eq!(
             [Typing::Waits, Typing::Unread].map(is_behind_one),

@@ -4,8 +4,9 @@ use super::Flaw;
 use crate::{
     board::Card,
     rules::{self, Found, Intake},
+    verbs::{Action, answer},
 };
-use fleet_proto::{Action, Bearings, Hold, Outcome, Report, Row, action::What, short_hash};
+use fleet_proto::{Bearings, Hold, Outcome, Report, Row, short_hash};
 
 pub(super) const KEYS: [&str; 2] = ["gate", "region"];
 
@@ -80,6 +81,12 @@ impl Home {
             .any(|record| record.question == question)
     }
 
+    pub(super) fn still_asks(&self, question: Serial) -> bool {
+        self.tasks
+            .iter()
+            .any(|it| it.is_held && it.serial == question)
+    }
+
     fn digest(&self, task: &Task) -> String {
         let stamp = if self.is_late { task.held_at } else { 0 };
         short_hash(&[&task.words.to_string(), &stamp.to_string()])
@@ -115,20 +122,17 @@ impl Home {
     }
 
     pub(super) fn take_answer(&mut self, action: &Action, receipt: &str, flaw: Flaw) -> Outcome {
-        let Some(What::Answer(answer)) = &action.what else {
-            return Outcome::refused("only answers are simulated");
-        };
         let index = KEYS.iter().position(|key| *key == action.task).unwrap();
         let task = &self.tasks[index];
         let found = Found {
             is_held: task.is_held,
-            is_same_question: self.digest(task) == answer.digest,
-            is_same_round: task.records.len() as u32 + 1 == answer.round,
+            is_same_question: self.digest(task) == action.field("digest"),
+            is_same_round: task.records.len() as u32 + 1 == answer::round(action),
             has_this_answer: flaw != Flaw::OwnRecordNotSought
                 && task.records.iter().any(|it| it == receipt),
             is_stamped: self.is_late,
         };
-        match rules::decide_intake(found, answer.release) {
+        match rules::decide_intake(found, answer::releases(action)) {
             Intake::Refuse(refusal) => return Outcome::refused(refusal),
             Intake::AlreadyRecorded => {}
             Intake::Run => {

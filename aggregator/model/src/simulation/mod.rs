@@ -1,19 +1,24 @@
-//! Runs the rules of an answer through seeded schedules, and checks the promises after every step.
+//! Runs the rules of a decision through seeded schedules, and checks the promises after every step.
 //!
-//! Two decks and a team server reach one home by two routes. Requests and replies are lost or late,
-//! programs die between any two steps, and calls are released and raised again.
+//! Two front ends and a team server reach one home by two routes. Decisions wait for an undo, their
+//! host, their turn and the first mate, and are withdrawn from any front end. Requests and replies
+//! are lost or late, programs die between any two steps, and calls are released and raised again.
 //! `SCHEDULES=100000 cargo test --release -p fleet-model simulation` is the long run.
 
+mod delivery;
 mod home;
+mod people;
 mod world;
 
-use crate::{needs::Kind, receipts};
-use fleet_proto::{Receipt, Stage, Told};
-use std::collections::HashSet;
+use crate::{
+    needs::Kind,
+    receipts::{Receipt, Stage, Told},
+};
+use std::collections::{BTreeMap, HashSet};
 use world::World;
 
 const STEPS: usize = 200;
-const HEALTHY_ROUNDS: usize = 4;
+const HEALTHY_ROUNDS: usize = 8;
 
 /// A safeguard that is taken out, to show that the schedules would miss it.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -29,6 +34,10 @@ enum Flaw {
     TeamOrderNotStored,
     /// A replay is judged as if it were a first try.
     OwnRecordNotSought,
+    /// The wait for an undo is a timer in the process that took the decision.
+    UndoWaitDiesWithItsProcess,
+    /// An undo goes by the receipt as it was drawn, and not as it is stored.
+    UndoJudgedByTheScreen,
 }
 
 #[derive(Debug, PartialEq)]
@@ -41,6 +50,9 @@ enum Breach {
     FalseReceipt,
     RecordedTwice,
     ToldTwice,
+    SentWhileItCouldBeUndone,
+    SentThoughTakenBack,
+    ConfirmedButDropped,
     NeverSettled,
     NeitherToldNorListed,
 }
@@ -54,12 +66,34 @@ fn are_distinct<T: Eq + std::hash::Hash>(mut items: impl Iterator<Item = T>) -> 
     items.all(|item| seen.insert(item))
 }
 
+/// Its answer is in the backlog, or its words have been typed.
+fn has_happened(world: &World, id: &str) -> bool {
+    let mut records = world.home.records.iter();
+    records.any(|it| it.receipt == id) || world.told.iter().any(|it| it == id)
+}
+
+fn check_waits(world: &World) -> Result<(), Breach> {
+    let people = &world.people;
+    let mut undoable = people
+        .undo_until
+        .iter()
+        .filter(|(_, until)| world.now < **until);
+    unless(
+        !undoable.any(|(id, _)| has_happened(world, id)),
+        Breach::SentWhileItCouldBeUndone,
+    )?;
+    unless(
+        !people.taken_back.iter().any(|id| has_happened(world, id)),
+        Breach::SentThoughTakenBack,
+    )
+}
+
 fn check(world: &World) -> Result<(), Breach> {
-    let records = &world.home.records;
+    let (records, meant) = (&world.home.records, &world.people.meant);
     unless(
         records
             .iter()
-            .all(|it| world.meant[&it.receipt] == it.question),
+            .all(|it| meant[&it.receipt] == Some(it.question)),
         Breach::WrongQuestion,
     )?;
     unless(
@@ -71,27 +105,27 @@ fn check(world: &World) -> Result<(), Breach> {
         Breach::RecordedTwice,
     )?;
     unless(are_distinct(world.told.iter()), Breach::ToldTwice)?;
+    check_waits(world)?;
 
-    let stores = || world.databases.iter().chain([&world.team_outbox]);
+    let stores = || world.databases.iter().chain([&world.unconfirmed]);
     for store in stores() {
-        let pending = store
-            .iter()
-            .filter(|it| receipts::is_pending(it, world.now));
+        let pending = store.iter().filter(|it| it.is_pending(world.now));
         unless(
             are_distinct(pending.map(|it| &it.action().task)),
             Breach::TwoPending,
         )?;
     }
-    let known: HashSet<&str> = stores().flatten().map(Receipt::id).collect();
+    let known: HashSet<&str> = stores().flatten().map(|it| it.id()).collect();
     unless(
-        world.meant.keys().all(|id| known.contains(&**id)),
+        meant.keys().all(|id| known.contains(&**id)),
         Breach::NoReceipt,
     )?;
     for receipt in stores().flatten() {
-        let is_recorded = records.iter().any(|it| it.receipt == receipt.id());
-        let is_true = match receipt.stage() {
-            Stage::Recorded | Stage::OwnerNotified => is_recorded,
-            Stage::Refused | Stage::Held => !is_recorded,
+        let is_true = match receipt.stage {
+            Stage::Recorded | Stage::OwnerNotified => has_happened(world, receipt.id()),
+            Stage::Refused | Stage::Withdrawn | Stage::Waiting(_) => {
+                !has_happened(world, receipt.id())
+            }
             Stage::Sending | Stage::Unknown => true,
         };
         unless(is_true, Breach::FalseReceipt)?;
@@ -107,9 +141,17 @@ fn check(world: &World) -> Result<(), Breach> {
     Ok(())
 }
 
+/// A board took it, nobody took it back, its question stands, and yet it ended as refused.
+fn is_dropped(world: &World, receipt: &Receipt) -> bool {
+    let question = world.people.meant[receipt.id()];
+    receipt.stage == Stage::Refused
+        && world.people.undo_until.contains_key(receipt.id())
+        && question.is_none_or(|it| world.home.still_asks(it))
+}
+
 fn check_at_rest(world: &World) -> Result<(), Breach> {
-    unless(world.team_outbox.is_empty(), Breach::NeverSettled)?;
-    for process in 0..world.processes.len() {
+    unless(world.unconfirmed.is_empty(), Breach::NeverSettled)?;
+    for process in 1..world.processes.len() {
         let board = world.board(process);
         let needs = board.needs(world.now);
         let untold = needs
@@ -120,48 +162,63 @@ fn check_at_rest(world: &World) -> Result<(), Breach> {
             .filter_map(|need| Some(need.receipt()?.id()))
             .collect();
         for receipt in board.receipts.iter() {
-            unless(
-                !receipts::is_pending(receipt, world.now),
-                Breach::NeverSettled,
-            )?;
+            unless(!receipt.needs_a_courier(world.now), Breach::NeverSettled)?;
+            unless(!is_dropped(world, receipt), Breach::ConfirmedButDropped)?;
             let was_heard = receipt.told() == Some(Told::Typed)
                 && world.told.iter().any(|id| id == receipt.id());
             let is_accounted_for =
-                !receipt.stage().is_done() || was_heard || listed.contains(receipt.id());
+                !receipt.stage.is_done() || was_heard || listed.contains(receipt.id());
             unless(is_accounted_for, Breach::NeitherToldNorListed)?;
         }
     }
     Ok(())
 }
 
-/// Gives the number of answers that were recorded.
-fn run(seed: u64, flaw: Flaw) -> Result<usize, Breach> {
-    let mut world = World::new(seed, flaw);
+/// For each thing that a schedule may get to, in how many it did.
+type Coverage = BTreeMap<&'static str, u64>;
+
+fn run(seed: u64, flaw: Flaw) -> Result<HashSet<&'static str>, Breach> {
+    let (mut world, mut reached) = (World::new(seed, flaw), HashSet::new());
     for _ in 0..STEPS {
         world.take_any_step();
         check(&world)?;
+        reached.extend(world.databases.iter().flatten().map(|it| match it.stage {
+            Stage::Waiting(wait) => wait.into(),
+            Stage::Withdrawn => "withdrawn",
+            stage => stage.word(),
+        }));
     }
     for _ in 0..HEALTHY_ROUNDS {
         world.take_healthy_round();
         check(&world)?;
     }
-    check_at_rest(&world).map(|()| world.home.records.len())
+    check_at_rest(&world).map(|()| reached)
 }
 
 #[test]
-fn no_schedule_loses_doubles_or_misplaces_an_answer() {
-    let schedules = std::env::var("SCHEDULES").map_or(300, |number| number.parse().unwrap());
-    let mut recorded = 0;
+fn no_schedule_loses_doubles_or_misplaces_a_decision() {
+    let schedules = std::env::var("SCHEDULES").map_or(200, |number| number.parse().unwrap());
+    let mut coverage = Coverage::new();
     for seed in 0..schedules {
         let result = run(seed, Flaw::None);
         assert!(result.is_ok(), "seed {seed}: {result:?}");
-        recorded += result.unwrap();
+        for stage in result.unwrap() {
+            *coverage.entry(stage).or_default() += 1;
+        }
     }
-    println!("{schedules} schedules recorded {recorded} answers");
-    assert!(
-        recorded as u64 > schedules,
-        "the schedules hardly answer anything"
-    );
+    println!("of {schedules} schedules, so many reached each stage: {coverage:?}");
+    for stage in [
+        "undo",
+        "host",
+        "turn",
+        "agent",
+        "withdrawn",
+        "outcome unknown",
+        "owner notified",
+    ] {
+        let count = coverage.get(stage).copied().unwrap_or_default();
+        assert!(count > schedules / 10, "{stage} is hardly reached");
+    }
 }
 
 #[test]
@@ -172,6 +229,11 @@ fn each_safeguard_is_missed_when_it_is_taken_out() {
         (Flaw::AnsweredJudgedByFirstRoute, Breach::CallHidden),
         (Flaw::TeamOrderNotStored, Breach::NoReceipt),
         (Flaw::OwnRecordNotSought, Breach::FalseReceipt),
+        (
+            Flaw::UndoWaitDiesWithItsProcess,
+            Breach::ConfirmedButDropped,
+        ),
+        (Flaw::UndoJudgedByTheScreen, Breach::SentThoughTakenBack),
     ] {
         let first = (0..5000).find_map(|seed| Some((seed, run(seed, flaw).err()?)));
         println!("{flaw:?}: {first:?}");

@@ -1,20 +1,16 @@
 //! What a form says of itself, before anything is sent.
 
-use super::{subject, what_telling_again_does};
-use crate::{
-    board::{Board, Card},
-    rules,
-};
-use fleet_proto::{DecisionCard, HomeState, Receipt};
+use crate::{Refusal, rules};
+use fleet_proto::DecisionCard;
 
 pub const COMPLETE: &str = "Complete the task";
 pub const RELEASE: &str = "Release the task, so that its work goes on";
 pub const RECONCILE_HINT: &str = "ask the owner whether this call still stands";
-pub const HOLD_HINT: &str = "for up to a day; a deck or team server must be running then";
+pub const HOLD_HINT: &str = "it goes by itself then, within a day";
 pub const PUT_OFF_HINT: &str = "The question stays as it is, and can be answered at any time.";
 
-pub fn hold_until_it_returns(call: &Card) -> String {
-    format!("Hold this answer until {} returns", call.home)
+pub fn hold_until_it_returns(label: &str) -> String {
+    format!("Hold this until {label} returns")
 }
 
 pub fn unread_card(why: &str) -> String {
@@ -36,63 +32,15 @@ pub fn answer_field(card: &DecisionCard) -> (&'static str, &str) {
     (label, hint)
 }
 
-/// What a form that is not a call's is for.
-#[derive(Clone, Copy)]
-pub enum Purpose<'a> {
-    Message,
-    Correction(&'a Receipt),
-    Reply,
-    DirectReply,
-    Approve,
-    TellAgain(&'a Receipt),
-    Steer,
-    Interrupt,
-    Relaunch,
-    End,
-}
-
-impl Purpose<'_> {
-    /// It is also the form's button.
-    pub fn title(self) -> &'static str {
-        match self {
-            Self::Message => "Message Firstmate",
-            Self::Correction(_) => "Correct",
-            Self::Reply | Self::DirectReply => "Reply",
-            Self::Approve => "Approve",
-            Self::TellAgain(_) => "Tell again",
-            Self::Steer => "Steer",
-            Self::Interrupt => "Interrupt",
-            Self::Relaunch => "Relaunch",
-            Self::End => "End",
+/// A refusal for someone who has a form in front of them, and no command line.
+pub fn on_a_form(refusal: &Refusal) -> String {
+    match refusal {
+        Refusal::OfflineUnlessHeld(why) => {
+            format!("{why}, so it cannot be reached. Pick Hold to send this when it returns.")
         }
-    }
-
-    /// What sending the form will do. `task` is empty if it is about none.
-    pub fn effect(self, board: &Board, home: &HomeState, task: &str) -> String {
-        let (label, host) = (&home.label, board.host_of(home));
-        let agent = format!("the agent of {label}/{task} on {host}");
-        let first_mate = format!("the first mate of {label} on {host}");
-        match self {
-            Self::Message if task.is_empty() => format!("To {first_mate}."),
-            Self::Message => format!("To {first_mate}. It names {task}, and decides nothing."),
-            Self::Correction(receipt) => format!(
-                "To {first_mate}, about your {}. The record stays as it is.",
-                subject(receipt)
-            ),
-            Self::Reply => format!("To {first_mate}, who passes it on."),
-            Self::DirectReply => {
-                format!("To {agent}. That closes its key, and the first mate is told.")
-            }
-            Self::Approve => format!("Tell {first_mate} to check {task} again and merge it?"),
-            Self::TellAgain(receipt) => format!(
-                "Tell {first_mate} of your {}? {}",
-                subject(receipt),
-                what_telling_again_does(receipt)
-            ),
-            Self::Steer => format!("Type this to {agent}, if it is ready for it."),
-            Self::Interrupt => format!("Interrupt {agent}?"),
-            Self::Relaunch => format!("Replace {agent} with a new one, in the same worktree."),
-            Self::End => format!("Stop {agent}? Its worktree stays."),
+        Refusal::RivalWaits(_) => {
+            "a decision of it is being held; withdraw that among the receipts".into()
         }
+        refusal => refusal.to_string(),
     }
 }

@@ -1,7 +1,7 @@
 //! What is said of things that have happened.
 
 use super::{count, join, since};
-use fleet_proto::Happening;
+use crate::{events::Happening, verbs::Verb};
 use std::collections::BTreeSet;
 
 /// What happened, such as `new call` or `answered by dana`.
@@ -17,13 +17,12 @@ pub fn what_happened(happening: &Happening) -> String {
         ("supervisor", false) => "unsupervised",
         ("supervisor", true) => "supervised again",
         ("lost", true) => "back online",
-        ("answer", _) => "answered",
-        ("reconcile", _) => "re-check asked",
-        ("defer", _) => "rescheduled",
-        ("reply", _) => "replied",
-        ("approve", _) => "approved",
-        ("message", _) => "message",
-        (other, _) => other,
+        (other, _) => {
+            let mut specs = Verb::all().map(Verb::spec);
+            specs
+                .find(|it| it.word == other)
+                .map_or(other, |it| it.past)
+        }
     };
     join([verb, &happening.who], " by ")
 }

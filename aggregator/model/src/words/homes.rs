@@ -2,7 +2,7 @@
 
 use super::{count, join, since};
 use crate::board::{Board, Data, HomeView};
-use fleet_proto::{HomeState, Link};
+use fleet_proto::{HomeState, Link, Mismatch};
 
 impl Board {
     /// The machine that a home is on.
@@ -104,19 +104,10 @@ pub fn condition(board: &Board, homes: &[std::sync::Arc<HomeView>], now: i64) ->
     }))
 }
 
-pub fn out_of_reach(label: &str) -> String {
-    format!("{label} cannot be reached, so nothing is sent. Try again when it is back.")
-}
-
-/// Compares versions such as `0.1.0`. One that is not known is not older.
+/// A version that is not known is not older.
 pub fn is_older(version: &str, than: &str) -> bool {
-    let numbers = |version: &str| -> Vec<u32> {
-        version
-            .split(['.', '-'])
-            .map_while(|it| it.parse().ok())
-            .collect()
-    };
-    !version.is_empty() && version != than && numbers(version) < numbers(than)
+    let [version, than] = [version, than].map(semver::Version::parse);
+    matches!((version, than), (Ok(version), Ok(than)) if version < than)
 }
 
 pub fn other_agent_version(agent: &str, deck: &str) -> String {
@@ -126,4 +117,21 @@ pub fn other_agent_version(agent: &str, deck: &str) -> String {
         "newer"
     };
     format!("{agent}, which is {how} than this deck's {deck}")
+}
+
+/// Such as `an older`, to go before `protocol`.
+pub fn other_protocol(mismatch: Mismatch) -> &'static str {
+    match mismatch {
+        Mismatch::None => "the same",
+        Mismatch::Older => "an older",
+        Mismatch::Newer => "a newer",
+    }
+}
+
+/// The next step for a home whose host has no agent that this deck can use.
+pub fn how_to_get_an_agent(mismatch: Mismatch, label: &str) -> String {
+    match mismatch {
+        Mismatch::None | Mismatch::Older => format!("run `deck agent install {label}`"),
+        Mismatch::Newer => "upgrade this deck".into(),
+    }
 }

@@ -5,7 +5,6 @@ mod forms;
 mod history;
 mod homes;
 mod needs;
-mod notices;
 mod receipts;
 
 pub use cards::*;
@@ -13,7 +12,6 @@ pub use forms::*;
 pub use history::*;
 pub use homes::*;
 pub use needs::*;
-pub use notices::{INBOX_REMINDER, for_first_mate};
 pub use receipts::*;
 
 /// Such as `9m 59s`.

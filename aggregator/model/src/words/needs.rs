@@ -3,7 +3,7 @@
 use super::{age, count, join, outcome, since};
 use crate::{
     board::Board,
-    events::Topic,
+    events::{Matter, Topic},
     needs::{Kind, Need, Needs, Turn},
 };
 
@@ -41,7 +41,7 @@ pub fn need_standing(need: &Need, now: i64) -> String {
             let ago = since(receipt.created_at, now);
             format!(
                 "{} by {} {ago} ago: {}",
-                receipt.action().verb(),
+                receipt.action().word(),
                 receipt.who,
                 outcome(receipt)
             )
@@ -80,7 +80,16 @@ pub fn needs_you(needs: &Needs, board: &Board) -> String {
     }
 }
 
-/// The heading of a notification.
+/// Such as `Captain's Call: reef/pick-region`.
+pub fn notice_title(matter: &Matter, board: &Board) -> String {
+    let subject = match matter {
+        Matter::Need(need) => need.name(),
+        Matter::Landed(card) => format!("{}/{}", card.home, card.id()),
+        Matter::Lost(home) => board.host_of(&home.state).into(),
+    };
+    format!("{}: {subject}", notice_heading(matter.topic()))
+}
+
 pub fn notice_heading(topic: Topic) -> &'static str {
     match topic {
         Topic::Need(Kind::Call) => "Captain's Call",
@@ -111,18 +120,4 @@ pub fn pull_request(need: &Need) -> String {
         [card.link().unwrap_or_default(), &checks.unwrap_or_default()],
         " · ",
     )
-}
-
-/// What the captain would most likely do about a need.
-pub fn first_action(kind: Kind) -> &'static str {
-    match kind {
-        Kind::Call => "answer",
-        Kind::Merge => "approve",
-        Kind::Report => "read",
-        Kind::Prompt => "open its pane",
-        Kind::Supervisor => "message",
-        Kind::Undelivered => "tell again",
-        Kind::Question | Kind::Blocked => "reply",
-        Kind::Failed | Kind::Silent => "watch",
-    }
 }

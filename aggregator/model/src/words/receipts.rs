@@ -3,29 +3,29 @@
 use super::join;
 use crate::{
     board::{Board, Card},
-    receipts::telling,
+    receipts::{Awaits, Order, Receipt, Stage, Told, Wait},
     rules,
+    verbs::{About, Offered, Verb},
 };
-use fleet_proto::{Receipt, Stage, Told, Typing, action::What, text};
+use fleet_proto::text;
 
+/// Such as `answer reef/pick-region`.
 pub fn subject(receipt: &Receipt) -> String {
-    let name = join([&receipt.label, &receipt.action().task], "/");
-    format!("{} {name}", receipt.action().verb())
+    subject_in(&receipt.order, &receipt.label)
+}
+
+pub fn subject_in(order: &Order, label: &str) -> String {
+    let name = join([label, &order.action.task], "/");
+    format!("{} {name}", order.action.word())
 }
 
 /// What an action that was taken has done.
 fn effect(receipt: &Receipt) -> String {
-    match &receipt.action().what {
-        Some(What::Answer(answer)) if answer.release => "recorded, and the work is released".into(),
-        Some(What::Answer(_)) => "recorded, and the task is completed".into(),
-        Some(What::Reconcile(_)) => "a re-check is requested".into(),
-        Some(What::Defer(defer)) if defer.until.is_empty() => "brought back".into(),
-        Some(What::Defer(defer)) => format!("put off until {}", defer.until),
-        Some(What::Reply(reply)) if reply.direct => {
-            "sent to the worker, and its key is closed".into()
-        }
+    let action = receipt.action();
+    match (action.verb.spec().result)(action) {
+        result if !result.is_empty() => result,
         _ if receipt.told().is_some_and(|told| told != Told::Typed) => String::new(),
-        _ if telling::is_only_words(receipt.action()) => receipt.text.clone(),
+        _ if action.verb.is_only_words() => receipt.text.clone(),
         _ => join(["done", &receipt.text], ": "),
     }
 }
@@ -35,9 +35,9 @@ pub(crate) fn wake_problem(receipt: &Receipt) -> String {
     let Some(telling) = &receipt.telling else {
         return String::new();
     };
-    match telling.state() {
+    match telling.state {
         Told::Due | Told::UnderWay => "the first mate is being told".into(),
-        Told::Waiting if telling.typing() == Typing::Unread => {
+        Told::Waiting if telling.awaits == Awaits::Reading => {
             join(["the first mate has yet to read it", &telling.detail], ": ")
         }
         Told::Waiting => join(
@@ -55,7 +55,7 @@ pub(crate) fn wake_problem(receipt: &Receipt) -> String {
 
 /// How far word has got towards the first mate.
 pub fn told(receipt: &Receipt) -> String {
-    match (receipt.told(), receipt.stage()) {
+    match (receipt.told(), receipt.stage) {
         (Some(Told::Typed), _) | (None, Stage::OwnerNotified) => "the first mate was told".into(),
         (Some(Told::Queued), _) => {
             let reminder = receipt
@@ -78,7 +78,7 @@ pub fn told(receipt: &Receipt) -> String {
 
 /// The title of the need that it is, while its first mate may not have it.
 pub(crate) fn undelivered(receipt: &Receipt) -> &'static str {
-    match (receipt.told(), telling::is_decision(receipt.action())) {
+    match (receipt.told(), receipt.action().verb.is_decision()) {
         (Some(Told::Queued), true) => "The first mate has not acknowledged your decision",
         (Some(Told::Queued), false) => "The first mate has not acknowledged your message",
         (Some(Told::Waiting), true) => "Your decision still waits for the first mate",
@@ -97,18 +97,23 @@ pub fn reply(receipt: &Receipt) -> &str {
 
 /// Such as `recorded, and the task is completed; the first mate was told`.
 pub fn outcome(receipt: &Receipt) -> String {
-    if receipt.stage().is_done() || receipt.told() == Some(Told::Waiting) {
-        return join([effect(receipt), told(receipt)], "; ");
+    match receipt.stage {
+        stage if stage.is_done() || receipt.told() == Some(Told::Waiting) => {
+            join([effect(receipt), told(receipt)], "; ")
+        }
+        Stage::Waiting(Wait::Undo { .. }) => "about to be sent".into(),
+        Stage::Withdrawn => format!("{}, and nothing was sent", receipt.text),
+        stage => join([stage.word(), &receipt.text], ": "),
     }
-    join([receipt.stage().word(), &receipt.text], ": ")
 }
 
 /// One word for where a receipt stands, such as `held`, `recorded` or `acknowledged`.
 pub fn standing(receipt: &Receipt) -> &'static str {
-    match (receipt.told(), receipt.stage()) {
+    match (receipt.told(), receipt.stage) {
         (Some(Told::Due | Told::UnderWay), stage) => stage.word(),
         (Some(told), _) => told.word(),
         (None, Stage::OwnerNotified) => Told::Typed.word(),
+        (None, Stage::Withdrawn) => "withdrawn",
         (None, stage) => stage.word(),
     }
 }
@@ -122,26 +127,23 @@ pub fn obstacle(call: &Card, board: &Board, now: i64) -> Option<String> {
     let is_same = rules::question_id(current) == rules::question_id(call)
         && current.row().digest == call.row().digest
         && current.row().card_stamp == call.row().card_stamp;
-    let obstacle = match board.pending_decision(call, now).map(Receipt::stage) {
-        _ if !is_same => {
-            "The question has changed. Close this and open it again: your draft is kept."
-        }
-        _ if board.has_lost_server() => {
-            "Nothing can be sent or held without the team server. Your draft is kept."
-        }
-        Some(Stage::Held) => {
-            "An answer to this call is being held. It can be cancelled among the receipts."
-        }
-        Some(_) => "An earlier answer to this call may have arrived. That is being found out.",
-        None if current.source.read_only.is_empty() => return None,
-        None => {
-            return Some(format!(
-                "It cannot be answered here: {}.",
-                current.source.read_only
-            ));
-        }
-    };
-    Some(obstacle.into())
+    if !is_same {
+        let changed = "The question has changed. Close this and open it again: your draft is kept.";
+        return Some(changed.into());
+    }
+    if board.has_lost_server() {
+        return Some(
+            "Nothing can be sent or held without the team server. Your draft is kept.".into(),
+        );
+    }
+    let about = About::Card(current.clone());
+    let refusal = board
+        .check_offered(Offered::Verb(Verb::Answer), &about, now)
+        .err()?;
+    Some(format!(
+        "It cannot be answered here: {}.",
+        super::on_a_form(&refusal)
+    ))
 }
 
 /// What an answer will do. `releases` is `None` while the captain has not chosen.
@@ -162,49 +164,20 @@ pub fn what_an_answer_does(call: &Card, releases: Option<bool>, board: &Board) -
     )
 }
 
-/// What telling the first mate once more would risk.
-pub fn what_telling_again_does(receipt: &Receipt) -> &'static str {
-    match receipt.told() {
-        Some(Told::Queued) => {
-            "Its inbox keeps the one note, and it is reminded of that in its pane."
-        }
-        Some(Told::Unsure) => {
-            "The first try may have arrived, so the first mate may hear it twice."
-        }
-        Some(Told::Waiting) => {
-            "It goes by itself once the first mate is ready. This only tries now."
-        }
-        _ => "The first mate has not heard it yet.",
-    }
-}
-
-/// A message that names a task, if it is about one.
-pub fn about_task(task: &str, words: &str) -> String {
-    if task.is_empty() {
-        words.into()
-    } else {
-        format!("About {task}: {words}")
-    }
-}
-
-/// A message that takes back, or amends, what a receipt decided.
-pub fn correction(receipt: &Receipt, words: &str) -> String {
+/// What the captain typed and picked.
+pub fn given(receipt: &Receipt) -> String {
     let action = receipt.action();
-    let earlier = match action.words() {
-        "" => String::new(),
-        said => format!(" (\"{}\")", text::brief(&text::line(said), 120)),
-    };
-    let subject = join([action.verb(), &action.task], " for ");
-    format!("Correction to my {subject}{earlier}: {words}")
+    let choices = action.choices().map(|(name, it)| format!("{name} {it}"));
+    join([action.words(), &join(choices, ", ")], " · ")
 }
 
 /// What the captain said, as a line of a home's thread.
 pub fn said(receipt: &Receipt) -> String {
-    match &receipt.action().what {
-        Some(What::Message(words)) => words.clone(),
-        _ => {
-            let name = join([receipt.action().verb(), &receipt.action().task], " ");
-            join([&name, receipt.action().words()], ": ")
+    match receipt.action() {
+        message if message.verb == Verb::Message => message.words().into(),
+        action => {
+            let name = join([action.word(), &action.task], " ");
+            join([name, given(receipt)], ": ")
         }
     }
 }

@@ -3,14 +3,19 @@
 use super::Done;
 use crate::tui::{
     app::App,
-    dialogs::{Dialog, Errand, List, ListKind, Reader, Topic},
+    dialogs::{Dialog, List, ListKind, Reader, Topic},
     editor::Editor,
     effects::Effect,
     grid::{CARD_ROWS, Item},
     keys::Command,
 };
-use aggregator::Column;
-use fleet_proto::{HistoryRequest, dates::DAY};
+use fleet_model::board::Column;
+use fleet_model::{
+    events::HistoryQuery,
+    reads::ReadKind,
+    verbs::{About, Offered, Verb},
+};
+use fleet_proto::dates::DAY;
 
 /// How far back the board's history goes. `deck log` has the rest.
 const HISTORY_SECS: i64 = 7 * DAY;
@@ -59,7 +64,7 @@ impl App {
         Ok(())
     }
 
-    pub(super) fn see(&mut self, card: &aggregator::Card) {
+    pub(super) fn see(&mut self, card: &fleet_model::board::Card) {
         // On All, landed work is there only while it is new, and would go from under the selection.
         if card.column != Column::Landed || self.home().is_some() {
             self.memory.marks.see(card);
@@ -127,9 +132,11 @@ impl App {
             Command::History => self.open_history(),
             Command::Tabs => self.open_list(ListKind::Tabs),
             Command::Hosts => self.open_list(ListKind::Hosts),
-            Command::Receipts => {
-                self.outbox.refused.clear();
-                self.open_list(ListKind::Receipts);
+            Command::Receipts => self.open_list(ListKind::Receipts),
+            Command::PeekFirstMate => {
+                let home = self.selected_need().map(|need| need.home);
+                let home = home.or(self.homes_in_view().first().map(|it| it.state.clone()))?;
+                return Some(self.take_up(Offered::Read(ReadKind::Screen), About::FirstMate(home)));
             }
             Command::Message => {
                 return Some(
@@ -148,7 +155,7 @@ impl App {
     }
 
     fn run_on_selection(&mut self, command: Command) -> Done {
-        self.grid.hold();
+        self.grid.pin_selection();
         match self
             .grid
             .selected()
@@ -182,14 +189,17 @@ impl App {
         let home = home
             .and_then(|id| self.board.home(&id))
             .ok_or("there is no home to message")?;
-        self.compose(home.state.clone(), Errand::Message, None)
+        self.take_up(
+            Offered::Verb(Verb::Message),
+            About::FirstMate(home.state.clone()),
+        )
     }
 
     fn open_history(&mut self) {
         self.open(Dialog::Reader(Reader::new(Topic::History)));
-        let wanted = HistoryRequest {
+        let wanted = HistoryQuery {
             since: (self.now - HISTORY_SECS).min(self.away.since.unwrap_or(i64::MAX)),
-            ..HistoryRequest::default()
+            ..HistoryQuery::default()
         };
         self.effects.push(Effect::History(self.ticket, wanted));
         self.away.mark_read();

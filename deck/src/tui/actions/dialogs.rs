@@ -3,14 +3,15 @@
 use super::Done;
 use crate::tui::{
     app::App,
-    dialogs::{Dialog, Errand, ListKind},
-    effects::Effect,
+    dialogs::{Dialog, ListKind},
     keys::Command,
     needs_list::NeedsList,
 };
-use fleet_model::receipts::telling;
-use fleet_proto::Sight;
-use std::time::Duration;
+use fleet_model::{
+    reads::ReadError,
+    verbs::{About, Verb},
+};
+use fleet_proto::Chunk;
 
 impl App {
     pub(super) fn run_in_dialog(&mut self, command: Command) -> Done {
@@ -75,21 +76,14 @@ impl App {
                 self.close();
                 self.show_tab(Some(key).filter(|id| !id.is_empty()));
             }
-            (Command::Withdraw, ListKind::Receipts) => self.effects.push(Effect::Cancel(key)),
-            (Command::Correct | Command::TellAgain, ListKind::Receipts) => {
-                let receipt = self.board.receipts.iter().find(|it| it.id() == key);
-                let receipt = Box::new(receipt.ok_or("that receipt has gone")?.clone());
+            (Command::Withdraw, ListKind::Receipts) => self.move_receipt_on(Verb::Withdraw, &key),
+            (_, ListKind::Receipts) if let Some(what) = command.offer() => {
+                let receipt = self.board.receipt(&key).ok_or("that receipt has gone")?;
                 let home = self
                     .board
                     .home(receipt.home())
                     .ok_or("its home is not on the board")?;
-                let errand = if command == Command::Correct {
-                    Errand::Correction(receipt)
-                } else {
-                    telling::again(&receipt, &self.board, self.now)?;
-                    Errand::TellAgain(receipt)
-                };
-                self.compose(home.state.clone(), errand, None)?;
+                self.take_up(what, About::Receipt(home.state.clone(), receipt.clone()))?;
             }
             _ => {}
         }
@@ -118,16 +112,14 @@ impl App {
         }
     }
 
-    pub(super) fn take_sight(&mut self, sight: Result<Sight, String>, took: Duration) {
+    pub(super) fn take_chunk(&mut self, chunk: Result<Chunk, ReadError>) {
         match &mut self.dialog {
             Some(Dialog::Decision(decision)) => {
-                decision.load(sight);
+                decision.load(chunk);
                 self.take_early_input();
             }
-            Some(Dialog::Pager(pager)) => pager.load(sight),
-            Some(Dialog::Reader(reader)) => {
-                self.effects.extend(reader.load(sight, took, self.ticket))
-            }
+            Some(Dialog::Pager(pager)) => pager.load(chunk),
+            Some(Dialog::Reader(reader)) => self.effects.extend(reader.load(chunk, self.ticket)),
             _ => {}
         }
     }

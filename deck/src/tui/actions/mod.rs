@@ -4,6 +4,7 @@ mod board;
 mod cards;
 mod dialogs;
 mod needs;
+mod offers;
 mod sending;
 
 use super::{app::App, dialogs::Dialog, effects::Reply, keys::Command};
@@ -32,9 +33,7 @@ impl App {
     pub(super) fn take_reply(&mut self, reply: Reply) {
         match reply {
             Reply::Notice(notice) => self.say(notice),
-            Reply::Sight(ticket, sight, took) if ticket == self.ticket => {
-                self.take_sight(*sight, took)
-            }
+            Reply::Chunk(ticket, chunk) if ticket == self.ticket => self.take_chunk(*chunk),
             Reply::History(ticket, history) if ticket == self.ticket => {
                 if let Some(Dialog::Reader(reader)) = &mut self.dialog {
                     reader.take_history(history);
@@ -49,10 +48,9 @@ impl App {
                     preview.text = Some(text);
                 }
             }
-            Reply::Away(history) => self.away.take_history(&history),
-            Reply::Due(ticket) => self.send_waiting(ticket),
-            Reply::Receipt(ticket, result) => drop(self.take_receipt(ticket, *result)),
-            Reply::Sight(..) | Reply::History(..) | Reply::Nothing => {}
+            Reply::Away(history) => self.away.take_history(&history.happenings),
+            Reply::Receipt(order, result) => self.take_receipt(&order, *result),
+            Reply::Chunk(..) | Reply::History(..) | Reply::Nothing => {}
         }
     }
 }

@@ -3,9 +3,12 @@
 use super::Done;
 use crate::{
     panes::Target,
-    tui::{app::App, dialogs::Errand, effects::Effect, keys::Command, needs_list::NeedsList},
+    tui::{app::App, effects::Effect, keys::Command, needs_list::NeedsList},
 };
-use fleet_model::needs::{Kind, Need, Subject};
+use fleet_model::{
+    needs::{Kind, Need, Subject},
+    verbs::{About, Offered, Verb},
+};
 
 impl App {
     pub(super) fn open_needs(&mut self, shows_later: bool) {
@@ -43,7 +46,7 @@ impl App {
             Command::Close if self.filter.is_empty() && !self.filtering => self.needs_list = None,
             // The message is for the home of what is selected.
             Command::Message if let Some(need) = self.selected_need() => {
-                self.compose(need.home, Errand::Message, None)?
+                self.take_up(Offered::Verb(Verb::Message), About::FirstMate(need.home))?
             }
             _ if let Some(done) = self.run_on_fleet(command) => done?,
             _ => self.run_on_need(
@@ -91,29 +94,20 @@ impl App {
             }
             (_, Subject::Other(other)) => self.run_on_other(command, other),
             (Command::Pane, _) => self.open_pane_of(&need),
-            (Command::Ask, _) => self.compose(need.home, Errand::Message, None),
+            (Command::Ask | Command::Peek, _) if let Some(what) = command.offer() => {
+                self.take_up(what, About::FirstMate(need.home))
+            }
             _ => Err("that key is for a task, and this is about a first mate".into()),
         }
     }
 
     /// Does what the captain would most likely do about it.
     pub(super) fn act_on(&mut self, need: Need) -> Done {
-        let (home, card) = (need.home.clone(), need.card().cloned());
-        match (need.kind, card) {
-            (_, Some(card)) if card.is_mirror() || card.is_call() => {
-                self.run_on_card(Command::Open, card)
-            }
-            (Kind::Question | Kind::Blocked, card) => {
-                self.compose(home, Errand::Reply(need.into()), card)
-            }
-            (Kind::Merge, card) => self.compose(home, Errand::Approve(need.into()), card),
-            (Kind::Report, Some(card)) => self.run_on_card(Command::Report, card),
-            (Kind::Prompt, _) => self.open_pane_of(&need),
-            (_, Some(card)) => self.run_on_card(Command::Peek, card),
-            (_, None) => match need.subject {
-                Subject::Receipt(receipt) => self.compose(home, Errand::TellAgain(receipt), None),
-                _ => self.compose(home, Errand::Message, None),
-            },
+        let about = About::from(&need);
+        match self.board.offers(&about, self.now).first() {
+            _ if need.kind == Kind::Prompt && need.pane().is_some() => self.open_pane_of(&need),
+            Some(likeliest) => self.take_up(likeliest.what, about),
+            None => Err("nothing can be done about it from here".into()),
         }
     }
 
@@ -129,11 +123,6 @@ impl App {
     }
 
     pub(super) fn dismiss(&mut self, need: Need) -> Done {
-        if !need.can_be_dismissed() {
-            return Err(fleet_model::rules::Refusal::NotDismissible.to_string());
-        }
-        self.close();
-        self.effects.push(Effect::Dismiss(need.into()));
-        Ok(())
+        self.take_up(Offered::Dismiss, About::from(&need))
     }
 }

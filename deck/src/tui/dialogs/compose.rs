@@ -1,43 +1,24 @@
-//! Words for a first mate, or a control for one agent. Nothing here is held for an offline home.
+//! The form of any verb that needs no dialog of its own: its inputs, and what it will do.
 
 use super::Progress;
 use crate::tui::{
     editor::{Edit, Editor},
     memory::Draft,
-    outbox::Order,
+    sent::Filled,
 };
-use aggregator::{Board, Card};
 use fleet_model::{
-    needs::Need,
-    receipts::telling,
-    rules,
-    words::{self, Purpose},
+    board::Board,
+    verbs::{About, Input, Offered, Verb},
+    words,
 };
-use fleet_proto::{Action, HomeState, Receipt, Relaunch, action::What};
-use std::sync::Arc;
-
-pub(crate) enum Errand {
-    Message,
-    /// A message that amends what this receipt decided.
-    Correction(Box<Receipt>),
-    Reply(Box<Need>),
-    Approve(Box<Need>),
-    TellAgain(Box<Receipt>),
-    Steer,
-    Interrupt,
-    Relaunch,
-    End,
-}
 
 pub(crate) struct Compose {
-    pub(crate) errand: Errand,
-    pub(crate) home: Arc<HomeState>,
-    pub(crate) card: Option<Arc<Card>>,
-    /// With their labels.
-    pub(in crate::tui) fields: Vec<(&'static str, Editor)>,
+    pub(crate) verb: Verb,
+    pub(crate) about: About,
+    pub(in crate::tui) fields: Vec<(&'static Input, Editor)>,
     pub(crate) focus: usize,
-    /// A reply goes straight to the worker.
-    pub(crate) is_direct: bool,
+    /// It is a reply, and may go straight to the worker.
+    pub(crate) can_be_direct: bool,
     /// Its text is a saved draft, perhaps for an earlier question, and no key has touched it yet.
     is_untouched_draft: bool,
     pub(in crate::tui) progress: Progress,
@@ -46,26 +27,18 @@ pub(crate) struct Compose {
 }
 
 impl Compose {
-    pub(crate) fn new(home: Arc<HomeState>, errand: Errand, card: Option<Arc<Card>>) -> Self {
-        let fields = match errand {
-            Errand::Reply(_) => vec![("Reply", Editor::many_lines(""))],
-            Errand::Message | Errand::Correction(_) | Errand::Steer => {
-                vec![("Text", Editor::many_lines(""))]
-            }
-            Errand::Relaunch => ["Note", "Model", "Effort"]
-                .map(|label| (label, Editor::default()))
-                .into(),
-            Errand::Approve(_) | Errand::TellAgain(_) | Errand::Interrupt | Errand::End => {
-                Vec::new()
-            }
+    pub(crate) fn new(verb: Verb, about: About, board: &Board, now: i64) -> Self {
+        let field = |input: &'static Input| match input.takes_lines() {
+            true => (input, Editor::many_lines("")),
+            false => (input, Editor::default()),
         };
+        let direct = board.check_offered(Offered::Verb(Verb::DirectReply), &about, now);
         Self {
-            errand,
-            home,
-            card,
-            fields,
+            verb,
+            about,
+            fields: verb.spec().inputs.iter().map(field).collect(),
             focus: 0,
-            is_direct: false,
+            can_be_direct: verb == Verb::Reply && direct.is_ok(),
             is_untouched_draft: false,
             progress: Progress::Editing,
             scroll: 0,
@@ -76,35 +49,17 @@ impl Compose {
     pub(in crate::tui) fn restore(&mut self, draft: &Draft) {
         if let Some((_, first)) = self.fields.first_mut() {
             first.apply(&Edit::Paste(draft.text.clone()));
-            self.is_untouched_draft = matches!(self.errand, Errand::Reply(_)) && !first.is_empty();
-        }
-    }
-
-    pub(crate) fn task(&self) -> &str {
-        self.card.as_ref().map_or("", |card| card.id())
-    }
-
-    pub(crate) fn purpose(&self) -> Purpose<'_> {
-        match &self.errand {
-            Errand::Message => Purpose::Message,
-            Errand::Correction(receipt) => Purpose::Correction(receipt),
-            Errand::Reply(_) if self.is_direct => Purpose::DirectReply,
-            Errand::Reply(_) => Purpose::Reply,
-            Errand::Approve(_) => Purpose::Approve,
-            Errand::TellAgain(receipt) => Purpose::TellAgain(receipt),
-            Errand::Steer => Purpose::Steer,
-            Errand::Interrupt => Purpose::Interrupt,
-            Errand::Relaunch => Purpose::Relaunch,
-            Errand::End => Purpose::End,
+            self.is_untouched_draft = self.verb.is_decision() && !first.is_empty();
         }
     }
 
     pub(crate) fn shows_thread(&self) -> bool {
-        matches!(self.errand, Errand::Message | Errand::Correction(_))
+        self.verb == Verb::Message
     }
 
-    pub(crate) fn can_be_direct(&self) -> bool {
-        matches!(&self.errand, Errand::Reply(need) if need.takes_a_direct_reply())
+    /// Sending it now would leave it waiting for its host.
+    pub(crate) fn would_be_held(&self, board: &Board) -> bool {
+        board.would_hold(self.verb, &self.about.home().id)
     }
 
     fn text(&self, field: usize) -> String {
@@ -113,18 +68,16 @@ impl Compose {
     }
 
     pub(crate) fn draft_key(&self) -> String {
-        let (errand, detail) = match &self.errand {
-            Errand::Message => ("message", ""),
-            Errand::Correction(receipt) => ("correction", receipt.id()),
-            Errand::Reply(need) => ("reply", need.status_key()),
-            Errand::Steer => ("steer", ""),
-            Errand::Relaunch => ("relaunch", ""),
-            Errand::Approve(_) | Errand::TellAgain(_) | Errand::Interrupt | Errand::End => {
-                return String::new();
+        let (word, detail) = match &self.about {
+            _ if self.fields.is_empty() => return String::new(),
+            About::Receipt(_, receipt) => ("correction", receipt.id()),
+            About::Need(need) if self.verb.is_decision() => {
+                (self.verb.spec().word, need.status_key())
             }
+            _ => (self.verb.spec().word, ""),
         };
-        let name = format!("{}/{}", self.home.id, self.task());
-        words::join([errand, &name, detail], " ").to_lowercase()
+        let name = format!("{}/{}", self.about.home().id, self.about.task());
+        words::join([word, &name, detail], " ").to_lowercase()
     }
 
     pub(super) fn draft(&self) -> Draft {
@@ -159,51 +112,28 @@ impl Compose {
 
     /// In a reply, the other field is where it goes.
     pub(crate) fn next_field(&mut self) {
-        self.is_direct = self.can_be_direct() && !self.is_direct;
+        self.verb = match self.verb {
+            Verb::Reply if self.can_be_direct => Verb::DirectReply,
+            Verb::DirectReply => Verb::Reply,
+            verb => verb,
+        };
         self.focus = (self.focus + 1) % self.fields.len().max(1);
     }
 
-    pub(crate) fn action(&self) -> Action {
-        let (task, text) = (self.task(), self.text(0));
-        let message = |words: String| Action::new("", What::Message(words));
-        match &self.errand {
-            Errand::Message | Errand::Correction(_) if text.is_empty() => message(text),
-            Errand::Message => message(words::about_task(task, &text)),
-            Errand::Correction(receipt) => message(words::correction(receipt, &text)),
-            Errand::Reply(need) => need.reply(&text, self.is_direct),
-            Errand::Approve(need) => need.approval(),
-            Errand::TellAgain(receipt) => Action::new("", What::TellAgain(receipt.id().into())),
-            Errand::Steer => Action::new(task, What::Steer(text)),
-            Errand::Interrupt => Action::new(task, What::Interrupt(true)),
-            Errand::End => Action::new(task, What::End(true)),
-            Errand::Relaunch => {
-                let (model, effort) = (self.text(1), self.text(2));
-                Action::new(
-                    task,
-                    What::Relaunch(Relaunch {
-                        note: text,
-                        model,
-                        effort,
-                    }),
-                )
-            }
-        }
-    }
-
-    pub(super) fn order(&self, board: &Board) -> Result<Order, String> {
-        let action = self.action();
-        rules::check_action(&action).map_err(|refusal| refusal.to_string())?;
+    pub(super) fn fill(&self, board: &Board, now: i64) -> Result<Filled, String> {
+        let given = self
+            .fields
+            .iter()
+            .map(|(input, it)| (input.name, it.text()));
+        let action = self.verb.build(&self.about, &given.collect(), now);
+        let action = action.map_err(|refusal| refusal.to_string())?;
         if self.is_untouched_draft {
             return Err(super::SAVED_DRAFT.into());
         }
-        // Its dialog will have closed by the time that it is sent.
-        if telling::is_decision(&action) && !board.reaches(&self.home.id) {
-            return Err(words::out_of_reach(&self.home.label));
-        }
-        Ok(Order {
-            home: self.home.id.clone(),
+        Ok(Filled {
+            home: self.about.home().id.clone(),
             action,
-            hold: false,
+            may_wait_for_host: self.would_be_held(board),
             draft_key: self.draft_key(),
         })
     }

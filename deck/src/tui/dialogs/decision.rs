@@ -5,11 +5,16 @@ use crate::tui::{
     editor::{Edit, Editor},
     keys::Command,
     memory::Draft,
-    outbox::Order,
+    sent::Filled,
 };
-use aggregator::{Board, Card};
-use fleet_model::{rules, words};
-use fleet_proto::{Action, DecisionCard, Reconcile, Sight, action::What};
+use fleet_model::board::{Board, Card};
+use fleet_model::{
+    reads::ReadError,
+    rules,
+    verbs::{About, Fields, Verb, answer},
+    words,
+};
+use fleet_proto::{Chunk, DecisionCard};
 use std::sync::Arc;
 
 /// What a draft holds for the Reconcile row. No option has this value.
@@ -23,7 +28,7 @@ pub(crate) enum Line {
     Note,
     Complete,
     Release,
-    Hold,
+    WaitForHost,
 }
 
 pub(crate) struct Decision {
@@ -38,7 +43,7 @@ pub(crate) struct Decision {
     picked: Option<String>,
     pub(in crate::tui) note: Editor,
     release: Option<bool>,
-    hold: bool,
+    waits_for_host: bool,
     /// A key other than Enter has been pressed.
     is_touched: bool,
     pub(in crate::tui) progress: Progress,
@@ -58,7 +63,7 @@ impl Decision {
             picked: draft.option,
             note: Editor::many_lines(&draft.text),
             release: draft.release,
-            hold: false,
+            waits_for_host: false,
             is_touched: false,
             progress: Progress::Editing,
             scroll: 0,
@@ -66,15 +71,15 @@ impl Decision {
         }
     }
 
-    pub(crate) fn load(&mut self, sight: Result<Sight, String>) {
+    pub(crate) fn load(&mut self, question: Result<Chunk, ReadError>) {
         self.is_loading = false;
         self.progress = Progress::Editing;
-        match sight {
-            Ok(sight) => {
-                self.card = sight.card.unwrap_or_default();
-                self.can_reconcile = sight.can_reconcile && rules::can_be_reconciled(&self.card);
+        match question {
+            Ok(question) => {
+                self.card = question.card.unwrap_or_default();
+                self.can_reconcile = question.can_reconcile && rules::can_be_reconciled(&self.card);
             }
-            Err(why) => self.why_unread = why,
+            Err(why) => self.why_unread = why.to_string(),
         }
         if !self.card.options.is_empty() {
             let place = |value: &str| self.card.options.iter().position(|it| it.value == value);
@@ -105,8 +110,8 @@ impl Decision {
         if self.card.close.is_empty() && !self.is_picked(Line::Reconcile) {
             lines.extend([Line::Complete, Line::Release]);
         }
-        if !board.reaches(&self.call.home_id) && !board.has_lost_server() {
-            lines.push(Line::Hold);
+        if board.would_hold(Verb::Answer, &self.call.home_id) {
+            lines.push(Line::WaitForHost);
         }
         lines
     }
@@ -118,7 +123,7 @@ impl Decision {
             Line::Reconcile => self.can_reconcile && self.picked.as_deref() == Some(RECONCILE),
             Line::Complete => self.release == Some(false),
             Line::Release => self.release == Some(true),
-            Line::Hold => self.hold,
+            Line::WaitForHost => self.waits_for_host,
             Line::Note => false,
         }
     }
@@ -179,7 +184,7 @@ impl Decision {
             Line::Option(index) => self.picked = Some(self.card.options[index].value.clone()),
             Line::Reconcile => self.picked = Some(RECONCILE.into()),
             Line::Complete | Line::Release => self.release = Some(line == Line::Release),
-            Line::Hold => self.hold = !self.hold,
+            Line::WaitForHost => self.waits_for_host = !self.waits_for_host,
             Line::Note => {}
         }
     }
@@ -197,15 +202,13 @@ impl Decision {
     }
 
     pub(crate) fn text(&self) -> String {
-        rules::answer_text(self.option(), &self.note.text())
+        answer::text_of(self.option(), &self.note.text())
     }
 
-    fn what(&self) -> Result<What, &'static str> {
+    fn given(&self) -> Result<(Verb, Fields), &'static str> {
+        let note = Fields::from_iter([("text", self.note.text())]);
         if self.is_picked(Line::Reconcile) {
-            return Ok(What::Reconcile(Reconcile {
-                note: fleet_proto::text::line(self.note.text().trim()),
-                digest: self.call.row().digest.clone(),
-            }));
+            return Ok((Verb::Reconcile, note));
         }
         if self.option().is_empty() && !rules::takes_free_text(&self.card) {
             return Err("Pick an option with space.");
@@ -219,36 +222,42 @@ impl Decision {
         let undecided =
             "Say what the answer does: go to Complete or Release with ↓, and pick with space.";
         let release = self.releases().ok_or(undecided)?;
-        Ok(What::Answer(rules::answer_to(
-            &self.call,
-            &self.card,
-            &self.text(),
-            release,
-        )))
+        let picks = [
+            ("option", self.option()),
+            ("close", answer::close(release)),
+            ("card", &self.card.digest),
+        ];
+        Ok((
+            Verb::Answer,
+            picks
+                .into_iter()
+                .fold(note, |it, (name, pick)| it.with(name, pick)),
+        ))
     }
 
-    pub(super) fn order(&self, board: &Board, now: i64) -> Result<Order, String> {
+    pub(super) fn fill(&self, board: &Board, now: i64) -> Result<Filled, String> {
         if let Some(why) = words::obstacle(&self.call, board, now) {
             return Err(why);
         }
         if self.is_loading {
             return Err("Wait for the decision card.".into());
         }
-        let action = Action::new(self.call.id(), self.what()?);
-        rules::check_action(&action).map_err(|refusal| refusal.to_string())?;
+        let (verb, given) = self.given()?;
+        let action = verb.build(&About::Card(self.call.clone()), &given, now);
+        let action = action.map_err(|refusal| refusal.to_string())?;
         if !self.is_touched {
             return Err(super::SAVED_DRAFT.into());
         }
-        if !board.reaches(&self.call.home_id) && !self.hold {
+        if !board.reaches(&self.call.home_id) && !self.waits_for_host {
             let home = &self.call.home;
             return Err(format!(
                 "{home} cannot be reached. Pick Hold to send this when it returns."
             ));
         }
-        Ok(Order {
+        Ok(Filled {
             home: self.call.home_id.clone(),
             action,
-            hold: self.hold,
+            may_wait_for_host: self.waits_for_host,
             draft_key: Self::draft_key(&self.call),
         })
     }

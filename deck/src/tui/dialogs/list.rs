@@ -1,7 +1,7 @@
 //! The dialogs that list something to pick from: tabs, hosts or receipts.
 
 use crate::tui::editor::{Edit, Editor};
-use aggregator::Board;
+use fleet_model::board::Board;
 use nucleo_matcher::{
     Matcher, Utf32Str,
     pattern::{CaseMatching, Normalization, Pattern},

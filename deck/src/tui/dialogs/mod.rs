@@ -8,7 +8,7 @@ mod pager;
 mod put_off;
 mod reader;
 
-pub(super) use compose::{Compose, Errand};
+pub(super) use compose::Compose;
 pub(super) use decision::{Decision, Line as DecisionLine};
 pub(super) use list::{List, ListKind};
 pub(super) use pager::Pager;
@@ -20,9 +20,10 @@ use super::{
     grid::same_card,
     keys::{Command, Scope},
     memory::Draft,
-    outbox::Order,
+    sent::Filled,
 };
-use aggregator::{Board, Card};
+use fleet_model::board::{Board, Card};
+use fleet_model::verbs::Verb;
 use std::sync::Arc;
 
 const SAVED_DRAFT: &str =
@@ -69,8 +70,8 @@ impl Dialog {
             },
             Self::Decision(_) => Scope::Decision,
             Self::PutOff(_) => Scope::PutOff,
-            Self::Compose(compose) => match compose.errand {
-                Errand::Reply(_) => Scope::Reply,
+            Self::Compose(compose) => match compose.verb {
+                Verb::Reply | Verb::DirectReply => Scope::Reply,
                 _ if compose.fields.is_empty() => Scope::Confirm,
                 _ => Scope::Compose,
             },
@@ -84,7 +85,7 @@ impl Dialog {
             Self::Pager(pager) => &pager.card,
             Self::Decision(decision) => &decision.call,
             Self::PutOff(put_off) => &put_off.call,
-            Self::Compose(compose) => compose.card.as_ref()?,
+            Self::Compose(compose) => compose.about.card()?,
             Self::List(_) => return None,
         };
         let mut cards = board
@@ -104,7 +105,7 @@ impl Dialog {
     }
 
     pub(super) fn shows_thread_of(&self, home: &str) -> bool {
-        matches!(self, Self::Compose(compose) if compose.shows_thread() && compose.home.id == home)
+        matches!(self, Self::Compose(compose) if compose.shows_thread() && compose.about.home().id == home)
     }
 
     /// Letters are text here, not commands.
@@ -177,17 +178,17 @@ impl Dialog {
     }
 
     /// What to send. `None` leaves the reason in the dialog.
-    pub(super) fn order(&mut self, board: &Board, now: i64) -> Option<Order> {
-        let order = match self {
-            Self::Decision(decision) => decision.order(board, now),
-            Self::PutOff(put_off) => put_off.order(board, now),
-            Self::Compose(compose) if compose.progress.is_open() => compose.order(board),
+    pub(super) fn fill(&mut self, board: &Board, now: i64) -> Option<Filled> {
+        let filled = match self {
+            Self::Decision(decision) => decision.fill(board, now),
+            Self::PutOff(put_off) => put_off.fill(board, now),
+            Self::Compose(compose) if compose.progress.is_open() => compose.fill(board, now),
             _ => return None,
         };
-        *self.progress_mut()? = match &order {
+        *self.progress_mut()? = match &filled {
             Ok(_) => Progress::Editing,
             Err(why) => Progress::Refused(why.clone()),
         };
-        order.ok()
+        filled.ok()
     }
 }

@@ -1,8 +1,9 @@
 //! Reading a brief or a report, and searching in it.
 
 use crate::tui::editor::{Edit, Editor};
-use aggregator::Card;
-use fleet_proto::Sight;
+use fleet_model::board::Card;
+use fleet_model::reads::ReadError;
+use fleet_proto::Chunk;
 use ratatui::text::Line;
 use std::sync::Arc;
 
@@ -41,8 +42,8 @@ impl Pager {
         }
     }
 
-    pub(crate) fn load(&mut self, sight: Result<Sight, String>) {
-        self.text = Some(sight.map(|sight| sight.text));
+    pub(crate) fn load(&mut self, read: Result<Chunk, ReadError>) {
+        self.text = Some(read.map(|it| it.text).map_err(|it| it.to_string()));
         self.width = None;
     }
 

@@ -3,11 +3,12 @@
 use super::Progress;
 use crate::tui::{
     editor::{Edit, Editor},
-    outbox::Order,
+    sent::Filled,
 };
-use aggregator::{Board, Card};
+use fleet_model::board::{Board, Card};
 use fleet_model::{
     rules::{self, Refusal},
+    verbs::{About, Fields, Verb, defer},
     words,
 };
 use std::sync::Arc;
@@ -57,29 +58,29 @@ impl PutOff {
         self.date.apply(edit);
     }
 
-    pub(crate) fn day(&self, until: Until, now: i64) -> Result<String, Refusal> {
-        let typed = match until {
-            Until::Now => "now",
-            Until::Tomorrow => "tomorrow",
-            Until::NextWeek => "next-week",
-            Until::Date => &self.date.text(),
-        };
-        rules::day_to_return(typed, now)
+    fn typed(&self, until: Until) -> String {
+        match until {
+            Until::Now => "now".into(),
+            Until::Tomorrow => "tomorrow".into(),
+            Until::NextWeek => "next-week".into(),
+            Until::Date => self.date.text(),
+        }
     }
 
-    pub(super) fn order(&self, board: &Board, now: i64) -> Result<Order, String> {
+    pub(crate) fn day(&self, until: Until, now: i64) -> Result<String, Refusal> {
+        defer::day_to_return(&self.typed(until), now)
+    }
+
+    pub(super) fn fill(&self, board: &Board, now: i64) -> Result<Filled, String> {
         if let Some(why) = words::obstacle(&self.call, board, now) {
             return Err(why);
         }
-        if !board.reaches(&self.call.home_id) {
-            return Err(words::out_of_reach(&self.call.home));
-        }
-        let day = self.day(self.choices[self.cursor], now);
-        let action = day.and_then(|day| rules::deferral(&self.call, day));
-        Ok(Order {
+        let given = Fields::from_iter([("until", self.typed(self.choices[self.cursor]))]);
+        let action = Verb::Defer.build(&About::Card(self.call.clone()), &given, now);
+        Ok(Filled {
             home: self.call.home_id.clone(),
             action: action.map_err(|refusal| refusal.to_string())?,
-            hold: false,
+            may_wait_for_host: board.would_hold(Verb::Defer, &self.call.home_id),
             draft_key: String::new(),
         })
     }

@@ -2,21 +2,32 @@
 //! screen.
 
 use crate::tui::effects::{Effect, Ticket};
-use aggregator::Card;
-use fleet_proto::{Happening, Sight, look};
+use fleet_engine::History;
+use fleet_model::board::Card;
+use fleet_model::{
+    events::Happening,
+    reads::{Read, ReadError, ReadKind},
+    verbs::About,
+};
+use fleet_proto::Chunk;
 use std::{sync::Arc, time::Duration};
+
+/// A screen with a spinner is never the same twice.
+const REST: Duration = Duration::from_secs(1);
+const REST_AFTER_FAILURE: Duration = Duration::from_secs(3);
 
 pub(crate) enum Topic {
     Help,
     History,
     Detail(Arc<Card>),
-    Screen(Arc<Card>),
+    Screen(About),
 }
 
 impl Topic {
     pub(super) fn card(&self) -> Option<&Arc<Card>> {
         match self {
-            Self::Detail(card) | Self::Screen(card) => Some(card),
+            Self::Detail(card) => Some(card),
+            Self::Screen(about) => about.card(),
             Self::Help | Self::History => None,
         }
     }
@@ -27,7 +38,7 @@ pub(crate) struct Reader {
     /// The agent's screen, once it has come.
     pub(crate) screen: Option<String>,
     /// Oldest first, once it has come.
-    pub(crate) history: Option<Vec<Happening>>,
+    pub(crate) history: Option<Arc<Vec<Happening>>>,
     /// Why the one or the other could not be fetched.
     pub(crate) problem: String,
     pub(crate) scroll: usize,
@@ -44,37 +55,45 @@ impl Reader {
         }
     }
 
-    pub(crate) fn take_history(&mut self, history: Result<Vec<Happening>, String>) {
-        match history {
-            Ok(history) => self.history = Some(history),
-            Err(why) => self.problem = why,
-        }
+    pub(crate) fn take_history(&mut self, history: History) {
+        let is_worth_showing = history.problem.is_empty() || !history.happenings.is_empty();
+        self.history = is_worth_showing.then_some(history.happenings);
+        self.problem = history.problem;
     }
 
-    /// A screen is asked for again, after a rest in proportion to what it cost.
+    /// Gives the read that follows the screen further.
     pub(in crate::tui) fn load(
         &mut self,
-        sight: Result<Sight, String>,
-        took: Duration,
+        chunk: Result<Chunk, ReadError>,
         ticket: Ticket,
     ) -> Option<Effect> {
-        let Topic::Screen(card) = &self.topic else {
+        let Topic::Screen(about) = &self.topic else {
             return None;
         };
-        match sight {
-            Ok(sight) => {
-                self.screen = Some(sight.text);
-                self.problem.clear();
-                // The end of a screen is where things happen.
-                self.scroll = usize::MAX;
-            }
-            Err(why) => self.problem = why,
+        let read = Read::new(ReadKind::Screen, about.target());
+        self.problem = chunk
+            .as_ref()
+            .err()
+            .map(ToString::to_string)
+            .unwrap_or_default();
+        if let Some(chunk) = chunk
+            .as_ref()
+            .ok()
+            .filter(|it| it.is_start || !it.text.is_empty())
+        {
+            chunk.add_to(self.screen.get_or_insert_default());
+            // The end of a screen is where things happen.
+            self.scroll = usize::MAX;
         }
-        Some(Effect::Look {
+        Some(Effect::Read {
             ticket,
-            home: card.home_id.clone(),
-            what: look::What::Peek(card.id().into()),
-            after: Duration::from_secs(1).max(3 * took),
+            home: about.home().id.clone(),
+            after: if chunk.is_ok() {
+                REST
+            } else {
+                REST_AFTER_FAILURE
+            },
+            read: chunk.map_or(read.clone(), |it| read.following(&it.cursor)),
         })
     }
 }

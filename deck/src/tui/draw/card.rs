@@ -22,7 +22,7 @@ pub(super) fn face(app: &App, item: &Item) -> Face {
     let viewpoint = Viewpoint {
         now: app.now,
         is_new: app.memory.marks.is_new(card),
-        is_being_decided: app.outbox.decides_call(card),
+        is_being_decided: app.sent.decides_call(card),
         shows_many_homes: app.home().is_none(),
     };
     Face::of_card(card, &app.board, viewpoint)

@@ -7,10 +7,10 @@ use super::{
 };
 use crate::tui::{
     app::{App, Hit},
-    dialogs::{Compose, Errand},
+    dialogs::Compose,
     keys::Command,
 };
-use fleet_model::{receipts::telling, words};
+use fleet_model::{verbs::Verb, words};
 use ratatui::{Frame, layout::Rect, style::Stylize};
 
 /// The most of a thread that is shown. `deck thread` has the rest.
@@ -33,13 +33,12 @@ fn thread(app: &App, sheet: &mut Sheet, home: &str) {
 }
 
 pub(super) fn draw(app: &mut App, compose: &mut Compose, frame: &mut Frame, area: Rect) {
-    let (mut sheet, title) = (Sheet::new(area, 80), compose.purpose().title());
-    let does = compose
-        .purpose()
-        .effect(&app.board, &compose.home, compose.task());
-    match &compose.errand {
-        Errand::Reply(need) | Errand::Approve(need) => context::describe(app, &mut sheet, need),
-        _ if compose.shows_thread() => thread(app, &mut sheet, &compose.home.id),
+    let (spec, about) = (compose.verb.spec(), &compose.about);
+    let (mut sheet, title) = (Sheet::new(area, 80), (spec.title)(about));
+    let does = (spec.effect)(about, &app.board);
+    match about.need() {
+        Some(need) if compose.verb.is_decision() => context::describe(app, &mut sheet, need),
+        _ if compose.shows_thread() => thread(app, &mut sheet, &about.home().id),
         _ => {}
     }
     sheet.gap();
@@ -47,17 +46,17 @@ pub(super) fn draw(app: &mut App, compose: &mut Compose, frame: &mut Frame, area
         sheet.pin();
     }
     sheet.text("", &does, PLAIN);
-    for (index, (label, editor)) in compose.fields.iter().enumerate() {
+    for (index, (input, editor)) in compose.fields.iter().enumerate() {
         let (start, is_focused) = (sheet.len(), index == compose.focus);
         let label = format!(
-            "{} {:<8}",
+            "{} {:<7} ",
             if is_focused { "▸" } else { " " },
-            format!("{label}:")
+            format!("{}:", input.label)
         );
         sheet.field(
             label.bold(),
             editor,
-            if index > 0 { "as before" } else { "" },
+            input.if_empty.unwrap_or_default(),
             is_focused,
         );
         sheet.mark(start, Hit::Row(index));
@@ -66,10 +65,10 @@ pub(super) fn draw(app: &mut App, compose: &mut Compose, frame: &mut Frame, area
         sheet.focus = None;
     }
     sheet.pin();
-    if compose.can_be_direct() {
+    if compose.can_be_direct {
         let (start, mark) = (
             sheet.len(),
-            if compose.is_direct {
+            if compose.verb == Verb::DirectReply {
                 "  [x] "
             } else {
                 "  [ ] "
@@ -79,18 +78,18 @@ pub(super) fn draw(app: &mut App, compose: &mut Compose, frame: &mut Frame, area
         sheet.mark(start, Hit::Command(Command::NextField));
     }
     sheet.gap();
-    sheet.button(
-        if compose.shows_thread() {
-            "Send"
-        } else {
-            title
-        },
-        &compose.progress,
-    );
-    if telling::is_decision(&compose.action()) {
+    let button = match compose.verb {
+        _ if compose.would_be_held(&app.board) => {
+            &words::hold_until_it_returns(&about.home().label)
+        }
+        Verb::Message => "Send",
+        _ => title,
+    };
+    sheet.button(button, &compose.progress);
+    if spec.can_be_undone {
         sheet.undo_note(app);
     }
-    let name = words::join([&compose.home.label, compose.task()], "/");
+    let name = words::join([&about.home().label, about.task()], "/");
     sheet.draw(
         app,
         frame,

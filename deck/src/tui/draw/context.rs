@@ -6,7 +6,7 @@ use super::{
     text::{DIM, PLAIN, need_colour},
 };
 use crate::tui::{app::App, needs_list::Preview};
-use aggregator::Card;
+use fleet_model::board::Card;
 use fleet_model::{
     needs::{Kind, Need},
     words,
@@ -28,8 +28,9 @@ pub(super) fn describe(app: &App, sheet: &mut Sheet, need: &Need) {
         app.board.host_of(&need.home),
     ];
     sheet.text("", &words::join(facts, " · "), need_colour(need.kind));
-    if let Some(why) = app.outbox.why_refused(need) {
-        sheet.problem(why);
+    let standing = words::need_standing(need, app.now);
+    if need.refused.is_some() {
+        sheet.problem(&standing);
     }
     if let Some(home) = app
         .board
@@ -44,7 +45,9 @@ pub(super) fn describe(app: &App, sheet: &mut Sheet, need: &Need) {
     }
     sheet.text("", need.body(), PLAIN);
     sheet.text("", &words::pull_request(need), PLAIN.magenta());
-    sheet.text("", &words::need_standing(need, app.now), PLAIN.cyan());
+    if need.refused.is_none() {
+        sheet.text("", &standing, PLAIN.cyan());
+    }
     if let Some(card) = need.card() {
         if let Some(hold) = card.hold() {
             sheet.problem(&hold.fault);

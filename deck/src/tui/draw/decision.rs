@@ -10,6 +10,7 @@ use crate::tui::{
 };
 use fleet_model::{
     rules::{self, ANSWER_BYTES},
+    verbs::Verb,
     words,
 };
 use fleet_proto::{Choice, DecisionCard};
@@ -37,7 +38,7 @@ pub(super) fn draw(app: &mut App, decision: &mut Decision, frame: &mut Frame, ar
     question(app, &mut sheet, decision);
     sheet.gap();
     for (index, line) in decision.lines(&app.board).into_iter().enumerate() {
-        if matches!(line, Line::Complete | Line::Hold) {
+        if matches!(line, Line::Complete | Line::WaitForHost) {
             sheet.gap();
         }
         let start = sheet.len();
@@ -133,15 +134,15 @@ fn choice(sheet: &mut Sheet, decision: &Decision, line: Line) {
         Line::Reconcile => ("Reconcile".into(), words::RECONCILE_HINT),
         Line::Complete => (words::COMPLETE.into(), ""),
         Line::Release => (words::RELEASE.into(), ""),
-        Line::Hold => (
-            words::hold_until_it_returns(&decision.call),
+        Line::WaitForHost => (
+            words::hold_until_it_returns(&decision.call.home),
             words::HOLD_HINT,
         ),
     };
     let (pointer, style) = pointer(decision.cursor == line);
     let (mark, style) = match (line, decision.is_picked(line)) {
-        (Line::Hold, true) => ("[x]", style.green()),
-        (Line::Hold, false) => ("[ ]", style),
+        (Line::WaitForHost, true) => ("[x]", style.green()),
+        (Line::WaitForHost, false) => ("[ ]", style),
         (_, true) => ("(●)", style.green()),
         (_, false) => ("( )", style),
     };
@@ -219,10 +220,14 @@ pub(super) fn draw_put_off(app: &mut App, put_off: &PutOff, frame: &mut Frame, a
     sheet.pin();
     sheet.gap();
     let brings_back = put_off.choices[put_off.cursor] == Until::Now;
-    sheet.button(
-        if brings_back { "Bring back" } else { "Put off" },
-        &put_off.progress,
-    );
+    let button = match brings_back {
+        _ if app.board.would_hold(Verb::Defer, &call.home_id) => {
+            &words::hold_until_it_returns(&call.home)
+        }
+        true => "Bring back",
+        false => "Put off",
+    };
+    sheet.button(button, &put_off.progress);
     sheet.undo_note(app);
     sheet.draw(
         app,

@@ -9,9 +9,15 @@ use crate::tui::{
     dialogs::Reader,
     keys::{self, Command, Scope},
 };
-use aggregator::Card;
-use fleet_model::{needs::Kind, words};
-use fleet_proto::{Happening, text};
+use fleet_model::{
+    board::Card,
+    events::Happening,
+    needs::Kind,
+    reads::ReadKind,
+    verbs::{About, Offered},
+    words,
+};
+use fleet_proto::text;
 use ratatui::{layout::Rect, style::Stylize};
 use std::sync::Arc;
 
@@ -53,7 +59,7 @@ pub(super) fn sheet(app: &App, card: &Arc<Card>, reader: &Reader, area: Rect) ->
                 .for_each(|line| sheet.text("  ", &words::status_line(line), PLAIN));
         }
     }
-    let history = reader.history.as_deref().unwrap_or_default();
+    let history = reader.history.as_ref().map_or(&[][..], |it| it);
     if !history.is_empty() {
         sheet.heading("History");
     }
@@ -81,19 +87,15 @@ pub(super) fn sheet(app: &App, card: &Arc<Card>, reader: &Reader, area: Rect) ->
 }
 
 fn is_offered(app: &App, command: Command, card: &Arc<Card>) -> bool {
-    let has_agent = crate::panes::needs_agent(card).is_ok();
+    let about = About::Card(card.clone());
+    let is_offered = |what| app.board.check_offered(what, &about, app.now).is_ok();
     match command {
         Command::OpenLink | Command::CopyLink => card.link().is_some(),
-        Command::Steer | Command::Interrupt | Command::Relaunch | Command::End => {
-            card.source.controls && has_agent
-        }
-        Command::Pane | Command::Peek => has_agent,
-        Command::PutOff => card.is_call(),
+        Command::Pane => is_offered(Offered::Read(ReadKind::Screen)),
         Command::Settle => app
             .needs
             .of_card(card)
             .any(|need| need.takes_a_reply() || need.kind == Kind::Merge),
-        Command::Brief | Command::Report => true,
-        _ => false,
+        command => command.offer().is_some_and(is_offered),
     }
 }

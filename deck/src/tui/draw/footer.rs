@@ -6,7 +6,14 @@ use crate::tui::{
     dialogs::Dialog,
     keys::{self, Binding, Command, Scope},
 };
-use fleet_model::{needs::Need, rules, words};
+use fleet_model::{
+    needs::{Kind, Need},
+    reads::ReadKind,
+    receipts::{Stage, Wait},
+    rules,
+    verbs::{Offered, Verb},
+    words,
+};
 use ratatui::{Frame, layout::Rect, style::Stylize, text::Line};
 
 const MOST_NOTICE_ROWS: usize = 4;
@@ -24,16 +31,18 @@ impl Notes {
 }
 
 pub(super) fn notes(app: &App, cells: u16) -> Notes {
-    let undo = app.outbox.waiting.last().map(|waiting| {
+    let undoable = app.sent.undoable(&app.board, app.settings.account_name());
+    let undo = undoable.map(|receipt| {
         let key = if app.dialog.is_some() || app.filtering {
             "ctrl+z"
         } else {
             "z"
         };
-        let (left, subject) = (
-            (waiting.due_at - app.now).max(1),
-            waiting.order.subject(&app.board),
-        );
+        let left = match receipt.stage {
+            Stage::Waiting(Wait::Undo { until }) => (until - app.now - 1).max(1),
+            _ => 1,
+        };
+        let subject = words::subject(receipt);
         Line::from(vec![
             format!(" {key} undo ").bold().reversed(),
             format!(" sending in {left}s: {subject}").into(),
@@ -65,13 +74,19 @@ pub(super) fn draw(app: &mut App, notes: Notes, frame: &mut Frame, area: Rect) {
 }
 
 /// What a key does to this need. Empty if it does nothing.
-fn hint_for_need(binding: &Binding, need: &Need) -> &'static str {
-    let call = need.card().filter(|card| card.is_call());
+fn hint_for_need(app: &App, binding: &Binding, need: &Need) -> &'static str {
+    let offers = app.board.offers(&need.into(), app.now);
+    let is_offered = |what| offers.iter().any(|offer| offer.what == what);
     match binding.command {
-        Command::Open => words::first_action(need.kind),
-        Command::PutOff if call.is_some_and(|call| rules::is_put_off(call)) => "bring back",
-        Command::PutOff if call.is_none() => "",
-        Command::Dismiss if !need.can_be_dismissed() => "",
+        Command::Open => match offers.first().map(|likeliest| likeliest.what) {
+            _ if need.kind == Kind::Prompt && need.pane().is_some() => "open its pane",
+            Some(Offered::Verb(Verb::TellAgain)) => "tell again",
+            Some(Offered::Read(ReadKind::Screen)) => "watch",
+            Some(Offered::Read(_)) => "read",
+            likeliest => likeliest.map_or("", Offered::name),
+        },
+        command if command.offer().is_some_and(|what| !is_offered(what)) => "",
+        Command::PutOff if need.card().is_some_and(|call| rules::is_put_off(call)) => "bring back",
         Command::OpenLink if need.card().and_then(|card| card.link()).is_none() => "",
         _ => binding.hint,
     }
@@ -89,7 +104,9 @@ fn hint(app: &App, binding: &Binding) -> &'static str {
         (Command::Close, Some(dialog)) if dialog.is_spent() => "close",
         (Command::Later, None) if app.needs_list.as_ref().is_some_and(|it| it.shows_later) => "now",
         (Command::Dismiss, Some(Dialog::Pager(pager))) if pager.kind != "Report" => "",
-        _ if let Some(need) = list.and_then(|list| list.selected()) => hint_for_need(binding, need),
+        _ if let Some(need) = list.and_then(|list| list.selected()) => {
+            hint_for_need(app, binding, need)
+        }
         (
             Command::Open
             | Command::NextNeed

@@ -8,7 +8,7 @@ use crate::tui::{
     app::{App, Hit},
     grid::{CARD_ROWS, Grid, Lane},
 };
-use aggregator::Column;
+use fleet_model::board::Column;
 use fleet_model::words::{self, Condition};
 use ratatui::{
     buffer::Buffer,

@@ -9,9 +9,10 @@ use crate::tui::{
     app::{App, Hit},
     dialogs::{List, ListKind},
 };
-use aggregator::HomeView;
+use fleet_model::board::HomeView;
+use fleet_model::receipts::{Receipt, Stage, Told};
 use fleet_model::words;
-use fleet_proto::{Receipt, Stage, Told, Via, text};
+use fleet_proto::{Via, text};
 use ratatui::{
     Frame,
     layout::Rect,
@@ -213,13 +214,11 @@ fn receipt(app: &App, receipt: &Receipt) -> Entry {
             words::standing(receipt).into(),
             words::subject(receipt),
             receipt.who.clone(),
-            text::brief(receipt.action().words(), 120),
+            text::brief(&words::given(receipt), 120),
         ],
-        style: match (receipt.stage(), receipt.told()) {
-            (Stage::Refused | Stage::Unknown, _) | (_, Some(Told::Failed | Told::Unsure)) => {
-                PLAIN.red()
-            }
-            (Stage::Held | Stage::Sending, _) | (_, Some(Told::Waiting)) => PLAIN.cyan(),
+        style: match (receipt.stage, receipt.told()) {
+            _ if receipt.has_gone_wrong() => PLAIN.red(),
+            (Stage::Waiting(_) | Stage::Sending, _) | (_, Some(Told::Waiting)) => PLAIN.cyan(),
             _ => PLAIN,
         },
         notes: vec![words::outcome(receipt), format!("receipt {}", receipt.id())],

@@ -155,7 +155,7 @@ fn draw_need(app: &App, pen: &mut Pen, need: &Need, is_selected: bool, columns: 
     } else {
         ("", base)
     };
-    let flag = if need.refused.is_some() || app.outbox.why_refused(need).is_some() {
+    let flag = if need.refused.is_some() {
         "refused".into()
     } else if let Some(receipt) = &need.handled_by {
         words::standing(receipt).into()

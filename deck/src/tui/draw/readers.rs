@@ -12,9 +12,8 @@ use crate::tui::{
     grid::Item,
     keys,
 };
-use aggregator::Card;
-use fleet_model::words;
-use fleet_proto::Happening;
+use fleet_model::board::Card;
+use fleet_model::{events::Happening, verbs::About, words};
 use ratatui::{
     Frame,
     layout::{Constraint, Layout, Rect},
@@ -34,7 +33,10 @@ pub(super) fn draw(
     area: Rect,
 ) {
     let (sheet, title) = match (&reader.topic, card) {
-        (Topic::Screen(_), Some(card)) => return draw_screen(app, reader, card, frame, area),
+        (Topic::Screen(about), card) => {
+            let about = card.map_or_else(|| about.clone(), About::Card);
+            return draw_screen(app, reader, &about, frame, area);
+        }
         (_, Some(card)) => (
             detail::sheet(app, &card, reader, area),
             format!("{}/{}", card.home, card.id()),
@@ -45,8 +47,8 @@ pub(super) fn draw(
     sheet.draw(app, frame, area, &title, &mut reader.scroll);
 }
 
-fn draw_screen(app: &mut App, reader: &mut Reader, card: Arc<Card>, frame: &mut Frame, area: Rect) {
-    let card_cells = if area.width >= 80 {
+fn draw_screen(app: &mut App, reader: &mut Reader, about: &About, frame: &mut Frame, area: Rect) {
+    let card_cells = if area.width >= 80 && about.card().is_some() {
         (area.width / 4).clamp(24, 40)
     } else {
         0
@@ -54,10 +56,9 @@ fn draw_screen(app: &mut App, reader: &mut Reader, card: Arc<Card>, frame: &mut 
     let [side, main] =
         Layout::horizontal([Constraint::Length(card_cells), Constraint::Fill(1)]).areas(area);
     let title = format!(
-        "Watching {}/{} on {}",
-        card.home,
-        card.id(),
-        app.board.host_of(&card.source)
+        "Watching {} on {}",
+        about.name(),
+        app.board.host_of(about.home())
     );
     let mut sheet = Sheet::new(main, usize::MAX);
     for line in reader
@@ -75,12 +76,11 @@ fn draw_screen(app: &mut App, reader: &mut Reader, card: Arc<Card>, frame: &mut 
     frame.render_widget(Clear, area);
     app.hits.push((main, Hit::Dialog));
     sheet.draw_at(app, frame, main, &title, &mut reader.scroll);
-    let lines = boxed(
-        &face(app, &Item::Card(card)),
-        side.width.saturating_sub(1).into(),
-        true,
-    );
-    frame.render_widget(Paragraph::new(lines), side);
+    if let Some(card) = about.card() {
+        let face = face(app, &Item::Card(card.clone()));
+        let lines = boxed(&face, side.width.saturating_sub(1).into(), true);
+        frame.render_widget(Paragraph::new(lines), side);
+    }
 }
 
 fn help(area: Rect) -> Sheet {

@@ -9,10 +9,9 @@ use crate::tui::{
 use fleet_model::{
     events::Topic,
     needs::Turn,
-    receipts::LAPSE_SECS,
+    receipts::{LAPSE_SECS, Stage},
     words::{self, Condition},
 };
-use fleet_proto::Stage;
 use ratatui::{
     buffer::Buffer,
     layout::Rect,
@@ -65,22 +64,29 @@ fn counts(app: &App) -> Vec<Part> {
         .receipts
         .iter()
         .take_while(|it| app.now - it.created_at < LAPSE_SECS);
-    let at_stage = |stage| recent.clone().filter(|it| it.stage() == stage).count();
     let counts = [
         (
-            app.outbox.refused.len(),
+            app.needs
+                .iter()
+                .filter(|need| need.refused.is_some())
+                .count(),
             "refused (R)",
             PLAIN.red().bold(),
             Command::Receipts,
         ),
         (
-            at_stage(Stage::Unknown),
+            recent
+                .clone()
+                .filter(|it| it.stage == Stage::Unknown)
+                .count(),
             "unconfirmed",
             PLAIN.cyan(),
             Command::Receipts,
         ),
         (
-            at_stage(Stage::Held),
+            recent
+                .filter(|it| it.stage.wait().is_some() && !it.awaits_undo())
+                .count(),
             "held",
             PLAIN.cyan(),
             Command::Receipts,

@@ -5,7 +5,7 @@ use crate::tui::{
     app::{App, Hit},
     keys::Command,
 };
-use aggregator::{Card, Column, HomeView};
+use fleet_model::board::{Card, Column, HomeView};
 use fleet_model::{face::NEW, words};
 use ratatui::{buffer::Buffer, layout::Rect, style::Stylize, text::Span};
 use std::{ops::RangeInclusive, sync::Arc};

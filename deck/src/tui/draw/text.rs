@@ -1,6 +1,6 @@
 //! Fits text to cells, by whole graphemes, and gives it the terminal's own colours.
 
-use aggregator::{Badge, Column};
+use fleet_model::board::{Badge, Column};
 use fleet_model::needs::Kind;
 use ratatui::{
     buffer::Buffer,

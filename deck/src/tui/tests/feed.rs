@@ -2,7 +2,7 @@
 
 use super::{app, fleet, screen};
 use crate::tui::{app::App, feed::Feed};
-use aggregator::Board;
+use fleet_model::board::Board;
 use fleet_proto::{Bearings, Row};
 use std::sync::Arc;
 use tokio::sync::watch;
@@ -29,7 +29,7 @@ async fn take_next(feed: &mut Feed, app: &mut App) {
 #[tokio::test]
 async fn a_call_that_comes_while_a_filter_is_typed_is_shown_and_marked() {
     let (boards, receiver) = watch::channel(large_board(&[]));
-    let (mut feed, mut app) = (Feed::new(receiver), app(Vec::new()));
+    let (mut feed, mut app) = (Feed::new(receiver.into()), app(Vec::new()));
     feed.catch_up(&mut app);
 
     boards.send_replace(large_board(&["pick-region"]));

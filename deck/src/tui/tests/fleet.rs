@@ -164,7 +164,7 @@ pub(super) fn homes() -> Vec<HomeState> {
     vec![captain, reef, skiff]
 }
 
-pub(super) fn question() -> Sight {
+pub(super) fn question() -> Chunk {
     let option = |value: &str, label: &str, hint: &str| Choice {
         value: value.into(),
         label: label.into(),
@@ -183,9 +183,9 @@ pub(super) fn question() -> Sight {
         close: "release".into(),
         ..DecisionCard::default()
     };
-    Sight {
+    Chunk {
         card: Some(card),
         can_reconcile: true,
-        ..Sight::default()
+        ..Chunk::default()
     }
 }

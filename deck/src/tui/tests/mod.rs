@@ -12,8 +12,9 @@ use super::{
     keys,
     memory::{LastLook, Memory},
 };
-use aggregator::{Board, Settings};
 use crossterm::event::{Event, KeyCode, KeyEvent, MouseButton, MouseEvent, MouseEventKind};
+use fleet_engine::Settings;
+use fleet_model::board::Board;
 use fleet_proto::HomeState;
 use proptest::prelude::*;
 use ratatui::{Terminal, backend::TestBackend, buffer::Buffer, style::Color};
@@ -71,11 +72,7 @@ fn screen(app: &mut App, keys: &str, width: u16, height: u16) -> String {
             key => KeyCode::Char(key),
         };
         app.handle(Event::Key(KeyEvent::from(code)));
-        app.take_reply(Reply::Sight(
-            app.ticket,
-            Ok(fleet::question()).into(),
-            Default::default(),
-        ));
+        app.take_reply(Reply::Chunk(app.ticket, Ok(fleet::question()).into()));
     }
     let buffer = paint(app, width, height);
     rows(&buffer)
@@ -264,7 +261,7 @@ proptest! {
             screen(&mut app, &key, width, height);
             use_mouse(&mut app, column, row);
         }
-        let mut decisions = app.outbox.waiting.iter().map(|it| it.order.action.verb());
-        prop_assert!(!decisions.any(|verb| verb == "answer"));
+        let mut decisions = app.sent.decisions();
+        prop_assert!(!decisions.any(|it| it.action.word() == "answer"));
     }
 }

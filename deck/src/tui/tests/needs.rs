@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::tui::dialogs::Dialog;
-use fleet_proto::{Row, Sight};
+use fleet_proto::{Chunk, Row};
 
 fn captains_rows(homes: &mut [HomeState]) -> &mut fleet_proto::Bearings {
     homes[0].report.as_mut().unwrap().bearings.as_mut().unwrap()
@@ -19,12 +19,8 @@ fn press(app: &mut App, keys: &str) {
     }
 }
 
-fn deliver(app: &mut App, sight: Sight) {
-    app.take_reply(Reply::Sight(
-        app.ticket,
-        Ok(sight).into(),
-        Default::default(),
-    ));
+fn deliver(app: &mut App, chunk: Chunk) {
+    app.take_reply(Reply::Chunk(app.ticket, Ok(chunk).into()));
 }
 
 #[test]
@@ -118,7 +114,7 @@ fn keys_that_come_before_the_card_are_taken_as_its_keys_and_enter_is_not() {
         unreachable!()
     };
     assert_eq!(
-        (decision.text(), app.outbox.waiting.len()),
+        (decision.text(), app.sent.given.len()),
         ("us-east".into(), 0)
     );
 
@@ -126,7 +122,7 @@ fn keys_that_come_before_the_card_are_taken_as_its_keys_and_enter_is_not() {
     app.memory
         .set_draft("answer reef/pick-region", Default::default());
     press(&mut app, "\njust do it");
-    deliver(&mut app, Sight::default());
+    deliver(&mut app, Chunk::default());
     assert!(screen(&mut app, "", 80, 24).contains("Answer: just do it"));
 }
 
@@ -134,7 +130,7 @@ fn keys_that_come_before_the_card_are_taken_as_its_keys_and_enter_is_not() {
 fn an_answer_wraps_at_words_and_says_at_once_that_it_is_too_long() {
     let mut app = app(fleet::homes()[1..2].to_vec());
     press(&mut app, "\n");
-    deliver(&mut app, Sight::default());
+    deliver(&mut app, Chunk::default());
     paint(&mut app, 45, 30);
     app.handle(Event::Paste(
         "Go with Europe, since everybody lives there".into(),
@@ -149,7 +145,7 @@ fn enter_alone_does_not_send_a_saved_reply() {
     let mut app = app(fleet::homes());
     let refused = screen(&mut app, "c/buoy\n\nyes\x1b\n\n", 80, 24);
     assert!(
-        refused.contains("saved draft") && app.outbox.waiting.is_empty(),
+        refused.contains("saved draft") && app.sent.given.is_empty(),
         "{refused}"
     );
 }
@@ -171,9 +167,9 @@ fn enter_on_a_finished_scout_opens_a_pager_that_searches() {
         .collect();
     deliver(
         &mut app,
-        Sight {
+        Chunk {
             text,
-            ..Sight::default()
+            ..Chunk::default()
         },
     );
     paint(&mut app, 100, 20);

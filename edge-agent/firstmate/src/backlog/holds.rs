@@ -10,7 +10,6 @@ const USUAL_AGE_DAYS: i64 = 14;
 
 /// Which undated, unblocked holds a home's Firstmate sets aside.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[non_exhaustive]
 pub enum Rules {
     /// Those that are marked deferred, superseded or not required.
     #[default]

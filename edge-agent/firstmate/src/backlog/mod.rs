@@ -28,7 +28,6 @@ pub enum Section {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct Item {
     pub id: String,
     pub section: Section,

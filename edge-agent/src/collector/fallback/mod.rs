@@ -5,10 +5,12 @@
 mod logs;
 mod report;
 mod stamps;
+#[cfg(test)]
+mod tests;
 mod walks;
 
 use super::{
-    Outbox, Timing,
+    Publisher, Timing,
     backlog::{Follower, Reading, Written},
     rows::{CrewState, Listing},
 };
@@ -37,7 +39,7 @@ const TICKS_BETWEEN_READS: u32 = 3;
 struct Fallback<'a> {
     home: &'a Home,
     wanted: &'a HomeRef,
-    outbox: &'a Outbox,
+    publisher: &'a Publisher,
     follower: Follower,
     read_failure: Option<Error>,
     next_read: Instant,
@@ -55,11 +57,11 @@ struct Fallback<'a> {
     stamps: Stamps,
 }
 
-pub(super) async fn run(home: &Home, wanted: &HomeRef, outbox: &Outbox, refresh: &Notify) {
+pub(super) async fn run(home: &Home, wanted: &HomeRef, publisher: &Publisher, refresh: &Notify) {
     let mut fallback = Fallback {
         home,
         wanted,
-        outbox,
+        publisher,
         follower: Follower::default(),
         read_failure: None,
         next_read: Instant::now(),
@@ -143,11 +145,11 @@ impl Fallback<'_> {
         let doubts: Vec<_> = doubts
             .map(|time| (time, self.why_behind_at(time)))
             .collect();
-        let (outbox, report) = (self.outbox, self.report());
+        let (publisher, report) = (self.publisher, self.report());
         let say_when_stale = async {
             for (time, behind) in doubts {
                 sleep_until(time).await;
-                outbox.publish(Report {
+                publisher.publish(Report {
                     behind,
                     ..report.clone()
                 });
@@ -267,7 +269,7 @@ impl Fallback<'_> {
     }
 
     fn publish(&self) {
-        self.outbox.publish(self.report());
+        self.publisher.publish(self.report());
     }
 }
 

@@ -57,7 +57,10 @@ impl Walks {
 
     /// Whether the host answers, and its snapshot script fails.
     pub(super) fn are_broken(&self) -> bool {
-        matches!(self.failure, Some(Error::Failed(_) | Error::NotStarted(_)))
+        matches!(
+            self.failure,
+            Some(Error::Failed(_) | Error::TimedOut(_) | Error::NotStarted(_))
+        )
     }
 
     pub(super) fn are_barred(&self) -> bool {
@@ -110,7 +113,7 @@ impl Walks {
             self.timing.tick
         };
         let hung_twice = error.is_timeout() && self.failure.as_ref().is_some_and(Error::is_timeout);
-        if hung_twice && let Error::Failed(cause) = &mut error {
+        if hung_twice && let Error::TimedOut(cause) = &mut error {
             self.barred_until = Instant::now() + REST_AFTER_TWO_HANGS;
             let minutes = REST_AFTER_TWO_HANGS.as_secs() / 60;
             *cause += &format!(", twice, so walks stop for {minutes} min; run it there to see why");
@@ -156,8 +159,15 @@ mod tests {
         walks
     }
 
+    const HANG: &str = "gave no result within 240 s";
+
     fn fail(walks: &mut Walks, cause: &str) {
-        walks.fail(Reading::default(), TOOK, Error::Failed(cause.into()));
+        let error = if cause == HANG {
+            Error::TimedOut
+        } else {
+            Error::Failed
+        };
+        walks.fail(Reading::default(), TOOK, error(cause.into()));
     }
 
     /// Gives the seconds that it waited, which are 1,000 at most.
@@ -208,12 +218,12 @@ mod tests {
 
     #[tokio::test(start_paused = true)]
     async fn only_two_hangs_in_a_row_bar_walks() {
-        let (mut walks, hang) = (after_a_sound_walk(), "gave no result within 240 s");
-        for cause in [hang, "broken", hang] {
+        let mut walks = after_a_sound_walk();
+        for cause in [HANG, "broken", HANG] {
             fail(&mut walks, cause);
             assert!(!walks.are_barred());
         }
-        fail(&mut walks, hang);
+        fail(&mut walks, HANG);
         advance(Duration::from_secs(12 * 60 - 1)).await;
         assert!(walks.are_barred());
         advance(Duration::from_secs(1)).await;

@@ -14,7 +14,7 @@ mod tests;
 mod walks;
 
 use super::{
-    Outbox, Timing,
+    Publisher, Timing,
     audit::{Finding, Walked},
     backlog::{Follower, Written},
     pane_marks::PaneMarks,
@@ -89,13 +89,18 @@ struct Scheduler<S> {
     supervisor: Supervisor,
 }
 
-pub(super) async fn run(source: impl Source, wanted: &HomeRef, outbox: &Outbox, refresh: &Notify) {
+pub(super) async fn run(
+    source: impl Source,
+    wanted: &HomeRef,
+    publisher: &Publisher,
+    refresh: &Notify,
+) {
     let source = Arc::new(source);
     let tick = Timing::from(wanted.pace).tick;
     let mut home = Scheduler::new(source.clone(), wanted.clone());
     let mut scanned = Instant::now();
     loop {
-        outbox.publish(home.report());
+        publisher.publish(home.report());
         let next_job = home.start_jobs();
         let slow_check = scanned + tick * if source.is_watched() { 5 } else { 1 };
         let second_look = home.backlog.follower.look_again_at();

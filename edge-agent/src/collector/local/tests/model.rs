@@ -1,7 +1,7 @@
 //! A model home for the scheduler. Its passes cost what they do on real Firstmate.
 
 use crate::collector::{
-    Outbox, local,
+    Publisher, local,
     pane_marks::PaneMarks,
     rows::CrewState,
     source::{Asked, Identity, Source},
@@ -41,7 +41,7 @@ pub(super) struct World {
 pub(super) struct Model {
     world: Arc<Mutex<World>>,
     event: Arc<Notify>,
-    outbox: Outbox,
+    publisher: Publisher,
     pub(super) refresh: Arc<Notify>,
 }
 
@@ -128,7 +128,7 @@ impl Source for Model {
             None => world.rows(false),
             Some(left) => {
                 world.passes_that_time_out = left;
-                Err(Error::Failed("it gave no result within 20 s".into()))
+                Err(Error::TimedOut("it gave no result within 20 s".into()))
             }
         };
         self.pass("backlog", 440, pass).await
@@ -165,7 +165,7 @@ impl Source for Model {
             1000 * self.with(|world| world.stalls.pop()).unwrap_or(27)
         };
         let walk = |world: &mut World| match millis {
-            180_000 => Err(Error::Failed("it gave no result within 180 s".into())),
+            180_000 => Err(Error::TimedOut("it gave no result within 180 s".into())),
             _ => world.rows(true),
         };
         let rows = self.pass("walk", millis, walk).await;
@@ -200,7 +200,13 @@ impl Model {
         let running = model.clone();
         tokio::spawn(async move {
             let wanted = HomeRef::default();
-            local::run(running.clone(), &wanted, &running.outbox, &running.refresh).await
+            local::run(
+                running.clone(),
+                &wanted,
+                &running.publisher,
+                &running.refresh,
+            )
+            .await
         });
         model
     }
@@ -241,7 +247,7 @@ impl Model {
 
     pub(super) async fn after(&self, millis: u64) -> Report {
         sleep(Duration::from_millis(millis)).await;
-        self.outbox.latest.borrow().clone().unwrap()
+        self.publisher.latest.borrow().clone().unwrap()
     }
 
     pub(super) async fn shown_after(&self, millis: u64) -> Vec<String> {

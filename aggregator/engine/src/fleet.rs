@@ -1,0 +1,277 @@
+//! The fleet as one member may use it. Every front end reads and acts through this, and what one
+//! checks by itself only decides what it draws.
+
+use crate::{
+    Boards, Feed,
+    engine::{Backend, Shared},
+    notifier::{self, Channel},
+};
+use fleet_model::{
+    Refusal,
+    access::{Denial, Grant},
+    board::{Board, Card},
+    events::{Happening, HistoryQuery},
+    reads::{Read, ReadError},
+    receipts::{Order, Receipt},
+    rules,
+    verbs::Action,
+};
+use fleet_proto::Chunk;
+use fleet_store::{Mode, person};
+use std::sync::Arc;
+use tokio::sync::oneshot;
+
+/// Why an order has no receipt to show.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Denied(#[from] Denial),
+    #[error(transparent)]
+    Refused(#[from] Refusal),
+    #[error("an order's id is 16 hex digits")]
+    BadId,
+    #[error("another order has that id; pick a new one")]
+    IdTaken,
+    #[error("it is being sent now")]
+    Busy,
+    #[error("nothing was sent, as no receipt can be written: {0}")]
+    Unstored(#[from] fleet_store::Error),
+    /// It was sent. Storing that is still being tried.
+    #[error("{0}")]
+    OutcomeUnstored(String),
+    /// The team server's own words, or why it was not asked.
+    #[error("{0}")]
+    Server(String),
+}
+
+#[derive(Clone, Default)]
+pub struct History {
+    /// Oldest first.
+    pub happenings: Arc<Vec<Happening>>,
+    /// Why they may not be all. Empty if they are.
+    pub problem: String,
+}
+
+/// An order with an id of its own, for a home that must be in reach, and with no wait for an undo.
+pub fn new_order(home: &str, action: Action) -> Order {
+    // The time comes first, so that receipts of one second keep their order.
+    let millisecond = jiff::Timestamp::now().as_millisecond() & 0xff_ffff_ffff;
+    let id = format!("{millisecond:010x}{}", fleet_proto::random_hex(3));
+    Order {
+        id: id.as_str().into(),
+        home: home.into(),
+        action,
+        may_wait_for_host: false,
+        undo_secs: None,
+    }
+}
+
+#[derive(Clone)]
+pub struct Fleet {
+    pub(crate) shared: Arc<Shared>,
+    grant: Grant,
+    /// What stands before the keys of this member's dismissals. It is empty for the account's own.
+    pub(crate) prefix: String,
+}
+
+impl Fleet {
+    pub(crate) fn new(shared: Arc<Shared>, grant: Grant, prefix: String) -> Self {
+        Self {
+            shared,
+            grant,
+            prefix,
+        }
+    }
+
+    pub fn grant(&self) -> &Grant {
+        &self.grant
+    }
+
+    pub(crate) fn view(&self, whole: Arc<Board>) -> Arc<Board> {
+        match self.grant.may_watch() {
+            Ok(()) if self.prefix.is_empty() => whole,
+            Ok(()) => self.shared.views.of(&whole, &self.grant, &self.prefix),
+            Err(_) => Arc::default(),
+        }
+    }
+
+    pub fn board(&self) -> Arc<Board> {
+        self.view(self.shared.ledger.board())
+    }
+
+    pub fn boards(&self) -> Boards {
+        Boards {
+            whole: self.shared.ledger.subscribe(),
+            viewer: Some(self.clone()),
+        }
+    }
+
+    /// The boards as the updates that `Team.Watch` sends.
+    pub fn feed(&self) -> Result<Feed, Denial> {
+        self.grant.may_watch()?;
+        let boards = self.shared.ledger.subscribe();
+        Ok(Feed::new(self.grant.clone(), self.prefix.clone(), boards))
+    }
+
+    pub async fn read(&self, home: &str, read: Read) -> Result<Chunk, ReadError> {
+        self.grant
+            .may_read(&self.shared.ledger.board(), home, &read)?;
+        match &self.shared.backend {
+            Backend::Here(dispatcher) => dispatcher.hub.read(home, read).await,
+            Backend::Server(client) => client.read(home, read).await,
+        }
+    }
+
+    /// As [`Self::read`], with the text of every page that there is by now.
+    pub async fn read_all(&self, home: &str, read: Read) -> Result<Chunk, ReadError> {
+        let mut all = self.read(home, read.clone()).await?;
+        while all.has_more {
+            let mut page = self.read(home, read.clone().following(&all.cursor)).await?;
+            if !page.is_start {
+                (page.text, page.is_start) = (all.text + &page.text, all.is_start);
+            }
+            all = page;
+        }
+        Ok(all)
+    }
+
+    /// Whether the order would be let in. One that is not leaves a line in the audit log.
+    pub async fn check(&self, order: &Order) -> Result<(), Denial> {
+        let allowed = self.grant.may_order(&self.shared.ledger.board(), order);
+        if let (Err(denial), Backend::Here(dispatcher)) = (&allowed, &self.shared.backend) {
+            dispatcher
+                .denials
+                .note(order, denial, &self.grant.name)
+                .await;
+        }
+        allowed
+    }
+
+    /// Gives the receipt once the order has ended, or waits for longer than a moment.
+    pub async fn submit(&self, order: Order) -> Result<Receipt, Error> {
+        self.submit_and_tell(order, oneshot::channel().0).await
+    }
+
+    /// Gives the receipt as soon as there is one. The order goes on in the background.
+    pub async fn hand_in(&self, order: Order) -> Result<Receipt, Error> {
+        let (fleet, (tell, stored)) = (self.clone(), oneshot::channel());
+        let rest = tokio::spawn(async move { fleet.submit_and_tell(order, tell).await });
+        match stored.await {
+            Ok(receipt) => Ok(self
+                .grant
+                .view_of_receipt(&receipt, &self.shared.ledger.current())),
+            Err(_) => rest.await.unwrap_or(Err(Error::Busy)),
+        }
+    }
+
+    async fn submit_and_tell(
+        &self,
+        order: Order,
+        stored: oneshot::Sender<Receipt>,
+    ) -> Result<Receipt, Error> {
+        self.check(&order).await?;
+        let (shared, who) = (&self.shared, &self.grant.name);
+        let escort = shared.couriers.as_ref().and_then(|it| it.escort(&order));
+        let receipt = match &shared.backend {
+            Backend::Here(dispatcher) => dispatcher.submit(order, who, stored).await,
+            Backend::Server(client) => client.submit(order, who).await,
+        };
+        // Whoever gets the receipt finds it on the board.
+        let board = shared.ledger.current();
+        if let Some(couriers) = &shared.couriers {
+            couriers.hand_over(escort, &shared.ledger).await;
+        }
+        Ok(self.grant.view_of_receipt(&receipt?, &board))
+    }
+
+    /// The board, with what first mates have done with the notes in their inboxes.
+    pub async fn board_with_replies(&self) -> Arc<Board> {
+        if let Backend::Here(dispatcher) = &self.shared.backend {
+            dispatcher.read_inboxes().await;
+        }
+        self.view(self.shared.ledger.current())
+    }
+
+    /// A team board's is the server's. Without that, it is what this deck has seen, and says so.
+    pub async fn history(&self, wanted: HistoryQuery) -> History {
+        let mut history = History::default();
+        if let Err(denial) = self.grant.may_watch() {
+            history.problem = denial.to_string();
+            return history;
+        }
+        if let Backend::Server(client) = &self.shared.backend {
+            match client.history(wanted.clone()).await {
+                Ok(happenings) => history.happenings = happenings.into(),
+                Err(why) => {
+                    history.problem = format!("{why}, so this is only what this deck has seen")
+                }
+            }
+            if history.problem.is_empty() {
+                return history;
+            }
+        }
+        match self.shared.journal.history(wanted, &self.grant).await {
+            Ok(happenings) => history.happenings = happenings,
+            Err(error) => history.problem = format!("the history cannot be read: {error}"),
+        }
+        history
+    }
+
+    /// Takes the need with this full key off this member's list, on all their devices.
+    pub async fn dismiss(&self, key: &str) -> Result<(), Error> {
+        self.grant.may_watch()?;
+        if let Backend::Server(client) = &self.shared.backend {
+            return client.dismiss(key).await;
+        }
+        let needs = self
+            .view(self.shared.ledger.current())
+            .needs(fleet_proto::now());
+        let need = needs.iter().find(|need| need.full_key() == key);
+        if !need.ok_or(Refusal::Over)?.can_be_dismissed() {
+            return Err(Refusal::NotDismissible.into());
+        }
+        let key = format!("{}{key}", self.prefix);
+        self.shared
+            .records
+            .commit(move |it| person::dismiss(it, &key))
+            .await?;
+        // The next board that is drawn must not list it.
+        self.shared.ledger.current();
+        Ok(())
+    }
+
+    /// Tells a channel of what falls due for this member, for as long as this is awaited.
+    pub async fn notify(self, channel: impl Channel) {
+        notifier::keep_telling(self, channel).await;
+    }
+
+    /// Notes that these cards have been printed or drawn, with whatever they ask.
+    pub async fn note_shown(&self, cards: &[Arc<Card>]) -> Result<(), Error> {
+        let shown: Vec<_> = cards.iter().filter_map(rules::asked_by).collect();
+        if shown.is_empty() {
+            return Ok(());
+        }
+        let noted = self
+            .shared
+            .records
+            .database
+            .run(Mode::Write, move |transaction| {
+                let mut shown = shown.iter();
+                shown.try_for_each(|(call, question)| {
+                    person::note_shown(transaction, call, question)
+                })
+            });
+        Ok(noted.await?)
+    }
+
+    /// What this card asked when it was last printed or drawn.
+    pub async fn last_shown(&self, card: &Arc<Card>) -> Result<Option<String>, Error> {
+        let Some((call, _)) = rules::asked_by(card) else {
+            return Ok(None);
+        };
+        let database = &self.shared.records.database;
+        Ok(database
+            .run(Mode::Read, move |it| person::last_shown(it, &call))
+            .await?)
+    }
+}

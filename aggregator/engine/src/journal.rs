@@ -1,0 +1,216 @@
+//! Writes the board's events into the history, and keeps the list of what has fallen due.
+//!
+//! Several processes may watch the same homes. The database takes each event from the first to see
+//! it.
+
+use crate::{ledger::Ledger, locked};
+use fleet_model::{
+    HomeId,
+    access::Grant,
+    board::Board,
+    events::{Change, Event, Happening, HistoryQuery, Matter, Tracker},
+};
+use fleet_proto::{dates::DAY, now};
+use fleet_store::{
+    Database, Error, Fault, Mode, Transaction, history,
+    notices::{self, MatterId},
+};
+use std::{
+    collections::{HashMap, HashSet},
+    sync::{self, Arc},
+    time::Duration,
+};
+use tokio::{
+    sync::{Mutex, watch},
+    time::Instant,
+};
+
+/// The least time between two rounds. It grows with the time that one takes.
+const GAP: Duration = Duration::from_millis(100);
+/// Needs also arise as time passes.
+const LONGEST_GAP: Duration = Duration::from_secs(2);
+const PRUNE_EVERY: Duration = Duration::from_secs(3600);
+/// Open pages ask the same again and again.
+const REMEMBERED_ANSWERS: usize = 64;
+
+/// A matter that has fallen due, and has not ended.
+pub(crate) struct Due {
+    /// Tells it from the same matter at another time.
+    pub(crate) serial: u64,
+    pub(crate) id: MatterId,
+    pub(crate) matter: Matter,
+}
+
+pub(crate) struct Journal {
+    database: Arc<Database>,
+    ledger: Arc<Ledger>,
+    keep_days: u32,
+    /// `None` until it is first needed.
+    state: Mutex<Option<State>>,
+    pub(crate) due: watch::Sender<Vec<Arc<Due>>>,
+    answers: sync::Mutex<Answers>,
+}
+
+struct State {
+    tracker: Tracker,
+    stored_homes: HashSet<HomeId>,
+    pruned_at: Option<Instant>,
+    last_serial: u64,
+    /// The board that was last compared, while no other has come.
+    compared: sync::Weak<Board>,
+}
+
+/// What has been read of the history as it was at one stamp, by question and by who may see what.
+#[derive(Default)]
+struct Answers {
+    stamp: (i64, i64),
+    given: HashMap<(HistoryQuery, String), Arc<Vec<Happening>>>,
+}
+
+impl Journal {
+    pub(crate) fn new(database: Arc<Database>, ledger: Arc<Ledger>, keep_days: u32) -> Arc<Self> {
+        Arc::new(Self {
+            database,
+            ledger,
+            keep_days,
+            state: Mutex::default(),
+            due: Default::default(),
+            answers: Default::default(),
+        })
+    }
+
+    pub(crate) async fn keep(self: Arc<Self>) {
+        // The cached board is painted first.
+        tokio::time::sleep(GAP).await;
+        let mut boards = self.ledger.subscribe();
+        loop {
+            let started = Instant::now();
+            self.catch_up(&mut *self.state.lock().await).await;
+            tokio::time::sleep((20 * started.elapsed()).clamp(GAP, 3 * GAP)).await;
+            let _ = tokio::time::timeout(LONGEST_GAP, boards.changed()).await;
+        }
+    }
+
+    async fn resume(&self) -> State {
+        let stored = self.database.run(Mode::Read, notices::open_matters);
+        let stored = stored.await.unwrap_or_default();
+        State {
+            stored_homes: stored.keys().cloned().collect(),
+            tracker: Tracker::resume(stored),
+            pruned_at: None,
+            last_serial: 0,
+            compared: sync::Weak::new(),
+        }
+    }
+
+    /// The history as a member may see it, with whatever the board shows now that it did not when
+    /// anyone last looked.
+    pub(crate) async fn history(
+        self: &Arc<Self>,
+        wanted: HistoryQuery,
+        grant: &Grant,
+    ) -> Result<Arc<Vec<Happening>>, Error> {
+        let (mut state, board) = (self.state.lock().await, self.ledger.board());
+        if !state
+            .as_ref()
+            .is_some_and(|it| it.compared.ptr_eq(&Arc::downgrade(&board)))
+        {
+            self.catch_up(&mut state).await;
+        }
+        drop(state);
+        let (journal, grant) = (self.clone(), grant.clone());
+        let read = move |it: &Transaction| journal.read(it, wanted, &grant, &board);
+        self.database.run(Mode::Read, read).await
+    }
+
+    fn read(
+        &self,
+        transaction: &Transaction,
+        wanted: HistoryQuery,
+        grant: &Grant,
+        board: &Board,
+    ) -> Result<Arc<Vec<Happening>>, Fault> {
+        let (stamp, mut answers) = (history::stamp(transaction)?, locked(&self.answers));
+        if answers.stamp != stamp || answers.given.len() >= REMEMBERED_ANSWERS {
+            (answers.stamp, answers.given) = (stamp, HashMap::new());
+        }
+        let key = (wanted, grant.reach(board));
+        if let Some(known) = answers.given.get(&key) {
+            return Ok(known.clone());
+        }
+        let found = history::read(transaction, &key.0, |it| grant.view_of_happening(it, board))?;
+        Ok(answers.given.entry(key).or_insert(found.into()).clone())
+    }
+
+    async fn catch_up(&self, state: &mut Option<State>) {
+        let state = match state {
+            Some(state) => state,
+            empty => empty.insert(self.resume().await),
+        };
+        let board = self.ledger.board();
+        let events = state.tracker.advance(&board, now()).into_iter();
+        let events: Arc<[_]> = events.map(|it| (MatterId::of(&it, &board), it)).collect();
+        state.compared = Arc::downgrade(&board);
+        drop(board);
+        let known = state.tracker.known_homes();
+        let new_homes = known.filter(|id| !state.stored_homes.contains(*id));
+        let new_homes: Vec<HomeId> = new_homes.cloned().collect();
+        let prunes = state.pruned_at.is_none_or(|at| at.elapsed() >= PRUNE_EVERY);
+        if events.is_empty() && new_homes.is_empty() && !prunes {
+            return;
+        }
+        state.stored_homes.extend(new_homes.iter().cloned());
+        let keep_from = prunes.then(|| now() - i64::from(self.keep_days) * DAY);
+        state.pruned_at = prunes.then(Instant::now).or(state.pruned_at);
+        let to_write = events.clone();
+        let written = self.database.run(Mode::Write, move |transaction| {
+            for home in &new_homes {
+                notices::note_home(transaction, home)?;
+            }
+            if let Some(time) = keep_from {
+                history::prune(transaction, time)?;
+            }
+            let mut events = to_write.iter();
+            events.try_for_each(|(id, event)| write(transaction, id, event))
+        });
+        if let Err(error) = written.await {
+            tracing::warn!(%error, "the history is not kept, and notifications may repeat");
+        }
+        self.due
+            .send_if_modified(|due| update(due, &events, &mut state.last_serial));
+    }
+}
+
+fn write(transaction: &Transaction, id: &MatterId, event: &Event) -> Result<(), Fault> {
+    let is_first = match event.change {
+        Change::Began { .. } | Change::Found => notices::begin(transaction, id)?,
+        Change::Ended { .. } => notices::end(transaction, id)?,
+        Change::Due(_) => false,
+    };
+    match event.happening(now()).filter(|_| is_first) {
+        Some(happening) => history::add(transaction, happening),
+        None => Ok(()),
+    }
+}
+
+/// True if something has fallen due.
+fn update(due: &mut Vec<Arc<Due>>, events: &[(MatterId, Event)], last_serial: &mut u64) -> bool {
+    let serial_before = *last_serial;
+    let is_news = |it: &&(_, Event)| matches!(it.1.change, Change::Due(_) | Change::Ended { .. });
+    let replaced = events.iter().filter(is_news).map(|(id, _)| id);
+    let replaced: HashSet<_> = replaced
+        .flat_map(|id| id.homes.iter().map(|home| (home, &id.key)))
+        .collect();
+    due.retain(|it| !replaced.contains(&(&it.id.homes[0], &it.id.key)));
+    for (id, event) in events {
+        if let Change::Due(matter) = &event.change {
+            *last_serial += 1;
+            due.push(Arc::new(Due {
+                serial: *last_serial,
+                id: id.clone(),
+                matter: matter.clone(),
+            }));
+        }
+    }
+    *last_serial > serial_before
+}

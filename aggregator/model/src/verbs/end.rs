@@ -1,0 +1,21 @@
+//! Stops a task's agent.
+
+use super::*;
+
+pub(super) static SPEC: Spec = Spec {
+    word: "end",
+    past: "end",
+    title: |_| "End",
+    effect: |about, board| format!("Stop {}? Its worktree stays.", about.its_agent(board)),
+    result: |_| String::new(),
+    applies: |about| about.card().is_some(),
+    permission: Permission::Controls,
+    binding: Binding::Nothing,
+    delivery: Delivery::Agent { notice: None },
+    can_be_held: false,
+    can_be_undone: false,
+    repeat_secs: 60,
+    inputs: &[],
+    build: |about, given, _| Ok(Action::of_inputs(Verb::End, about.task(), given)),
+    check: |_| Ok(()),
+};

@@ -1,0 +1,184 @@
+//! What must hold of every verb. These go through the list of verbs, so a new one is tried too.
+
+use super::*;
+use crate::{
+    Refusal,
+    access::{Denial, Grant, Role},
+    board::{Board, tests::home},
+    needs::tests::{NOW, add_task, board_with, call, order, receipt},
+    reads::{Read, ReadKind, Target},
+    receipts::{Receipt, Stage, Told, Wait},
+};
+use fleet_proto::{Bearings, HomeState};
+use proptest::prelude::*;
+
+fn busy_home() -> HomeState {
+    let rows = Bearings {
+        calls: vec![call("ask", "d", NOW - 5)],
+        ..Bearings::default()
+    };
+    let mut home = home("h", rows);
+    add_task(&mut home, "work", "needs-decision", 5);
+    add_task(&mut home, "ready", "done", 5);
+    HomeState {
+        controls: true,
+        ..home
+    }
+}
+
+/// A board on which every verb is offered for something.
+fn busy_board(home: &HomeState) -> Board {
+    let earlier = Action::new(Verb::Answer, "earlier");
+    let untold = receipt(earlier.clone(), Stage::Recorded, Some(Told::Failed));
+    let mut undoable = receipt(earlier, Stage::Waiting(Wait::Undo { until: NOW + 5 }), None);
+    undoable.order.id = "1".repeat(16).as_str().into();
+    board_with(home, vec![untold, undoable])
+}
+
+fn everything_on(board: &Board) -> Vec<About> {
+    let needs = board.needs(NOW).waiting;
+    let about =
+        |it: &std::sync::Arc<Receipt>| About::Receipt(board.homes[0].state.clone(), it.clone());
+    needs
+        .iter()
+        .map(About::from)
+        .chain(board.receipts.iter().map(about))
+        .collect()
+}
+
+fn build(verb: Verb, text: &str) -> Result<Action, Refusal> {
+    let board = busy_board(&busy_home());
+    let is_offered = |about: &About| board.check_offered(Offered::Verb(verb), about, NOW).is_ok();
+    let about = everything_on(&board).into_iter().find(is_offered);
+    let given = [
+        ("text", text),
+        ("close", "done"),
+        ("until", "tomorrow"),
+        ("model", "opus"),
+    ];
+    verb.build(
+        &about.expect("every verb is offered"),
+        &Fields::from_iter(given),
+        NOW,
+    )
+}
+
+fn grant(role: Role, homes: &[&str]) -> Grant {
+    Grant {
+        name: "dana".into(),
+        role,
+        homes: homes.iter().map(|it| it.to_string()).collect(),
+    }
+}
+
+#[test]
+fn only_a_captain_of_that_home_may_use_any_verb() {
+    let board = busy_board(&busy_home());
+    for verb in Verb::all() {
+        let order = order(build(verb, "yes").unwrap());
+        let may = |role, homes| grant(role, homes).may_order(&board, &order);
+        assert_eq!(may(Role::Captain, &[]), Ok(()), "{verb:?}");
+        assert_eq!(may(Role::Captain, &["h"]), Ok(()), "{verb:?}");
+        assert_eq!(
+            may(Role::Captain, &["other"]),
+            Err(Denial::NotFound),
+            "{verb:?}"
+        );
+        for role in [Role::Viewer, Role::Host] {
+            assert_eq!(may(role, &[]), Err(Denial::Role(role)), "{verb:?}");
+        }
+    }
+}
+
+#[test]
+fn only_a_captain_of_that_home_may_read_anything() {
+    let board = busy_board(&busy_home());
+    for kind in ReadKind::all() {
+        let targets = [Target::Home, Target::Task("work".into()), Target::FirstMate];
+        let read = Read::new(kind, targets.into_iter().find(|it| kind.takes(it)).unwrap());
+        let may = |role, homes| grant(role, homes).may_read(&board, "h", &read).is_ok();
+        let others = [
+            may(Role::Captain, &["other"]),
+            may(Role::Viewer, &[]),
+            may(Role::Host, &[]),
+        ];
+        assert_eq!(
+            (may(Role::Captain, &[]), others),
+            (true, [false; 3]),
+            "{kind:?}"
+        );
+    }
+}
+
+fn usable(board: &Board) -> Vec<Offered> {
+    let offers = everything_on(board)
+        .into_iter()
+        .flat_map(|it| board.offers(&it, NOW));
+    offers
+        .filter(|it| it.obstacle.is_none())
+        .map(|it| it.what)
+        .collect()
+}
+
+#[test]
+fn a_viewer_can_only_dismiss() {
+    let board = grant(Role::Viewer, &[]).view_of_board(&busy_board(&busy_home()), "", NOW);
+    assert!(!board.needs(NOW).waiting.is_empty());
+    assert_eq!(
+        usable(&board)
+            .into_iter()
+            .find(|it| *it != Offered::Dismiss),
+        None
+    );
+}
+
+#[test]
+fn no_verb_reaches_an_agent_without_the_controls() {
+    let usable = usable(&busy_board(&HomeState {
+        controls: false,
+        ..busy_home()
+    }));
+    for verb in Verb::all() {
+        let reaches_an_agent = matches!(verb.spec().delivery, Delivery::Agent { .. });
+        assert_eq!(
+            usable.contains(&Offered::Verb(verb)),
+            !reaches_an_agent,
+            "{verb:?}"
+        );
+    }
+}
+
+#[test]
+fn every_decision_can_be_held_and_undone() {
+    let decisions: Vec<Verb> = Verb::all().filter(|verb| verb.is_decision()).collect();
+    assert!(decisions.len() >= 6);
+    assert!(
+        decisions
+            .iter()
+            .all(|it| it.spec().can_be_held && it.spec().can_be_undone)
+    );
+}
+
+#[test]
+fn the_likeliest_offer_comes_first() {
+    let board = busy_board(&busy_home());
+    let first_for = |task: &str| {
+        let about = board.find("h", &Target::Task(task.into()), NOW).unwrap();
+        board.offers(&about, NOW)[0].what.name()
+    };
+    assert_eq!(
+        ["ask", "work", "ready"].map(first_for),
+        ["answer", "reply", "approve"]
+    );
+}
+
+proptest! {
+    #![proptest_config(crate::seeded())]
+    #[test]
+    fn whatever_is_built_crosses_the_wire_unchanged(verb in prop::sample::select(Vec::from_iter(Verb::all())), text in "(?s).{0,30}") {
+        if let Ok(action) = build(verb, &text) {
+            prop_assert!(!action.words().contains(|c: char| c.is_control() && c != '\n'));
+            prop_assert_eq!(Action::as_sent((&action).into()), Ok(action));
+        }
+    }
+}

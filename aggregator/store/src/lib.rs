@@ -1,0 +1,19 @@
+//! What Fleet Deck keeps on disk. State is in SQLite, and secrets and the cache are in JSON files.
+//!
+//! Each stored form has types of its own here, so that nothing else can change it by accident.
+
+mod database;
+pub mod history;
+pub mod json_file;
+mod migrations;
+pub mod notices;
+pub mod person;
+mod receipt_row;
+pub mod receipts;
+mod shelves;
+#[cfg(test)]
+mod tests;
+
+pub use database::{Database, Error, Fault, Mode};
+pub use rusqlite::Transaction;
+pub use shelves::{Shelf, Shelves};

@@ -1,0 +1,147 @@
+// Follows the server's updates of this page, says when they stop, and fetches the page's parts.
+
+import { fill, update } from "./regions.js";
+
+/** The server sends something every three seconds. */
+const SILENCE_MS = 7000;
+const RETRY_MS = 2000;
+const SCREEN_MS = 2000;
+/** After this long out of sight, the list of needs opens afresh, with what happened meanwhile. */
+const ABSENCE_MS = 300_000;
+
+const { body } = document;
+const isWall = body.classList.contains("page-wall");
+const title = document.title;
+/** @type {EventSource | undefined} */
+let source;
+/** Of the regions as they are. It is known only until the first update. */
+let version = body.dataset.version ?? "";
+let heardAt = Date.now();
+let triedAt = 0;
+let isLost = false;
+
+function sayIfLost() {
+  const seconds = Math.round((Date.now() - heardAt) / 1000);
+  const age = seconds < 120 ? `${seconds} s` : `${Math.round(seconds / 60)} min`;
+  const notice = /** @type {HTMLElement} */ (document.getElementById("lost"));
+  // A screen reader says this once, and not each time that the age moves on.
+  notice.setAttribute("aria-live", notice.textContent ? "off" : "assertive");
+  notice.textContent = isLost ? `No connection. This is ${age} old. Trying again…` : "";
+  body.classList.toggle("lost", isLost);
+}
+
+/** @param {Element} toast */
+const closedKey = (toast) => `closed ${toast.getAttribute("data-toast")}`;
+
+/** Shows what the regions say about the rest of the page. */
+function reflect() {
+  const waiting = document.getElementById("waiting")?.textContent;
+  document.title = waiting ? `(${waiting}) ${title}` : title;
+
+  const need = document.querySelector("[data-shown]");
+  const shown = need?.getAttribute("data-shown");
+  const nowShown = document.querySelector("[data-now-shown]")?.getAttribute("data-now-shown");
+  // A page that was opened before its home had loaded has nothing to lose.
+  if (shown === "" && nowShown) location.reload();
+  need?.classList.toggle("changed", Boolean(nowShown) && nowShown !== shown);
+
+  for (const toast of document.querySelectorAll("[data-toast]")) {
+    const isClosed = sessionStorage.getItem(closedKey(toast)) !== null;
+    toast.parentElement?.toggleAttribute("hidden", isClosed);
+  }
+}
+
+/** @param {MessageEvent<string>} event */
+function receive(event) {
+  /** @type {{assets: string, regions: import("./regions.js").Region[]}} */
+  const { assets, regions } = JSON.parse(event.data);
+  if (assets !== body.dataset.assets) return location.reload();
+  if (regions.length > 0) version = "";
+  regions.forEach(update);
+  heardAt = Date.now();
+  isLost = false;
+  sayIfLost();
+  reflect();
+}
+
+/** An event stream does not say why it failed. */
+async function leaveIfUnpaired() {
+  const response = await fetch("/settings", { method: "HEAD" }).catch(() => undefined);
+  // The board's own page for a trouble that passes names it, and comes back by itself.
+  const isNamed = response?.status === 503 && response.headers.has("refresh");
+  if (response?.status === 401 || isNamed) location.reload();
+}
+
+function connect() {
+  source?.close();
+  triedAt = Date.now();
+  const page = location.pathname + location.search;
+  source = new EventSource(`/live?${new URLSearchParams({ page, version })}`);
+  source.onmessage = receive;
+  source.onerror = () => {
+    source?.close();
+    isLost = true;
+    sayIfLost();
+    void leaveIfUnpaired();
+  };
+}
+
+function check() {
+  if (document.hidden && !isWall) return;
+  const isSilent = Date.now() - Math.max(heardAt, triedAt) > SILENCE_MS;
+  const isClosed = source?.readyState === EventSource.CLOSED;
+  isLost ||= isSilent;
+  if (isSilent || (isClosed && Date.now() - triedAt > RETRY_MS)) connect();
+  sayIfLost();
+}
+
+/** A browser has few connections to one server, so a page that is out of sight gives its own up. */
+function followVisibility() {
+  if (isWall) return void navigator.wakeLock?.request().catch(() => undefined);
+  if (document.hidden) return source?.close();
+  const unheard = Date.now() - heardAt;
+  if (unheard > ABSENCE_MS && location.pathname === "/" && navigator.onLine) location.reload();
+  isLost = unheard > SILENCE_MS;
+  sayIfLost();
+  connect();
+}
+
+/** @param {HTMLElement} part */
+async function fetchPart(part) {
+  const repeats = part.hasAttribute("data-repeat");
+  if (repeats && document.hidden) return void setTimeout(fetchPart, SCREEN_MS, part);
+  const response = await fetch(part.dataset.part ?? "").catch(() => undefined);
+  const text = (await response?.text().catch(() => "")) || "there is no connection to the board";
+  part.removeAttribute("aria-busy");
+  if (response?.ok) {
+    fill(part, text);
+    part.dispatchEvent(new Event("filled", { bubbles: true }));
+    if (repeats) setTimeout(fetchPart, SCREEN_MS, part);
+    return;
+  }
+  const why = Object.assign(document.createElement("p"), { className: "problem" });
+  const again = Object.assign(document.createElement("button"), { textContent: "Try again" });
+  why.textContent = `It cannot be shown: ${text}`;
+  again.onclick = () => location.reload();
+  part.replaceChildren(why, again);
+}
+
+document.addEventListener("click", ({ target }) => {
+  const toast = target instanceof Element && target.closest(".close")?.closest("[data-toast]");
+  if (!toast) return;
+  sessionStorage.setItem(closedKey(toast), "");
+  reflect();
+});
+document.addEventListener("visibilitychange", followVisibility);
+addEventListener("online", connect);
+addEventListener("offline", () => source?.dispatchEvent(new Event("error")));
+setInterval(check, 1000);
+if (isWall) followVisibility();
+connect();
+reflect();
+document
+  .querySelectorAll("[data-part]")
+  .forEach((it) => fetchPart(/** @type {HTMLElement} */ (it)));
+document
+  .querySelector(".tabs [aria-current]")
+  ?.scrollIntoView({ block: "nearest", inline: "center" });

@@ -1,0 +1,124 @@
+//! What is around every page: the way to the others, the fleet's condition, and the last order.
+
+use super::{Content, Scene, place::Page, toasts};
+use crate::page::{self, Manner, Regions};
+use fleet_model::{
+    needs::Turn,
+    words::{self, Condition},
+};
+use maud::{Markup, html};
+
+/// Each with its label, and the outline of its icon on a grid of 24.
+const SECTIONS: [(Page, &str, &str); 5] = [
+    (Page::Needs, "Needs you", "M5 21V4h13l-3 4.5 3 4.5H5"),
+    (
+        Page::Board,
+        "Board",
+        "M4 4h4v16H4zM10 4h4v9h-4zM16 4h4v13h-4z",
+    ),
+    (
+        Page::History,
+        "History",
+        "M12 3a9 9 0 1 0 0 18 9 9 0 0 0 0-18M12 7v5l3 2",
+    ),
+    (
+        Page::Hosts,
+        "Hosts",
+        "M4 5h16v6H4zM4 13h16v6H4zM7 8h1M7 16h1",
+    ),
+    (Page::Settings, "Settings", "M4 7h16M4 17h16M9 4v6M15 14v6"),
+];
+
+fn section(page: Page) -> Page {
+    match page {
+        Page::Need => Page::Needs,
+        Page::Task => Page::Board,
+        Page::Receipts | Page::Receipt | Page::Thread => Page::History,
+        page => page,
+    }
+}
+
+/// The regions of the frame.
+pub(super) struct Live {
+    count: Markup,
+    condition: Markup,
+    toast: Markup,
+}
+
+impl Live {
+    pub(super) fn of(scene: Scene, regions: &mut Regions) -> Self {
+        let Scene { view, visitor, .. } = scene;
+        let waiting = view.needs.count(Turn::Captain);
+        let (tone, condition) = match words::condition(&view.board, &view.board.homes, view.now) {
+            Some(Condition::Trouble(words)) => ("red", words),
+            Some(Condition::Loading(words)) => ("blue", words),
+            None => (
+                "green",
+                format!("live · {}", words::count(view.board.homes.len(), "home")),
+            ),
+        };
+        let condition = html! {
+            a class={ "condition " (tone) } href="/hosts" {
+                @if visitor.site.is_sample { "sample data · " }
+                (condition)
+            }
+        };
+        Self {
+            count: regions.one(
+                "waiting",
+                Manner::Plain,
+                html! {
+                    @if waiting > 0 {
+                        span.count { (waiting) }
+                    }
+                },
+            ),
+            condition: regions.one("condition", Manner::Plain, condition),
+            toast: regions.add(
+                "toast",
+                Manner::Spoken,
+                toasts::of(&visitor.member.grant.name, view),
+            ),
+        }
+    }
+}
+
+pub(super) fn around(content: Content, page: Page, scene: Scene, regions: &mut Regions) -> Markup {
+    let live = Live::of(scene, regions);
+    let name = page.address(&[]).replace('/', "page-");
+    let body = html! {
+        @let assets = &*crate::assets::VERSION;
+        body class=(name) data-version=(regions.version()) data-assets=(assets) {
+            a.skip href="#main" { "Skip to the content" }
+            header {
+                a.brand href="/" {
+                    img src="/icon.svg" alt="" width="24" height="24";
+                    span { "Fleet Deck" }
+                }
+                nav.sections aria-label="Sections" {
+                    @for (target, label, icon) in SECTIONS {
+                        a   href=(target.address(&[]))
+                            aria-current=[(target == section(page)).then_some("true")]
+                        {
+                            svg viewBox="0 0 24 24" aria-hidden="true" {
+                                path d=(icon) {}
+                            }
+                            (label)
+                            @if target == Page::Needs { " " (live.count) }
+                        }
+                    }
+                }
+                (live.condition)
+                p #lost role="alert" {}
+            }
+            main #main {
+                noscript {
+                    p.problem { "Without scripts this page is not live, and sends nothing." }
+                }
+                (content.markup)
+                (live.toast)
+            }
+        }
+    };
+    page::document(&content.title, &["live.js", "forms.js", "push.js"], body)
+}

@@ -1,0 +1,140 @@
+//! The pages. Each is made whole when it is opened, and again for its live regions as the board
+//! changes. What is typed in stands outside those regions, so that it stays put.
+
+mod board;
+mod call;
+mod forms;
+mod frame;
+mod history;
+mod hosts;
+mod need;
+mod needs;
+mod parts;
+mod pieces;
+mod place;
+mod receipts;
+mod settings;
+mod task;
+mod thread;
+mod toasts;
+mod wall;
+
+pub(super) use parts::part;
+pub(super) use place::{NeedName, Place};
+pub(super) use toasts::address_to_try_again;
+
+use super::{
+    guard::Problem,
+    page::{self, Regions},
+    pairing,
+    site::View,
+    visitor::Visitor,
+};
+use axum::{
+    http::{StatusCode, Uri, header},
+    response::{IntoResponse, Response},
+};
+use fleet_engine::locked;
+use maud::{Markup, html};
+use place::{Fields, Page};
+
+/// What a page is made from.
+#[derive(Clone, Copy)]
+struct Scene<'a> {
+    visitor: &'a Visitor,
+    view: &'a View,
+    fields: &'a Fields,
+}
+
+struct Content {
+    title: String,
+    markup: Markup,
+}
+
+impl Content {
+    fn new(title: impl ToString, markup: Markup) -> Self {
+        Self {
+            title: title.to_string(),
+            markup,
+        }
+    }
+}
+
+async fn content(page: Page, scene: Scene<'_>, regions: &mut Regions) -> Content {
+    match page {
+        Page::Needs => needs::page(scene, regions),
+        Page::Need => need::page(scene, regions),
+        Page::Board => board::page(scene, regions),
+        Page::Task => task::page(scene, regions).await,
+        Page::History => history::page(scene, regions).await,
+        Page::Receipts => receipts::list(scene, regions),
+        Page::Receipt => receipts::page(scene, regions),
+        Page::Thread => thread::page(scene, regions),
+        Page::Hosts => hosts::page(scene, regions),
+        Page::Wall => wall::page(scene, regions),
+        Page::Settings => settings::page(scene, regions),
+    }
+}
+
+pub(super) async fn show(visitor: Result<Visitor, Problem>, uri: Uri) -> Response {
+    let address = uri.path_and_query().map_or("/", |it| it.as_str());
+    match visitor.and_then(|visitor| Ok((visitor, Place::parse(address)?))) {
+        Ok((visitor, place)) => whole(visitor, &place).await.into_response(),
+        Err(Problem(StatusCode::UNAUTHORIZED, _)) => pairing::unpaired(),
+        Err(Problem(status, why)) => {
+            let way_out = html! {
+                p { (why) }
+                p {
+                    a href="/" { "See what needs you" }
+                }
+            };
+            let passes = status == StatusCode::SERVICE_UNAVAILABLE;
+            let retry = passes.then_some([(header::REFRESH, "3")]);
+            (status, retry, page::bare("That did not work", way_out)).into_response()
+        }
+    }
+}
+
+async fn whole(mut visitor: Visitor, place: &Place) -> Markup {
+    if place.counts_as_a_look() {
+        visitor.note_look().await;
+    }
+    let (view, mut regions) = (visitor.view(), Regions::default());
+    let scene = Scene {
+        visitor: &visitor,
+        view: &view,
+        fields: &place.fields,
+    };
+    let mut content = content(place.page, scene, &mut regions).await;
+    match place.page {
+        Page::Needs => {
+            content.markup = html! {
+                (history::away_banner(scene).await)
+                (content.markup)
+            }
+        }
+        Page::History => history::note_as_read(&visitor).await,
+        _ => {}
+    }
+    frame::around(content, place.page, scene, &mut regions)
+}
+
+/// The live regions of a page, as they are now.
+pub(super) async fn regions(visitor: &Visitor, place: &Place) -> Regions {
+    let view = visitor.view();
+    let scene = Scene {
+        visitor,
+        view: &view,
+        fields: &place.fields,
+    };
+    let shared = locked(&view.pages).get(&place.address).cloned();
+    let mut regions = shared.unwrap_or_default();
+    if regions.0.is_empty() {
+        content(place.page, scene, &mut regions).await;
+        if place.is_alike_for_all() {
+            locked(&view.pages).insert(place.address.clone(), regions.clone());
+        }
+    }
+    frame::Live::of(scene, &mut regions);
+    regions
+}

@@ -1,0 +1,186 @@
+//! One need: all that is known of it, and what can be done.
+//!
+//! The question and its forms stay as they were first shown. Only what is said below them is live.
+
+use super::{
+    Content, Scene,
+    forms::{self, Form, choice},
+    parts, pieces,
+    place::{NeedName, Page, task_address},
+    receipts,
+};
+use crate::{
+    page::{Manner, Regions},
+    site::View,
+};
+use fleet_model::{
+    Refusal,
+    needs::Need,
+    rules,
+    verbs::{About, Offered, Verb},
+    words,
+};
+use maud::{Markup, html};
+
+const STATUS_LINES: usize = 4;
+
+pub(super) fn page(scene: Scene, regions: &mut Regions) -> Content {
+    let name = NeedName::in_address(scene.fields);
+    let need = name.find(scene.view);
+    let standing = regions.one("standing", Manner::Spoken, standing(scene, &name, need));
+    let Some(need) = need else {
+        let markup = html! {
+            article.stack data-shown="" {
+                h1 { (name.id) }
+                (standing)
+            }
+        };
+        return Content::new(&name.id, markup);
+    };
+    let markup = html! {
+        article.stack.(pieces::need_tone(need.kind)) data-shown=(rules::as_shown(need)) {
+            (question(need, scene.view))
+            .actions.stack { (actions(scene, need)) }
+            (links(scene, need))
+            .standing {
+                (standing)
+                p.problem.if-changed {
+                    "This has changed since you opened it. "
+                    a href=(name.address()) { "Read it again" }
+                    ". Your draft is kept."
+                }
+            }
+        }
+    };
+    Content::new(need.title(), markup)
+}
+
+fn question(need: &Need, view: &View) -> Markup {
+    let (card, detail) = (need.card(), need.detail());
+    let lines = card
+        .and_then(|card| card.task())
+        .map_or(&[][..], |task| &task.events);
+    let lines = &lines[lines.len().saturating_sub(STATUS_LINES)..];
+    html! {
+        p.top {
+            span.badge { (words::need_badge(need)) }
+            " "
+            span.name { (need.name()) " on " (view.board.host_of(&need.home)) }
+            " "
+            span.age { (words::need_waited(need, view.now)) }
+        }
+        h1 { (need.title()) }
+        @if detail != need.title() && !detail.is_empty() {
+            p.words.lead { (detail) }
+        }
+        (pieces::words_of(need.body()))
+        @if let Some(link) = card.and_then(|card| card.link()) {
+            p {
+                a href=(link) { (words::pull_request(need)) }
+            }
+        }
+        @for note in card.map(|card| words::call_notes(card)).unwrap_or_default() {
+            p.note { (note) }
+        }
+        @if !lines.is_empty() {
+            ul.lines aria-label="Its last status lines" {
+                @for line in lines {
+                    li { (words::status_line(line)) }
+                }
+            }
+        }
+    }
+}
+
+/// The likeliest offer in full. The task's page and the thread have the others.
+fn actions(scene: Scene, need: &Need) -> Markup {
+    let (view, about) = (scene.view, About::from(need));
+    let offers = view.board.offers(&about, view.now);
+    let Some(likeliest) = offers.first() else {
+        return html! {};
+    };
+    // The form stays as it is first shown, and a decision that is in its way may be undone.
+    let passes = matches!(
+        likeliest.obstacle,
+        None | Some(Refusal::RivalAwaitsUndo | Refusal::RivalWaits(_) | Refusal::RivalUnsettled(_))
+    );
+    let can_be_direct = forms::open_verbs(&offers).any(|verb| verb == Verb::DirectReply);
+    html! {
+        @match likeliest.what {
+            _ if !passes => (forms::obstacle(likeliest)),
+            Offered::Verb(Verb::Answer) => (parts::decision(&NeedName::of(need), &rules::as_shown(need))),
+            Offered::Verb(verb) => {
+                (forms::of_verb(verb, &about, view, html! { @if can_be_direct { (direct(&about, view)) } }))
+            }
+            Offered::Read(kind) => (parts::read(kind, &about)),
+            Offered::Dismiss => {}
+        }
+        @if offers.iter().any(|offer| offer.what == Offered::Dismiss) {
+            (Form::to("/dismiss").about(need).button("Dismiss"))
+        }
+    }
+}
+
+/// It stands after the form's own verb, and so takes its place.
+fn direct(about: &About, view: &View) -> Markup {
+    let verb = Verb::DirectReply;
+    let tick = html! { input type="checkbox" name="verb" value=(verb.name()); };
+    let effect = (verb.spec().effect)(about, &view.board);
+    choice(tick, html! { "Straight to the worker" }, &effect)
+}
+
+fn links(scene: Scene, need: &Need) -> Markup {
+    let task = need.card().map_or("", |card| card.id());
+    html! {
+        p.links {
+            @if scene.visitor.is_captain() {
+                a href=(Page::Thread.address(&[("home", &need.home.id), ("id", task)])) {
+                    "Message the first mate"
+                }
+            }
+            @if let Some(card) = need.card() {
+                a href=(task_address(card, "")) { "Open the task" }
+            }
+        }
+    }
+}
+
+/// What has become of it since the page was opened. The script compares `data-now-shown` with what
+/// the page shows.
+fn standing(scene: Scene, name: &NeedName, need: Option<&Need>) -> Markup {
+    let view = scene.view;
+    let (board, home) = (&view.board, view.board.home(&name.home));
+    let is_about_it = |home: &str, task: &str| home == name.home && task == name.id;
+    let last_receipt = board
+        .receipts
+        .iter()
+        .find(|it| is_about_it(it.home(), &it.action().task));
+    let receipt = match need {
+        Some(need) => need.handled_by.as_ref().or(need.refused.as_ref()),
+        None => last_receipt,
+    };
+    let is_out_of_reach = !board.reaches(&name.home);
+    html! {
+        .stack
+            .over[need.is_none()]
+            .out-of-reach[is_out_of_reach]
+            data-now-shown=(need.map(rules::as_shown).unwrap_or_default())
+        {
+            @if let Some(home) = home.filter(|home| home.is_outdated() || !home.is_settled()) {
+                p.problem { (words::sentence(home, view.now)) }
+            } @else if need.is_none() {
+                p.note {
+                    "This no longer waits. "
+                    a href="/" { "See what does" }
+                }
+            }
+            @if let Some(receipt) = receipt {
+                p.note {
+                    (pieces::sentence_case(&words::outcome(receipt)))
+                    ". "
+                    a href=(receipts::address(receipt.id())) { "Its receipt" }
+                }
+            }
+        }
+    }
+}

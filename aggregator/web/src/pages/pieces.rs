@@ -1,0 +1,154 @@
+//! Small pieces that several pages use.
+
+use super::place::NeedName;
+use crate::page::Item;
+use fleet_model::{
+    board::Badge,
+    needs::{Kind, Need},
+    words,
+};
+use fleet_proto::text;
+use maud::{Markup, html};
+
+/// The class that gives a badge its colour.
+pub(super) fn tone(badge: Badge) -> &'static str {
+    match badge {
+        Badge::Shipping | Badge::Done | Badge::Landed => "green",
+        Badge::Validating | Badge::Parked | Badge::Paused => "blue",
+        Badge::Blocked | Badge::Failed => "red",
+        Badge::Decision | Badge::Captain => "amber",
+        Badge::AwaitsMerge => "violet",
+        _ => "grey",
+    }
+}
+
+pub(super) fn need_tone(kind: Kind) -> &'static str {
+    tone(kind.look())
+}
+
+pub(super) fn sentence_case(words: &str) -> String {
+    let mut letters = words.chars();
+    letters
+        .next()
+        .into_iter()
+        .flat_map(char::to_uppercase)
+        .chain(letters)
+        .collect()
+}
+
+/// A home's words with their line breaks. Nothing if there are none.
+pub(super) fn words_of(text: &str) -> Markup {
+    html! {
+        @if !text.is_empty() {
+            p.words { (text) }
+        }
+    }
+}
+
+pub(super) fn problem(why: &str) -> Markup {
+    html! {
+        @if !why.is_empty() {
+            p.problem { (sentence_case(why)) }
+        }
+    }
+}
+
+pub(super) fn empty(heading: &str, why: &str) -> Markup {
+    html! {
+        .empty {
+            h2 { (sentence_case(heading)) }
+            p { (why) }
+        }
+    }
+}
+
+pub(super) struct Tab {
+    pub(super) label: String,
+    pub(super) count: Option<usize>,
+    pub(super) address: String,
+    pub(super) is_current: bool,
+}
+
+pub(super) fn tabs(name: &str, tabs: impl IntoIterator<Item = Tab>) -> Markup {
+    html! {
+        nav.tabs aria-label=(name) {
+            @for tab in tabs {
+                a href=(tab.address) aria-current=[tab.is_current.then_some("page")] {
+                    (tab.label)
+                    @if let Some(count) = tab.count {
+                        " "
+                        span.count { (count) }
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// Those that are known.
+pub(super) fn facts<'a>(facts: impl IntoIterator<Item = (&'a str, String)>) -> Markup {
+    html! {
+        dl.facts {
+            @for (name, fact) in facts.into_iter().filter(|(_, fact)| !fact.is_empty()) {
+                dt { (name) }
+                dd { (fact) }
+            }
+        }
+    }
+}
+
+/// A row of a list. All have one height, so that no change of one moves another.
+pub(super) struct Row<'a> {
+    pub(super) address: String,
+    pub(super) tone: &'a str,
+    pub(super) badge: &'a str,
+    pub(super) name: &'a str,
+    pub(super) age: &'a str,
+    pub(super) title: &'a str,
+    pub(super) detail: &'a str,
+}
+
+impl Row<'_> {
+    pub(super) fn item(self) -> Item {
+        let markup = html! {
+            a class={ "row " (self.tone) } href=(self.address) {
+                span.top {
+                    span.badge { (self.badge) }
+                    " "
+                    span.name { (self.name) }
+                    " "
+                    span.age { (self.age) }
+                }
+                " "
+                strong { (text::brief(self.title, 160)) }
+                " "
+                span.detail { (text::brief(self.detail, 240)) }
+            }
+        };
+        Item::new(&self.address, markup)
+    }
+}
+
+pub(super) fn need_row(need: &Need, now: i64) -> Item {
+    let detail = Some(need.detail()).filter(|detail| detail != need.title());
+    let standing = words::need_standing(need, now);
+    Row {
+        address: NeedName::of(need).address(),
+        tone: need_tone(need.kind),
+        badge: &words::need_badge(need),
+        name: &need.name(),
+        age: &words::need_waited(need, now),
+        title: need.title(),
+        detail: &words::join([standing, detail.unwrap_or_default()], " · "),
+    }
+    .item()
+}
+
+/// Stands for a part that the browser fetches, as a slow home may take long over it.
+pub(super) fn awaited(address: &str, what: &str, repeats: bool) -> Markup {
+    html! {
+        .part data-part=(address) data-repeat[repeats] aria-busy="true" {
+            p.loading { "Fetching " (what) "…" }
+        }
+    }
+}

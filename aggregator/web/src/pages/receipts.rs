@@ -1,0 +1,108 @@
+//! What has become of each order.
+
+use super::{
+    Content, Scene, forms, history,
+    pieces::{self, Row},
+    place::Page,
+};
+use crate::page::{Manner, Regions};
+use fleet_model::{
+    receipts::{Receipt, Stage, Told},
+    verbs::{About, Verb},
+    words,
+};
+use maud::html;
+use std::sync::Arc;
+
+const MOST_RECEIPTS: usize = 100;
+
+pub(super) fn address(id: &str) -> String {
+    Page::Receipt.address(&[("id", id)])
+}
+
+pub(super) fn tone(receipt: &Receipt) -> &'static str {
+    match (receipt.stage, receipt.told()) {
+        _ if receipt.has_gone_wrong() => "red",
+        _ if receipt.awaits_undo() => "amber",
+        (Stage::Withdrawn, _) => "grey",
+        (Stage::Waiting(_) | Stage::Sending, _) | (_, Some(Told::Waiting)) => "blue",
+        _ => "green",
+    }
+}
+
+pub(super) fn list(scene: Scene, regions: &mut Regions) -> Content {
+    let view = scene.view;
+    let row = |receipt: &Arc<Receipt>| {
+        Row {
+            address: address(receipt.id()),
+            tone: tone(receipt),
+            badge: words::standing(receipt),
+            name: &words::join([&receipt.label, &receipt.who], " · "),
+            age: &words::since(receipt.created_at, view.now),
+            title: &words::said(receipt),
+            detail: &words::outcome(receipt),
+        }
+        .item()
+    };
+    let none = html! {
+        @if view.board.receipts.is_empty() {
+            (pieces::empty("No receipts", "Each answer, reply and message leaves one."))
+        }
+    };
+    let markup = html! {
+        (history::tabs(scene, Page::Receipts))
+        @let rows = view.board.receipts.iter().take(MOST_RECEIPTS).map(row);
+        (regions.add("receipts", Manner::Steady, rows))
+        (regions.one("end", Manner::Plain, none))
+    };
+    Content::new("Receipts", markup)
+}
+
+pub(super) fn page(scene: Scene, regions: &mut Regions) -> Content {
+    let view = scene.view;
+    let Some(receipt) = view.board.receipt(&scene.fields.id) else {
+        return Content::new(
+            "Receipt",
+            html! {
+                h1 { "No such receipt" }
+                p {
+                    a href="/receipts" { "See the receipts" }
+                }
+            },
+        );
+    };
+    let home = view.board.home(receipt.home());
+    let about = home.map(|home| About::Receipt(home.state.clone(), receipt.clone()));
+    let offers = about
+        .as_ref()
+        .map(|it| view.board.offers(it, view.now))
+        .unwrap_or_default();
+    // Only a form with nothing to type can come and go as the receipt moves on.
+    let (bare, typed): (Vec<Verb>, Vec<Verb>) =
+        forms::open_verbs(&offers).partition(|verb| verb.spec().inputs.is_empty());
+    let standing = html! {
+        div.stack.out-of-reach[!view.board.reaches(receipt.home())] {
+            p class={ "note " (tone(receipt)) } { (pieces::sentence_case(&words::outcome(receipt))) }
+            @if let Some(about) = &about {
+                @for verb in bare { (forms::of_verb(verb, about, view, html! {})) }
+            }
+        }
+    };
+    let title = pieces::sentence_case(&words::subject(receipt));
+    let markup = html! {
+        article.stack {
+            p.top {
+                span.name { (receipt.who) " · receipt " (receipt.id()) }
+                " "
+                span.age { (words::since(receipt.created_at, view.now)) }
+            }
+            h1 { (title) }
+            (pieces::words_of(&words::given(receipt)))
+            @if let Some(about) = &about {
+                @for verb in typed { (forms::folded(verb, about, view)) }
+            }
+            (regions.one("standing", Manner::Spoken, standing))
+        }
+    };
+    Content::new(title, markup)
+}

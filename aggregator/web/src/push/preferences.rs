@@ -1,0 +1,119 @@
+//! What one device wants pushed, and when.
+
+use crate::{guard::Problem, visitor::Visitor};
+use axum::Json;
+use fleet_model::events::Topic;
+use jiff::civil::Time;
+use serde::{Deserialize, Serialize};
+use url::Url;
+
+/// As a browser's `PushSubscription` has it.
+#[derive(Clone, Deserialize, PartialEq, Serialize)]
+pub(crate) struct Subscription {
+    pub(super) endpoint: Url,
+    pub(super) keys: Keys,
+}
+
+#[derive(Clone, Deserialize, PartialEq, Serialize)]
+pub(super) struct Keys {
+    pub(super) p256dh: String,
+    pub(super) auth: String,
+}
+
+#[derive(Clone, Default, Deserialize, PartialEq, Serialize)]
+#[serde(default)]
+pub(crate) struct Preferences {
+    pub(crate) subscription: Option<Subscription>,
+    /// The kinds that are not pushed. So a kind that is added later is.
+    muted: Vec<String>,
+    /// `HH:MM` by the device's clock. Both are empty if it has no quiet hours.
+    pub(crate) quiet_from: String,
+    pub(crate) quiet_until: String,
+    /// How far that clock is ahead of UTC.
+    pub(crate) offset_minutes: i16,
+    /// Why the last push failed.
+    pub(crate) problem: String,
+}
+
+fn minute_of_day(time: &str) -> Option<i64> {
+    let time: Time = time.parse().ok()?;
+    Some(i64::from(time.hour()) * 60 + i64::from(time.minute()))
+}
+
+impl Preferences {
+    /// What a device can be told of.
+    pub(crate) fn topics() -> impl Iterator<Item = Topic> {
+        Topic::all().filter(|topic| *topic != Topic::Landed)
+    }
+
+    pub(crate) fn wants(&self, topic: Topic) -> bool {
+        !self.muted.iter().any(|word| word == topic.word())
+    }
+
+    pub(super) fn wanted(&self) -> impl Iterator<Item = Topic> {
+        Self::topics().filter(|topic| self.wants(*topic))
+    }
+
+    fn is_quiet(&self, now: i64) -> bool {
+        const DAY: i64 = 24 * 60;
+        let Some((from, until)) =
+            minute_of_day(&self.quiet_from).zip(minute_of_day(&self.quiet_until))
+        else {
+            return false;
+        };
+        let minute = now / 60 + i64::from(self.offset_minutes);
+        (minute - from).rem_euclid(DAY) < (until - from).rem_euclid(DAY)
+    }
+
+    pub(super) fn is_listening(&self, now: i64) -> bool {
+        self.subscription.is_some() && !self.is_quiet(now)
+    }
+}
+
+pub(crate) async fn set_preferences(
+    visitor: Visitor,
+    Json(mut given): Json<Preferences>,
+) -> Result<(), Problem> {
+    let hours = [&given.quiet_from, &given.quiet_until];
+    if !hours.iter().all(|it| it.is_empty()) && !hours.iter().all(|it| minute_of_day(it).is_some())
+    {
+        return Err(Problem::refused(
+            "quiet hours need both a start and an end, or neither",
+        ));
+    }
+    if let Some(subscription) = &given.subscription {
+        visitor
+            .site
+            .pusher
+            .check(subscription)
+            .map_err(Problem::refused)?;
+    }
+    given.muted = Preferences::topics()
+        .filter(|topic| !given.wants(*topic))
+        .map(|topic| topic.word().into())
+        .collect();
+    given.problem.clear();
+    Ok(visitor
+        .site
+        .change_device(&visitor.member.device.id, |device| device.push = given)
+        .await?)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn quiet_hours_are_by_the_devices_clock_and_may_span_midnight() {
+        let (quiet_from, quiet_until) = ("22:00".into(), "07:00".into());
+        let night = Preferences {
+            quiet_from,
+            quiet_until,
+            offset_minutes: -300,
+            ..Preferences::default()
+        };
+        let is_quiet_at = |utc_hour: i64| night.is_quiet(86_400 + utc_hour * 3600);
+        assert_eq!([2, 3, 11, 12].map(is_quiet_at), [false, true, true, false]);
+        assert!(!Preferences::default().is_quiet(0));
+    }
+}

@@ -1,0 +1,113 @@
+//! Carries out one read in a home. Every route to a home ends here.
+
+use crate::{checkup, paging, speech};
+use firstmate::{Home, Priority};
+use fleet_model::reads::{Read, ReadError, ReadKind, Target};
+use fleet_proto::Chunk;
+use std::time::Duration;
+use tokio::time::{Instant, sleep};
+use tonic::{Code, Status};
+
+/// The least rest between two looks for a change. It grows with the time that one takes.
+const REST: Duration = Duration::from_secs(1);
+
+/// `first_mate_pane` is the one that the settings name, if they do.
+pub async fn read(home: &Home, read: &Read, first_mate_pane: &str) -> Result<Chunk, ReadError> {
+    read.check()?;
+    let home = match read.kind {
+        ReadKind::Inbox | ReadKind::Checkup => home.clone(),
+        _ => home.for_the_captain(),
+    };
+    let deadline = Instant::now() + read.wait;
+    loop {
+        let started = Instant::now();
+        let (copy, wanted, pane) = (home.clone(), read.clone(), first_mate_pane.to_owned());
+        let work = async move { read_now(&copy, &wanted, &pane).await };
+        let found = home.lane().run_unless_stalled(work).await;
+        let chunk = found.map_err(|stalled| ReadError::Unreachable(stalled.to_string()))??;
+        let rest = REST.max(3 * started.elapsed());
+        if read.after.is_empty() || chunk.cursor != read.after || Instant::now() >= deadline {
+            return Ok(chunk);
+        }
+        sleep(rest).await;
+    }
+}
+
+async fn read_now(home: &Home, read: &Read, first_mate_pane: &str) -> Result<Chunk, ReadError> {
+    let (task, none) = (read.target.id(), Chunk::default());
+    let page = |text: String| paging::page(&text, &read.after);
+    Ok(match read.kind {
+        ReadKind::Brief => page(document(home, task, "brief").await?),
+        ReadKind::Report => page(document(home, task, "report").await?),
+        ReadKind::Screen => page(screen(home, &read.target, first_mate_pane).await?),
+        ReadKind::Question => Chunk {
+            card: home.decision_card(task).await.map_err(failure)?,
+            can_reconcile: home.can_reconcile().await.map_err(failure)?,
+            ..none
+        },
+        ReadKind::Checkup => Chunk {
+            checks: checkup::checks(home, first_mate_pane).await,
+            ..none
+        },
+        ReadKind::Inbox => Chunk {
+            notes: home.read_inbox().await.map_err(failure)?,
+            ..none
+        },
+        // That is the business of whoever holds the collector.
+        ReadKind::Refresh => none,
+    })
+}
+
+pub fn failure(error: firstmate::Error) -> ReadError {
+    use firstmate::Error::{Away, Failed, NotStarted, TimedOut, Unreachable};
+    match error {
+        Unreachable(why) | TimedOut(why) => ReadError::Unreachable(why),
+        Away | NotStarted(_) | Failed(_) => ReadError::Failed(error.to_string()),
+    }
+}
+
+async fn document(home: &Home, task: &str, name: &str) -> Result<String, ReadError> {
+    let path = format!("data/{task}/{name}.md");
+    let found = home.read(&path, Priority::Prompt).await.map_err(failure)?;
+    found.ok_or_else(|| ReadError::Missing(format!("{task} has no {name}")))
+}
+
+async fn screen(home: &Home, target: &Target, first_mate_pane: &str) -> Result<String, ReadError> {
+    let shown = match target {
+        Target::Task(task) => agents::peek(home, agents::Target::Task(task)).await,
+        Target::Home | Target::FirstMate => {
+            let (home, target) = speech::way_to_first_mate(home, first_mate_pane);
+            agents::peek(&home, target).await
+        }
+        Target::Pane { .. } if home.dir().is_none() => {
+            let why = "panes need the agent; run `deck agent install`";
+            return Err(ReadError::Failed(why.into()));
+        }
+        Target::Pane { session, id } => {
+            let shown = herdr::Session::named(session).screen(id).await;
+            return shown.map_err(|error| ReadError::Missing(error.to_string()));
+        }
+    };
+    shown.map_err(|missing| ReadError::Missing(missing.to_string()))
+}
+
+pub fn status_of(error: ReadError) -> Status {
+    match error {
+        ReadError::Denied(why) => Status::permission_denied(why),
+        ReadError::Invalid(why) => Status::invalid_argument(why),
+        ReadError::Missing(why) => Status::not_found(why),
+        ReadError::Unreachable(why) => Status::unavailable(why),
+        ReadError::Failed(why) => Status::failed_precondition(why),
+    }
+}
+
+/// The other way. Any code that [`status_of`] does not give is the link's.
+pub fn error_of(code: Code, why: String) -> ReadError {
+    match code {
+        Code::PermissionDenied | Code::Unauthenticated => ReadError::Denied(why),
+        Code::InvalidArgument => ReadError::Invalid(why),
+        Code::NotFound => ReadError::Missing(why),
+        Code::FailedPrecondition => ReadError::Failed(why),
+        _ => ReadError::Unreachable(why),
+    }
+}
