@@ -26,7 +26,8 @@ pub fn line(text: &str) -> String {
 
 /// As [`line`], but line breaks stay.
 pub fn lines(text: &str) -> String {
-    text.lines().map(line).collect::<Vec<_>>().join("\n")
+    let clean = |it: &str| line(it.trim_end_matches('\r'));
+    text.split('\n').map(clean).collect::<Vec<_>>().join("\n")
 }
 
 /// Whitespace collapsed, and cut to `limit` characters and an ellipsis.
@@ -63,7 +64,7 @@ mod tests {
             "ab c de"
         );
         assert_eq!(line("浮标 👩‍🚀 नमस्ते"), "浮标 👩‍🚀 नमस्ते");
-        assert_eq!(lines("a\x1b[1m\r\nb"), "a\nb");
+        assert_eq!(lines("a\x1b[1m\r\nb\n"), "a\nb\n");
     }
 
     proptest! {

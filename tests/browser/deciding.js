@@ -70,7 +70,7 @@ test("a retry of an answer that has been undone meanwhile says so", async () => 
   await page.route("/orders", (route) => route.fetch().then(() => route.abort()), { times: 1 });
   await press(page, "Send answer");
   await page.locator(".toast").getByRole("button", { name: "Undo" }).click();
-  await see(page, "undone, and nothing was sent");
+  await see(page, "and nothing was sent");
   await page.getByRole("button", { name: "Send answer" }).dispatchEvent("click");
   await see(page, "press again to send it anew");
   setCall(CAPTAIN, "twice");
@@ -141,7 +141,7 @@ test("an answer is held for an offline host, and goes when that returns", async 
   await see(page, "reef is offline");
   await press(page, "Send answer");
   await see(page, "cannot be reached");
-  await page.getByRole("checkbox", { name: /^Hold this answer/ }).check();
+  await page.getByRole("checkbox", { name: /^Hold this until/ }).check();
   await press(page, "Send answer");
   await page.locator(".toast").getByText("held").waitFor();
   await page.goto("/hosts");

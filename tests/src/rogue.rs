@@ -76,12 +76,11 @@ pub fn dial(address: &str, invitation: &str, path: &str, trick: Trick) -> Rogue 
             .await
             .ok()?;
         pipe::read_line(&mut connection).await.ok()?;
-        if trick != Trick::NoProtocol {
-            connection
-                .write_all(pipe::protocol_line().as_bytes())
-                .await
-                .ok()?;
+        if trick == Trick::NoProtocol {
+            return None;
         }
+        let protocol = pipe::protocol_line();
+        connection.write_all(protocol.as_bytes()).await.ok()?;
         if trick == Trick::Garbage {
             return connection.write_all(&[0xff; 1 << 16]).await.ok();
         }

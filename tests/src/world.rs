@@ -16,8 +16,6 @@ pub struct World {
     pub fleet: Fleet,
     pub captain: Home,
     pub env: Vec<(&'static str, OsString)>,
-    /// Where its programs are, if they are not those that were built with the tests.
-    pub programs: Option<PathBuf>,
     /// They close before the folder goes.
     panes: Mutex<Vec<Arc<Pane>>>,
     dir: tempfile::TempDir,
@@ -93,7 +91,6 @@ impl Default for World {
             captain: fleet.captain().unwrap(),
             fleet,
             env,
-            programs: None,
             panes: Mutex::default(),
             dir,
         }
@@ -174,11 +171,7 @@ impl World {
     }
 
     pub fn command(&self, name: &str, arguments: &[&str]) -> Command {
-        let path = self
-            .programs
-            .as_ref()
-            .map_or_else(|| program(name), |dir| dir.join(name));
-        let mut command = Command::new(path);
+        let mut command = Command::new(program(name));
         command
             .args(arguments)
             .env_clear()
@@ -213,6 +206,16 @@ impl World {
 
     pub fn deck(&self, arguments: &[&str]) -> Ran {
         self.run("deck", arguments, "")
+    }
+
+    #[track_caller]
+    pub fn until_no_courier_is_left(&self) {
+        let state = fs::read_dir(self.path(".local/state/fleet-deck")).unwrap();
+        let mut posts: Vec<_> = state.map(|entry| entry.unwrap().path()).collect();
+        posts.retain(|file| file.extension().is_some_and(|it| it == "lock"));
+        assert!(!posts.is_empty(), "no courier ever came");
+        let is_free = |post| fs::File::open(post).unwrap().try_lock().is_ok();
+        crate::eventually("the courier has gone", || posts.iter().all(is_free));
     }
 
     /// One HOME of `deck status --json`.

@@ -18,10 +18,11 @@ use std::{env, fs, io, path::PathBuf, process::Stdio, time::Duration};
 use tokio::{
     io::AsyncReadExt,
     process::{Child, Command},
-    time::sleep,
+    time::{sleep, timeout},
 };
 
 const TICK: Duration = Duration::from_millis(500);
+const START_PATIENCE: Duration = Duration::from_secs(10);
 /// A board that has shown no life for this long has died, or is frozen.
 const SILENCE: Duration = Duration::from_secs(3);
 
@@ -37,43 +38,40 @@ impl Couriers {
         }
     }
 
-    fn start(&self) -> io::Result<Child> {
+    /// Ends when the courier has left this terminal's session, with which it would otherwise die.
+    async fn start(&self) -> io::Result<Child> {
         let program = env::current_exe()?;
         // An upgrade replaces the program under a board that is open.
         let name = program.to_string_lossy();
-        Command::new(name.strip_suffix(" (deleted)").unwrap_or(&name))
+        let mut courier = Command::new(name.strip_suffix(" (deleted)").unwrap_or(&name))
             .args(["--server", &self.server, "courier"])
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(Stdio::null())
-            .spawn()
+            .spawn()?;
+        let mut said = courier.stdout.take().ok_or(io::ErrorKind::BrokenPipe)?;
+        timeout(START_PATIENCE, said.read_u8()).await??;
+        Ok(courier)
     }
 
     /// The courier that finishes this order if this process does not.
-    pub(crate) fn escort(&self, order: &Order) -> Option<Child> {
+    pub(crate) async fn escort(&self, order: &Order) -> Option<Child> {
         let verb = order.action.verb;
-        (verb.is_decision() || verb.is_only_words()).then(|| self.start().ok())?
+        match verb.is_decision() || verb.is_only_words() {
+            true => self.start().await.ok(),
+            false => None,
+        }
     }
 
     /// Leaves a courier if anything waits, and else none.
     pub(crate) async fn hand_over(&self, escort: Option<Child>, ledger: &Ledger) {
-        if !ledger
-            .own_receipts()
-            .iter()
-            .any(|it| has_step(it, &self.server))
-        {
-            if let Some(mut idle) = escort {
-                let _ = idle.start_kill();
-            }
-            return;
-        }
-        let left = async {
-            let mut courier = escort.map_or_else(|| self.start(), Ok)?;
-            // Until it has left this terminal's session, the closing of the pane would end it too.
-            let mut said = courier.stdout.take().ok_or(io::ErrorKind::BrokenPipe)?;
-            said.read_u8().await
+        let own = ledger.own_receipts();
+        let failure = match (own.iter().any(|it| has_step(it, &self.server)), escort) {
+            (false, Some(mut idle)) => return drop(idle.start_kill()),
+            (true, None) => self.start().await.err(),
+            (true, Some(_)) | (false, None) => None,
         };
-        let problem = left.await.err().map(|error: io::Error| {
+        let problem = failure.map(|error| {
             format!("no courier starts ({error}), so what waits goes only while a board is open")
         });
         ledger.set_notices("courier", Vec::from_iter(problem));

@@ -171,7 +171,10 @@ impl Fleet {
     ) -> Result<Receipt, Error> {
         self.check(&order).await?;
         let (shared, who) = (&self.shared, &self.grant.name);
-        let escort = shared.couriers.as_ref().and_then(|it| it.escort(&order));
+        let escort = match &shared.couriers {
+ Some(couriers) => couriers.escort(&order).await,
+ None => None,
+};
         let receipt = match &shared.backend {
             Backend::Here(dispatcher) => dispatcher.submit(order, who, stored).await,
             Backend::Server(client) => client.submit(order, who).await,

@@ -305,7 +305,7 @@ fn of_two_decks_answering_at_once_one_is_refused() {
     let mut decks = ["yes", "no"]
         .map(|text| world.start("deck", &["answer", "reef/ask", "--text", text, "--done"]));
     eventually("one is refused", || {
-        world.log().contains("an earlier answer to it")
+        world.log().contains("an earlier decision of it")
     });
     mate.write("go", "").unwrap();
     let mut codes = decks.each_mut().map(|deck| deck.exit_code());
@@ -346,10 +346,10 @@ fn a_message_is_never_sent_twice() {
 }
 
 #[test]
-fn each_call_is_notified_once_and_a_broken_notifier_blocks_nothing() {
+fn each_call_is_notified_once_and_a_notifier_that_failed_is_tried_again() {
     let (world, mate) = reef();
     let herdr = MockHerdr::start(&world.fleet.account());
-    world.config("[notify]\non = ['call', 'failed']\ncommand = 'cat >>~/firstmate/events; exit 1'");
+    world.config("[notify]\non = ['call', 'failed']\ncommand = 'cd ~/firstmate && test -e mended && cat >>events'");
     let told = || {
         world
             .captain
@@ -367,8 +367,9 @@ fn each_call_is_notified_once_and_a_broken_notifier_blocks_nothing() {
     eventually("the failure is reported", || {
         world.log().contains("notify command failed") && herdr.asked("notification.show").len() == 1
     });
-    drop(deck);
-    let decks = [world.watch(&[]), world.watch(&[])];
+    world.captain.write("mended", "").unwrap();
+    eventually("it is tried again", || told().len() == 1);
+    let decks = [deck, world.watch(&[]), world.watch(&[])];
     decks.iter().for_each(|deck| drop(deck.until_fresh("reef")));
     mate.start("work", "Work", "failed: red").unwrap();
     eventually("the task is told", || told().len() == 2);

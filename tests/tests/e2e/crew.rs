@@ -35,6 +35,7 @@ fn the_controls_are_off_until_allowed_and_then_work_on_every_route() {
             world.deck(&["end", &name, "--json"]).ends(0, "").json()["receipt"]["verdict"],
             "exit-delivered work"
         );
+        world.deck(&["end", &name]).ends(1, "has just been sent");
         assert_eq!(
             home.read("state/work.controlled"),
             "[interrupt]\n[relaunch --model sonnet --note afresh]\n[exit]\n"
@@ -46,7 +47,7 @@ fn the_controls_are_off_until_allowed_and_then_work_on_every_route() {
         );
         assert_eq!(
             world
-                .deck(&["end", &name])
+                .deck(&["interrupt", &name])
                 .ends(1, "uncommitted work")
                 .stdout,
             ""
@@ -56,7 +57,7 @@ fn the_controls_are_off_until_allowed_and_then_work_on_every_route() {
             "fm-control.sh",
             "echo 'error: exit-delivered work exit=unconfirmed' >&2; exit 1",
         );
-        world.deck(&["end", &name]).ends(4, "outcome unknown");
+        world.deck(&["interrupt", &name]).ends(4, "outcome unknown");
     }
     world.captain.chart("next", "Next").unwrap();
     world

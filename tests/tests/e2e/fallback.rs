@@ -197,7 +197,7 @@ fn a_host_with_an_older_agent_keeps_its_tab_and_one_key_upgrades_it() {
     );
 
     let mut screen = Terminal::open(&world, &[], 120, 30);
-    screen.see("Which coral?").see("I upgrades").press("I");
+    screen.see("Which coral?").see("I installs").press("I");
     screen.see("is installed and answers");
     assert_eq!(world.home("reef")["via"], "agent");
 }

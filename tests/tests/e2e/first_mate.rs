@@ -198,8 +198,9 @@ fn a_limited_token_learns_nothing_of_the_parent_through_which_it_speaks() {
         answer(&laptop, "reef").ends(0, "was not told"),
         laptop.deck(&["receipts", "--json"]),
         laptop.deck(&["needs", "--json"]),
-        laptop.deck(&["log", "--json"]).ends(0, "answer"),
+        laptop.deck(&["log", "--json"]),
     ];
+    assert!(told[4].stdout.contains("answer"));
     assert!(told[3].stdout.contains("undelivered"));
     assert!(!format!("{told:?}").contains("secret"), "{told:#?}");
 }

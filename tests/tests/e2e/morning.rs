@@ -50,9 +50,9 @@ fn the_list_is_cleared_and_the_first_mate_replies() {
         .see("1 replied (M)")
         .press("M")
         .see("first mate: Passed on.")
-        .see("Text:")
+        .see("Message:")
         .press("\x1b")
-        .see_no("Text:");
+        .see_no("Message:");
     terminal
         .press("\t")
         .see("Later (1)")
@@ -88,7 +88,7 @@ fn a_decision_can_be_undone_while_it_waits_and_quitting_sends_it() {
             .see("sending in")
             .see("nothing needs you")
             .press("z")
-            .see("undone: nothing was sent");
+            .see("and nothing was sent");
         terminal.press("\x1b[A\x15no\r").see("sending in");
         assert_eq!(world.captain.read("state/intake.log"), "");
         if quits_by_hanging_up {
@@ -119,7 +119,7 @@ fn a_decision_that_is_refused_after_its_wait_stays_in_sight() {
         .press("yes\x1b[B \r");
     terminal
         .see("1 refused (R)")
-        .see("! refused: the backlog is locked")
+        .see("ago: refused: the backlog is locked")
         .press("\r")
         .see("Answer: yes");
 }

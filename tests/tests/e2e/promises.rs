@@ -5,11 +5,16 @@
 use fleet_tests::*;
 use prost::Message;
 use prost_types::FileDescriptorSet;
-use std::{collections::BTreeSet, fs, path::Path, process::Command};
+use serde_json::Value;
+use std::{collections::BTreeSet, fs, path::{Path, PathBuf}, process::Command};
+
+fn fixture(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures").join(name)
+}
 
 fn restored() -> World {
     let world = World::default();
-    let stored = Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/stored-v1");
+    let stored = fixture("stored-v1");
     for (folder, place) in [
         ("config", ".config"),
         ("cache", ".cache"),
@@ -54,13 +59,9 @@ fn a_decks_files_of_version_1_open_whole() {
         .see("Landed (1)")
         .see("▸ ask")
         .see("q quit");
-    // Version 0.1 did not count a question as news, so it has none among what was seen.
-    let screen = terminal.screen();
-    let news: Vec<&str> = screen.lines().filter(|it| it.contains("✦ new")).collect();
-    assert!(
-        matches!(news[..], [only] if only.contains("work")),
-        "{screen}"
-    );
+    let database = rusqlite::Connection::open(world.path(".local/state/fleet-deck/deck.db")).unwrap();
+    let seen = "SELECT count(*) FROM shelves WHERE shelf = 'seen' AND value LIKE '%ask%'";
+    assert_eq!(database.query_row(seen, [], |row| row.get(0)), Ok(1));
     terminal.press("\r").see("half an answer");
 }
 
@@ -202,87 +203,27 @@ fn what_watch_sends_only_grows() {
 }
 
 #[test]
-fn zz_make() {
-    let mut world = World::default();
-    world.programs = Some("/tmp/x/old2".into());
-    world.env.push(("USER", "dana".into()));
-    world.config("controls = true\nhistory_days = 36500");
-    let home = world.captain.clone();
-    home.make_late().unwrap();
-    let reef = world.remote_mate("reef");
-    reef.call("held", "Which coral?", "why").unwrap();
-    let watch = world.watch(&[]);
-    watch.until_fresh("captain");
-    watch.until_fresh("reef");
-    for call in ["ask", "later", "stale", "gate"] {
-        home.call(call, "Which?", "why").unwrap();
-    }
-    home.card(
-        "ask",
-        r#""title":"t","options":[{"value":"eu","label":"Europe"}]"#,
-    )
-    .unwrap();
-    home.start("ready", "Ready", "done: PR https://example.com/pull/1")
-        .unwrap();
-    for t in ["work", "other"] {
-        home.start(t, "Work", "needs-decision [key=colour]: which colour?")
-            .unwrap();
-        world.worker(&home, t);
-    }
-    home.scout("survey", "Survey", "# Found").unwrap();
-    std::thread::sleep(std::time::Duration::from_secs(4));
-    let commands: &[&[&str]] = &[
-        &["needs", "--all"],
-        &["answer", "ask", "--text", "eu - for now", "--done"],
-        &["answer", "gate", "--text", "gö\nahead", "--release"],
-        &["defer", "later", "--until", "2099-01-01"],
-        &["reconcile", "stale", "--note", "still?"],
-        &["approve", "ready", "--yes"],
-        &["reply", "work", "--text", "red"],
-        &["reply", "other", "--text", "blue", "--direct"],
-        &["message", "hello"],
-        &["steer", "work", "go on"],
-        &["interrupt", "work", "--yes"],
-        &[
-            "relaunch", "work", "--note", "again", "--model", "haiku", "--effort", "low", "--yes",
-        ],
-        &["end", "other", "--yes"],
-        &["dismiss", "survey"],
-    ];
-    for c in commands {
-        println!("{c:?} {:?}", world.deck(c));
-        std::thread::sleep(std::time::Duration::from_millis(1100));
-    }
-    drop(watch);
-    world.fleet.set_reachable("reef-host", false).unwrap();
-    for c in [
-        &["answer", "held", "--text", "no", "--done"][..],
-        &["answer", "held", "--text", "brain", "--done", "--hold"],
+fn every_verbs_receipt_and_history_read_as_their_release_printed_them() {
+    let world = World::default();
+    world.config("history_days = 36500");
+    let (fixture, state) = (fixture("every-verb-v1"), world.path(".local/state/fleet-deck"));
+    fs::create_dir_all(&state).unwrap();
+    fs::copy(fixture.join("deck.db"), state.join("deck.db")).unwrap();
+    for (file, list, command) in [
+        ("receipts.json", "receipts", &["receipts", "--json"][..]),
+        ("log.json", "events", &["log", "--json", "--since", "2020-01-01"]),
     ] {
-        println!("{:?}", world.deck(c));
-        std::thread::sleep(std::time::Duration::from_millis(1100));
+        let then: Value = serde_json::from_slice(&fs::read(fixture.join(file)).unwrap()).unwrap();
+        let now = world.deck(command).json();
+        let [then, now] = [&then, &now].map(|it| it[list].as_array().unwrap());
+        assert!(then.len() > 12 && now.len() == then.len(), "{now:#?}");
+        for (then, now) in then.iter().zip(now) {
+            for (field, value) in then.as_object().unwrap() {
+                assert_eq!(&now[field], value, "{field} of {now}");
+            }
+        }
     }
-    let out = Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/every-verb-v1");
-    fs::create_dir_all(&out).unwrap();
-    fs::write(
-        out.join("receipts.json"),
-        format!("{:#}\n", world.deck(&["receipts", "--json"]).json()),
-    )
-    .unwrap();
-    fs::write(
-        out.join("log.json"),
-        format!(
-            "{:#}\n",
-            world
-                .deck(&["log", "--json", "--since", "2020-01-01"])
-                .json()
-        ),
-    )
-    .unwrap();
-    let db = world.path(".local/state/fleet-deck/deck.db");
-    rusqlite::Connection::open(&db)
-        .unwrap()
-        .execute_batch("PRAGMA wal_checkpoint(TRUNCATE)")
-        .unwrap();
-    fs::copy(db, out.join("deck.db")).unwrap();
+    let database = rusqlite::Connection::open(state.join("deck.db")).unwrap();
+    let dismissed: String = database.query_row("SELECT key FROM dismissed", [], |it| it.get(0)).unwrap();
+    assert!(dismissed.contains("report /survey"), "{dismissed}");
 }

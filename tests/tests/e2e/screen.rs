@@ -112,13 +112,13 @@ fn an_offline_call_can_be_held_and_cancelled_on_the_board() {
         .see("last seen")
         .press("\r")
         .see("cannot be read")
-        .see("Hold this answer until")
+        .see("Hold this until")
         .press("yes\x1b[B \r")
         .see("Pick Hold");
     terminal
         .press("jj \r")
         .see("held: reef is offline")
-        .see_no("Hold this answer")
+        .see_no("Hold this")
         .see("1 held")
         .press("R")
         .see("answer reef/ask")

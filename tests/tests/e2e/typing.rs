@@ -180,9 +180,7 @@ fn words_wait_for_the_first_mate_and_go_in_order_with_no_board_open() {
         assert_eq!(heard[2], "And then this");
         see(&first_mate, "Answered: deep\n");
     }
-    // Its lock is free again once the courier has exited.
-    let lock = std::fs::File::open(world.path(".local/state/fleet-deck/courier.lock")).unwrap();
-    eventually("the courier has exited", || lock.try_lock().is_ok());
+    world.until_no_courier_is_left();
 }
 
 #[test]

@@ -25,20 +25,6 @@ fn answer_in_terminal(world: &World) -> Terminal {
     terminal
 }
 
-fn until_no_courier_is_left(world: &World) {
-    let state = std::fs::read_dir(world.path(".local/state/fleet-deck")).unwrap();
-    let files = state.map(|entry| entry.unwrap().path());
-    let posts: Vec<_> = files
-        .filter(|it| it.extension().is_some_and(|it| it == "lock"))
-        .collect();
-    assert!(!posts.is_empty());
-    eventually("the courier has gone", || {
-        posts
-            .iter()
-            .all(|it| std::fs::File::open(it).unwrap().try_lock().is_ok())
-    });
-}
-
 #[test]
 fn a_confirmed_answer_is_sent_once_though_its_board_is_killed() {
     for is_in_browser in [false, true] {
@@ -52,7 +38,7 @@ fn a_confirmed_answer_is_sent_once_though_its_board_is_killed() {
             answer_in_terminal(&world).process().signal(Signal::KILL);
         }
         eventually("its first mate is told", || !first_mate.heard().is_empty());
-        until_no_courier_is_left(&world);
+        world.until_no_courier_is_left();
         assert_eq!(
             world.captain.read("state/intake.log"),
             "ask\tyes\trelease\n"
@@ -89,7 +75,7 @@ fn a_decision_is_undone_from_any_front_end() {
 #[test]
 fn a_need_has_one_pending_decision_and_each_decision_has_its_own_undo() {
     let world = World::default();
-    world.config("undo_secs = 600");
+    world.config("undo_secs = 600\nfirst_mate_secs = 0");
     world.captain.make_late().unwrap();
     world
         .captain
@@ -137,7 +123,7 @@ fn every_held_decision_is_delivered_with_no_board_open() {
         .unwrap();
     reef.start("work", "Work", "needs-decision: which colour?")
         .unwrap();
-    world.deck(&["needs", "--all"]).ends(0, "which colour?");
+    world.deck(&["needs"]).ends(0, "which colour?");
     world.fleet.set_reachable("reef-host", false).unwrap();
     let commands: [&[&str]; 6] = [
         &["answer", "reef/ask", "--text", "yes", "--done"],
@@ -155,7 +141,7 @@ fn every_held_decision_is_delivered_with_no_board_open() {
     eventually("its first mate has a note of each", || {
         reef.notes().len() == commands.len()
     });
-    until_no_courier_is_left(&world);
+    world.until_no_courier_is_left();
     assert_eq!(reef.read("state/intake.log").matches("ask\tyes").count(), 1);
 }
 
@@ -206,7 +192,7 @@ fn a_relaunch_from_a_browser_has_its_model_and_effort() {
     world.captain.start("work", "Work", "working: on").unwrap();
     let (web, home) = (Web::start(&world), home_id(&world, "captain"));
     let client = WebClient::pair(&web.link);
-    client.see(&format!("/task?home={home}&id=work"), "name=\"effort\"");
+    client.see(&format!("/task?home={home}&id=work&show=controls"), "name=\"effort\"");
     let named = [
         ("verb", "relaunch"),
         ("home", &home),

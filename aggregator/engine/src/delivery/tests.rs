@@ -34,7 +34,7 @@ impl Account {
 
     fn answers_recorded(&self) -> usize {
         self.home
-            .read("data/backlog.md")
+            .read("state/intake.log")
             .matches("chosen words")
             .count()
     }

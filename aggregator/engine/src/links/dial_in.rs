@@ -166,7 +166,7 @@ impl DialIns {
             Mismatch::Newer => "its edge-agent is newer than this server; upgrade the server",
             Mismatch::None => match Agent::greet(io).await {
                 Ok(agent) if agent.hello.homes.len() <= HOMES => {
-                    return self.attend(&agent, token, tokens).await;
+                    return self.serve_homes(&agent, token, tokens).await;
                 }
                 Ok(_) => &format!("a host may share at most {HOMES} homes; name fewer there"),
                 Err(why) => return tracing::warn!(host = name, why, "no greeting"),
@@ -184,7 +184,7 @@ impl DialIns {
         }
     }
 
-    async fn attend(&self, agent: &Agent, token: &Token, tokens: &Tokens) {
+    async fn serve_homes(&self, agent: &Agent, token: &Token, tokens: &Tokens) {
         let (name, replaced) = (&token.grant.name, CancellationToken::new());
         locked(&self.turned_away).remove(name);
         // A laptop that wakes dials again before its old connection is known to be dead.

@@ -105,12 +105,13 @@ impl<C: Channel> Recipient<C> {
         });
         let (mut owed, mut matters) = self.claim(as_seen(owed, &board)).await;
         let (started, mut is_delivered) = (Instant::now(), true);
-        while !owed.is_empty() && is_delivered && started.elapsed() < LONGEST_ROUND {
+        // One that fails holds up no other.
+        while !owed.is_empty() && started.elapsed() < LONGEST_ROUND {
             let count = self.channel.takes_at_once(owed.len());
             let notice: Vec<Matter> = matters.drain(..count).collect();
-            is_delivered = self.channel.tell(&notice, &board).await;
-            self.settle(owed.drain(..count).collect(), is_delivered)
-                .await;
+            let is_told = self.channel.tell(&notice, &board).await;
+            self.settle(owed.drain(..count).collect(), is_told).await;
+            is_delivered &= is_told;
         }
         self.settle(owed, false).await;
         is_delivered

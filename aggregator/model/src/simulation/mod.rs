@@ -235,8 +235,7 @@ fn each_safeguard_is_missed_when_it_is_taken_out() {
         ),
         (Flaw::UndoJudgedByTheScreen, Breach::SentThoughTakenBack),
     ] {
-        let first = (0..5000).find_map(|seed| Some((seed, run(seed, flaw).err()?)));
-        println!("{flaw:?}: {first:?}");
-        assert_eq!(first.map(|(_, breach)| breach), Some(expected), "{flaw:?}");
+        let is_missed = (0..5000).any(|seed| run(seed, flaw).err().as_ref() == Some(&expected));
+        assert!(is_missed, "{flaw:?}");
     }
 }

@@ -91,6 +91,8 @@ fn is_offered(app: &App, command: Command, card: &Arc<Card>) -> bool {
     let is_offered = |what| app.board.check_offered(what, &about, app.now).is_ok();
     match command {
         Command::OpenLink | Command::CopyLink => card.link().is_some(),
+        // The footer has it.
+        Command::Ask => false,
         Command::Pane => is_offered(Offered::Read(ReadKind::Screen)),
         Command::Settle => app
             .needs

@@ -193,9 +193,12 @@ pub(super) fn rows(app: &App, screen: Rect) -> Vec<Vec<Part>> {
     // It passes quickly, so it never moves the cards.
     if let Some(last) = rows.last_mut() {
         last.extend(loading);
-        let spare = room.saturating_sub(cells(last) + width(BETWEEN));
-        let offer = offer_of_agent(&overview.hosts_without_agent);
-        last.extend(offer.filter(|offer| width(&offer.text) <= spare));
+    }
+    if let Some(offer) = offer_of_agent(&overview.hosts_without_agent) {
+        let has_room = |row: &&mut Vec<Part>| cells(row) + width(BETWEEN) + width(&offer.text) <= room;
+        if let Some(row) = rows.iter_mut().rfind(has_room) {
+            row.push(offer);
+        }
     }
     if screen.height >= 8
         && let Some(banner) = app.away.banner()
