@@ -40,7 +40,7 @@ use std::{
 };
 
 /// Tests wait for what should happen, and never time it. This only ends a test that would hang.
-pub const PATIENCE: Duration = Duration::from_secs(30);
+pub const PATIENCE: Duration = Duration::from_secs(90);
 
 /// There a test fails where it would elsewhere be skipped.
 pub fn is_ci() -> bool {

@@ -10,7 +10,9 @@ use tokio::sync::watch;
 
 /// The views that have been made of the latest board. Members who may see the same share one.
 #[derive(Default)]
-pub(crate) struct Views(Mutex<(Weak<Board>, HashMap<String, Arc<Board>>)>);
+pub(crate) struct Views(Mutex<(Weak<Board>, ViewsByKey)>);
+
+type ViewsByKey = HashMap<String, Arc<Board>>;
 
 impl Views {
     pub(crate) fn of(&self, board: &Arc<Board>, grant: &Grant, prefix: &str) -> Arc<Board> {

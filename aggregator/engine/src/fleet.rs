@@ -172,9 +172,9 @@ impl Fleet {
         self.check(&order).await?;
         let (shared, who) = (&self.shared, &self.grant.name);
         let escort = match &shared.couriers {
- Some(couriers) => couriers.escort(&order).await,
- None => None,
-};
+            Some(couriers) => couriers.escort(&order).await,
+            None => None,
+        };
         let receipt = match &shared.backend {
             Backend::Here(dispatcher) => dispatcher.submit(order, who, stored).await,
             Backend::Server(client) => client.submit(order, who).await,

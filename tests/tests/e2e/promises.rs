@@ -6,10 +6,17 @@ use fleet_tests::*;
 use prost::Message;
 use prost_types::FileDescriptorSet;
 use serde_json::Value;
-use std::{collections::BTreeSet, fs, path::{Path, PathBuf}, process::Command};
+use std::{
+    collections::BTreeSet,
+    fs,
+    path::{Path, PathBuf},
+    process::Command,
+};
 
 fn fixture(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures").join(name)
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("fixtures")
+        .join(name)
 }
 
 fn restored() -> World {
@@ -59,7 +66,8 @@ fn a_decks_files_of_version_1_open_whole() {
         .see("Landed (1)")
         .see("▸ ask")
         .see("q quit");
-    let database = rusqlite::Connection::open(world.path(".local/state/fleet-deck/deck.db")).unwrap();
+    let database =
+        rusqlite::Connection::open(world.path(".local/state/fleet-deck/deck.db")).unwrap();
     let seen = "SELECT count(*) FROM shelves WHERE shelf = 'seen' AND value LIKE '%ask%'";
     assert_eq!(database.query_row(seen, [], |row| row.get(0)), Ok(1));
     terminal.press("\r").see("half an answer");
@@ -206,12 +214,19 @@ fn what_watch_sends_only_grows() {
 fn every_verbs_receipt_and_history_read_as_their_release_printed_them() {
     let world = World::default();
     world.config("history_days = 36500");
-    let (fixture, state) = (fixture("every-verb-v1"), world.path(".local/state/fleet-deck"));
+    let (fixture, state) = (
+        fixture("every-verb-v1"),
+        world.path(".local/state/fleet-deck"),
+    );
     fs::create_dir_all(&state).unwrap();
     fs::copy(fixture.join("deck.db"), state.join("deck.db")).unwrap();
     for (file, list, command) in [
         ("receipts.json", "receipts", &["receipts", "--json"][..]),
-        ("log.json", "events", &["log", "--json", "--since", "2020-01-01"]),
+        (
+            "log.json",
+            "events",
+            &["log", "--json", "--since", "2020-01-01"],
+        ),
     ] {
         let then: Value = serde_json::from_slice(&fs::read(fixture.join(file)).unwrap()).unwrap();
         let now = world.deck(command).json();
@@ -224,6 +239,8 @@ fn every_verbs_receipt_and_history_read_as_their_release_printed_them() {
         }
     }
     let database = rusqlite::Connection::open(state.join("deck.db")).unwrap();
-    let dismissed: String = database.query_row("SELECT key FROM dismissed", [], |it| it.get(0)).unwrap();
+    let dismissed: String = database
+        .query_row("SELECT key FROM dismissed", [], |it| it.get(0))
+        .unwrap();
     assert!(dismissed.contains("report /survey"), "{dismissed}");
 }

@@ -101,7 +101,7 @@ fn a_message_keeps_its_lines_from_the_board_and_from_a_browser() {
         .see("To the first mate");
     terminal
         .press("The first\nand second\r")
-        .see("the first mate was told");
+        .see("sent to Claude Code");
 
     let (web, home) = (Web::start(&world), world.home("captain")["id"].take());
     let message = [

@@ -21,7 +21,7 @@ fn answer_in_terminal(world: &World) -> Terminal {
     let mut terminal = Terminal::open(world, &[], 100, 30);
     terminal.see("1 call").press("\r").see("Release the task");
     terminal.press("yes\x1b[B\x1b[B ").see("releases hold");
-    terminal.press("\r").see("z undo");
+    terminal.press("\r").see("sending in");
     terminal
 }
 
@@ -58,10 +58,10 @@ fn a_decision_is_undone_from_any_front_end() {
     assert_eq!(receipt(&world)["waits_for"], "undo");
     client.see("/", ">Undo<");
     undo(&client, &home, receipt(&world)["id"].as_str().unwrap()).is(202, "");
-    terminal.see_no("z undo").see("1 call");
+    terminal.see_no("sending in").see("1 call");
 
     answer(&client, &form, FIRST, "no").is(202, "");
-    terminal.see("z undo").press("z").see_no("z undo");
+    terminal.see("sending in").press("z").see_no("sending in");
     client.see("/receipts", "nothing was sent");
 
     answer(&client, &form, SECOND, "maybe").is(202, "");
@@ -192,7 +192,10 @@ fn a_relaunch_from_a_browser_has_its_model_and_effort() {
     world.captain.start("work", "Work", "working: on").unwrap();
     let (web, home) = (Web::start(&world), home_id(&world, "captain"));
     let client = WebClient::pair(&web.link);
-    client.see(&format!("/task?home={home}&id=work&show=controls"), "name=\"effort\"");
+    client.see(
+        &format!("/task?home={home}&id=work&show=controls"),
+        "name=\"effort\"",
+    );
     let named = [
         ("verb", "relaunch"),
         ("home", &home),

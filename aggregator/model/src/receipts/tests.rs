@@ -207,7 +207,7 @@ fn answers_to_one_home_go_in_turn() {
         ..answer("no")
     };
     let first = receipt(answer("yes"), Stage::Sending, None);
-    let step = admitted(held(other), &[first.clone()], &asking());
+    let step = admitted(held(other), std::slice::from_ref(&first), &asking());
     let second = step.receipt().unwrap();
     assert_eq!(second.stage, Stage::Waiting(Wait::Turn));
     assert_eq!(

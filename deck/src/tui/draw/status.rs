@@ -195,7 +195,8 @@ pub(super) fn rows(app: &App, screen: Rect) -> Vec<Vec<Part>> {
         last.extend(loading);
     }
     if let Some(offer) = offer_of_agent(&overview.hosts_without_agent) {
-        let has_room = |row: &&mut Vec<Part>| cells(row) + width(BETWEEN) + width(&offer.text) <= room;
+        let has_room =
+            |row: &&mut Vec<Part>| cells(row) + width(BETWEEN) + width(&offer.text) <= room;
         if let Some(row) = rows.iter_mut().rfind(has_room) {
             row.push(offer);
         }
