@@ -7,6 +7,7 @@
 
 mod calls;
 mod footprint;
+mod idle;
 mod local;
 mod one_home;
 mod routes;
@@ -43,6 +44,7 @@ fn main() {
         ("agent", footprint::agent),
         ("growth", footprint::growth),
         ("web", web::run),
+        ("idle", idle::run),
         ("soak", footprint::soak),
         ("receipts", footprint::receipts),
         ("wall", web::wall),
