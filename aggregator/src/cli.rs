@@ -4,7 +4,7 @@ use crate::{identity::Identity, server};
 use anyhow::Result;
 use clap::{Parser, Subcommand, ValueEnum};
 use fleet_engine::{BadSettings, Duty, Engine, Settings, Tokens};
-use fleet_model::access;
+use fleet_model::{access, board::Board};
 use fleet_proto::tls::Invitation;
 use fleet_web::Devices;
 use std::{io::Write, process::ExitCode};
@@ -143,10 +143,14 @@ async fn run(command: Command) -> Result<()> {
                 role != Role::Host || home.is_empty(),
                 "a host token speaks only for its own homes, so it takes no --home"
             );
-            warn_of_unknown_homes(&settings, &home);
+            let board = Engine::collect(&settings, Duty::ShowCache)
+                .door()
+                .own_fleet()
+                .board();
+            warn_of_unknown_homes(&board, &home);
             let invitation = Invitation {
-                fingerprint: Identity::load(&settings).await?.fingerprint(),
-                secret: tokens.add(&name, role.into(), home).await?,
+                fingerprint: Identity::load(&settings, &tokens).await?.fingerprint(),
+                secret: tokens.add(&name, role.into(), home, &board).await?,
             };
             writeln!(std::io::stdout(), "{}", invitation.reveal())?;
         }
@@ -156,11 +160,7 @@ async fn run(command: Command) -> Result<()> {
     Ok(())
 }
 
-fn warn_of_unknown_homes(settings: &Settings, names: &[String]) {
-    let board = Engine::collect(settings, Duty::ShowCache)
-        .door()
-        .own_fleet()
-        .board();
+fn warn_of_unknown_homes(board: &Board, names: &[String]) {
     let labels: Vec<&str> = board.homes.iter().map(|it| &*it.state.label).collect();
     for name in names {
         let is_label = labels

@@ -8,7 +8,7 @@ use crate::{
     shared::{CONNECTIONS, HANDSHAKE, Server},
 };
 use anyhow::{Context, Result};
-use fleet_engine::{Engine, Settings, Tokens};
+use fleet_engine::{Engine, Fleet, Settings, Tokens};
 use fleet_proto::{pipe, team_server::TeamServer, tls};
 use fleet_web::{Devices, Listener};
 use std::{net::IpAddr, sync::Arc, time::Duration};
@@ -38,12 +38,13 @@ pub(crate) async fn serve(
     web: Option<&str>,
 ) -> Result<()> {
     let stop = edge_agent::stop_signal();
-    let identity = Identity::load(&settings).await?;
-    tokens.current()?;
+    let identity = Identity::load(&settings, &tokens).await?;
     let listener = TcpListener::bind(listen).await.with_context(|| {
         format!("cannot listen on {listen}; give another HOST:PORT with --listen")
     })?;
     let (engine, dial_ins) = Engine::serve_team(&settings);
+    let fleet = engine.door().own_fleet();
+    tokens.tie_labels(&fleet.board()).await?;
     let web = match web {
         Some(listen) => {
             let (listener, devices) = (
@@ -75,6 +76,8 @@ pub(crate) async fn serve(
     tokio::select! {
         () = accept(&listener, &server) => {}
         () = server.dial_ins.keep(&server.gate.tokens) => {}
+        () = keep_tying_labels(&server.gate.tokens, &fleet) => {}
+        () = identity.follow_renewals() => {}
         () = stop => {}
     }
     if let Some(web) = web {
@@ -84,6 +87,16 @@ pub(crate) async fn serve(
     engine.save();
     tracing::info!("stopped");
     Ok(())
+}
+
+/// A token may name a home that is not on the board yet.
+async fn keep_tying_labels(tokens: &Tokens, fleet: &Fleet) {
+    loop {
+        sleep(Duration::from_secs(1)).await;
+        if let Err(error) = tokens.tie_labels(&fleet.board()).await {
+            tracing::debug!(%error, "labels not tied");
+        }
+    }
 }
 
 async fn accept(listener: &TcpListener, server: &Arc<Server>) {

@@ -104,8 +104,9 @@ impl Team for Session {
         });
         let server = self.server.clone();
         let end = async move {
-            match server.gate.tokens.revoked(&token).await {
-                Ok(()) => {
+            match server.gate.tokens.changed(&token).await {
+                Ok(false) => Status::unavailable("the token's homes have changed; watch again"),
+                Ok(true) => {
                     Status::unauthenticated("the token was revoked; ask for a new invitation")
                 }
                 Err(error) => gate::unreadable(error),
@@ -179,6 +180,7 @@ impl Team for Session {
         Ok(Response::new(HistoryReply {
             happenings: history.happenings.iter().cloned().map(Into::into).collect(),
             sent_at: now(),
+            older: history.older,
         }))
     }
 }

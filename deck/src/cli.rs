@@ -1,7 +1,9 @@
 //! The command line. Scripts rely on it, so nothing here is renamed or removed.
 
 use clap::{ArgGroup, Args, Parser, Subcommand, ValueEnum};
-use fleet_model::{Refusal, verbs::defer};
+use fleet_engine::calendar;
+use fleet_model::Refusal;
+use jiff::tz::TimeZone;
 use std::{ffi::OsString, path::PathBuf, time::Duration};
 
 const EXIT_CODES: &str = "Exit codes: 0 done; 1 failed or refused; 2 bad usage or settings; 3 \
@@ -82,7 +84,7 @@ pub(crate) enum Command {
         /// The call, as `deck calls` names it
         #[arg(value_name = "HOME/KEY")]
         call: String,
-        /// YYYY-MM-DD, tomorrow or next-week, all in UTC; or now, to bring it back
+        /// YYYY-MM-DD, tomorrow or next-week, by your own clock; or now, to bring it back
         #[arg(long, value_name = "DATE", value_parser = day_to_return)]
         until: String,
         #[command(flatten)]
@@ -448,7 +450,7 @@ pub(crate) enum State {
 }
 
 fn day_to_return(text: &str) -> Result<String, Refusal> {
-    defer::day_to_return(text, fleet_proto::now()).map(|_| text.into())
+    calendar::day_to_return(text, &TimeZone::system(), fleet_proto::now()).map(|_| text.into())
 }
 
 fn past_time(text: &str) -> Result<i64, &'static str> {

@@ -37,6 +37,12 @@ impl Target {
     pub(crate) async fn focus(&self, settings: &Settings, board: &Board) -> Result<String, String> {
         let Self { pane, home } = self;
         let (own, host) = (herdr::Session::own(), board.host_of(home));
+        if let Some(session) = pane.session.strip_prefix(herdr::core::SESSION_PREFIX) {
+            let id = &pane.id;
+            return Err(format!(
+                "it is in herdr-core on {host}; there, run: HC_SESSION={session} hc attach {id}"
+            ));
+        }
         let on_this_machine = match &settings.server {
             None => home.host.is_empty(),
             Some(_) => !home.machine.is_empty() && home.machine == fleet_engine::this_machine(),

@@ -3,7 +3,11 @@
 use crate::{exit::Exit, logins};
 use anyhow::{Context, Result};
 use fleet_engine::{Duty, Engine, Fleet, Settings, courier};
-use fleet_model::board::{Board, Card};
+use fleet_model::{
+    board::{Board, Card},
+    words,
+};
+use indicatif::{ProgressBar, ProgressFinish};
 use std::{fs, os::unix::fs::OpenOptionsExt, sync::Arc, time::Duration};
 
 /// Past the deadline of a walk, and of a link that is up but says nothing.
@@ -93,12 +97,29 @@ impl Session {
     /// The first board that is `ready`, or else the last one when patience runs out.
     pub(crate) async fn until(&self, mut ready: impl FnMut(&Board) -> bool) -> Arc<Board> {
         let mut boards = self.fleet.boards();
-        let _ = tokio::time::timeout(
-            PATIENCE,
-            boards.until(|board| board.has_roster() && ready(board)),
-        )
-        .await;
+        let is_ready = boards.until(|board| board.has_roster() && ready(board));
+        tokio::select! {
+            _ = tokio::time::timeout(PATIENCE, is_ready) => {}
+            () = self.show_progress() => {}
+        }
         self.board()
+    }
+
+    /// On a terminal, says which homes are still awaited. It never ends, and leaves nothing behind.
+    async fn show_progress(&self) {
+        tokio::time::sleep(Duration::from_secs(1)).await;
+        let spinner = ProgressBar::new_spinner().with_finish(ProgressFinish::AndClear);
+        loop {
+            let board = self.board();
+            let awaited = board
+                .homes
+                .iter()
+                .filter(|home| !home.has_listed_its_needs());
+            let labels = words::join(awaited.take(5).map(|home| &home.state.label), ", ");
+            spinner.set_message(words::join(["waiting", &labels], " for "));
+            spinner.tick();
+            tokio::time::sleep(Duration::from_millis(100)).await;
+        }
     }
 
     /// The board, once it is known which homes it has. `Err` if it has none.

@@ -16,7 +16,7 @@ pub(crate) async fn checks(home: &Home, first_mate_pane: &str) -> Vec<Check> {
 
 fn tasks(dir: &Path) -> Vec<Task> {
     let ids = scan::scan(dir).tasks.into_keys();
-    ids.map(|id| scan::task(dir, &id)).collect()
+    ids.map(|id| scan::meta(dir, &id)).collect()
 }
 
 fn sessions(dir: &Path, tasks: &[Task]) -> Vec<herdr::Session> {

@@ -1,6 +1,6 @@
 //! The `edge-agent` command line.
 
-use crate::{dial, service::Service, sharing::Sharing};
+use crate::{dial, limit::Limit, service::Service, sharing::Sharing};
 use clap::{ArgGroup, Parser};
 use fleet_proto::{SharedHome, pipe, tls::Invitation};
 use std::{ffi::OsString, io::Read, os::unix::fs::MetadataExt, path::PathBuf, process::ExitCode};
@@ -13,14 +13,15 @@ struct Arguments {
     /// Serve on stdin and stdout. A deck starts this over SSH
     #[arg(long, group = "mode", conflicts_with = "connect")]
     stdio: bool,
-    /// Refuse every write. Alone it implies --stdio, for use as an SSH forced command
+    /// Refuse every write, and serve only the homes of --home [default: ~/firstmate and its local
+    /// mates]. Alone it implies --stdio, for use as an SSH forced command
     #[arg(long, group = "mode")]
     read_only: bool,
     /// Dial a team server (HOST:PORT) and serve on that connection
     #[arg(long, group = "mode", value_name = "ADDR", requires = "home")]
     connect: Option<String>,
     /// A home to share, as [LABEL=]PATH[,root=PATH]. Repeat it for each one
-    #[arg(long, value_name = "HOME", requires = "connect")]
+    #[arg(long, value_name = "HOME")]
     home: Vec<String>,
     /// The file that holds the host invitation. Without it, the invitation is read from stdin
     #[arg(long, value_name = "FILE", requires = "connect")]
@@ -62,6 +63,8 @@ fn run(arguments: Arguments) -> Result<(), (u8, String)> {
     for home in homes.iter_mut().filter(|it| !named.contains(&it.parent)) {
         home.parent.clear();
     }
+    let is_limited = arguments.connect.is_none() && (arguments.read_only || !homes.is_empty());
+    let limit = is_limited.then(|| Limit(homes.clone()));
     let sharing = arguments.connect.is_some().then_some(Sharing {
         homes,
         mates: arguments.share_mates,
@@ -84,7 +87,7 @@ fn run(arguments: Arguments) -> Result<(), (u8, String)> {
         .build_local(Default::default())
         .map_err(|error| (1, error.to_string()))?;
     let result = runtime.block_on(async {
-        let service = Service::new(read_only, sharing);
+        let service = Service::new(read_only, sharing, limit);
         let serve = async {
             match &team {
                 Some((address, invitation)) => dial::serve(address, invitation, &service).await,

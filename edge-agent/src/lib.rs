@@ -7,6 +7,7 @@ mod checkup;
 mod cli;
 mod collector;
 mod dial;
+mod limit;
 mod machine;
 mod paging;
 pub mod reads;

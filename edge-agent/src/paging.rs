@@ -1,6 +1,11 @@
 //! Gives a text in pages, and notices when it is no longer the one that a cursor was for.
 
-use fleet_proto::{Chunk, short_hash};
+use fleet_os::files;
+use fleet_proto::{Chunk, short_hash, text};
+use std::{
+    io::{self, Read, Seek, SeekFrom},
+    path::Path,
+};
 
 const PAGE_BYTES: usize = 256 << 10;
 
@@ -20,6 +25,34 @@ pub(crate) fn page(text: &str, after: &str) -> Chunk {
     }
 }
 
+/// As [`page`], for a file of any size, of which only that page is read.
+pub(crate) fn page_of_file(path: &Path, after: &str) -> io::Result<Chunk> {
+    let (mut file, stamp) = (files::open(path)?, files::stamp(path).unwrap_or_default());
+    let known = after
+        .strip_suffix(&format!(":{stamp}"))
+        .and_then(|end| end.parse().ok());
+    let (start, size, mut bytes) = (known.unwrap_or(0), file.metadata()?.len(), Vec::new());
+    file.seek(SeekFrom::Start(start))?;
+    file.take(PAGE_BYTES as u64).read_to_end(&mut bytes)?;
+    if start + (bytes.len() as u64) < size {
+        let starts_a_character = |byte: &u8| byte & 0xc0 != 0x80;
+        let line_end = bytes
+            .iter()
+            .rposition(|byte| *byte == b'\n')
+            .map(|at| at + 1);
+        let end = line_end.or(bytes.iter().rposition(starts_a_character));
+        bytes.truncate(end.filter(|end| *end > 0).unwrap_or(bytes.len()));
+    }
+    let end = start + bytes.len() as u64;
+    Ok(Chunk {
+        text: text::decode(&bytes),
+        cursor: format!("{end}:{stamp}"),
+        is_start: known.is_none(),
+        has_more: end < size,
+        ..Chunk::default()
+    })
+}
+
 /// A page ends with a line where it can, so that cleaning it splits no escape sequence.
 fn page_length(rest: &str) -> usize {
     if rest.len() <= PAGE_BYTES {
@@ -36,15 +69,23 @@ mod tests {
     #[test]
     fn pages_add_up_to_the_text() {
         for text in ["东".repeat(300_000), "a line\n".repeat(100_000)] {
-            let mut chunks = vec![page(&text, "")];
-            while let Some(last) = chunks.last().filter(|it| it.has_more) {
-                chunks.push(page(&text, &last.cursor));
+            let file = tempfile::NamedTempFile::new().unwrap();
+            std::fs::write(&file, &text).unwrap();
+            let of_file = |after: &str| page_of_file(file.path(), after).unwrap();
+            for page in [
+                &(|after: &str| page(&text, after)) as &dyn Fn(&str) -> Chunk,
+                &of_file,
+            ] {
+                let mut chunks = vec![page("")];
+                while let Some(last) = chunks.last().filter(|it| it.has_more) {
+                    chunks.push(page(&last.cursor));
+                }
+                assert!(chunks.len() > 2 && chunks[1..].iter().all(|it| !it.is_start));
+                assert_eq!(
+                    chunks.into_iter().map(|it| it.text).collect::<String>(),
+                    text
+                );
             }
-            assert!(chunks.len() > 2 && chunks[1..].iter().all(|it| !it.is_start));
-            assert_eq!(
-                chunks.into_iter().map(|it| it.text).collect::<String>(),
-                text
-            );
         }
     }
 

@@ -37,8 +37,8 @@ async fn read_now(home: &Home, read: &Read, first_mate_pane: &str) -> Result<Chu
     let (task, none) = (read.target.id(), Chunk::default());
     let page = |text: String| paging::page(&text, &read.after);
     Ok(match read.kind {
-        ReadKind::Brief => page(document(home, task, "brief").await?),
-        ReadKind::Report => page(document(home, task, "report").await?),
+        ReadKind::Brief => document(home, task, "brief", &read.after).await?,
+        ReadKind::Report => document(home, task, "report", &read.after).await?,
         ReadKind::Screen => page(screen(home, &read.target, first_mate_pane).await?),
         ReadKind::Question => Chunk {
             card: home.decision_card(task).await.map_err(failure)?,
@@ -66,10 +66,17 @@ pub fn failure(error: firstmate::Error) -> ReadError {
     }
 }
 
-async fn document(home: &Home, task: &str, name: &str) -> Result<String, ReadError> {
+async fn document(home: &Home, task: &str, name: &str, after: &str) -> Result<Chunk, ReadError> {
     let path = format!("data/{task}/{name}.md");
-    let found = home.read(&path, Priority::Prompt).await.map_err(failure)?;
-    found.ok_or_else(|| ReadError::Missing(format!("{task} has no {name}")))
+    let missing = || ReadError::Missing(format!("{task} has no {name}"));
+    let Some(dir) = home.dir() else {
+        let found = home.read(&path, Priority::Prompt).await.map_err(failure)?;
+        return Ok(paging::page(&found.ok_or_else(missing)?, after));
+    };
+    paging::page_of_file(&dir.join(&path), after).map_err(|error| match error.kind() {
+        std::io::ErrorKind::NotFound => missing(),
+        _ => ReadError::Failed(format!("{path}: {error}")),
+    })
 }
 
 async fn screen(home: &Home, target: &Target, first_mate_pane: &str) -> Result<String, ReadError> {

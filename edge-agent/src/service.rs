@@ -1,6 +1,6 @@
 //! The `Agent` gRPC service.
 
-use crate::{Collector, reads, sharing::Sharing, writes};
+use crate::{Collector, limit::Limit, reads, sharing::Sharing, writes};
 use firstmate::{Home, Tools, scan};
 use fleet_model::reads::{Read, ReadKind};
 use fleet_proto::{agent_server::*, *};
@@ -22,6 +22,7 @@ struct Shared {
     hello: Hello,
     /// `None` over SSH, where the peer has the whole account.
     sharing: Option<Sharing>,
+    limit: Option<Limit>,
     /// This program's file, as it was at the start.
     program: (PathBuf, Option<u64>),
     watched: Mutex<Vec<(String, Weak<Collector>)>>,
@@ -29,7 +30,7 @@ struct Shared {
 }
 
 impl Service {
-    pub(crate) fn new(read_only: bool, sharing: Option<Sharing>) -> Self {
+    pub(crate) fn new(read_only: bool, sharing: Option<Sharing>, limit: Option<Limit>) -> Self {
         let program = std::env::current_exe().unwrap_or_default();
         // The name by which it was started, where that is a link that can be removed by itself.
         let program = std::env::args_os()
@@ -48,6 +49,7 @@ impl Service {
         Self(Arc::new(Shared {
             hello,
             sharing,
+            limit,
             program: (program, stamp),
             watched: Mutex::default(),
             writes: TaskTracker::new(),
@@ -78,9 +80,17 @@ impl Service {
         }
         let account = std::env::home_dir().unwrap_or_default();
         let place = |path: &str| account.join(path.strip_prefix("~/").unwrap_or(path));
+        let (mut root, mut home) = (place(&wanted.root), place(&wanted.home));
+        if let Some(limit) = &self.0.limit {
+            (root, home) = limit.allow(&root, &home).ok_or_else(|| {
+                Status::permission_denied(
+                    "this SSH key is not for that home; its owner can add --home to the key's command",
+                )
+            })?;
+        }
         Ok(Home::new(
-            place(&wanted.root),
-            place(&wanted.home),
+            root,
+            home,
             Tools {
                 own_path: sharing.is_some(),
                 env: Vec::new(),

@@ -43,7 +43,7 @@ impl Sharing {
             return Ok(());
         };
         let is_shared = match scan::scan(dir).tasks.contains_key(task) {
-            true if scan::task(dir, task).kind != "secondmate" => true,
+            true if scan::meta(dir, task).kind != "secondmate" => true,
             true => self.has_mate(&dir.to_string_lossy(), task),
             false => !needs_agent,
         };

@@ -23,6 +23,9 @@ pub use scrub::Scrub;
 /// Raise it with any change that an agent, a deck or a server of the last release would misread.
 pub const PROTOCOL: u32 = 1;
 
+/// The most that one home's report may take on any pipe.
+pub const REPORT_BYTES: usize = 64 << 20;
+
 /// The encoded `FileDescriptorSet` of both services.
 pub const DESCRIPTOR: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/descriptor.bin"));
 

@@ -15,6 +15,11 @@ impl Report {
             .iter_mut()
             .flat_map(|rows| rows.sections_mut().into_iter().flatten())
             .for_each(|row| shift(&mut row.opened_at));
+        let earlier = self
+            .bearings
+            .iter_mut()
+            .flat_map(|it| &mut it.earlier_landed);
+        earlier.for_each(|row| shift(&mut row.opened_at));
         let mirrors = self.bearings.iter_mut().flat_map(|it| &mut it.mirrored);
         mirrors.for_each(|mirror| shift(&mut mirror.as_of));
         self.supervisor

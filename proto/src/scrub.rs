@@ -55,18 +55,19 @@ macro_rules! scrub {
 scrub! {
     Report { bearings tasks failure behind warnings revision real_path supervisor others;
              sent_at away filling lapsed backlog_at unreachable from_backlog inbox_stamp
-             has_unread_logs }
-    Bearings { in_flight calls gates landed cuts warnings mates pulls mirrored; }
+             has_unread_tasks }
+    Bearings { in_flight calls gates landed cuts warnings mates pulls mirrored earlier_landed;
+               lists_all_landed }
     Mirrored { mate; as_of tasks_left_out }
     Cut { section; shown total }
     Row { id owner title detail state kind blocked_by artifact repo worktree digest card_stamp hold
           recorded_pull;
-          opened_at }
+          opened_at is_unconfirmed }
     Task { id harness model effort kind mode worktree pr events open
-           herdr_session herdr_pane pane pull;
-           started_at event_at }
+           herdr_session herdr_pane pane pull core_terminal;
+           started_at event_at times_done times_failed }
     Pull { url head state review; checks_passed checks_failed checks_pending }
-    Event { verb key note; at may_be_older }
+    Event { verb key note mark; at may_be_older is_unusual }
     Pane { session id terminal status agent title workspace tab cwd foreground_cwd tokens;
            since since_exact tokens_are_of_one_turn }
     Hello { version machine_secret homes; read_only protocol }
@@ -80,10 +81,10 @@ scrub! {
     Member { name role homes; protocol }
     Roster { ids notices dismissed; first_mate_secs wake_owner }
     HomeState { id label host path problem report mate parent agent_version route machine
-                read_only answered;
+                read_only answered unread_mates;
                 via link last_seen live round_trip_ms controls may_sleep current_at
-                carrier agent_broken agent_mismatch }
+                carrier agent_broken agent_mismatch sighted_at asked_since }
     Note { receipt; acknowledged; reply }
-    Hold { why fault receipts; standing since_exact recheck round; reason body }
+    Hold { why fault receipts until; standing since_exact recheck round; reason body }
     Chunk { cursor card checks notes; is_start has_more can_reconcile; text }
 }

@@ -24,6 +24,14 @@ pub fn provider() -> Arc<CryptoProvider> {
     Arc::new(rustls::crypto::ring::default_provider())
 }
 
+/// The name that a client asks for, to be shown the certificate that it pins.
+pub fn pinned_name(fingerprint: &str) -> String {
+    format!(
+        "pin-{}.fleet-deck",
+        fingerprint.get(..32).unwrap_or_default()
+    )
+}
+
 /// A token's secret, and the SHA-256 of the certificate of the server that knows it.
 ///
 /// It has neither `Debug` nor `Display`, so that it cannot reach a log by accident.
@@ -56,7 +64,8 @@ impl Invitation {
         let handshake = async {
             let tcp = TcpStream::connect(address).await?;
             tcp.set_nodelay(true)?;
-            let name = ServerName::from(tcp.peer_addr()?.ip());
+            let name =
+                ServerName::try_from(pinned_name(&self.fingerprint)).map_err(io::Error::other)?;
             TlsConnector::from(Arc::new(config))
                 .connect(name, tcp)
                 .await

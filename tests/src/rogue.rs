@@ -178,7 +178,7 @@ async fn reply(
         real_path: path,
         backlog_at: sent_at - 3600,
         novelty: "x".repeat(if trick == Trick::Oversized {
-            5 << 20
+            fleet_proto::REPORT_BYTES
         } else {
             5
         }),

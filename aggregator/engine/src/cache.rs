@@ -1,7 +1,7 @@
 //! The last state of each home, on disk, so that a board is painted before any host is asked.
 
 use crate::{ledger::Ledger, locked};
-use fleet_model::board::Board;
+use fleet_model::board::{Board, is_in_sight};
 use fleet_proto::{HomeState, Link, Scrub, now};
 use fleet_store::json_file;
 use std::{
@@ -43,6 +43,7 @@ impl Cache {
             live: false,
             link: Link::Connecting.into(),
             problem: String::new(),
+            asked_since: 0,
             ..state
         })
     }
@@ -53,6 +54,14 @@ impl Cache {
             .ok()
             .flatten()
             .unwrap_or_default()
+    }
+
+    /// Removes all that was saved. What is live after this is saved again.
+    pub(crate) fn erase(&self) {
+        let mut written = locked(&self.written);
+        written.clear();
+        locked(&self.order).clear();
+        let _ = std::fs::remove_dir_all(&self.dir);
     }
 
     fn file(&self, id: &str) -> Option<PathBuf> {
@@ -106,6 +115,11 @@ impl Cache {
                 let state = HomeState {
                     last_seen: home.last_seen_by(now()).unwrap_or(0),
                     current_at,
+                    sighted_at: if is_in_sight(&home.state) {
+                        now()
+                    } else {
+                        home.state.sighted_at
+                    },
                     ..HomeState::clone(&home.state)
                 };
                 match json_file::write_lazily(&file, &state) {

@@ -64,7 +64,11 @@ impl Door {
 
     /// The fleet of a token's holder.
     pub fn admit(&self, grant: &Grant) -> Fleet {
-        Fleet::new(self.0.clone(), grant.clone(), format!("{}: ", grant.name))
+        Fleet::new(
+            self.0.clone(),
+            grant.clone(),
+            format!("{} {}: ", grant.name, grant.id),
+        )
     }
 
     pub fn shelves(&self) -> Shelves {
@@ -117,7 +121,13 @@ impl Engine {
     pub fn follow(settings: &Settings, address: &str, invitation: Invitation, duty: Duty) -> Self {
         let records = open_records(settings, &settings.records_dir());
         let cache = Arc::new(Cache::new(Client::cache_dir(settings, address)));
-        let client = Client::new(settings, address, invitation, records.clone(), &cache);
+        let client = Client::new(
+            settings,
+            address,
+            invitation,
+            records.clone(),
+            cache.clone(),
+        );
         let (backend, couriers) = (Backend::Server(client.into()), Couriers::new(settings));
         Self::start(settings, duty, records, cache, backend, Some(couriers))
     }
@@ -134,7 +144,7 @@ impl Engine {
         ledger.publish();
         let shared = Shared {
             journal: Journal::new(
-                records.database.clone(),
+                records.database.impatient(),
                 ledger.clone(),
                 settings.history_days,
             ),
@@ -164,6 +174,7 @@ impl Engine {
             Duty::Deliver => (Wanted::Awaited, true),
             Duty::KeepWatch { .. } => (Wanted::All, true),
         };
+        tasks.spawn(shared.ledger.clone().keep_noting_naps());
         tasks.spawn(shared.records.clone().keep_following());
         match &shared.backend {
             Backend::Here(dispatcher) => {

@@ -159,11 +159,11 @@ mod tests {
         #![proptest_config(crate::seeded())]
         #[test]
         fn a_viewer_gets_the_homes_that_it_may_see_and_nothing_when_none_changed(
-            allowed in prop::collection::vec("[xy]", 0..2),
+            allowed in prop::collection::vec("[ab]", 0..2),
             steps in prop::collection::vec((homes(), any::<bool>()), 1..12),
         ) {
             let role = fleet_model::access::Role::Captain;
-            let token = Grant { name: "n".into(), role, homes: allowed };
+            let token = Grant { name: "n".into(), role, homes: allowed, ..Grant::default() };
             let ledger = Ledger::default();
             let mut feed = Feed::new(token.clone(), String::new(), ledger.subscribe());
             let (mut shown, mut order) = (HashMap::new(), None);

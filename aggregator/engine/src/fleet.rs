@@ -11,13 +11,14 @@ use fleet_model::{
     access::{Denial, Grant},
     board::{Board, Card},
     events::{Happening, HistoryQuery},
+    needs::Need,
     reads::{Read, ReadError},
     receipts::{Order, Receipt},
     rules,
     verbs::Action,
 };
 use fleet_proto::Chunk;
-use fleet_store::{Mode, person};
+use fleet_store::{Mode, person, receipts};
 use std::sync::Arc;
 use tokio::sync::oneshot;
 
@@ -48,6 +49,8 @@ pub enum Error {
 pub struct History {
     /// Oldest first.
     pub happenings: Arc<Vec<Happening>>,
+    /// [`HistoryQuery::before`] for the page before this one. 0 if there is none.
+    pub older: i64,
     /// Why they may not be all. Empty if they are.
     pub problem: String,
 }
@@ -195,7 +198,65 @@ impl Fleet {
         self.view(self.shared.ledger.current())
     }
 
-    /// A team board's is the server's. Without that, it is what this deck has seen, and says so.
+    /// As [`Self::history`], with every page.
+    pub async fn whole_history(&self, mut wanted: HistoryQuery) -> History {
+        let mut pages = vec![self.history(wanted.clone()).await];
+        while let Some(last) = pages.last().filter(|it| it.older > 0) {
+            wanted.before = last.older;
+            pages.push(self.history(wanted.clone()).await);
+        }
+        let happenings = pages
+            .iter()
+            .rev()
+            .flat_map(|page| page.happenings.iter().cloned());
+        let mut problems = pages.iter().map(|page| page.problem.clone());
+        History {
+            happenings: Arc::new(happenings.collect()),
+            older: 0,
+            problem: problems.find(|it| !it.is_empty()).unwrap_or_default(),
+        }
+    }
+
+    /// From the store, newest first: at most this many of the receipts that this member may see,
+    /// after the one with this id. With no id they start with the newest.
+    pub async fn stored_receipts(&self, after: &str, most: usize) -> Result<Vec<Receipt>, Error> {
+        let (board, mut after, mut found) =
+            (self.shared.ledger.board(), after.to_owned(), Vec::new());
+        let database = &self.shared.records.database;
+        while found.len() < most && database.has_content() {
+            let from = after.clone();
+            let rows = database.run(Mode::Read, move |it| {
+                receipts::older_than(it, &from, receipts::SHOWN)
+            });
+            let rows = rows.await?;
+            let Some(last) = rows.last() else { break };
+            after.clone_from(&last.id);
+            found.extend(
+                rows.iter()
+                    .flat_map(|row| &row.receipt)
+                    .filter_map(|it| self.as_seen(it, &board)),
+            );
+        }
+        found.truncate(most);
+        Ok(found)
+    }
+
+    /// One that is too old to be on the board.
+    pub async fn stored_receipt(&self, id: &str) -> Option<Receipt> {
+        let (database, id) = (&self.shared.records.database, id.to_owned());
+        let row = database
+            .run(Mode::Read, move |it| receipts::get(it, &id))
+            .await
+            .ok()??;
+        self.as_seen(&*row.receipt.ok()?, &self.shared.ledger.board())
+    }
+
+    fn as_seen(&self, receipt: &Receipt, board: &Board) -> Option<Receipt> {
+        let is_seen = self.grant.sees_receipt(receipt, board);
+        is_seen.then(|| self.grant.view_of_receipt(receipt, board))
+    }
+
+    /// One page. A team board's is the server's. Without that, it is what this deck has seen, and says so.
     pub async fn history(&self, wanted: HistoryQuery) -> History {
         let mut history = History::default();
         if let Err(denial) = self.grant.may_watch() {
@@ -204,7 +265,7 @@ impl Fleet {
         }
         if let Backend::Server(client) = &self.shared.backend {
             match client.history(wanted.clone()).await {
-                Ok(happenings) => history.happenings = happenings.into(),
+                Ok(page) => (history.happenings, history.older) = (page.happenings, page.older),
                 Err(why) => {
                     history.problem = format!("{why}, so this is only what this deck has seen")
                 }
@@ -214,7 +275,7 @@ impl Fleet {
             }
         }
         match self.shared.journal.history(wanted, &self.grant).await {
-            Ok(happenings) => history.happenings = happenings,
+            Ok(page) => (history.happenings, history.older) = (page.happenings, page.older),
             Err(error) => history.problem = format!("the history cannot be read: {error}"),
         }
         history
@@ -226,21 +287,37 @@ impl Fleet {
         if let Backend::Server(client) = &self.shared.backend {
             return client.dismiss(key).await;
         }
-        let needs = self
-            .view(self.shared.ledger.current())
-            .needs(fleet_proto::now());
-        let need = needs.iter().find(|need| need.full_key() == key);
-        if !need.ok_or(Refusal::Over)?.can_be_dismissed() {
+        let board = self.view(self.shared.ledger.current());
+        let needs = board.needs(fleet_proto::now());
+        let is_it = |need: &&Need| {
+            need.full_key() == key || need.full_key_once_landed().as_deref() == Some(key)
+        };
+        let need = needs.iter().find(is_it).ok_or(Refusal::Over)?;
+        if !need.can_be_dismissed() {
             return Err(Refusal::NotDismissible.into());
         }
-        let key = format!("{}{key}", self.prefix);
-        self.shared
-            .records
-            .commit(move |it| person::dismiss(it, &key))
+        let keys = [key.into()].into_iter().chain(need.full_key_once_landed());
+        let keys: Vec<String> = keys.map(|key| format!("{}{key}", self.prefix)).collect();
+        let records = &self.shared.records;
+        records
+            .commit(move |it| keys.iter().try_for_each(|key| person::dismiss(it, key)))
             .await?;
         // The next board that is drawn must not list it.
         self.shared.ledger.current();
         Ok(())
+    }
+
+    /// A report that has been read is no need once its scout has landed.
+    pub async fn note_report_read(&self, home: &str, task: &str) {
+        let needs = self.board().needs(fleet_proto::now());
+        let of_task = needs
+            .iter()
+            .filter(|need| need.home.id == home && need.id() == task);
+        for key in of_task.filter_map(Need::full_key_once_landed) {
+            if let Err(error) = self.dismiss(&key).await {
+                tracing::warn!(%error, "a report that was read stays listed");
+            }
+        }
     }
 
     /// Tells a channel of what falls due for this member, for as long as this is awaited.

@@ -145,6 +145,11 @@ impl Hub {
                 (state.mate, state.parent) = (location.mate.clone(), location.parent.clone());
                 state.controls = location.controls;
                 state.may_sleep = location.may_sleep;
+                state.unread_mates = location
+                    .unread_mates
+                    .iter()
+                    .map(|it| text::line(it))
+                    .collect();
             };
             if self.ledger.has(&location.id) {
                 self.ledger.update(&location.id, describe);

@@ -8,7 +8,7 @@ use fleet_model::{
     HomeId,
     access::Grant,
     board::Board,
-    events::{Change, Event, Happening, HistoryQuery, Matter, Tracker},
+    events::{Change, Event, Happening, HistoryPage, HistoryQuery, Matter, MatterKey, Tracker},
 };
 use fleet_proto::{dates::DAY, now};
 use fleet_store::{
@@ -42,7 +42,7 @@ pub(crate) struct Due {
 }
 
 pub(crate) struct Journal {
-    database: Arc<Database>,
+    pub(crate) database: Arc<Database>,
     ledger: Arc<Ledger>,
     keep_days: u32,
     /// `None` until it is first needed.
@@ -51,9 +51,24 @@ pub(crate) struct Journal {
     answers: sync::Mutex<Answers>,
 }
 
+/// An event as it is written. It keeps no board alive.
+struct Entry {
+    id: MatterId,
+    step: Step,
+    happening: Option<Happening>,
+}
+
+enum Step {
+    Begin,
+    Rename(HomeId, MatterKey),
+    End,
+}
+
 struct State {
     tracker: Tracker,
     stored_homes: HashSet<HomeId>,
+    /// What the database has not taken yet, oldest first.
+    unwritten: Vec<Arc<Entry>>,
     pruned_at: Option<Instant>,
     last_serial: u64,
     /// The board that was last compared, while no other has come.
@@ -64,7 +79,7 @@ struct State {
 #[derive(Default)]
 struct Answers {
     stamp: (i64, i64),
-    given: HashMap<(HistoryQuery, String), Arc<Vec<Happening>>>,
+    given: HashMap<(HistoryQuery, String), HistoryPage>,
 }
 
 impl Journal {
@@ -91,12 +106,15 @@ impl Journal {
         }
     }
 
+    /// Without what is stored, everything would seem to have just begun. The record refuses what
+    /// it already has, so only the ends are lost by that.
     async fn resume(&self) -> State {
         let stored = self.database.run(Mode::Read, notices::open_matters);
         let stored = stored.await.unwrap_or_default();
         State {
             stored_homes: stored.keys().cloned().collect(),
             tracker: Tracker::resume(stored),
+            unwritten: Vec::new(),
             pruned_at: None,
             last_serial: 0,
             compared: sync::Weak::new(),
@@ -109,7 +127,7 @@ impl Journal {
         self: &Arc<Self>,
         wanted: HistoryQuery,
         grant: &Grant,
-    ) -> Result<Arc<Vec<Happening>>, Error> {
+    ) -> Result<HistoryPage, Error> {
         let (mut state, board) = (self.state.lock().await, self.ledger.board());
         if !state
             .as_ref()
@@ -129,7 +147,7 @@ impl Journal {
         wanted: HistoryQuery,
         grant: &Grant,
         board: &Board,
-    ) -> Result<Arc<Vec<Happening>>, Fault> {
+    ) -> Result<HistoryPage, Fault> {
         let (stamp, mut answers) = (history::stamp(transaction)?, locked(&self.answers));
         if answers.stamp != stamp || answers.given.len() >= REMEMBERED_ANSWERS {
             (answers.stamp, answers.given) = (stamp, HashMap::new());
@@ -139,7 +157,7 @@ impl Journal {
             return Ok(known.clone());
         }
         let found = history::read(transaction, &key.0, |it| grant.view_of_happening(it, board))?;
-        Ok(answers.given.entry(key).or_insert(found.into()).clone())
+        Ok(answers.given.entry(key).or_insert(found).clone())
     }
 
     async fn catch_up(&self, state: &mut Option<State>) {
@@ -149,61 +167,117 @@ impl Journal {
         };
         let board = self.ledger.board();
         let events = state.tracker.advance(&board, now()).into_iter();
-        let events: Arc<[_]> = events.map(|it| (MatterId::of(&it, &board), it)).collect();
+        let events: Vec<_> = events.map(|it| (MatterId::of(&it, &board), it)).collect();
         state.compared = Arc::downgrade(&board);
         drop(board);
+        let late = state.unwritten.len();
+        state
+            .unwritten
+            .extend(events.iter().filter_map(|(id, event)| Entry::of(id, event)));
+        let problem = self.write(state, late).await.err().map(|error| {
+            format!("what happens is not in the history yet, and is kept until it can be: {error}")
+        });
+        self.ledger.set_notices("history", Vec::from_iter(problem));
+        self.due
+            .send_if_modified(|due| update(due, &events, &mut state.last_serial));
+    }
+
+    /// The first `late` of the unwritten entries have been tried before.
+    async fn write(&self, state: &mut State, late: usize) -> Result<(), Error> {
         let known = state.tracker.known_homes();
         let new_homes = known.filter(|id| !state.stored_homes.contains(*id));
         let new_homes: Vec<HomeId> = new_homes.cloned().collect();
         let prunes = state.pruned_at.is_none_or(|at| at.elapsed() >= PRUNE_EVERY);
-        if events.is_empty() && new_homes.is_empty() && !prunes {
-            return;
+        if state.unwritten.is_empty() && new_homes.is_empty() && !prunes {
+            return Ok(());
         }
-        state.stored_homes.extend(new_homes.iter().cloned());
         let keep_from = prunes.then(|| now() - i64::from(self.keep_days) * DAY);
-        state.pruned_at = prunes.then(Instant::now).or(state.pruned_at);
-        let to_write = events.clone();
+        let (homes, entries) = (new_homes.clone(), state.unwritten.clone());
         let written = self.database.run(Mode::Write, move |transaction| {
-            for home in &new_homes {
-                notices::note_home(transaction, home)?;
-            }
+            homes
+                .iter()
+                .try_for_each(|home| notices::note_home(transaction, home))?;
             if let Some(time) = keep_from {
                 history::prune(transaction, time)?;
             }
-            let mut events = to_write.iter();
-            events.try_for_each(|(id, event)| write(transaction, id, event))
+            let mut entries = entries.iter().enumerate();
+            entries.try_for_each(|(place, entry)| entry.write(transaction, place < late))
         });
-        if let Err(error) = written.await {
-            tracing::warn!(%error, "the history is not kept, and notifications may repeat");
+        written.await?;
+        state.unwritten.clear();
+        state.stored_homes.extend(new_homes);
+        state.pruned_at = prunes.then(Instant::now).or(state.pruned_at);
+        Ok(())
+    }
+}
+
+impl Entry {
+    fn of(id: &MatterId, event: &Event) -> Option<Arc<Self>> {
+        let step = match &event.change {
+            Change::Began { .. } | Change::Found => Step::Begin,
+            Change::Renamed(home, key) => Step::Rename(home.clone(), key.clone()),
+            Change::Ended { .. } | Change::Faded => Step::End,
+            Change::Due { .. } => return None,
+        };
+        let (id, happening) = (id.clone(), event.happening(now()));
+        Some(Arc::new(Self {
+            id,
+            step,
+            happening,
+        }))
+    }
+
+    /// By the time of a late one, another process may have written its whole matter.
+    fn write(&self, transaction: &Transaction, is_late: bool) -> Result<(), Fault> {
+        let is_first = match &self.step {
+            Step::Begin => notices::begin(transaction, &self.id)?,
+            Step::End => notices::end(transaction, &self.id)?,
+            Step::Rename(home, key) => return notices::rename(transaction, &self.id, home, key),
+        };
+        match &self.happening {
+            Some(it) if is_first && !(is_late && history::has(transaction, it)?) => {
+                history::add(transaction, it.clone())
+            }
+            _ => Ok(()),
         }
-        self.due
-            .send_if_modified(|due| update(due, &events, &mut state.last_serial));
     }
 }
 
-fn write(transaction: &Transaction, id: &MatterId, event: &Event) -> Result<(), Fault> {
-    let is_first = match event.change {
-        Change::Began { .. } | Change::Found => notices::begin(transaction, id)?,
-        Change::Ended { .. } => notices::end(transaction, id)?,
-        Change::Due(_) => false,
-    };
-    match event.happening(now()).filter(|_| is_first) {
-        Some(happening) => history::add(transaction, happening),
-        None => Ok(()),
-    }
-}
-
-/// True if something has fallen due.
+/// True if something has fallen due, or has ended.
 fn update(due: &mut Vec<Arc<Due>>, events: &[(MatterId, Event)], last_serial: &mut u64) -> bool {
     let serial_before = *last_serial;
-    let is_news = |it: &&(_, Event)| matches!(it.1.change, Change::Due(_) | Change::Ended { .. });
+    let is_news = |it: &&(_, Event)| {
+        matches!(
+            it.1.change,
+            Change::Due { .. } | Change::Ended { .. } | Change::Faded
+        )
+    };
     let replaced = events.iter().filter(is_news).map(|(id, _)| id);
     let replaced: HashSet<_> = replaced
         .flat_map(|id| id.homes.iter().map(|home| (home, &id.key)))
         .collect();
+    let count = due.len();
     due.retain(|it| !replaced.contains(&(&it.id.homes[0], &it.id.key)));
+    let has_lost_some = due.len() < count;
     for (id, event) in events {
-        if let Change::Due(matter) = &event.change {
+        if let Change::Renamed(home, key) = &event.change {
+            let renamed = due
+                .iter_mut()
+                .filter(|it| it.id.homes[0] == *home && it.id.key == *key);
+            for old in renamed {
+                let (round, matter) = (old.id.round.clone(), old.matter.clone());
+                let id = MatterId {
+                    round,
+                    ..id.clone()
+                };
+                *old = Arc::new(Due {
+                    id,
+                    matter,
+                    serial: old.serial,
+                });
+            }
+        }
+        if let Change::Due { matter, .. } = &event.change {
             *last_serial += 1;
             due.push(Arc::new(Due {
                 serial: *last_serial,
@@ -212,5 +286,5 @@ fn update(due: &mut Vec<Arc<Due>>, events: &[(MatterId, Event)], last_serial: &m
             }));
         }
     }
-    *last_serial > serial_before
+    has_lost_some || *last_serial > serial_before
 }

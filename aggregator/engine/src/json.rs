@@ -307,14 +307,14 @@ pub(crate) fn notice(matter: &Matter, board: &Board) -> Notice {
     let (home, its_need) = match matter {
         Matter::Need(it) => (it.label(), Some(need(it, board))),
         Matter::Landed(card) => (&*card.home, None),
-        Matter::Lost(home) => (&*home.state.label, None),
+        Matter::Lost(home) | Matter::Back(home) => (&*home.state.label, None),
     };
     Notice {
         schema: SCHEMA,
         event: matter.topic().word(),
         home: home.into(),
         title: words::notice_title(matter, board),
-        body: matter.words().0,
+        body: words::notice_body(matter),
         card: matter.card().map(|it| card(it)),
         need: its_need,
     }

@@ -5,6 +5,7 @@
 
 mod boards;
 mod cache;
+pub mod calendar;
 mod client;
 pub mod courier;
 mod delivery;
@@ -31,19 +32,14 @@ pub use client::{forget_server, who_am_i};
 pub use engine::{Door, Duty, Engine};
 pub use feed::Feed;
 pub use fleet::{Error, Fleet, History, new_order};
-pub use fleet_store::{Shelf, Shelves, json_file};
+pub use fleet_os::locked;
+pub use fleet_store::{Shelf, Shelves, json_file, receipts::SHOWN as RECEIPTS_ON_A_BOARD};
 pub use install::Installer;
 pub use links::{dial_in::DialIns, this_machine};
 pub use notifier::Channel;
 pub use settings::{BadSettings, Settings, WebSettings};
 pub use ssh::attach_command;
 pub use tokens::{Token, Tokens};
-
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
-pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
 
 #[cfg(test)]
 fn seeded() -> proptest::test_runner::Config {

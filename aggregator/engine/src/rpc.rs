@@ -6,7 +6,9 @@ use std::time::{Duration, SystemTime};
 use tonic::Status;
 
 /// A gap this long between two ticks of the clock means that this process was asleep or stopped.
-const NAP: Duration = Duration::from_secs(12);
+pub(crate) const NAP: Duration = Duration::from_secs(12);
+/// How often the clock is looked at for that.
+pub(crate) const PULSE: Duration = Duration::from_secs(1);
 
 pub(crate) async fn within<T>(
     limit: Duration,
@@ -47,7 +49,7 @@ pub(crate) fn backoff() -> impl Iterator<Item = Duration> + Send {
 pub(crate) async fn woken() {
     loop {
         let before = SystemTime::now();
-        tokio::time::sleep(Duration::from_secs(2)).await;
+        tokio::time::sleep(PULSE).await;
         if before.elapsed().is_ok_and(|gap| gap >= NAP) {
             return;
         }

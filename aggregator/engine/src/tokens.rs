@@ -2,7 +2,10 @@
 
 use crate::locked;
 use anyhow::{Result, ensure};
-use fleet_model::access::{Grant, Role};
+use fleet_model::{
+    access::{Grant, Role},
+    board::Board,
+};
 use fleet_proto::Member;
 use fleet_store::json_file;
 use serde::{Deserialize, Serialize};
@@ -13,12 +16,13 @@ use std::{
     time::Duration,
 };
 
-#[derive(Clone, Deserialize, Serialize)]
+const POLL: Duration = Duration::from_millis(400);
+
+#[derive(Clone, Deserialize, PartialEq, Serialize)]
 pub struct Token {
     #[serde(flatten)]
     pub grant: Grant,
     pub hash: String,
-    created_at: i64,
 }
 
 impl Token {
@@ -49,12 +53,15 @@ impl Tokens {
     pub fn current(&self) -> Result<Arc<Vec<Token>>, json_file::Error> {
         let (stamp, mut read) = (fleet_os::files::stamp(&self.file), locked(&self.read));
         if stamp.is_none() || read.0 != stamp {
-            let tokens = match json_file::read(&self.file)? {
+            let mut tokens: Vec<Token> = match json_file::read(&self.file)? {
                 Some(tokens) => tokens,
                 None if read.0.is_none() => Vec::new(),
                 // Revoking leaves the file, so this is a share that has gone, or an editor at work.
                 None => return Err(json_file::Error::Io(self.file.clone(), NotFound.into())),
             };
+            for token in &mut tokens {
+                token.grant.id = fleet_proto::short_hash(&[&token.hash]);
+            }
             *read = (stamp, Arc::new(tokens));
         }
         Ok(read.1.clone())
@@ -73,13 +80,45 @@ impl Tokens {
     /// Ends when the token is no longer on file, or with an error when the file cannot be read.
     pub async fn revoked(&self, token: &Token) -> Result<(), json_file::Error> {
         while self.current()?.iter().any(|known| known.hash == token.hash) {
-            tokio::time::sleep(Duration::from_millis(400)).await;
+            tokio::time::sleep(POLL).await;
         }
         Ok(())
     }
 
-    /// Returns the secret.
-    pub async fn add(&self, name: &str, role: Role, homes: Vec<String>) -> Result<String> {
+    /// As [`Self::revoked`], and also when what the token grants changes. True if it is revoked.
+    pub async fn changed(&self, token: &Token) -> Result<bool, json_file::Error> {
+        while self.current()?.contains(token) {
+            tokio::time::sleep(POLL).await;
+        }
+        Ok(self.current()?.iter().all(|known| known.hash != token.hash))
+    }
+
+    /// Ties each label in a token that has no home yet to the one that has it on this board.
+    pub async fn tie_labels(&self, board: &Board) -> Result<(), json_file::Error> {
+        let tied = |tokens: &[Token]| {
+            let mut tokens = tokens.to_vec();
+            let count = tokens
+                .iter_mut()
+                .map(|it| it.grant.tie_labels(board))
+                .filter(|has| *has)
+                .count();
+            (count > 0).then_some(tokens)
+        };
+        if tied(&self.current()?).is_none() {
+            return Ok(());
+        }
+        let _lock = json_file::lock(&self.file).await?;
+        tied(&self.current()?).map_or(Ok(()), |tokens| json_file::write(&self.file, &tokens))
+    }
+
+    /// Returns the secret. Its labels are tied to the homes that have them on this board.
+    pub async fn add(
+        &self,
+        name: &str,
+        role: Role,
+        homes: Vec<String>,
+        board: &Board,
+    ) -> Result<String> {
         let _lock = json_file::lock(&self.file).await?;
         let mut tokens = self.current()?.to_vec();
         ensure!(
@@ -95,14 +134,17 @@ impl Tokens {
                 .map(|home| fleet_proto::text::line(home.trim()).to_lowercase())
                 .collect(),
         );
-        tokens.push(Token {
-            grant: Grant {
-                name: name.into(),
-                role,
-                homes,
-            },
-            hash: fleet_proto::sha256(&secret),
+        let mut grant = Grant {
+            name: name.into(),
+            role,
+            homes,
             created_at: fleet_proto::now(),
+            ..Grant::default()
+        };
+        grant.tie_labels(board);
+        tokens.push(Token {
+            grant,
+            hash: fleet_proto::sha256(&secret),
         });
         json_file::write(&self.file, &tokens)?;
         Ok(secret)

@@ -10,7 +10,7 @@ use crate::{
 };
 use fleet_proto::{HomeState, Report};
 use serde::{Deserialize, Serialize};
-use std::sync::Arc;
+use std::{collections::BTreeMap, sync::Arc};
 
 #[derive(
     Clone,
@@ -52,12 +52,20 @@ pub enum Denial {
     NotFound,
 }
 
-#[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize)]
 pub struct Grant {
     pub name: String,
+    /// Tells its holder from an earlier one of the same name. It follows from the token.
+    #[serde(skip)]
+    pub id: String,
     pub role: Role,
-    /// Labels in lower case, or ids. Empty means every home.
+    /// Labels in lower case, or ids, as they were given. Empty means every home.
     pub homes: Vec<String>,
+    /// By label, the id of the home that first had it. A label can move, so it grants nothing.
+    #[serde(default)]
+    pub home_ids: BTreeMap<String, String>,
+    /// What was done under this name before then was someone else's doing.
+    pub created_at: i64,
 }
 
 impl Grant {
@@ -66,8 +74,27 @@ impl Grant {
         Self {
             name: name.into(),
             role: Role::Captain,
-            homes: Vec::new(),
+            ..Self::default()
         }
+    }
+
+    /// Ties each label that has no home yet to the one that has it on this board. True if any was.
+    pub fn tie_labels(&mut self, board: &Board) -> bool {
+        let tied = self.home_ids.len();
+        for label in &self.homes {
+            if self.home_ids.contains_key(label) || board.home(label).is_some() {
+                continue;
+            }
+            let mut homes = board.homes.iter().map(|home| &home.state);
+            if let Some(home) = homes.find(|home| home.label.to_lowercase() == *label) {
+                self.home_ids.insert(label.clone(), home.id.clone());
+            }
+        }
+        self.home_ids.len() > tied
+    }
+
+    pub fn gave(&self, receipt: &Receipt) -> bool {
+        receipt.who == self.name && receipt.created_at >= self.created_at
     }
 
     pub fn may_watch(&self) -> Result<(), Denial> {
@@ -88,6 +115,11 @@ impl Grant {
         self.is_captain()?;
         let (task, tells_of_others) = match &read.target {
             Target::Home => ("", false),
+            Target::Task(task) if read.kind.reaches_an_agent() => (&**task, false),
+            // A file of the home's own, which outlasts its task's card.
+            Target::Task(task) if !board.home(home).is_some_and(|it| is_mate(it, task)) => {
+                ("", false)
+            }
             Target::Task(task) => (&**task, false),
             Target::FirstMate => ("", !self.sees_all_kin_of(board, home)),
             Target::Pane { .. } => ("", true),
@@ -142,7 +174,7 @@ impl Grant {
     pub fn sees(&self, home: &HomeState) -> bool {
         !self.is_limited()
             || self.homes.contains(&home.id)
-            || self.homes.contains(&home.label.to_lowercase())
+            || self.home_ids.values().any(|id| *id == home.id)
     }
 
     fn sees_id(&self, board: &Board, id: &str) -> bool {
@@ -192,7 +224,12 @@ impl Grant {
         let has_dismissed = board.dismissed.iter().any(|key| key.starts_with(prefix));
         format!(
             "{:?}",
-            (self.role, &self.homes, has_dismissed.then_some(prefix))
+            (
+                self.role,
+                &self.homes,
+                &self.home_ids,
+                has_dismissed.then_some(prefix)
+            )
         )
     }
 
@@ -241,6 +278,7 @@ impl Grant {
             if !self.sees_id(board, &home.parent) {
                 home.parent.clear();
             }
+            home.unread_mates.clear();
             home.report.iter_mut().for_each(keep_own);
         }
         home

@@ -35,7 +35,7 @@ pub enum Refusal {
     NotOneWord(&'static str),
     #[error("{0:?} is no date; write it as YYYY-MM-DD")]
     BadDate(String),
-    #[error("{0} is not after today, which is {1} in UTC; pick a later day")]
+    #[error("{0} is not after today, which is {1}; pick a later day")]
     PastDate(String, String),
     #[error(
         "it is not put off until a date, so there is none to lift; it can be answered as it is"
@@ -73,16 +73,20 @@ pub enum Refusal {
     NoKey,
     #[error("it has been answered; its receipt takes a correction")]
     Answered,
+    #[error("{who} has answered it already: “{answer}”")]
+    AnsweredFirst { who: String, answer: String },
     #[error("{0}; nothing was sent")]
     Offline(String),
     #[error("{0}; nothing was sent, but it can be held for that home (--hold)")]
     OfflineUnlessHeld(String),
-    #[error("a decision of it is about to be sent; undo that first")]
-    RivalAwaitsUndo,
-    #[error("a decision of it is being held; withdraw that with `deck receipts --cancel {0}`")]
-    RivalWaits(String),
-    #[error("an earlier decision of it (receipt {0}) may have arrived; that is being found out")]
-    RivalUnsettled(String),
+    #[error("a decision of it by {who} is about to be sent; undo that first")]
+    RivalAwaitsUndo { who: String },
+    #[error(
+        "a decision of it by {who} is being held; withdraw that with `deck receipts --cancel {receipt}`"
+    )]
+    RivalWaits { who: String, receipt: String },
+    #[error("{who} has decided it first, and that may have arrived; receipt {receipt} will say")]
+    RivalUnsettled { who: String, receipt: String },
     #[error("the same has just been sent (receipt {0}); send a message to say more")]
     Repeated(String),
     #[error("there is no receipt {0:?}; `deck receipts` lists them")]
@@ -102,10 +106,11 @@ pub enum Refusal {
 impl Refusal {
     /// The refusal of a second decision of what this pending one decides.
     pub(crate) fn by_rival(rival: &Receipt) -> Self {
+        let (who, receipt) = (rival.who.clone(), rival.id().into());
         match rival.stage {
-            Stage::Waiting(Wait::Undo { .. }) => Self::RivalAwaitsUndo,
-            Stage::Waiting(_) => Self::RivalWaits(rival.id().into()),
-            _ => Self::RivalUnsettled(rival.id().into()),
+            Stage::Waiting(Wait::Undo { .. }) => Self::RivalAwaitsUndo { who },
+            Stage::Waiting(_) => Self::RivalWaits { who, receipt },
+            _ => Self::RivalUnsettled { who, receipt },
         }
     }
 }

@@ -82,6 +82,8 @@ struct Open {
 
 pub struct Database {
     path: PathBuf,
+    /// How long it waits for another program's lock.
+    patience: Duration,
     open: Mutex<Option<Open>>,
 }
 
@@ -89,6 +91,16 @@ impl Database {
     pub fn in_folder(dir: &Path) -> Arc<Self> {
         Arc::new(Self {
             path: dir.join(FILE),
+            patience: BUSY_PATIENCE,
+            open: Mutex::default(),
+        })
+    }
+
+    /// Another connection to the same file, for work that is tried again and must not be held up.
+    pub fn impatient(&self) -> Arc<Self> {
+        Arc::new(Self {
+            path: self.path.clone(),
+            patience: Duration::from_secs(1),
             open: Mutex::default(),
         })
     }
@@ -176,7 +188,7 @@ impl Database {
                 .open(&self.path)?;
         }
         let mut connection = Connection::open(&self.path)?;
-        connection.busy_timeout(BUSY_PATIENCE)?;
+        connection.busy_timeout(self.patience)?;
         // On a Mac, a plain fsync leaves the data in the drive's cache.
         connection.pragma_update(None, "fullfsync", true)?;
         connection.pragma_update(None, "cache_size", -256)?;

@@ -1,13 +1,15 @@
 //! What has happened.
 
 use crate::{Fault, receipt_row, receipts};
-use fleet_model::events::{self, Happening, HistoryQuery};
+use fleet_model::events::{self, Happening, HistoryPage, HistoryQuery};
 use fleet_proto::text::line;
 use rusqlite::{Row, Transaction, params};
 use serde::{Deserialize, Serialize};
 
-/// The most events that one question is answered with.
+/// The largest page, but for what shares a second with its oldest line.
 pub const MOST_EVENTS: usize = 2000;
+/// Two processes notice one event within this time of each other.
+const TOGETHER_SECS: i64 = 15;
 
 /// An event as it is stored. A field is only ever added, with a default.
 #[derive(Default, Deserialize, Serialize)]
@@ -35,6 +37,22 @@ pub fn add(transaction: &Transaction, event: Happening) -> Result<(), Fault> {
     let mut insert = transaction.prepare_cached("INSERT INTO events VALUES (NULL, ?, ?, ?, ?)")?;
     insert.execute(params![event.noticed_at, event.home, event.task, body])?;
     Ok(())
+}
+
+/// Whether another process noticed this at about the same time.
+pub fn has(transaction: &Transaction, wanted: &Happening) -> Result<bool, Fault> {
+    let mut select = transaction.prepare_cached(
+        "SELECT body, home, task, noticed_at FROM events
+         WHERE home = ?1 AND task = ?2 AND noticed_at BETWEEN ?3 - ?4 AND ?3 + ?4",
+    )?;
+    let values = params![wanted.home, wanted.task, wanted.noticed_at, TOGETHER_SECS];
+    let found = select
+        .query_map(values, event)?
+        .collect::<Result<Vec<_>, _>>()?;
+    let is_it = |it: &Happening| {
+        (&it.kind, it.ended, &it.detail) == (&wanted.kind, wanted.ended, &wanted.detail)
+    };
+    Ok(found.iter().flatten().any(is_it))
 }
 
 /// A row that cannot be read is a line that says so.
@@ -65,36 +83,68 @@ fn action(row: &Row) -> rusqlite::Result<Option<Happening>> {
     Ok(receipt.as_ref().and_then(Happening::of_receipt))
 }
 
-/// The events and the actions that were taken, oldest first. `view` gives each as its reader may
-/// see it, and only those count towards the limit.
+/// A page of the events and the actions that were taken. `view` gives each as its reader may see
+/// it, and only those count towards the page's size.
 pub fn read(
     transaction: &Transaction,
     wanted: &HistoryQuery,
     view: impl Fn(Happening) -> Option<Happening>,
-) -> Result<Vec<Happening>, Fault> {
+) -> Result<HistoryPage, Fault> {
+    let most = match wanted.most as usize {
+        most @ 1..MOST_EVENTS => most,
+        _ => MOST_EVENTS,
+    };
     // Only a plain comparison can use the index.
     let place = match (wanted.home.is_empty(), wanted.task.is_empty()) {
-        (false, false) => "home = ?2 AND task = ?3",
-        _ => "?2 IN ('', home) AND ?3 IN ('', task)",
+        (false, false) => "home = ?3 AND task = ?4",
+        _ => "?3 IN ('', home) AND ?4 IN ('', task)",
     };
-    let newest =
-        |table: &str, time: &str, parse: fn(&Row) -> rusqlite::Result<Option<Happening>>| {
-            let mut select = transaction.prepare_cached(&format!(
-                "SELECT body, home, task, {time} FROM {table} WHERE {time} >= ?1 AND {place}
-             ORDER BY {time} DESC, rowid DESC"
-            ))?;
-            let values = params![wanted.since.max(1), wanted.home, wanted.task];
-            let rows = select.query_map(values, |row| Ok(parse(row)?.and_then(&view)))?;
-            let seen = rows.filter_map(Result::transpose).take(MOST_EVENTS);
-            let mut found = seen.collect::<Result<Vec<_>, _>>()?;
-            found.reverse();
-            Ok::<_, Fault>(found)
-        };
-    let mut history = events::history(
+    let before = if wanted.before > 0 {
+        wanted.before
+    } else {
+        i64::MAX
+    };
+    // Enough for the page, and one more that shows that there are older ones.
+    let newest = |table: &str,
+                  time: &str,
+                  parse: fn(&Row) -> rusqlite::Result<Option<Happening>>| {
+        let mut select = transaction.prepare_cached(&format!(
+            "SELECT body, home, task, {time} FROM {table}
+             WHERE {time} >= ?1 AND {time} < ?2 AND {place} ORDER BY {time} DESC, rowid DESC"
+        ))?;
+        let values = params![wanted.since.max(1), before, wanted.home, wanted.task];
+        let rows = select.query_map(values, |row| Ok(parse(row)?.and_then(&view)))?;
+        let mut found: Vec<Happening> = Vec::new();
+        for happening in rows.filter_map(Result::transpose) {
+            found.push(happening?);
+            if found.len() > most && found[found.len() - 1].noticed_at < found[most - 1].noticed_at
+            {
+                break;
+            }
+        }
+        found.reverse();
+        Ok::<_, Fault>(found)
+    };
+    let (events, actions) = (
         newest("events", "noticed_at", event)?,
         newest("receipts", "recorded_at", action)?,
     );
-    Ok(history.split_off(history.len().saturating_sub(MOST_EVENTS)))
+    let mut times: Vec<i64> = events
+        .iter()
+        .chain(&actions)
+        .map(|it| it.noticed_at)
+        .collect();
+    times.sort_by_key(|time| std::cmp::Reverse(*time));
+    let oldest = times
+        .get(most - 1)
+        .copied()
+        .filter(|oldest| times.last() != Some(oldest));
+    let mut happenings = events::history(events, actions);
+    happenings.retain(|it| Some(it.noticed_at) >= oldest);
+    Ok(HistoryPage {
+        happenings: happenings.into(),
+        older: oldest.unwrap_or(0),
+    })
 }
 
 /// Changes whenever something is added to the history.
@@ -116,5 +166,15 @@ pub fn prune(transaction: &Transaction, time: i64) -> Result<(), Fault> {
              WHERE substr(dismissed.key, -length(name)) = name)",
         [time],
     )?;
+    Ok(())
+}
+
+/// Forgets all that was seen of the homes. What this account typed or sent itself is kept.
+pub fn erase(transaction: &Transaction) -> Result<(), Fault> {
+    transaction.pragma_update(None, "secure_delete", true)?;
+    for table in ["events", "matters", "notices", "shown", "dismissed"] {
+        transaction.execute(&format!("DELETE FROM {table}"), [])?;
+    }
+    transaction.execute("DELETE FROM shelves WHERE shelf = 'seen'", [])?;
     Ok(())
 }

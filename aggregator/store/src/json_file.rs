@@ -9,7 +9,8 @@ use std::{
 };
 
 const VERSION: u32 = 1;
-const LIMIT: u64 = 16 << 20;
+/// Room for the cache of the largest home, as JSON.
+const LIMIT: u64 = 256 << 20;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {

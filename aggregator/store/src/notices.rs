@@ -4,7 +4,7 @@ use crate::Fault;
 use fleet_model::{
     HomeId,
     board::Board,
-    events::{Event, MatterKey},
+    events::{Change, Event, MatterKey},
     words,
 };
 use rusqlite::{OptionalExtension, Transaction, params};
@@ -15,7 +15,7 @@ use std::collections::BTreeMap;
 pub struct MatterId {
     pub homes: Vec<HomeId>,
     pub key: MatterKey,
-    /// What [`Event::round`] gives.
+    /// That of [`Change::Due`].
     pub round: String,
 }
 
@@ -25,7 +25,10 @@ impl MatterId {
         Self {
             homes: [event.home.id()].into_iter().chain(other_routes).collect(),
             key: event.key.clone(),
-            round: event.round().into(),
+            round: match &event.change {
+                Change::Due { round, .. } => round.clone(),
+                _ => String::new(),
+            },
         }
     }
 
@@ -83,6 +86,23 @@ pub fn begin(transaction: &Transaction, matter: &MatterId) -> Result<bool, Fault
     )
 }
 
+/// Takes over a matter that had another home or key, with the notices that were given of it.
+pub fn rename(
+    transaction: &Transaction,
+    matter: &MatterId,
+    home: &HomeId,
+    key: &MatterKey,
+) -> Result<(), Fault> {
+    let names = [&**home, &key.0, &matter.homes[0], &matter.key.0];
+    for table in ["matters", "notices"] {
+        let sql = format!(
+            "UPDATE OR REPLACE {table} SET home = ?3, key = ?4 WHERE home = ?1 AND key = ?2"
+        );
+        transaction.execute(&sql, names)?;
+    }
+    begin(transaction, matter).map(drop)
+}
+
 /// False if another process has seen it end.
 pub fn end(transaction: &Transaction, matter: &MatterId) -> Result<bool, Fault> {
     let was_open = !begin(transaction, matter)?;
@@ -115,14 +135,15 @@ pub enum Claim {
     /// Another process is telling it.
     Taken,
     Told,
+    /// Nobody has told it, and the matter is not on record, so no claim can be.
+    Unrecorded,
 }
 
-/// A claim lapses at `until`, so that a notice outlives the process that was to give it.
-pub fn claim(
+/// What has come of other claims. It writes nothing.
+pub fn standing(
     transaction: &Transaction,
     matter: &MatterId,
     channel: &str,
-    until: i64,
 ) -> Result<Claim, Fault> {
     let channel = matter.in_round(channel);
     let mut select = transaction.prepare_cached(
@@ -136,14 +157,36 @@ pub fn claim(
             _ => {}
         }
     }
+    Ok(Claim::Unrecorded)
+}
+
+/// A claim lapses at `until`, so that a notice outlives the process that was to give it.
+pub fn claim(
+    transaction: &Transaction,
+    matter: &MatterId,
+    channel: &str,
+    until: i64,
+) -> Result<Claim, Fault> {
+    let mut claim = standing(transaction, matter, channel)?;
+    if claim != Claim::Unrecorded {
+        return Ok(claim);
+    }
     // Nothing is noted of a matter that has ended meanwhile, as that would silence its return.
     let mut insert = transaction.prepare_cached(
         "REPLACE INTO notices SELECT home, key, ?3, ?4 FROM matters WHERE home = ?1 AND key = ?2",
     )?;
     for home in &matter.homes {
-        insert.execute(params![&**home, matter.key.0, channel, until])?;
+        if insert.execute(params![
+            &**home,
+            matter.key.0,
+            matter.in_round(channel),
+            until
+        ])? > 0
+        {
+            claim = Claim::Granted;
+        }
     }
-    Ok(Claim::Granted)
+    Ok(claim)
 }
 
 pub fn settle(

@@ -61,6 +61,14 @@ pub fn for_board(transaction: &Transaction) -> Result<Vec<Row>, Fault> {
     Ok(found)
 }
 
+/// Newest first: those that come after the receipt with this id in that order, or with no id all.
+pub fn older_than(transaction: &Transaction, id: &str, most: usize) -> Result<Vec<Row>, Fault> {
+    let rest =
+        "WHERE ?1 = '' OR (created_at, id) < (SELECT created_at, id FROM receipts WHERE id = ?1)
+                ORDER BY created_at DESC, id DESC LIMIT ?2";
+    select(transaction, rest, params![id, most as i64])
+}
+
 pub fn saved_after(transaction: &Transaction, sequence: i64) -> Result<Vec<Row>, Fault> {
     select(transaction, "WHERE sequence > ?", [sequence])
 }

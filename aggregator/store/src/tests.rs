@@ -123,7 +123,12 @@ fn an_event_or_a_draft_that_cannot_be_read_costs_no_other() {
     let history = database.run_here(Mode::Read, |it| {
         history::read(it, &HistoryQuery::default(), Some)
     });
-    let kinds: Vec<String> = history.unwrap().into_iter().map(|it| it.kind).collect();
+    let kinds: Vec<String> = history
+        .unwrap()
+        .happenings
+        .iter()
+        .map(|it| it.kind.clone())
+        .collect();
     assert_eq!(kinds, ["unreadable", "call"]);
     let mut problems = Vec::new();
     let drafts = shelves.load::<String>(Shelf::Drafts, &mut problems);
@@ -149,7 +154,44 @@ fn only_events_that_their_reader_may_see_count_towards_the_limit() {
             (it.home == "reef").then_some(it)
         })
     });
-    assert_eq!(seen.unwrap().len(), 1);
+    assert_eq!(seen.unwrap().happenings.len(), 1);
+}
+
+#[test]
+fn pages_add_up_to_the_history_whatever_shares_a_second() {
+    let (_dir, database) = database();
+    let times = [1, 2, 2, 2, 2, 3, 4, 5, 5, 6];
+    let read = database.run_here(Mode::Write, |it| {
+        for noticed_at in times {
+            history::add(
+                it,
+                Happening {
+                    noticed_at,
+                    ..event("reef")
+                },
+            )?;
+        }
+        let (mut wanted, mut pages) = (
+            HistoryQuery {
+                most: 2,
+                ..HistoryQuery::default()
+            },
+            Vec::new(),
+        );
+        while pages.is_empty() || wanted.before > 0 {
+            let page = history::read(it, &wanted, Some)?;
+            pages.insert(
+                0,
+                Vec::from_iter(page.happenings.iter().map(|it| it.noticed_at)),
+            );
+            wanted.before = page.older;
+        }
+        Ok(pages)
+    });
+    assert_eq!(
+        read.unwrap(),
+        [&[1][..], &[2, 2, 2, 2], &[3, 4], &[5, 5, 6]]
+    );
 }
 
 #[test]

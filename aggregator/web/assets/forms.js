@@ -1,5 +1,7 @@
 // Sends the forms, each order once, and keeps what was typed until it has gone.
 
+import { ask } from "./session.js";
+
 /**
  * @typedef {object} Draft
  * @property {[string, string][]} values What was typed and picked.
@@ -89,7 +91,7 @@ async function send(form, button) {
   keep(form, { ...draft, order });
   const body = new URLSearchParams([...fields, ["order", order]]);
   const request = { method: "POST", body, signal: AbortSignal.timeout(PATIENCE_MS) };
-  const response = await fetch(form.getAttribute("action") ?? "", request).catch(() => undefined);
+  const response = await ask(form.getAttribute("action") ?? "", request).catch(() => undefined);
   // A proxy answers for a server that it has lost, and cannot know what arrived.
   if (!response || response.status >= 500) {
     say(form, UNSENT);
@@ -126,9 +128,12 @@ function restoreAll(within) {
     .forEach((it) => restore(/** @type {HTMLFormElement} */ (it)));
 }
 
+const person = document.body.dataset.person ?? "";
+const isSomeoneElse = (localStorage.getItem("person") ?? person) !== person;
 for (const key of Object.keys(localStorage).filter((key) => key.startsWith(PREFIX))) {
-  if (Date.now() - (stored(key)?.at ?? 0) > KEEP_MS) localStorage.removeItem(key);
+  if (isSomeoneElse || Date.now() - (stored(key)?.at ?? 0) > KEEP_MS) localStorage.removeItem(key);
 }
+localStorage.setItem("person", person);
 document.addEventListener("submit", submit);
 document.addEventListener("input", ({ target }) => {
   const form = target instanceof Element && target.closest("form[data-send]");

@@ -1,6 +1,7 @@
 // Follows the server's updates of this page, says when they stop, and fetches the page's parts.
 
 import { fill, update } from "./regions.js";
+import { ask, credentials } from "./session.js";
 
 /** The server sends something every three seconds. */
 const SILENCE_MS = 7000;
@@ -66,7 +67,7 @@ function receive(event) {
 
 /** An event stream does not say why it failed. */
 async function leaveIfUnpaired() {
-  const response = await fetch("/settings", { method: "HEAD" }).catch(() => undefined);
+  const response = await ask("/settings", { method: "HEAD" }).catch(() => undefined);
   // The board's own page for a trouble that passes names it, and comes back by itself.
   const isNamed = response?.status === 503 && response.headers.has("refresh");
   if (response?.status === 401 || isNamed) location.reload();
@@ -76,7 +77,7 @@ function connect() {
   source?.close();
   triedAt = Date.now();
   const page = location.pathname + location.search;
-  source = new EventSource(`/live?${new URLSearchParams({ page, version })}`);
+  source = new EventSource(`/live?${new URLSearchParams({ page, version, ...credentials() })}`);
   source.onmessage = receive;
   source.onerror = () => {
     source?.close();
@@ -110,7 +111,8 @@ function followVisibility() {
 async function fetchPart(part) {
   const repeats = part.hasAttribute("data-repeat");
   if (repeats && document.hidden) return void setTimeout(fetchPart, SCREEN_MS, part);
-  const response = await fetch(part.dataset.part ?? "").catch(() => undefined);
+  const method = part.dataset.method || "GET";
+  const response = await ask(part.dataset.part ?? "", { method }).catch(() => undefined);
   const text = (await response?.text().catch(() => "")) || "there is no connection to the board";
   part.removeAttribute("aria-busy");
   if (response?.ok) {
@@ -131,6 +133,14 @@ document.addEventListener("click", ({ target }) => {
   if (!toast) return;
   sessionStorage.setItem(closedKey(toast), "");
   reflect();
+});
+document.addEventListener("click", ({ target }) => {
+  const button = target instanceof Element && target.closest("button[data-more]");
+  if (!(button instanceof HTMLButtonElement)) return;
+  const part = document.createElement("div");
+  Object.assign(part.dataset, { part: button.dataset.more, method: button.dataset.method ?? "" });
+  button.replaceWith(part);
+  void fetchPart(part);
 });
 document.addEventListener("visibilitychange", followVisibility);
 addEventListener("online", connect);

@@ -1,5 +1,7 @@
 // The notification settings: subscribes this browser, or says why it cannot be.
 
+import { ask } from "./session.js";
+
 /** Empty if push can be asked for. */
 function whyUnavailable() {
   if (!isSecureContext) {
@@ -23,7 +25,7 @@ function whyUnavailable() {
 /** @param {string} path @param {object} value */
 async function post(path, value) {
   const headers = { "content-type": "application/json" };
-  const response = await fetch(path, { method: "POST", headers, body: JSON.stringify(value) });
+  const response = await ask(path, { method: "POST", headers, body: JSON.stringify(value) });
   if (!response.ok) throw new Error(await response.text());
 }
 

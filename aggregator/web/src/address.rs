@@ -62,6 +62,12 @@ impl Address {
         asked.is_ok_and(|asked| asked.origin() == self.url.origin() || is_loopback(&asked))
     }
 
+    /// Whether a request with this `Host` is over plain HTTP, where every port gets its cookies.
+    pub(crate) fn is_plain(&self, host: &str) -> bool {
+        let asked = Url::parse(&format!("http://{host}"));
+        self.own_scheme == "http" && asked.is_ok_and(|asked| is_loopback(&asked))
+    }
+
     /// Whether a request with this `Host` and this `Origin` comes from one of our own pages.
     pub(crate) fn has_origin(&self, host: &str, origin: &str) -> bool {
         let is_local = Url::parse(origin).is_ok_and(|origin| is_loopback(&origin));

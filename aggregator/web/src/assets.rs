@@ -13,6 +13,9 @@ macro_rules! files {
 const FILES: &[(&str, &str, &[u8])] = files! {
     "base.css" "text/css"
     "pages.css" "text/css"
+    "enter.js" "text/javascript"
+    "unpaired.js" "text/javascript"
+    "session.js" "text/javascript"
     "live.js" "text/javascript"
     "regions.js" "text/javascript"
     "forms.js" "text/javascript"

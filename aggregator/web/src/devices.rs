@@ -5,6 +5,7 @@ use anyhow::{Context, Result, bail, ensure};
 use fleet_engine::{Settings, Tokens, json, json_file};
 use fleet_model::{access::Grant, words};
 use fleet_proto::{now, random_hex, sha256};
+use jiff::tz::{Offset, TimeZone};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use std::{
@@ -21,6 +22,10 @@ const MOST_DEVICES: usize = 200;
 pub(crate) struct Device {
     pub(crate) id: String,
     hash: String,
+    /// Over plain HTTP, the hash of the key that it must show as well. See `enter.js`.
+    pub(crate) key_hash: String,
+    /// Such as `Asia/Tokyo`, as of its last open page.
+    pub(crate) zone: String,
     /// The hash of the team's token that it acts as. Empty for a lone captain's.
     pub(crate) token: String,
     pub(crate) name: String,
@@ -31,6 +36,16 @@ pub(crate) struct Device {
     pub(crate) away_since: i64,
     pub(crate) has_read_away: bool,
     pub(crate) push: Preferences,
+}
+
+impl Device {
+    /// For one that has not said its zone, the offset that came with its quiet hours stands in.
+    pub(crate) fn time_zone(&self) -> TimeZone {
+        let offset = || Offset::from_seconds(i32::from(self.push.offset_minutes) * 60);
+        TimeZone::get(&self.zone)
+            .or_else(|_| offset().map(TimeZone::fixed))
+            .unwrap_or(TimeZone::UTC)
+    }
 }
 
 #[derive(Clone, Deserialize, PartialEq, Serialize)]
@@ -191,8 +206,14 @@ impl Devices {
     }
 
     /// Uses a link's code up, and gives the new device's secret. `None` if the code is of no use.
-    pub(crate) async fn pair(&self, code: &str, name: String) -> Result<Option<String>> {
-        let (hash, devices) = (sha256(code), self.clone());
+    /// The device that has the `replaced` secret is the same browser, and goes.
+    pub(crate) async fn pair(
+        &self,
+        code: &str,
+        name: String,
+        replaced: &str,
+    ) -> Result<Option<String>> {
+        let (hash, replaced, devices) = (sha256(code), sha256(replaced), self.clone());
         self.change(move |stored| {
             let is_it = |pairing: &mut Pairing| pairing.hash == hash && pairing.expires_at > now();
             let Some(Pairing { token, .. }) = stored.pairings.extract_if(.., is_it).next() else {
@@ -203,7 +224,7 @@ impl Devices {
             }
             stored
                 .devices
-                .retain(|it| !matches!(devices.grant(&it.token), Ok(None)));
+                .retain(|it| it.hash != replaced && !matches!(devices.grant(&it.token), Ok(None)));
             ensure!(
                 stored.devices.len() < MOST_DEVICES,
                 "{MOST_DEVICES} devices are paired; revoke one first"

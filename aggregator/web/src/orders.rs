@@ -8,6 +8,7 @@ use crate::{
     visitor::Visitor,
 };
 use axum::{Form, http::StatusCode};
+use fleet_engine::calendar;
 use fleet_model::{
     ReceiptId, Refusal,
     board::Board,
@@ -43,10 +44,14 @@ fn about(given: &Fields, view: &View) -> Result<About, Refusal> {
         let card = view.board.find(home, &Target::Task(id.into()), view.now);
         return Ok(card.unwrap_or(About::FirstMate(state.clone())));
     }
+    let why_over = view
+        .board
+        .answered_first(home, id)
+        .filter(|_| which == "call");
     let [home, id, which] = [home, id, which].map(String::from);
     let need = NeedName { home, id, which }
         .find(view)
-        .ok_or(Refusal::Over)?;
+        .ok_or(why_over.unwrap_or(Refusal::Over))?;
     match rules::as_shown(need) == given.get("shown") {
         true => Ok(need.into()),
         false => Err(Refusal::Changed),
@@ -62,7 +67,10 @@ pub(crate) async fn give(visitor: Visitor, posted: Posted) -> Result<StatusCode,
         .get("verb")
         .parse()
         .map_err(|_| bad("there is no such verb"))?;
-    let action = about(&given, &view).and_then(|it| verb.build(&it, &given, view.now));
+    let action = about(&given, &view).and_then(|about| {
+        let zone = visitor.member.device.time_zone();
+        calendar::build(verb, &about, &given, &zone, view.now)
+    });
     let as_named = || Action::new(verb, given.get("id")).with("receipt", given.get("receipt"));
     let order = Order {
         id,
@@ -72,7 +80,7 @@ pub(crate) async fn give(visitor: Visitor, posted: Posted) -> Result<StatusCode,
         undo_secs: Some(visitor.site.settings.undo_secs),
     };
     let earlier = view.board.receipt(&order.id);
-    if let Some(earlier) = earlier.filter(|it| it.who == fleet.grant().name) {
+    if let Some(earlier) = earlier.filter(|it| fleet.grant().gave(it)) {
         return check_is_retry(earlier, action.ok(), &given).map(|()| StatusCode::ACCEPTED);
     }
     fleet.check(&order).await?;

@@ -1,6 +1,7 @@
 //! Pairing a browser, and unpairing one.
 
 use crate::{
+    assets,
     guard::{Problem, header},
     listener::Peer,
     page,
@@ -19,7 +20,7 @@ use axum_extra::extract::{
 };
 use fleet_model::access::Denial;
 use fleet_proto::text;
-use maud::{Markup, PreEscaped, html};
+use maud::{DOCTYPE, Markup, PreEscaped, html};
 use qrcode::{QrCode, render::svg};
 use serde::Deserialize;
 use std::sync::Arc;
@@ -35,13 +36,11 @@ pub(crate) struct PairingForm {
     name: String,
 }
 
-fn form(link: Option<&str>, problem: &str) -> Markup {
+fn form(link: Option<&str>, first: Markup) -> Markup {
     page::bare(
         "Pair this browser",
         html! {
-            @if !problem.is_empty() {
-                p.problem role="alert" { (problem) }
-            }
+            (first)
             form.stack method="post" action="/pair" {
                 @if let Some(link) = link {
                     p { "This browser will be able to see the board, and to act as you on it." }
@@ -71,12 +70,23 @@ fn form(link: Option<&str>, problem: &str) -> Markup {
 
 /// What an unpaired browser gets for any page. An app on a Home Screen is paired from here.
 pub(crate) fn unpaired() -> Response {
-    (StatusCode::UNAUTHORIZED, form(None, "")).into_response()
+    let forget = html! { script src=(assets::address("unpaired.js")) {} };
+    (StatusCode::UNAUTHORIZED, form(None, forget)).into_response()
+}
+
+/// What a browser gets for any page until it has shown its key.
+pub(crate) fn entrance() -> Response {
+    let page = html! {
+        (DOCTYPE)
+        script src=(assets::address("enter.js")) {}
+        noscript { "Over plain HTTP, Fleet Deck needs scripts." }
+    };
+    page.into_response()
 }
 
 /// Opening a link uses nothing up, as a chat program may do that to make a preview.
 pub(crate) async fn offer(Path(code): Path<String>) -> Markup {
-    form(Some(&code), "")
+    form(Some(&code), html! {})
 }
 
 pub(crate) async fn pair(
@@ -97,13 +107,23 @@ pub(crate) async fn pair(
         name => name,
     };
     // A good link always passes, so that a stranger cannot lock out all who share a proxy.
-    let Some(secret) = site.devices.pair(&code.to_lowercase(), name).await? else {
+    let cookies = CookieJar::from_headers(&headers);
+    let replaced = cookies.get(&site.cookie_name).map_or("", |it| it.value());
+    let Some(secret) = site
+        .devices
+        .pair(&code.to_lowercase(), name, replaced)
+        .await?
+    else {
         site.limits
             .pairings
             .check_key(&peer.address)
             .map_err(|_| Problem::too_many("failed pairings"))?;
         let why = "That link has been used, has expired or is mistyped. Get a new one.";
-        return Ok((StatusCode::FORBIDDEN, form(None, why)).into_response());
+        return Ok((
+            StatusCode::FORBIDDEN,
+            form(None, html! { p.problem role="alert" { (why) } }),
+        )
+            .into_response());
     };
     site.read_roll().await;
     let cookie = Cookie::build((site.cookie_name.clone(), secret))
@@ -128,28 +148,24 @@ pub(crate) async fn new_link(visitor: Visitor) -> Result<Markup, Problem> {
         .render::<svg::Color>()
         .build();
     let picture = &picture[picture.find("<svg").unwrap_or(0)..];
-    Ok(page::bare(
-        "Pair another browser",
-        html! {
+    Ok(html! {
+        .stack {
             p { "Open this link on the other browser. It works once, within ten minutes." }
             .qr role="img" aria-label="The link as a QR code" { (PreEscaped(picture)) }
             label {
                 "Pairing link"
                 input readonly value=(link);
             }
-            p {
-                a href="/settings" { "Back to the settings" }
-            }
-        },
-    ))
+        }
+    })
 }
 
 /// A person revokes only their own devices.
-pub(crate) async fn revoke(visitor: Visitor, Path(id): Path<String>) -> Result<Redirect, Problem> {
+pub(crate) async fn revoke(visitor: Visitor, Path(id): Path<String>) -> Result<(), Problem> {
     let (site, token) = (&visitor.site, &visitor.member.device.token);
     site.member(|it| it.device.id == id && it.device.token == *token)
         .ok_or(Denial::NotFound)?;
     site.devices.revoke(&id).await?;
     site.read_roll().await;
-    Ok(Redirect::to("/settings"))
+    Ok(())
 }

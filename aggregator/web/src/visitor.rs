@@ -13,8 +13,11 @@ use axum_extra::extract::CookieJar;
 use fleet_engine::{Fleet, locked};
 use fleet_model::access::Role;
 use fleet_proto::now;
+use jiff::tz::TimeZone;
 use std::sync::Arc;
 
+/// The page is to be asked for again, with the browser's key.
+pub(crate) const KEY_WANTED: StatusCode = StatusCode::PRECONDITION_REQUIRED;
 /// A longer time with no page open is an absence.
 const ABSENCE_SECS: i64 = 300;
 const LOOK_SECS: i64 = 60;
@@ -46,6 +49,24 @@ impl FromRequestParts<Arc<Site>> for Visitor {
             )
         };
         let member = member.ok_or_else(unpaired)?;
+        let (key, zone) = (
+            said(parts, "fleet-deck-key"),
+            said(parts, "fleet-deck-zone"),
+        );
+        let (device, key_hash) = (&member.device, fleet_proto::sha256(&key));
+        let is_opening_a_page = said(parts, "sec-fetch-mode") == "navigate";
+        if key.is_empty()
+            && (!device.key_hash.is_empty()
+                || (is_opening_a_page && site.address.is_plain(&said(parts, "host"))))
+        {
+            return Err(match is_opening_a_page {
+                true => Problem(KEY_WANTED, "this browser has not shown its key".into()),
+                false => unpaired(),
+            });
+        }
+        if !device.key_hash.is_empty() && device.key_hash != key_hash {
+            return Err(unpaired());
+        }
         let limit = match parts.method {
             Method::GET | Method::HEAD => &site.limits.reads,
             _ => &site.limits.writes,
@@ -53,11 +74,43 @@ impl FromRequestParts<Arc<Site>> for Visitor {
         limit
             .check_key(&member.device.id)
             .map_err(|_| Problem::too_many("requests"))?;
-        Ok(Self {
+        let has_first_key = !key.is_empty() && device.key_hash.is_empty();
+        let has_moved = zone != device.zone && TimeZone::get(&zone).is_ok();
+        let visitor = Self {
             site: site.clone(),
-            member,
-        })
+            member: member.clone(),
+        };
+        if !has_first_key && !has_moved {
+            return Ok(visitor);
+        }
+        let noted = site.change_device(&device.id, move |device| {
+            if has_first_key && device.key_hash.is_empty() {
+                device.key_hash = key_hash;
+            }
+            if has_moved {
+                device.zone = zone;
+            }
+        });
+        if let Err(error) = noted.await {
+            tracing::warn!("a browser's key or time zone is not stored: {error:#}");
+        }
+        visitor.renewed().ok_or_else(unpaired)
     }
+}
+
+/// A header, or for an event stream, which can send none, the field of that name in its address.
+fn said(parts: &Parts, name: &str) -> String {
+    let query = parts
+        .uri
+        .query()
+        .filter(|_| parts.uri.path() == "/live")
+        .unwrap_or_default();
+    let field = url::form_urlencoded::parse(query.as_bytes()).find(|(it, _)| it == name);
+    let header = parts.headers.get(name).and_then(|it| it.to_str().ok());
+    header
+        .map(String::from)
+        .or(field.map(|(_, value)| value.into()))
+        .unwrap_or_default()
 }
 
 impl Visitor {

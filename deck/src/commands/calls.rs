@@ -10,7 +10,7 @@ use crate::{
 };
 use anyhow::Result;
 use fleet_engine::{Duty, Settings, json};
-use fleet_model::board::Card;
+use fleet_model::board::{Card, HomeView};
 use fleet_model::{
     reads::{Read, ReadKind},
     rules, words,
@@ -41,14 +41,14 @@ pub(super) async fn calls(settings: Settings, label: Option<String>, json: bool)
     session
         .note_shown(calls.iter().chain(&later).copied())
         .await;
-    let is_current = !board.has_lost_server() && homes.iter().all(|home| home.is_current());
+    let is_current = !board.has_lost_server() && homes.iter().all(|home| home.knows_every_call());
     if json {
         say_json(json!({
             "calls": cards_json(calls),
             "later": cards_json(later),
             "current": is_current,
         }))?;
-        return Ok(verdict(&board, &homes));
+        return Ok(verdict(&board, &homes, HomeView::knows_every_call));
     }
     if calls.is_empty() && is_current {
         say("No open calls.")?;
@@ -71,7 +71,7 @@ pub(super) async fn calls(settings: Settings, label: Option<String>, json: bool)
         say("Later:")?;
         later.iter().try_for_each(print)?;
     }
-    Ok(verdict(&board, &homes))
+    Ok(verdict(&board, &homes, HomeView::knows_every_call))
 }
 
 pub(super) async fn question(settings: Settings, call: &str, json: bool) -> Result<Exit> {

@@ -18,6 +18,7 @@ use fleet_model::{
 };
 use fleet_proto::now;
 use serde_json::json;
+use std::io::{self, Write};
 
 pub(super) async fn message(
     settings: Settings,
@@ -59,6 +60,50 @@ pub(super) async fn control(
         super::confirm(&question, target.yes)?;
     }
     send::send(&session, &about, action, false, json).await
+}
+
+/// Prints a report page by page. It can be had for as long as its file is there.
+pub(super) async fn report(settings: Settings, name: &str, json: bool) -> Result<Exit> {
+    let name = Name::parse(name);
+    let session = name.open(settings).await?;
+    let (task, homes) = name.past_task(&session).await?;
+    let (read, mut found, mut failure) = (Read::of_task(ReadKind::Report, &task), Vec::new(), None);
+    for home in homes {
+        match session.fleet.read(&home.id, read.clone()).await {
+            Ok(page) => found.push((home, page)),
+            Err(error) => failure = Some(error),
+        }
+    }
+    let (home, mut page) = match (found.pop(), failure) {
+        (Some(only), _) if found.is_empty() => only,
+        (None, Some(error)) => return Err(error.into()),
+        _ => {
+            return Err(
+                Exit::Usage.because(format!("{task:?} is ambiguous; name it as HOME/{task}"))
+            );
+        }
+    };
+    let mut text = String::new();
+    while page.has_more {
+        match json {
+            true => text += &page.text,
+            false => write!(io::stdout(), "{}", page.text)?,
+        }
+        page = session
+            .fleet
+            .read(&home.id, read.clone().following(&page.cursor))
+            .await?;
+        anyhow::ensure!(
+            !page.is_start,
+            "the report changed while it was read; try again"
+        );
+    }
+    match json {
+        true => say_json(json!({"home": home.label, "id": task, "report": text + &page.text}))?,
+        false => say(page.text.trim_end())?,
+    }
+    session.fleet.note_report_read(&home.id, &task).await;
+    Ok(Exit::Done)
 }
 
 /// Prints a read of any kind, and with `follows` each change of it.

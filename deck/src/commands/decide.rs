@@ -29,7 +29,12 @@ fn changed(title: &str, question: &str) -> Error {
 /// The call, if it is the one that the command's author has read: by its digest, or else as last
 /// shown.
 async fn known_call(session: &Session, name: &Name<'_>, digest: Option<&str>) -> Result<Arc<Card>> {
-    let call = name.card(session, Wanted::Call).await?;
+    let call = name.card(session, Wanted::Call).await.map_err(|unknown| {
+        let first = name.answered_first(&session.board());
+        first.map_or(unknown, |it| {
+            anyhow::anyhow!("nothing was sent, as there is no open call: {it}")
+        })
+    })?;
     let is_known = match digest {
         Some(digest) => digest
             .trim()

@@ -109,9 +109,7 @@ async fn carry_out(command: Command, arguments: &Arguments) -> Result<Exit> {
         Command::Message { home, text, hold } => {
             crew::message(settings()?, home, text.join(" "), hold, json).await
         }
-        Command::Report { task } => {
-            crew::read(settings()?, ReadKind::Report, &task, false, json).await
-        }
+        Command::Report { task } => crew::report(settings()?, &task, json).await,
         Command::Peek { task, follow } => {
             crew::read(settings()?, ReadKind::Screen, &task, follow, json).await
         }

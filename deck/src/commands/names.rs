@@ -4,12 +4,8 @@ use crate::{exit::Exit, session::Session};
 use anyhow::{Result, anyhow};
 use fleet_engine::{Duty, Settings};
 use fleet_model::board::{Board, Card, HomeView};
-use fleet_model::{
-    needs::{Kind, Need},
-    reads::FIRST_MATE,
-    verbs::About,
-    words,
-};
+use fleet_model::{needs::Need, reads::FIRST_MATE, verbs::About, words};
+use fleet_proto::HomeState;
 use std::sync::Arc;
 
 fn same(one: &str, other: &str) -> bool {
@@ -131,6 +127,35 @@ impl<'a> Name<'a> {
         self.find(&settled(session, None).await?.1, wanted)
     }
 
+    /// Who has answered the call of this name, if that is why it is not found.
+    pub(super) fn answered_first(&self, board: &Board) -> Option<fleet_model::Refusal> {
+        let is_named =
+            |home: &&Arc<HomeView>| self.home.is_none_or(|it| same(&home.state.label, it));
+        let mut homes = board.homes.iter().filter(is_named);
+        homes.find_map(|home| board.answered_first(&home.state.id, self.id))
+    }
+
+    /// The task's id, and the homes that may have had it: that of its card, or else any.
+    pub(super) async fn past_task(
+        &self,
+        session: &Session,
+    ) -> Result<(String, Vec<Arc<HomeState>>)> {
+        match self.card(session, Wanted::Task).await {
+            Ok(card) => Ok((card.id().into(), vec![card.source.clone()])),
+            Err(unknown) => {
+                let (_, homes) = settled(session, self.home).await?;
+                let cards = || homes.iter().flat_map(|home| &home.cards);
+                match cards().any(|card| same(card.id(), self.id)) {
+                    true => Err(unknown),
+                    false => Ok((
+                        self.id.into(),
+                        homes.iter().map(|it| it.state.clone()).collect(),
+                    )),
+                }
+            }
+        }
+    }
+
     /// A task, a first mate, or the pane of another agent.
     pub(super) async fn anything(&self, session: &Session) -> Result<About> {
         if same(FIRST_MATE, self.id) {
@@ -172,15 +197,8 @@ impl<'a> Name<'a> {
             let is_in_home = self.home.is_none() || need.label() == homes[0].state.label;
             is_in_home && same(need.id(), self.id)
         });
-        let is_at_a_prompt = needs.iter().any(|need| need.kind == Kind::Prompt);
         needs.retain(is_wanted);
         let Some(first) = needs.first() else {
-            // A prompt hides whatever else its task asks.
-            anyhow::ensure!(
-                !is_at_a_prompt,
-                "the agent of {:?} waits at a prompt; answer that in its pane first",
-                self.id
-            );
             let doubts = doubts(&homes);
             return Err(anyhow!(
                 "{:?} has no {noun}{doubts}; `deck needs` lists what waits",
@@ -210,7 +228,7 @@ impl<'a> Name<'a> {
         };
         let mut found: Vec<&Arc<Card>> = homes
             .iter()
-            .flat_map(|home| &home.cards)
+            .flat_map(|home| home.cards.iter().chain(&home.earlier))
             .filter(is_it)
             .collect();
         if found.iter().any(|card| card.id() == self.id) && self.home.is_some() {

@@ -11,6 +11,7 @@ use crate::{
 use anyhow::Result;
 use fleet_engine::{Duty, History, Settings, json};
 use fleet_model::{
+    board::HomeView,
     events::HistoryQuery,
     needs::{Need, Turn},
     words,
@@ -31,7 +32,7 @@ pub(super) async fn needs(settings: Settings, label: Option<String>, json: bool)
     session
         .note_shown(needs.iter().filter_map(Need::card))
         .await;
-    let is_current = !board.has_lost_server() && homes.iter().all(|home| home.is_current());
+    let is_current = !board.has_lost_server() && homes.iter().all(|home| home.knows_every_need());
     if json {
         let to_json = |needs: &[Need]| {
             needs
@@ -44,7 +45,7 @@ pub(super) async fn needs(settings: Settings, label: Option<String>, json: bool)
             "later": to_json(&needs.later),
             "current": is_current,
         }))?;
-        return Ok(verdict(&board, &homes));
+        return Ok(verdict(&board, &homes, HomeView::knows_every_need));
     }
     let (yours, theirs) = needs.waiting.split_at(needs.count(Turn::Captain));
     if yours.is_empty() && is_current {
@@ -68,7 +69,7 @@ pub(super) async fn needs(settings: Settings, label: Option<String>, json: bool)
             .iter()
             .try_for_each(|need| say(describe(need, width)))?;
     }
-    Ok(verdict(&board, &homes))
+    Ok(verdict(&board, &homes, HomeView::knows_every_need))
 }
 
 /// Its line, and under that its context.
@@ -129,7 +130,8 @@ pub(super) async fn log(
     let History {
         happenings: history,
         problem,
-    } = session.fleet.history(wanted).await;
+        ..
+    } = session.fleet.whole_history(wanted).await;
     if json {
         say_json(json!({"events": history.iter().map(json::happening).collect::<Vec<_>>()}))?;
     } else if history.is_empty() && problem.is_empty() {
@@ -144,7 +146,7 @@ pub(super) async fn log(
             say(format!("{when:>10}  {what:<16}  {about}"))?;
         }
     }
-    let exit = verdict(&board, &homes);
+    let exit = verdict(&board, &homes, HomeView::is_current);
     match problem.as_str() {
         "" => Ok(exit),
         problem => Err(Exit::NotCurrent.because(problem)),

@@ -54,7 +54,7 @@ pub(super) async fn once(session: &Session, label: Option<&str>, all: bool) -> R
     let only_all = label.is_some_and(|label| label.eq_ignore_ascii_case("all"));
     let label = if only_all { None } else { label };
     let (board, mut homes) = names::settled(session, if all { None } else { label }).await?;
-    let exit = status::verdict(&board, &homes);
+    let exit = status::verdict(&board, &homes, HomeView::is_current);
     if let Some(label) = label {
         homes = vec![names::home(&board, label)?];
     }

@@ -55,10 +55,21 @@ fn line(receipt: &Receipt) -> String {
 }
 
 pub(super) async fn receipts(settings: Settings, json: bool) -> Result<Exit> {
-    let board = latest(settings).await?;
+    let board = latest(settings.clone()).await?;
     board.notices.iter().for_each(warn);
+    let mut all = board.receipts.to_vec();
+    if all.len() >= fleet_engine::RECEIPTS_ON_A_BOARD && settings.server.is_some() {
+        warn("these are the newest; `deck log` has what was done before");
+    } else if all.len() >= fleet_engine::RECEIPTS_ON_A_BOARD {
+        let stored = Session::open_stored(settings)
+            .await?
+            .fleet
+            .stored_receipts("", usize::MAX)
+            .await?;
+        all = stored.into_iter().map(Arc::new).collect();
+    }
     // With the server gone, the orders that it has not confirmed are still known.
-    match &board.receipts[..] {
+    match &all[..] {
         [] if server_problem(&board).is_some() => {}
         receipts if json => say_json(
             json!({"receipts": receipts.iter().map(|it| json::receipt(it)).collect::<Vec<_>>()}),

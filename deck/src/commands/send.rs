@@ -29,7 +29,8 @@ pub(super) fn build(
     if let Err(refusal @ Refusal::NoAgent(_)) = offered {
         return Err(refusal.into());
     }
-    verb.build(about, given, now()).context("nothing was sent")
+    fleet_engine::calendar::build(verb, about, given, &jiff::tz::TimeZone::system(), now())
+        .context("nothing was sent")
 }
 
 /// `hold` lets it wait for a host that is offline.

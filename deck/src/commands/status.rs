@@ -15,14 +15,18 @@ use std::{collections::HashMap, sync::Arc};
 
 const MOST_WARNINGS: usize = 10;
 
-/// Says on stderr what keeps these homes from being current.
-pub(super) fn verdict(board: &Board, homes: &[Arc<HomeView>]) -> Exit {
+/// Says on stderr what keeps these homes from being whole.
+pub(super) fn verdict(
+    board: &Board,
+    homes: &[Arc<HomeView>],
+    is_whole: fn(&HomeView) -> bool,
+) -> Exit {
     board.notices.iter().for_each(warn);
     if let Some(server) = board.server.as_ref().filter(|it| !it.problem.is_empty()) {
         warn(&server.problem);
         return Exit::NotCurrent;
     }
-    let (current, doubtful): (Vec<_>, Vec<_>) = homes.iter().partition(|home| home.is_current());
+    let (current, doubtful): (Vec<_>, Vec<_>) = homes.iter().partition(|home| is_whole(home));
     for home in current {
         let warnings = home
             .report()
@@ -98,7 +102,7 @@ pub(super) async fn status(
         board.notices.iter().for_each(warn);
         return Err(Exit::NotCurrent.because("this is the offline cache; no home was asked"));
     }
-    Ok(verdict(&board, &homes))
+    Ok(verdict(&board, &homes, HomeView::is_current))
 }
 
 fn describe(home: &HomeView, cached: bool) -> String {

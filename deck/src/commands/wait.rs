@@ -11,8 +11,11 @@ use crate::{
 };
 use anyhow::{Result, anyhow};
 use fleet_engine::{Duty, Settings, json};
-use fleet_model::board::{Badge, Card, Column};
-use fleet_model::{rules, words};
+use fleet_model::board::{Badge, Card, Column, HomeView};
+use fleet_model::{
+    events::{Change, Tracker},
+    words,
+};
 use serde_json::json;
 use std::{collections::HashSet, sync::Arc, time::Duration};
 use tokio::time::Instant;
@@ -85,38 +88,36 @@ fn too_late(session: &Session) -> anyhow::Error {
 /// With `only_new`, what each home lists when it first reports does not count.
 async fn any_call(session: &Session, only_new: bool) -> Result<Arc<Card>> {
     session.roster().await?;
-    let mut boards = session.fleet.boards();
-    let (mut reported_homes, mut old_calls) = (HashSet::new(), HashSet::new());
-    let identity = |call: &Card| {
-        (
-            call.home_id.clone(),
-            call.id().to_owned(),
-            rules::question_id(call),
-        )
-    };
+    let (mut boards, mut tracker) = (session.fleet.boards(), Tracker::default());
+    let mut reported_homes = HashSet::new();
     loop {
         let board = boards.latest();
-        let mut calls = board.calls();
-        calls.retain(|call| call.source.live);
+        let mut calls: Vec<Arc<Card>> = board.calls().into_iter().cloned().collect();
         if only_new {
-            let listed = board
-                .homes
-                .iter()
-                .filter(|home| home.state.live && home.report().bearings.is_some());
-            for home in listed.filter(|home| reported_homes.insert(home.id())) {
-                let open = home
-                    .cards
-                    .iter()
-                    .filter(|card| card.column == Column::CaptainsCall);
-                old_calls.extend(open.map(|call| identity(call)));
-            }
-            calls.retain(|call| !call.is_mirror() && !old_calls.contains(&identity(call)));
+            let events = tracker.advance(&board, fleet_proto::now()).into_iter();
+            let news = events.filter(|event| reported_homes.contains(&event.home.id()));
+            calls = news
+                .filter_map(|event| call_that_fell_due(event.change))
+                .collect();
+            let has_listed =
+                |home: &&Arc<HomeView>| home.state.live && home.report().bearings.is_some();
+            reported_homes.extend(board.homes.iter().filter(has_listed).map(|home| home.id()));
         }
-        if let Some(call) = calls.first() {
-            return Ok(Arc::clone(call));
+        if let Some(call) = calls.into_iter().find(|call| call.source.live) {
+            return Ok(call);
         }
-        boards.changed().await;
+        let _ = tokio::time::timeout(Duration::from_secs(1), boards.changed()).await;
     }
+}
+
+fn call_that_fell_due(change: Change) -> Option<Arc<Card>> {
+    let Change::Due { matter, .. } = change else {
+        return None;
+    };
+    matter
+        .card()
+        .filter(|card| card.is_call() && !card.is_mirror())
+        .cloned()
 }
 
 async fn task_reaches(session: &Session, name: &Name<'_>, until: &[State]) -> Result<Arc<Card>> {

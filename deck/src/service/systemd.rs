@@ -21,11 +21,11 @@ fn quoted(text: &str) -> String {
     format!("\"{}\"", escaped.replace('\n', "\\n").replace('%', "%%"))
 }
 
-/// launchd gives a service the account's ssh-agent, and systemd does not. One under `/tmp` ends
-/// with the login that made it.
+/// launchd gives a service the account's ssh-agent, and systemd does not. One under `/tmp`, or
+/// since OpenSSH 10.1 under `~/.ssh/agent`, ends with the login that made it.
 fn lasting_ssh_agent() -> Option<(String, String)> {
     let socket = env::var("SSH_AUTH_SOCK").ok()?;
-    if socket.starts_with("/tmp/") {
+    if socket.starts_with("/tmp/") || socket.contains("/.ssh/agent/") {
         warn(
             "the service cannot use this login's ssh-agent; for SSH hosts, set IdentityFile or \
              IdentityAgent in ~/.ssh/config",

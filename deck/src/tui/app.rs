@@ -22,6 +22,7 @@ use fleet_model::{
     receipts::Told,
     rules, words,
 };
+use jiff::tz::TimeZone;
 use ratatui::layout::Rect;
 use std::{borrow::Cow, collections::HashMap, sync::Arc};
 
@@ -89,6 +90,7 @@ pub(super) struct App {
     /// The question that was last drawn for each call.
     drawn_questions: HashMap<CallId, String>,
     pub(super) now: i64,
+    pub(super) zone: TimeZone,
     pub(super) sample: bool,
     pub(super) colour: bool,
     pub(super) quit: bool,
@@ -120,6 +122,7 @@ impl App {
             page: 1,
             drawn_questions: HashMap::new(),
             now,
+            zone: TimeZone::UTC,
             sample: false,
             colour: true,
             quit: false,

@@ -80,7 +80,14 @@ async fn run(effect: Effect, session: Arc<Session>) -> Reply {
             after,
         } => {
             sleep(after).await;
-            Reply::Chunk(ticket, fleet.read_all(&home, read).await.into())
+            let chunk = match read.kind.reaches_an_agent() {
+                true => fleet.read_all(&home, read.clone()).await,
+                false => fleet.read(&home, read.clone()).await,
+            };
+            if read.kind == ReadKind::Report && chunk.is_ok() {
+                fleet.note_report_read(&home, read.target.id()).await;
+            }
+            Reply::Chunk(ticket, chunk.into())
         }
         Effect::Preview(need) => {
             let report = fleet
@@ -91,13 +98,15 @@ async fn run(effect: Effect, session: Arc<Session>) -> Reply {
                 report.map(|it| it.text).map_err(|it| it.to_string()),
             )
         }
-        Effect::History(ticket, wanted) => Reply::History(ticket, fleet.history(wanted).await),
+        Effect::History(ticket, wanted) => {
+            Reply::History(ticket, fleet.whole_history(wanted).await)
+        }
         Effect::Away(since) => {
             let wanted = HistoryQuery {
                 since,
                 ..HistoryQuery::default()
             };
-            match fleet.history(wanted).await {
+            match fleet.whole_history(wanted).await {
                 history if history.problem.is_empty() => Reply::Away(history),
                 history => Reply::Notice(history.problem),
             }

@@ -103,36 +103,40 @@ impl Marks {
     fn apply(&mut self, event: Event) {
         let (home, MatterKey(key)) = (&event.home.state.id, event.key);
         match event.change {
-            Change::Began { matter, .. } if !self.was_seen_by_version_0_1(home, &key) => {
+            Change::Began { matter, .. }
+            | Change::Due {
+                matter,
+                has_returned: true,
+                ..
+            } => {
                 let card = matter.card().map(|card| CardName::of(card));
                 self.unseen
                     .entry(home.clone())
                     .or_default()
                     .insert(key, card);
             }
-            Change::Began { .. } | Change::Found => self.add_seen(home, key),
-            Change::Ended { .. } => {
-                self.unseen
-                    .get_mut(home)
-                    .and_then(|unseen| unseen.remove(&key));
-                if self
-                    .seen
-                    .get_mut(home)
-                    .is_some_and(|seen| seen.remove(&key))
-                {
-                    self.changed.insert(home.clone());
-                }
-            }
-            Change::Due(_) => {}
+            Change::Found => self.add_seen(home, key),
+            Change::Renamed(old_home, MatterKey(old_key)) => match self.forget(&old_home, &old_key)
+            {
+                Some(card) => drop(
+                    self.unseen
+                        .entry(home.clone())
+                        .or_default()
+                        .insert(key, card),
+                ),
+                None => self.add_seen(home, key),
+            },
+            Change::Ended { .. } | Change::Faded => drop(self.forget(home, &key)),
+            Change::Due { .. } => {}
         }
     }
 
-    /// Its keys have no digest at their end.
-    fn was_seen_by_version_0_1(&self, home: &str, key: &str) -> bool {
-        let old_key = key.rsplit_once(' ').map_or(key, |(start, _)| start);
-        self.seen
-            .get(home)
-            .is_some_and(|seen| seen.contains(old_key))
+    /// Gives what was kept of it, if it was unseen.
+    fn forget(&mut self, home: &str, key: &str) -> Option<Option<CardName>> {
+        if self.seen.get_mut(home).is_some_and(|seen| seen.remove(key)) {
+            self.changed.insert(home.into());
+        }
+        self.unseen.get_mut(home)?.remove(key)
     }
 
     fn add_seen(&mut self, home: &str, key: String) {
@@ -174,11 +178,8 @@ impl Marks {
         let cards = ids
             .into_iter()
             .filter_map(|id| board.home(id))
-            .flat_map(|home| &home.cards);
-        cards
-            .filter(|card| card.column == Column::Landed && self.is_new(card))
-            .cloned()
-            .collect()
+            .flat_map(|home| home.landed());
+        cards.filter(|card| self.is_new(card)).cloned().collect()
     }
 
     fn see_where(&mut self, home: &str, is_seen: impl Fn(&String, Option<&CardName>) -> bool) {

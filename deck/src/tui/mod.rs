@@ -87,6 +87,7 @@ pub(crate) async fn run(session: Session, tab: Option<String>) -> Result<()> {
     let session = Arc::new(session);
     let (memory, mut keeper) = keeper::Keeper::start(&session.settings);
     let mut app = App::new(&session.settings, memory, fleet_proto::now());
+    app.zone = jiff::tz::TimeZone::system();
     app.sample = std::env::var_os(crate::demo::FLAG).is_some();
     app.colour = std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
     let mut feed = Feed::new(session.fleet.boards());

@@ -31,14 +31,12 @@ impl Home {
                 ..card(&stored["card"], &file)?
             }));
         }
-        // A board that is too large to read must not keep every call from being answered.
-        let page = match self.read(BOARD, Priority::Prompt).await {
-            Err(Error::Failed(_)) => String::new(),
-            page => page?.unwrap_or_default(),
-        };
-        let script = pattern!(r#"(?s)<script[^>]*id=["']bearings-data["'][^>]*>(.*?)</script>"#);
-        if let Some(script) = script.captures(&page)
-            && let Some(card) = on_board(&script[1], key, BOARD)?
+        let page = self
+            .read(BOARD, Priority::Prompt)
+            .await?
+            .unwrap_or_default();
+        if let Some(data) = data_in(&page)
+            && let Some(card) = on_board(data, key, BOARD)?
         {
             return Ok(Some(card));
         }
@@ -52,8 +50,9 @@ impl Home {
             .max_by_key(|file| file.metadata().and_then(|about| about.modified()).ok());
         match newest {
             Some(file) => {
-                let payload = files::read(file).unwrap_or_default();
-                on_board(&payload, key, &file.to_string_lossy())
+                let name = file.to_string_lossy();
+                let payload = files::read(file).map_err(|error| unreadable(&name, error))?;
+                on_board(&payload, key, &name)
             }
             None => Ok(None),
         }
@@ -81,6 +80,15 @@ impl Home {
             Err(error) => Err(error),
         }
     }
+}
+
+/// The text of the page's script whose id is `bearings-data`.
+fn data_in(page: &str) -> Option<&str> {
+    page.split("<script").skip(1).find_map(|script| {
+        let (attributes, rest) = script.split_once('>')?;
+        let is_it = pattern!(r#"id=["']bearings-data["']"#).is_match(attributes);
+        Some(rest.split("</script>").next()?).filter(|_| is_it)
+    })
 }
 
 fn store(key: &str) -> String {

@@ -76,6 +76,7 @@ impl Home {
                 &file_faults(dir),
                 "meta keys, status lines and decision cards read",
             ));
+            checks.extend(self.hindrances());
             checks.extend(self.check_tools(dir));
             checks.extend(self.check_perl().await);
             checks.extend(self.check_tasks_axi_version().await);

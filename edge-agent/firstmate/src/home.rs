@@ -23,6 +23,8 @@ pub const MARK_VARIABLE: &str = "FLEET_DECK_OUTPUT_MARK";
 const MARK: &str = "FLEET-DECK-OUTPUT";
 /// What `fm-on.sh` has the remote shell run, by this name alone.
 const ENTRYPOINT: &str = "fm-remote-entrypoint.sh";
+/// The most that `fm-remote-file.sh` gives.
+const REMOTE_FILE_BYTES: &str = "1048576";
 /// How `fm-remote-file.sh` says that a file is not there, and that not even its folder is.
 const NO_FILE: &str = "regular file";
 pub(crate) const NO_FOLDER: &str = "parent is unavailable";
@@ -363,9 +365,16 @@ impl Home {
         relative: &str,
         priority: Priority,
     ) -> Result<String, Error> {
-        let args = ["get", relative, &files::FILE_LIMIT.to_string()];
-        self.stdout(Job::new("fm-remote-file.sh", &args, 20, priority))
-            .await
+        let args = ["get", relative, REMOTE_FILE_BYTES];
+        let read = self
+            .stdout(Job::new("fm-remote-file.sh", &args, 20, priority))
+            .await;
+        read.map_err(|error| match error {
+            Error::Failed(cause) if cause.contains("exceeds") => Error::Failed(format!(
+                "{relative} is over the 1 MiB that fm-on.sh carries; run `deck agent install`"
+            )),
+            error => error,
+        })
     }
 
     /// The commit of the checkout, or nothing if that cannot be told.

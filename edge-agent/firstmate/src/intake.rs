@@ -155,6 +155,18 @@ impl Home {
         self.run(job).await.map_err(lost)
     }
 
+    /// Adds what the intake leaves unsaid of why it did not work.
+    fn explained(&self, mut outcome: Outcome) -> Outcome {
+        if outcome.verdict() != Verdict::Done {
+            let causes = self
+                .hindrances()
+                .into_iter()
+                .map(|it| format!("{}; {}", it.detail, it.fix));
+            outcome.text = fleet_model::words::join(causes.chain([outcome.text]), ". ");
+        }
+        outcome
+    }
+
     /// Sending the same receipt again is safe.
     pub async fn answer(&self, key: &str, answer: &Answer, receipt: &str) -> Outcome {
         let recorded = self.record(key, answer, receipt).await;
@@ -162,7 +174,7 @@ impl Home {
             // Through fm-on.sh the mate's own script cannot be read; its parent's stands in for it.
             woke_owner: !rules::is_long(&answer.text)
                 && self.script_mentions(HOLD, "wake_answer_owner()"),
-            ..recorded.unwrap_or_else(|outcome| outcome)
+            ..self.explained(recorded.unwrap_or_else(|outcome| outcome))
         }
     }
 
@@ -283,13 +295,13 @@ impl Home {
                 None => self.hold_again(item, until).await,
             }
         };
-        deferred.await.err().unwrap_or(done)
+        self.explained(deferred.await.err().unwrap_or(done))
     }
 
     /// Asks the owner to check whether the call still stands. It closes nothing.
     pub async fn reconcile(&self, key: &str, request: &Reconcile, receipt: &str) -> Outcome {
         let requested = self.request_reconcile(key, request, receipt).await;
-        requested.unwrap_or_else(|outcome| outcome)
+        self.explained(requested.unwrap_or_else(|outcome| outcome))
     }
 
     async fn request_reconcile(

@@ -11,6 +11,7 @@ mod checkup;
 mod control;
 mod endpoint;
 mod facilities;
+mod hindrances;
 mod home;
 mod inbox;
 pub mod intake;
@@ -27,13 +28,12 @@ mod task;
 
 pub use cards::StoredCard;
 pub use endpoint::{Endpoint, Place, REMOTE_HERDR_SESSION};
+pub use fleet_os::{files, process, process::Priority};
+pub use fleet_proto::is_safe_id;
 pub use home::{Error, Home, MARK_VARIABLE, Tools, ask};
 pub use passes::TaskState;
 pub use queue::Queue;
 pub use sending::ComposerState;
-// These were released at this path. New code takes them from the crates that own them.
-pub use fleet_os::{files, process, process::Priority};
-pub use fleet_proto::is_safe_id;
 
 /// A regular expression that is compiled once.
 macro_rules! pattern {

@@ -1,5 +1,6 @@
 //! A cheap look at the files that bearings depend on, by which a change is noticed.
 
+pub use crate::status::Reader as LogReader;
 use crate::{Home, facilities, files, pulls, task};
 pub use fleet_os::files::stamp;
 use fleet_proto::Task;
@@ -34,7 +35,7 @@ pub const LATE_FOLDERS: [&str; 4] = [
 /// many others every few seconds.
 pub fn matters(name: &str) -> bool {
     let of_task = TASK_ENDINGS.iter().any(|ending| name.ends_with(ending));
-    ["backlog.md", "inbox"].contains(&name)
+    ["backlog.md", "done-archive.md", "inbox"].contains(&name)
         || AWAY_FLAGS.contains(&name)
         || CALL_FOLDERS.contains(&name)
         || (of_task && !name.starts_with('.'))
@@ -134,6 +135,7 @@ fn scan_with(home: &Path, keeps_contracts: bool) -> Scan {
     Scan {
         backlog: hash((
             stamp(&backlog),
+            stamp(&home.join(crate::backlog::ARCHIVE)),
             CALL_FOLDERS.map(|it| stamp(&state.join(it))),
             day,
         )),
@@ -144,13 +146,19 @@ fn scan_with(home: &Path, keeps_contracts: bool) -> Scan {
     }
 }
 
-pub fn task(home: &Path, id: &str) -> Task {
-    task::read(home, id).0
+/// What the task's meta file says, without reading its log.
+pub fn meta(home: &Path, id: &str) -> Task {
+    let meta = files::read(&home.join(format!("state/{id}.meta")));
+    Task {
+        id: id.into(),
+        ..task::from_meta(&meta.unwrap_or_default())
+    }
 }
 
-/// Also gives a warning for each of the task's files that cannot be read.
-pub fn task_with_warnings(home: &Path, id: &str) -> (Task, Vec<String>) {
-    task::read(home, id)
+/// With a warning for each of the task's files that cannot be read. `log` is the one that read it
+/// last, or a new one.
+pub fn task(home: &Path, id: &str, log: &mut LogReader) -> (Task, Vec<String>) {
+    task::read(home, id, log)
 }
 
 /// Changes when the first mate acknowledges a note or replies to one. 0 for a home with no inbox.

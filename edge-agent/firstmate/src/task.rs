@@ -2,11 +2,7 @@
 
 use crate::{Error, Home, Priority, files, pulls, status};
 use fleet_proto::{Task, text};
-use std::{
-    collections::HashMap,
-    io::{self, Read, Seek, SeekFrom},
-    path::Path,
-};
+use std::{collections::HashMap, io, path::Path};
 
 /// `key=value` lines, in which the last one wins.
 pub(crate) fn pairs(text: &str) -> HashMap<&str, &str> {
@@ -17,7 +13,7 @@ pub(crate) fn pairs(text: &str) -> HashMap<&str, &str> {
 }
 
 /// The task, and a warning for each of its files that is there and cannot be read.
-pub(crate) fn read(home: &Path, id: &str) -> (Task, Vec<String>) {
+pub(crate) fn read(home: &Path, id: &str, reader: &mut status::Reader) -> (Task, Vec<String>) {
     let mut warnings = Vec::new();
     let mut complain = |name: &str, error: io::Error| {
         if error.kind() != io::ErrorKind::NotFound {
@@ -32,15 +28,12 @@ pub(crate) fn read(home: &Path, id: &str) -> (Task, Vec<String>) {
     let mut task = from_meta(&meta.unwrap_or_default());
     task.id = id.to_owned();
     task.pull = pulls::read(home, id).map(Box::new);
-    match tail(&home.join(&log)) {
+    match reader.read(&home.join(&log), &mut task) {
         Err(error) => complain(&log, error),
-        Ok((log, written)) => {
-            let events = status::parse(&log, &task.kind);
-            (task.events, task.open, task.event_at) = (events.recent, events.open, written);
-            if task.pr.is_empty() {
-                task.pr = events.pull_request;
-            }
-        }
+        Ok(false) => warnings.push(format!(
+            "{log} has too many open questions to list; have some resolved"
+        )),
+        Ok(true) => {}
     }
     (task, warnings)
 }
@@ -54,20 +47,15 @@ impl Home {
         priority: Priority,
     ) -> Result<Task, Error> {
         let log = self.read(&format!("state/{id}.status"), priority).await?;
-        let log = log.unwrap_or_default();
-        let events = status::parse(&log, kind);
         Ok(Task {
             id: id.into(),
             kind: kind.into(),
-            pr: events.pull_request,
-            events: events.recent,
-            open: events.open,
-            ..Task::default()
+            ..status::parse(&log.unwrap_or_default(), kind)
         })
     }
 }
 
-fn from_meta(meta: &str) -> Task {
+pub(crate) fn from_meta(meta: &str) -> Task {
     let pairs = pairs(meta);
     let get = |key: &str| text::brief(pairs.get(key).unwrap_or(&""), 1000);
     let chosen = |key: &str| {
@@ -93,23 +81,13 @@ fn from_meta(meta: &str) -> Task {
             .unwrap_or(0),
         herdr_session: get("herdr_session"),
         herdr_pane: get("herdr_pane_id"),
+        core_terminal: if get("backend") == "hc" {
+            get("window")
+        } else {
+            String::new()
+        },
         ..Task::default()
     }
-}
-
-/// A log only grows, so past the limit it is its end that is read.
-fn tail(path: &Path) -> io::Result<(String, i64)> {
-    let mut file = files::open(path)?;
-    let about = file.metadata()?;
-    file.seek(SeekFrom::Start(
-        about.len().saturating_sub(files::FILE_LIMIT),
-    ))?;
-    let mut bytes = Vec::new();
-    file.take(files::FILE_LIMIT).read_to_end(&mut bytes)?;
-    Ok((
-        text::decode(&bytes),
-        fleet_proto::seconds(about.modified()?),
-    ))
 }
 
 #[cfg(test)]

@@ -1,5 +1,6 @@
 //! A client for Herdr's socket: one JSON line each way, and one request to a connection.
 
+pub mod core;
 mod live;
 mod snapshot;
 mod tokens;

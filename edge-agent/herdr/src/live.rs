@@ -29,20 +29,33 @@ const LIFECYCLE: [&str; 9] = [
     "workspace.renamed",
 ];
 
-/// A session's panes. Empty while Herdr is not running.
-pub type Panes = watch::Receiver<Vec<Pane>>;
+/// A session's panes. `None` until it has been asked, and empty while it is not running.
+pub type Panes = watch::Receiver<Option<Vec<Pane>>>;
+
+/// Herdr does not timestamp its states, so they are timed here. `was_watched` says that `known` is
+/// of a moment ago.
+pub(crate) fn keep_times(mut panes: Vec<Pane>, known: &[Pane], was_watched: bool) -> Vec<Pane> {
+    for pane in &mut panes {
+        let same = known
+            .iter()
+            .find(|old| old.terminal == pane.terminal && old.status == pane.status);
+        let just_now = (fleet_proto::now(), was_watched);
+        (pane.since, pane.since_exact) = same.map_or(just_now, |old| (old.since, old.since_exact));
+    }
+    panes
+}
 
 /// One follower serves every caller in this process, and stops when the last has gone. Besides
 /// events, a snapshot is taken every `poll`, and token counts are read that often.
 pub fn watch(session: &Session, poll: Duration) -> Panes {
-    static FOLLOWED: Mutex<BTreeMap<PathBuf, watch::Sender<Vec<Pane>>>> =
+    static FOLLOWED: Mutex<BTreeMap<PathBuf, watch::Sender<Option<Vec<Pane>>>>> =
         Mutex::new(BTreeMap::new());
     let followed = || FOLLOWED.lock().unwrap_or_else(PoisonError::into_inner);
     let mut all = followed();
     if let Some(sender) = all.get(&session.socket) {
         return sender.subscribe();
     }
-    let (sender, receiver) = watch::channel(Vec::new());
+    let (sender, receiver) = watch::channel(None);
     all.insert(session.socket.clone(), sender.clone());
     let mut follower = Follower {
         session: session.clone(),
@@ -69,7 +82,7 @@ pub fn watch(session: &Session, poll: Duration) -> Panes {
 struct Follower {
     session: Session,
     poll: Duration,
-    sender: watch::Sender<Vec<Pane>>,
+    sender: watch::Sender<Option<Vec<Pane>>>,
     /// By terminal id.
     meters: HashMap<String, Meter>,
     /// The last snapshot succeeded, so a status that differs from it has just begun.
@@ -159,26 +172,15 @@ impl Follower {
 
     fn publish(&self, snapshot: &Snapshot) {
         self.sender.send_if_modified(|known| {
-            let panes = snapshot
-                .describe(&self.session.name)
-                .into_iter()
-                .map(|mut pane| {
-                    // Herdr does not timestamp its states, so they are timed here.
-                    let same = known
-                        .iter()
-                        .find(|old| old.terminal == pane.terminal && old.status == pane.status);
-                    (pane.since, pane.since_exact) = same
-                        .map_or((fleet_proto::now(), self.watched), |old| {
-                            (old.since, old.since_exact)
-                        });
-                    if let Some(meter) = self.meters.get(&pane.terminal) {
-                        pane.tokens.clone_from(&meter.shown);
-                        pane.tokens_are_of_one_turn = meter.is_of_one_turn;
-                    }
-                    pane
-                });
-            let panes: Vec<Pane> = panes.collect();
-            std::mem::replace(known, panes) != *known
+            let panes = snapshot.describe(&self.session.name);
+            let mut panes = keep_times(panes, known.as_deref().unwrap_or_default(), self.watched);
+            for pane in &mut panes {
+                if let Some(meter) = self.meters.get(&pane.terminal) {
+                    pane.tokens.clone_from(&meter.shown);
+                    pane.tokens_are_of_one_turn = meter.is_of_one_turn;
+                }
+            }
+            known.replace(panes) != *known
         });
     }
 }

@@ -8,8 +8,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
-/// The most that is read of a backlog, a registry, a card, a brief, a report or a settings file.
-pub const FILE_LIMIT: u64 = 1 << 20;
+/// The most that is read of a backlog, a registry, a card or a settings file.
+const FILE_LIMIT: u64 = 32 << 20;
 
 /// Opens a regular file. Opening a named pipe instead would wait for ever.
 pub fn open(path: &Path) -> io::Result<fs::File> {
@@ -21,18 +21,18 @@ pub fn open(path: &Path) -> io::Result<fs::File> {
 }
 
 fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    open(path)?.take(FILE_LIMIT + 1).read_to_end(&mut bytes)?;
-    if bytes.len() as u64 > FILE_LIMIT {
+    let (file, mut bytes) = (open(path)?, Vec::new());
+    if file.metadata()?.len() > FILE_LIMIT {
         return Err(io::Error::new(
             io::ErrorKind::FileTooLarge,
-            "over the limit of 1 MiB; make it smaller",
+            "over the limit of 32 MiB; make it smaller",
         ));
     }
+    file.take(FILE_LIMIT).read_to_end(&mut bytes)?;
     Ok(bytes)
 }
 
-/// A text file of at most 1 MiB.
+/// A text file of at most 32 MiB.
 pub fn read(path: &Path) -> io::Result<String> {
     Ok(fleet_proto::text::decode(&read_bytes(path)?))
 }
@@ -50,6 +50,14 @@ pub fn stamp(path: &Path) -> Option<u64> {
     let mut hasher = DefaultHasher::new();
     (about.ino(), about.len(), about.ctime(), about.ctime_nsec()).hash(&mut hasher);
     Some(hasher.finish())
+}
+
+/// What this account may still write on the disk that holds `path`.
+pub fn free_bytes(path: &Path) -> Option<u64> {
+    let disk = rustix::fs::statvfs(path)
+        .ok()
+        .filter(|disk| disk.f_blocks > 0)?;
+    Some(disk.f_bavail.saturating_mul(disk.f_frsize))
 }
 
 pub fn own_user_id() -> u32 {

@@ -8,7 +8,7 @@ use tokio::{
 };
 
 /// The most that is kept of either output stream.
-const OUTPUT_LIMIT: u64 = 3 << 20;
+const OUTPUT_LIMIT: u64 = 32 << 20;
 
 const LEADER: &str = "trap '' TERM; read -r _; kill -s TERM 0; sleep 2; kill -s KILL 0";
 
@@ -71,7 +71,7 @@ pub enum RunError {
     NotStarted(io::Error),
     #[error("gave no result within {} s", .0.as_secs())]
     TimedOut(Duration),
-    #[error("printed more than 3 MiB")]
+    #[error("printed more than 32 MiB")]
     Flooded,
     #[error("could not be read: {0}")]
     Broken(#[from] io::Error),

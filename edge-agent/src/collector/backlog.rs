@@ -1,6 +1,6 @@
 //! Follows a home's backlog: which text of it to believe, and since when each hold has stood.
 
-use firstmate::backlog::{Backlog, Rules};
+use firstmate::backlog::{Archive, Backlog, Rules};
 use fleet_proto::Row;
 use std::{collections::HashMap, sync::Arc, time::Duration};
 use tokio::time::Instant;
@@ -17,6 +17,13 @@ pub(super) struct Reading {
     pub(super) holds: Arc<[Row]>,
 }
 
+impl Reading {
+    /// Firstmate's snapshot takes many seconds over such a backlog, or fails.
+    pub(super) fn is_long(&self) -> bool {
+        self.text.len() > 128 << 10
+    }
+}
+
 /// What is known of the moment at which a text was written.
 #[derive(Clone, Copy)]
 pub(super) enum Written {
@@ -31,6 +38,8 @@ pub(super) struct Follower {
     reading: Option<Reading>,
     /// A text that may be half written, and since when it has stood.
     doubted: Option<(String, Instant)>,
+    /// The next text is read with it.
+    pub(super) archive: Arc<Archive>,
 }
 
 impl Follower {
@@ -79,15 +88,23 @@ impl Follower {
     ) {
         let last = self.reading.take();
         let (text, backlog) = match &last {
-            Some(last) if *last.text == *text => (last.text.clone(), last.backlog.clone()),
-            _ => (text.into(), Arc::new(Backlog::parse(text))),
+            Some(last) if *last.text == *text && last.backlog.has_archive(&self.archive) => {
+                (last.text.clone(), last.backlog.clone())
+            }
+            _ => (
+                text.into(),
+                Arc::new(Backlog::parse(text).with_archive(self.archive.clone())),
+            ),
         };
         let earlier = last.iter().flat_map(|last| last.holds.iter());
         let earlier: HashMap<&str, &Row> = earlier.map(|row| (&*row.id, row)).collect();
         let now = fleet_proto::now();
         let holds = backlog.holds().map(|item| {
             let mut row = backlog.hold_row(item, rules, now);
-            let (opened_at, exact) = match (earlier.get(&*row.id), written) {
+            let (opened_at, exact) = match (
+                earlier.get(&*row.id).filter(|it| asks_the_same(it, &row)),
+                written,
+            ) {
                 _ if is_exact(&row) => (row.opened_at, true),
                 (Some(earlier), _) => (earlier.opened_at, is_exact(earlier)),
                 (None, Written::At(time)) if last.is_some() => (time, true),
@@ -107,6 +124,10 @@ impl Follower {
             holds,
         });
     }
+}
+
+fn asks_the_same(one: &Row, other: &Row) -> bool {
+    one.hold.as_ref().map(|it| &it.reason) == other.hold.as_ref().map(|it| &it.reason)
 }
 
 fn is_exact(row: &Row) -> bool {
@@ -185,7 +206,7 @@ mod tests {
                 .collect::<Vec<_>>(),
             [
                 (1_000_000_000, true),
-                (172_800, false),
+                (500_000, false),
                 (500_000, false),
                 (600_000, true)
             ]

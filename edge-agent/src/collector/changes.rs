@@ -1,12 +1,13 @@
 //! File events for the homes of this process, through one watcher: the system allows few.
 
 use firstmate::scan;
+use fleet_os::locked;
 use notify::{Config, Event, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 use std::{
     collections::BTreeMap,
     os::unix::fs::MetadataExt,
     path::{Path, PathBuf},
-    sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError},
+    sync::{Arc, LazyLock, Mutex},
     time::SystemTime,
 };
 use tokio::sync::Notify;
@@ -24,10 +25,6 @@ static WATCHER: LazyLock<Mutex<Option<RecommendedWatcher>>> = LazyLock::new(|| {
         .ok(),
     )
 });
-
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
 
 fn deliver(event: notify::Result<Event>) {
     let listeners = locked(&LISTENERS);

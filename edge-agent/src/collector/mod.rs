@@ -167,7 +167,7 @@ async fn run(home: Home, wanted: HomeRef, publisher: Publisher, refresh: Arc<Not
     let timing = Timing::from(wanted.pace);
     tokio::join!(
         collect_or_follow,
-        panes::overlay(home.dir(), &is_remote_mate, timing, &bearings, &publisher)
+        panes::overlay(&home, &is_remote_mate, timing, &bearings, &publisher)
     );
 }
 

@@ -1,6 +1,7 @@
 //! Lays Herdr's live panes over a home's report.
 
 use super::{Publisher, Timing};
+use firstmate::Home;
 use fleet_proto::{Pane, Report, Task};
 use futures_util::future::select_all;
 use std::{
@@ -28,8 +29,28 @@ pub(super) fn session_of(task: &Task) -> &str {
     }
 }
 
+/// The session and the id of its terminal, if it runs in herdr-core.
+fn in_core(task: &Task) -> Option<(String, &str)> {
+    let (session, id) = task.core_terminal.rsplit_once(':')?;
+    firstmate::is_safe_id(session)
+        .then(|| (format!("{}{session}", herdr::core::SESSION_PREFIX), id))
+}
+
+fn watch(home: &Home, session: &str, timing: Timing) -> herdr::Panes {
+    match session.strip_prefix(herdr::core::SESSION_PREFIX) {
+        Some(session) => {
+            let home = home.clone();
+            herdr::core::watch(session.into(), timing.stats, move |name| home.tool(name))
+        }
+        None => herdr::watch(&herdr::Session::named(session), timing.stats),
+    }
+}
+
 fn is_pane_of(task: &Task, pane: &Pane) -> bool {
-    pane.session == session_of(task) && pane.id == task.herdr_pane
+    match in_core(task) {
+        Some((session, id)) => pane.session == session && pane.id == id,
+        None => pane.session == session_of(task) && pane.id == task.herdr_pane,
+    }
 }
 
 fn is_one_of(dir: &str, folders: &[&str]) -> bool {
@@ -61,7 +82,7 @@ fn first_mate<'a>(panes: &'a [Pane], home: &[&str], tasks: &[Task]) -> Option<&'
 }
 
 pub(super) async fn overlay(
-    home: Option<&Path>,
+    home: &Home,
     remote_mate: &AtomicBool,
     timing: Timing,
     bearings: &Publisher,
@@ -72,19 +93,28 @@ pub(super) async fn overlay(
     loop {
         let latest = reports.borrow_and_update().clone();
         if let Some(mut report) = latest {
-            if let Some(home) = home {
-                let names = session_names(&report.tasks, remote_mate.load(Relaxed));
+            if let Some(dir) = home.dir() {
+                let mut names = session_names(&report.tasks, remote_mate.load(Relaxed));
+                names.extend(
+                    report
+                        .tasks
+                        .iter()
+                        .filter_map(|task| Some(in_core(task)?.0)),
+                );
                 sessions.retain(|name, _| names.contains(name));
                 for name in names {
-                    sessions.entry(name).or_insert_with_key(|name| {
-                        herdr::watch(&herdr::Session::named(name), timing.stats)
-                    });
+                    sessions
+                        .entry(name)
+                        .or_insert_with_key(|name| watch(home, name, timing));
                 }
-                let panes: Vec<Pane> = sessions
+                let listed = sessions
                     .values_mut()
-                    .flat_map(|panes| panes.borrow_and_update().clone())
-                    .collect();
-                assign(&mut report, &home.to_string_lossy(), &panes);
+                    .map(|it| it.borrow_and_update().clone());
+                let listed: Vec<Option<Vec<Pane>>> = listed.collect();
+                // An agent in a session that has not answered yet may be at a prompt.
+                report.has_unread_tasks |= listed.iter().any(Option::is_none);
+                let panes: Vec<Pane> = listed.into_iter().flatten().flatten().collect();
+                assign(&mut report, &dir.to_string_lossy(), &panes);
             }
             publisher.publish(report);
         }

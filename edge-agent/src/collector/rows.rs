@@ -8,6 +8,8 @@ use std::{collections::HashSet, sync::Arc};
 const CALLS: &str = "decisions_open";
 /// As many as the snapshot lists.
 const LANDED_ROWS: usize = 6;
+/// Past this many, tasks that merely wait their turn are counted and not listed.
+const MOST_GATES: usize = 10_000;
 
 /// What the snapshot listed, in a backlog pass or a full walk.
 #[derive(Clone)]
@@ -62,16 +64,20 @@ pub(super) fn from_backlog(reading: &Reading, all_landed: bool) -> Bearings {
     let backlog = &reading.backlog;
     let plain = |item| backlog.plain_row(item);
     let most_landed = if all_landed { usize::MAX } else { LANDED_ROWS };
-    let landed = backlog.landed().into_iter().take(most_landed);
+    let landed = backlog.landed().take(most_landed);
+    let mut gates = backlog.items().filter(|it| is_gate(it));
     let mut rows = Bearings {
-        gates: backlog
-            .items()
-            .filter(|it| is_gate(it))
-            .map(plain)
-            .collect(),
+        gates: gates.by_ref().take(MOST_GATES).map(plain).collect(),
         landed: landed.map(plain).collect(),
         ..Bearings::default()
     };
+    if let left_out @ 1.. = gates.count() {
+        rows.cuts.push(Cut {
+            section: "gates".into(),
+            shown: MOST_GATES as u32,
+            total: (MOST_GATES + left_out) as u32,
+        });
+    }
     add_holds(&mut rows, reading);
     rows
 }
@@ -125,6 +131,7 @@ fn add_holds(rows: &mut Bearings, reading: &Reading) {
         .sort_by_key(|row| (!row.owner.is_empty(), place(row)));
     rows.warnings
         .splice(..0, backlog.warnings().iter().cloned());
+    backlog.add_earlier_landed(rows, fleet_proto::now());
     if backlog.may_hide_calls() {
         doubt_calls(rows);
     }

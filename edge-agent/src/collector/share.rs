@@ -114,8 +114,14 @@ async fn lead(socket: &Path, publisher: &Publisher, refresh: &Notify) {
     }
 }
 
+fn framed(stream: UnixStream) -> Framed<UnixStream, LengthDelimitedCodec> {
+    let mut codec = LengthDelimitedCodec::new();
+    codec.set_max_frame_length(fleet_proto::REPORT_BYTES);
+    Framed::new(stream, codec)
+}
+
 async fn feed(stream: UnixStream, publisher: &Publisher, refresh: &Notify) {
-    let mut frames = Framed::new(stream, LengthDelimitedCodec::new());
+    let mut frames = framed(stream);
     let mut reports = publisher.latest.subscribe();
     reports.mark_changed();
     loop {
@@ -143,7 +149,7 @@ async fn follow(socket: &Path, publisher: &Publisher, refresh: &Notify, heard: &
     let Ok(stream) = UnixStream::connect(socket).await else {
         return;
     };
-    let mut frames = Framed::new(stream, LengthDelimitedCodec::new());
+    let mut frames = framed(stream);
     loop {
         tokio::select! {
             frame = timeout(SILENCE.saturating_sub(heard.elapsed()), frames.next()) => {

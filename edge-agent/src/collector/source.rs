@@ -6,9 +6,20 @@ use super::{
     rows::CrewState,
     turns::{BACKLOG_PASSES, ROUTINE_ASKS, WALKS},
 };
-use firstmate::{Error, Home, Priority, backlog::Rules, files, scan::Scan};
+use firstmate::{
+    Error, Home, Priority,
+    backlog::{ARCHIVE, Archive, Rules},
+    files,
+    scan::{LogReader, Scan},
+};
+use fleet_os::locked;
 use fleet_proto::{Bearings, HomeRef, Row, Task};
-use std::{io::ErrorKind, path::PathBuf};
+use std::{
+    collections::HashMap,
+    io::ErrorKind,
+    path::PathBuf,
+    sync::{Arc, Mutex},
+};
 
 pub(super) struct Asked {
     pub(super) state: CrewState,
@@ -31,6 +42,8 @@ pub(super) trait Source: Send + Sync + 'static {
     fn is_watched(&self) -> bool;
     fn scan(&self) -> Result<Scan, Error>;
     fn read_backlog(&self) -> Result<String, Error>;
+    /// It is the same one for as long as its file is.
+    fn archive(&self) -> Arc<Archive>;
     fn rules(&self) -> Rules;
     /// The home's path with links resolved, by which two routes to it are known for one.
     fn real_path(&self) -> String;
@@ -57,6 +70,10 @@ pub(super) struct Direct {
     dir: PathBuf,
     wanted: HomeRef,
     changes: Changes,
+    /// With its file's stamp.
+    archive: Mutex<(Option<u64>, Arc<Archive>)>,
+    /// By task, for the logs that are too long to read again.
+    long_logs: Mutex<HashMap<String, LogReader>>,
 }
 
 impl Direct {
@@ -66,6 +83,8 @@ impl Direct {
             dir,
             wanted,
             changes: Changes::default(),
+            archive: Mutex::default(),
+            long_logs: Mutex::default(),
         }
     }
 }
@@ -83,6 +102,7 @@ impl Source for Direct {
         // Watching starts first, so that nothing falls between it and the scan.
         self.changes.follow(&self.dir);
         let scan = self.home.scan().unwrap_or_default();
+        locked(&self.long_logs).retain(|id, _| scan.tasks.contains_key(id));
         self.home.check().map(|()| scan)
     }
 
@@ -91,6 +111,16 @@ impl Source for Direct {
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(String::new()),
             read => read.map_err(|error| Error::Failed(format!("data/backlog.md: {error}"))),
         }
+    }
+
+    fn archive(&self) -> Arc<Archive> {
+        let (file, mut known) = (self.dir.join(ARCHIVE), locked(&self.archive));
+        let stamp = files::stamp(&file);
+        if known.0 != stamp {
+            let text = files::read(&file).unwrap_or_default();
+            *known = (stamp, Archive::parse(&text, fleet_proto::now()).into());
+        }
+        known.1.clone()
     }
 
     fn rules(&self) -> Rules {
@@ -103,7 +133,12 @@ impl Source for Direct {
     }
 
     fn task(&self, id: &str) -> (Task, Vec<String>) {
-        firstmate::scan::task_with_warnings(&self.dir, id)
+        let mut log = locked(&self.long_logs).remove(id).unwrap_or_default();
+        let read = firstmate::scan::task(&self.dir, id, &mut log);
+        if log.is_of_a_long_file() {
+            locked(&self.long_logs).insert(id.into(), log);
+        }
+        read
     }
 
     fn real_path(&self) -> String {

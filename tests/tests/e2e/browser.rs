@@ -55,6 +55,11 @@ fn a_live_page_stays_put_and_says_when_it_is_not_live() {
 }
 
 #[test]
+fn a_browser_gives_nothing_away() {
+    run("privacy.js", &World::default());
+}
+
+#[test]
 fn needs_are_pushed() {
     run("push.js", &World::default());
 }

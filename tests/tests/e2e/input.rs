@@ -117,13 +117,13 @@ fn a_file_past_the_limit_is_refused_by_name() {
     ] {
         fs::File::create(world.path(file))
             .unwrap()
-            .set_len(2 << 20)
+            .set_len(33 << 20)
             .unwrap();
         let ran = world.deck(&["status"]);
         assert!(
             ran.code == code
                 && ran.stderr.contains(&format!(
-                    "{}: over the limit of 1 MiB",
+                    "{}: over the limit of 32 MiB",
                     file.rsplit('/').next().unwrap()
                 )),
             "{ran:#?}"

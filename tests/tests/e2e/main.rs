@@ -2,6 +2,7 @@
 
 #![allow(clippy::unwrap_used, clippy::panic)]
 
+mod all_clear;
 mod answers;
 mod board;
 mod browser;
@@ -9,13 +10,16 @@ mod crew;
 mod fallback;
 mod first_mate;
 mod herdr;
+mod history;
 mod holds;
 mod input;
 mod installing;
 mod late;
+mod long_files;
 mod morning;
 mod needs;
 mod once;
+mod privacy;
 mod promises;
 mod reads;
 mod right_target;
@@ -39,6 +43,28 @@ use serde_json::Value;
 /// The newest.
 fn receipt(world: &World) -> Value {
     world.deck(&["receipts", "--json"]).json()["receipts"][0].clone()
+}
+
+/// Each of a home's needs as `KIND ID`, sorted. The command must vouch for them.
+#[track_caller]
+fn needs_of(world: &World, label: &str) -> Vec<String> {
+    let listed = world
+        .deck(&["needs", "--home", label, "--json"])
+        .ends(0, "")
+        .json();
+    let line = |need: &Value| {
+        ["kind", "id"]
+            .map(|it| need[it].as_str().unwrap())
+            .join(" ")
+    };
+    let mut needs: Vec<String> = listed["needs"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(line)
+        .collect();
+    needs.sort();
+    needs
 }
 
 /// A local mate, one with an agent and one without, each named for its route.

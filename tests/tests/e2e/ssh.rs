@@ -255,7 +255,7 @@ fn a_forced_read_only_agent_refuses_writes() {
         fs::write(
             host.file("authorized_keys"),
             format!(
-                "restrict,command=\"{} --read-only\" {key}",
+                "restrict,command=\"{} --read-only --home ~/reef\" {key}",
                 program("edge-agent").display()
             ),
         )

@@ -175,6 +175,33 @@ fn a_sign_in_link_is_shown_and_the_login_goes_on_after_it() {
 }
 
 #[test]
+fn a_link_in_a_banner_is_shown_while_the_server_waits_on_the_key() {
+    for client in ["builtin", "system"] {
+        on_real_sshd("", |mut world, mut host| {
+            world.env.push(("FLEET_DECK_SSH_CLIENT", client.into()));
+            let [banner, keys] = ["banner", "authorized_keys"].map(|it| host.file(it));
+            fs::write(&banner, "Visit https://login.example.com/a/1\n").unwrap();
+            let user =
+                String::from_utf8(Command::new("id").arg("-un").output().unwrap().stdout).unwrap();
+            let (banner, keys) = (banner.display(), keys.display());
+            host.configure(&format!(
+                "Banner {banner}\nAuthorizedKeysFile none\nAuthorizedKeysCommandUser {user}\
+                 AuthorizedKeysCommand /bin/sh -c \"while [ -s {banner} ]; do sleep 0.1; done; cat {keys}\""
+            ));
+            let watch = world.watch(&[]);
+            let home = watch.until("reef", |home| home["link"] == "needs-login");
+            assert!(
+                home["problem"]
+                    .to_string()
+                    .contains("https://login.example.com/a/1")
+            );
+            fs::write(host.file("banner"), "").unwrap();
+            watch.until_fresh("reef");
+        });
+    }
+}
+
+#[test]
 fn a_user_certificate_logs_in() {
     on_real_sshd("", |world, mut host| {
         let user = Command::new("id").arg("-un").output().unwrap().stdout;

@@ -33,7 +33,7 @@ fn times_noted(home: &Home, words: &str) -> usize {
 
 impl Rig {
     /// What the command lists, asked of the server or of this account's own deck.
-    fn listed(&self, through_server: bool, command: &str) -> Value {
+    pub(crate) fn listed(&self, through_server: bool, command: &str) -> Value {
         let server = if through_server {
             &self.server.address
         } else {

@@ -13,6 +13,7 @@ mod checks;
 mod decisions;
 mod disk;
 mod faults;
+mod history;
 mod rig;
 
 use faults::Fault;
@@ -61,7 +62,7 @@ fn the_board_tells_the_truth_and_recovers_from_every_fault() {
                     is_hurried,
                 };
                 let mut rig = Rig::start(random, setup);
-                for (round, fault) in share.enumerate() {
+                for (round, fault) in share.clone().enumerate() {
                     rig.context = format!("seed {seed}, fleet {number}, round {round}, {fault:?}");
                     let took = rig.suffer(*fault, round);
                     println!("{}: true again after {took:.1?}", rig.context);
@@ -75,6 +76,7 @@ fn the_board_tells_the_truth_and_recovers_from_every_fault() {
                         *longest = longest.clone().max((of_rig, rig.context.clone()));
                     }
                 }
+                rig.check_log(&Vec::from_iter(share.copied()));
                 rig.stop();
             });
         }

@@ -12,7 +12,7 @@ use crate::{
 };
 use fleet_model::{
     board::Policy,
-    events::{Happening, HistoryQuery},
+    events::{HistoryPage, HistoryQuery},
     reads::{Read, ReadError},
     receipts::Receipt,
 };
@@ -40,14 +40,13 @@ pub(crate) struct Client {
     invitation: Invitation,
     ledger: Arc<Ledger>,
     records: Arc<Records>,
+    cache: Arc<Cache>,
     settings: Settings,
     connected: Mutex<Option<Channel>>,
 }
 
-const REPLY_BYTES: usize = 8 << 20;
-
 fn team(channel: Channel) -> TeamClient<Channel> {
-    TeamClient::new(channel).max_decoding_message_size(REPLY_BYTES)
+    TeamClient::new(channel).max_decoding_message_size(fleet_proto::REPORT_BYTES)
 }
 
 async fn dial(address: &str, invitation: &Invitation) -> Result<(Channel, pipe::Cut), Status> {
@@ -125,7 +124,7 @@ impl Client {
         address: &str,
         invitation: Invitation,
         records: Arc<Records>,
-        cache: &Cache,
+        cache: Arc<Cache>,
     ) -> Self {
         let ledger = records.ledger.clone();
         let homes: Vec<HomeState> = cache
@@ -146,6 +145,7 @@ impl Client {
             invitation,
             ledger,
             records,
+            cache,
             settings: settings.clone(),
             connected: Mutex::default(),
         }
@@ -168,6 +168,12 @@ impl Client {
                 () = rpc::woken() => None,
             };
             let was_connected = locked(&self.connected).take().is_some();
+            if status
+                .as_ref()
+                .is_some_and(|it| it.code() == Code::Unauthenticated)
+            {
+                self.forget_everything().await;
+            }
             let (link, problem) = status.map_or((Link::Connecting, String::new()), |status| {
                 let link = match status.code() {
                     Code::Unauthenticated | Code::PermissionDenied => Link::NeedsLogin,
@@ -183,14 +189,35 @@ impl Client {
             if was_connected {
                 self.ledger.heard(ids.iter());
             }
-            ids.iter()
-                .for_each(|id| self.ledger.set_link(id, link, &problem));
+            for id in &ids {
+                match link {
+                    Link::Connecting => self.ledger.start_asking_again(id),
+                    _ => self.ledger.set_link(id, link, &problem),
+                }
+            }
             self.set_server(link, &problem, was_connected);
             if started.elapsed() > Duration::from_secs(30) {
                 waits = rpc::backoff();
             }
             sleep(waits.next().unwrap_or_default() * if link == Link::NeedsLogin { 8 } else { 1 })
                 .await;
+        }
+    }
+
+    /// The token has been revoked, so nothing of the team's stays here.
+    async fn forget_everything(&self) {
+        self.ledger.set_order(Vec::new());
+        self.ledger.set_server_receipts(Vec::new());
+        self.ledger.set_notices("server", Vec::new());
+        self.ledger.publish();
+        let cache = self.cache.clone();
+        let _ = tokio::task::spawn_blocking(move || cache.erase()).await;
+        if self.records.database.has_content() {
+            let erased = self.records.commit(fleet_store::history::erase).await;
+            let problem = erased
+                .err()
+                .map(|error| format!("the team's history is still here: {error}"));
+            self.ledger.set_notices("erasing", Vec::from_iter(problem));
         }
     }
 
@@ -255,8 +282,14 @@ impl Client {
     fn take_home(&self, mut home: HomeState, offset: i64) {
         home.scrub();
         home.report.iter_mut().for_each(|it| it.shift(offset));
-        shift_time(&mut home.last_seen, offset);
-        shift_time(&mut home.current_at, offset);
+        for time in [
+            &mut home.last_seen,
+            &mut home.current_at,
+            &mut home.sighted_at,
+            &mut home.asked_since,
+        ] {
+            shift_time(time, offset);
+        }
         if self.is_read_only(&home.label) {
             home.read_only = READ_ONLY.into();
         }
@@ -291,7 +324,7 @@ impl Client {
     }
 
     /// `wanted.since` is on our clock, and so are the times that come back.
-    pub(crate) async fn history(&self, wanted: HistoryQuery) -> Result<Vec<Happening>, Error> {
+    pub(crate) async fn history(&self, wanted: HistoryQuery) -> Result<HistoryPage, Error> {
         let ask = async |wanted: HistoryRequest| {
             within(
                 CALL,
@@ -309,7 +342,10 @@ impl Client {
             shift_time(&mut happening.at, offset);
             shift_time(&mut happening.noticed_at, offset);
         }
-        Ok(reply.happenings.into_iter().map(Into::into).collect())
+        Ok(HistoryPage {
+            happenings: Arc::new(reply.happenings.into_iter().map(Into::into).collect()),
+            older: reply.older,
+        })
     }
 
     pub(crate) async fn dismiss(&self, key: &str) -> Result<(), Error> {

@@ -84,6 +84,8 @@ pub(crate) struct Location {
     pub(crate) may_sleep: bool,
     /// Its first mate's tmux pane, if the settings name one.
     pub(crate) first_mate_pane: String,
+    /// What is wrong with its registry, so that some mates may be missing.
+    pub(crate) unread_mates: Vec<String>,
 }
 
 impl Location {
@@ -155,7 +157,11 @@ pub(crate) fn discover(
     let (mut places, mut index): (HashMap<String, usize>, _) = (ids.zip(0..).collect(), 0);
     while let Some(parent) = found.locations.get(index).cloned() {
         found.locations[index].mirror_mates = closed || parent.place != Place::Here;
-        for mate in mates(&parent, previous, &mut found.notices) {
+        let mut problems = Vec::new();
+        let mates = mates(&parent, previous, &mut problems);
+        found.notices.extend_from_slice(&problems);
+        found.locations[index].unread_mates = if closed { Vec::new() } else { problems };
+        for mate in mates {
             match places
                 .get(&mate.id)
                 .map(|place| &mut found.locations[*place])
@@ -164,6 +170,7 @@ pub(crate) fn discover(
                     *location = Location {
                         label: location.label.clone(),
                         mirror_mates: location.mirror_mates,
+                        unread_mates: location.unread_mates.clone(),
                         ..mate
                     }
                 }

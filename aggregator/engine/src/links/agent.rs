@@ -32,8 +32,8 @@ pub(crate) enum Parting {
 
 impl Agent {
     pub(crate) async fn greet(io: impl pipe::Io) -> Result<Self, String> {
-        let mut client =
-            AgentClient::new(pipe::connect(io).await.map_err(|error| error.to_string())?);
+        let channel = pipe::connect(io).await.map_err(|error| error.to_string())?;
+        let mut client = AgentClient::new(channel).max_decoding_message_size(REPORT_BYTES);
         let reply = within(BEAT_DEADLINE, client.beat(BeatRequest { introduce: true }))
             .await
             .map_err(|status| cause(&status))?;

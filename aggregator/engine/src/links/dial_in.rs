@@ -123,7 +123,9 @@ impl DialIns {
                 locked(&self.connected)
                     .drain()
                     .for_each(|(_, it)| it.cancel());
-                self.set_link(&self.locations(|_| true), Link::Connecting, "");
+                for location in self.locations(|_| true) {
+                    self.hub.ledger.start_asking_again(&location.id);
+                }
             }
             if let Ok(tokens) = tokens.current() {
                 let hosts = tokens.iter().filter(|it| it.grant.role == Role::Host);

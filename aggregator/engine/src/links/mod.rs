@@ -11,7 +11,7 @@ use crate::{
     rpc::woken,
 };
 use fleet_model::board::Board;
-use fleet_proto::{Link, now, short_hash};
+use fleet_proto::{now, short_hash};
 use std::{
     collections::{HashMap, HashSet},
     sync::Arc,
@@ -76,9 +76,10 @@ pub(crate) async fn keep(hub: Arc<Hub>, wanted: Wanted) {
             _ = locations.changed() => {}
             () = hub.ledger.receipts_differ_from(&receipts), if follows_receipts => {}
             () = woken() => {
-                // Our own sleep says nothing about the hosts, but their connections are dead.
+                // Our own sleep says nothing about the hosts, but their connections are dead, and
+                // what was read of any home is old.
                 tracing::info!("woke from sleep; connecting again");
-                for (_, (locations, _)) in running.extract_if(|(place, _), _| *place != Place::Here) {
+                for (_, (locations, _)) in running.drain() {
                     disconnect(&hub, &locations);
                 }
             }
@@ -89,7 +90,7 @@ pub(crate) async fn keep(hub: Arc<Hub>, wanted: Wanted) {
 fn disconnect(hub: &Hub, locations: &[Location]) {
     locations
         .iter()
-        .for_each(|location| hub.ledger.set_link(&location.id, Link::Connecting, ""));
+        .for_each(|location| hub.ledger.start_asking_again(&location.id));
 }
 
 fn awaited_homes(board: &Board) -> impl Iterator<Item = String> {
@@ -140,6 +141,7 @@ fn groups(locations: &[Location]) -> HashMap<(Place, String), Vec<Location>> {
             .or_default()
             .push(Location {
                 label: String::new(),
+                unread_mates: Vec::new(),
                 ..location.clone()
             });
     }

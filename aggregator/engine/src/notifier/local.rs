@@ -75,7 +75,11 @@ impl Channel for Local {
                 true
             }
             (Kind::Toast, [matter]) => {
-                toast(&words::notice_title(matter, board), &matter.words().0).await
+                toast(
+                    &words::notice_title(matter, board),
+                    &words::notice_body(matter),
+                )
+                .await
             }
             (Kind::Toast, _) => {
                 let title = format!("Fleet Deck: {} need you", matters.len());

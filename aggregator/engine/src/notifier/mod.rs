@@ -1,24 +1,24 @@
 //! Tells each channel of what has fallen due: a toast, the bell, a command, a phone or ntfy.
 //!
 //! A matter is owed to a channel until it has been delivered or has ended. So it goes after quiet
-//! hours, and after an outage however long that was. The database sees to it that, of several
-//! processes, one tells.
+//! hours, and after an outage however long that was. Of several processes, one tells.
 
+mod claims;
 mod local;
 
 pub(crate) use local::keep_own_channels;
 
 use crate::{Fleet, journal::Due};
 use backon::{BackoffBuilder, ExponentialBuilder};
+use claims::Claims;
 use fleet_model::{
+    HomeId,
     board::Board,
     events::{Matter, Topic},
+    needs::Kind,
 };
 use fleet_proto::now;
-use fleet_store::{
-    Mode,
-    notices::{self, Claim},
-};
+use fleet_store::notices::Claim;
 use std::{
     collections::{HashMap, HashSet},
     sync::Arc,
@@ -32,8 +32,6 @@ const GATHER: Duration = Duration::from_millis(300);
 const TICK: Duration = Duration::from_secs(2);
 /// From this many at once, a person gets one notice for them all.
 const BURST: usize = 3;
-/// A claim outlasts the longest round, and a try that began at its end.
-const CLAIM_SECS: i64 = 90;
 const LONGEST_ROUND: Duration = Duration::from_secs(45);
 
 pub trait Channel: Send + Sync + 'static {
@@ -66,21 +64,29 @@ struct Recipient<C> {
     channel: C,
     /// The serials of the due matters that it has been told of.
     told: HashSet<u64>,
+    /// The homes of whose loss it has been told, and not yet of their return.
+    missed: HashSet<HomeId>,
+    claims: Claims,
 }
 
 /// Each channel has a task of its own, so a slow one delays no other.
 pub(crate) async fn keep_telling(fleet: Fleet, channel: impl Channel) {
     let mut due = fleet.shared.journal.due.subscribe();
     let mut recipient = Recipient {
+        claims: Claims::new(fleet.shared.journal.database.clone(), channel.name()),
         fleet,
         channel,
         told: HashSet::new(),
+        missed: HashSet::new(),
     };
     let mut waits = retries();
     loop {
         let mut owed = due.borrow_and_update().clone();
         let serials: HashSet<u64> = owed.iter().map(|it| it.serial).collect();
         recipient.told.retain(|serial| serials.contains(serial));
+        recipient
+            .claims
+            .keep_only(|serial| serials.contains(&serial));
         owed.retain(|it| !recipient.told.contains(&it.serial));
         let wait = match owed.is_empty() {
             true => Duration::MAX,
@@ -100,9 +106,7 @@ impl<C: Channel> Recipient<C> {
     /// False if something could not be delivered.
     async fn tell_of(&mut self, mut owed: Vec<Arc<Due>>) -> bool {
         let (topics, board) = (self.channel.topics(), self.fleet.board());
-        owed.retain(|it| {
-            topics.contains(&it.matter.topic()) && board.home(&it.id.homes[0]).is_some()
-        });
+        owed.retain(|it| self.wants(it, &topics, &board) && board.home(&it.id.homes[0]).is_some());
         let (mut owed, mut matters) = self.claim(as_seen(owed, &board)).await;
         let (started, mut is_delivered) = (Instant::now(), true);
         // One that fails holds up no other.
@@ -117,55 +121,49 @@ impl<C: Channel> Recipient<C> {
         is_delivered
     }
 
-    /// Those that are this process's to tell. Without the database, all are.
+    fn wants(&self, due: &Due, topics: &[Topic], board: &Board) -> bool {
+        match &due.matter {
+            Matter::Back(_) => !topics.is_empty() && self.missed.contains(&due.id.homes[0]),
+            // It has heard of that already.
+            Matter::Need(need) if need.is_a_lost_host() && topics.contains(&Topic::Lost) => {
+                board.has_lost_server() && topics.contains(&due.matter.topic())
+            }
+            matter => topics.contains(&matter.topic()),
+        }
+    }
+
+    /// Those that are this process's to tell.
     async fn claim(&mut self, seen: Vec<(Arc<Due>, Matter)>) -> (Vec<Arc<Due>>, Vec<Matter>) {
         if seen.is_empty() {
             return Default::default();
         }
         let asked: Vec<_> = seen.iter().map(|(due, _)| due.clone()).collect();
-        let (channel, until) = (self.channel.name(), now() + CLAIM_SECS);
-        let claims = self
-            .fleet
-            .shared
-            .records
-            .database
-            .run(Mode::Write, move |transaction| {
-                let claim = |due: &Arc<Due>| notices::claim(transaction, &due.id, &channel, until);
-                asked.iter().map(claim).collect()
-            });
-        let claims = claims
-            .await
-            .unwrap_or_else(|_| vec![Claim::Granted; seen.len()]);
         let mut granted = Vec::new();
-        for ((due, matter), claim) in seen.into_iter().zip(claims) {
+        for ((due, matter), claim) in seen.into_iter().zip(self.claims.make(&asked).await) {
             match claim {
                 Claim::Granted => granted.push((due, matter)),
-                Claim::Told => drop(self.told.insert(due.serial)),
-                Claim::Taken => {}
+                Claim::Told => self.note_told(&due),
+                Claim::Taken | Claim::Unrecorded => {}
             }
         }
         granted.into_iter().unzip()
     }
 
+    fn note_told(&mut self, due: &Due) {
+        self.told.insert(due.serial);
+        match due.matter.topic() {
+            Topic::Lost | Topic::Need(Kind::Blind) => self.missed.insert(due.id.homes[0].clone()),
+            Topic::Back => self.missed.remove(&due.id.homes[0]),
+            Topic::Need(_) | Topic::Landed => false,
+        };
+    }
+
     async fn settle(&mut self, claimed: Vec<Arc<Due>>, is_told: bool) {
-        if claimed.is_empty() {
-            return;
-        }
-        self.told
-            .extend(claimed.iter().filter(|_| is_told).map(|it| it.serial));
-        let channel = self.channel.name();
-        let noted = self
-            .fleet
-            .shared
-            .records
-            .database
-            .run(Mode::Write, move |transaction| {
-                let mut claimed = claimed.iter();
-                claimed.try_for_each(|due| notices::settle(transaction, &due.id, &channel, is_told))
-            });
-        if let Err(error) = noted.await {
-            tracing::warn!(%error, "a notice may repeat after a restart");
-        }
+        claimed
+            .iter()
+            .filter(|_| is_told)
+            .for_each(|due| self.note_told(due));
+        self.claims.settle(claimed, is_told).await;
     }
 }
 
@@ -185,7 +183,7 @@ fn as_seen(owed: Vec<Arc<Due>>, board: &Board) -> Vec<(Arc<Due>, Matter)> {
                 Matter::Need(needs.remove(&(home.state.id.clone(), due.id.key.0.clone()))?)
             }
             Matter::Lost(_) => Matter::Lost(home.clone()),
-            Matter::Landed(_) => due.matter.clone(),
+            Matter::Landed(_) | Matter::Back(_) => due.matter.clone(),
         };
         matter.is_due(board).then_some((due, matter))
     };

@@ -168,7 +168,7 @@ impl NotifySettings {
 impl Default for NotifySettings {
     fn default() -> Self {
         Self {
-            on: vec![Wanted::One(Topic::Need(Kind::Call))],
+            on: vec![Wanted::EveryNeed],
             herdr: true,
             bell: true,
             command: String::new(),

@@ -189,6 +189,15 @@ async fn rsa_hash(session: &Session, key: &PublicKey) -> Option<HashAlg> {
 
 async fn log_in(host: &Host, session: &mut Session, resolved: &Resolved) -> Result<(), Failure> {
     let (user, files) = (resolved.get("user"), resolved.identities());
+    // A server shows its banner at the first try, and a link in it is what any later wait is for.
+    if session
+        .authenticate_none(user)
+        .await
+        .is_ok_and(|result| result.success())
+    {
+        return Ok(());
+    }
+    let is_signing_in = || matches!(*host.progress.borrow(), Step::SigningIn(_));
     let agent = match resolved.get("identityagent") {
         "none" => None,
         "" | "SSH_AUTH_SOCK" => AgentClient::connect_env().await.ok(),
@@ -208,7 +217,9 @@ async fn log_in(host: &Host, session: &mut Session, resolved: &Resolved) -> Resu
             if wanted && !key.algorithm().as_str().starts_with("sk-") {
                 let hash = rsa_hash(session, &key).await;
                 let asked_at = Instant::now();
-                host.progress.send_replace(Step::Approving);
+                if !is_signing_in() {
+                    host.progress.send_replace(Step::Approving);
+                }
                 match session
                     .authenticate_publickey_with(user, key, hash, &mut agent)
                     .await
@@ -218,6 +229,7 @@ async fn log_in(host: &Host, session: &mut Session, resolved: &Resolved) -> Resu
                     Err(_) if asked_at.elapsed() >= NOTICEABLE => {
                         return Err(Failure::Final(host.not_approved()));
                     }
+                    _ if is_signing_in() => {}
                     _ => host.expect_a_quick_reply(),
                 }
             }

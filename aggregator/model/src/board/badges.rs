@@ -90,17 +90,43 @@ pub(super) fn place(section: Section, row: &Row, task: Option<&Task>) -> (Column
     let is_plain_gate = row.hold.is_none();
     match (section, pane_status) {
         (Section::Calls, _) => (Column::CaptainsCall, Badge::Captain),
-        (Section::Landed, _) => (Column::Landed, Badge::Landed),
+        (Section::Landed | Section::EarlierLanded, _) => (Column::Landed, Badge::Landed),
         (Section::Pulls, _) => (Column::AwaitingMerge, Badge::AwaitsMerge),
         (Section::Gates, "working") if is_plain_gate => (Column::Underway, Badge::Shipping),
         (Section::Gates, "blocked") if is_plain_gate => (Column::Underway, Badge::Blocked),
         (Section::Gates, _) if row.blocked_by.is_empty() => (Column::Charted, Badge::Queued),
         (Section::Gates, _) => (Column::Charted, Badge::Blocked),
-        (Section::InFlight, _) if row.state == "done" => {
+        (Section::InFlight, _) if state(row, task) == "done" => {
             (Column::AwaitingMerge, badge(row, task, pane_status))
         }
         (Section::InFlight, _) => (Column::Underway, badge(row, task, pane_status)),
     }
+}
+
+/// Firstmate's word for the task's state, unless it has misread the last status line.
+fn state<'a>(row: &'a Row, task: Option<&'a Task>) -> &'a str {
+    let Some((task, last)) = task.and_then(|task| Some((task, task.events.last()?))) else {
+        return &row.state;
+    };
+    let is_idle = !row.state.is_empty() && !row.detail.starts_with("harness busy");
+    match last.verb.as_str() {
+        verb @ ("done" | "failed" | "blocked" | "paused") if last.is_unusual && is_idle => verb,
+        // That line ended nothing, so what the task has asked still stands.
+        "" if is_cut_in_a_tag(row, last) && !task.open.is_empty() => "parked",
+        _ => &row.state,
+    }
+}
+
+/// Some revisions split a line such as `done [at=17:00] text` at the colon in its tag.
+fn is_cut_in_a_tag(row: &Row, last: &Event) -> bool {
+    let tag_end = row
+        .detail
+        .split_once(']')
+        .filter(|(it, _)| !it.contains(['[', ' ']));
+    tag_end.is_some_and(|(_, rest)| {
+        last.note
+            .contains(rest.trim_start_matches(':').trim().trim_end_matches('…'))
+    })
 }
 
 fn open_question(task: Option<&Task>) -> Option<&Event> {
@@ -111,7 +137,7 @@ fn open_question(task: Option<&Task>) -> Option<&Event> {
 fn badge(row: &Row, task: Option<&Task>, pane_status: &str) -> Badge {
     let mut words = row.detail.split(|c: char| !c.is_alphabetic());
     let is_validating = words.any(|word| word == "validating");
-    match (row.state.as_str(), pane_status) {
+    match (state(row, task), pane_status) {
         (_, "blocked") => Badge::Blocked,
         ("done", _) => Badge::AwaitsMerge,
         (state, _) if open_question(task).is_some() && state != "failed" => Badge::Decision,
@@ -137,6 +163,7 @@ pub(super) fn detail(row: &Row, task: Option<&Task>, badge: Badge) -> String {
     let last_line = task.and_then(|task| task.events.last());
     let text = match (badge, open_question(task), last_line) {
         (Badge::Decision, Some(question), _) => &question.note,
+        (.., Some(line)) if line.is_unusual || is_cut_in_a_tag(row, line) => &line.note,
         _ if says_something => &row.detail,
         (Badge::Captain | Badge::Landed, ..) | (.., None) => "",
         (.., Some(line)) => &line.note,

@@ -23,6 +23,7 @@ pub(super) enum Section {
     Gates,
     Pulls,
     Landed,
+    EarlierLanded,
 }
 
 /// Where a card's row is.
@@ -62,6 +63,7 @@ fn rows(state: &HomeState, section: Section) -> &[Row] {
             Section::Gates => &rows.gates,
             Section::Pulls => &rows.pulls,
             Section::Landed => &rows.landed,
+            Section::EarlierLanded => &rows.earlier_landed,
         })
 }
 
@@ -91,6 +93,11 @@ impl Card {
     /// It stands for a mate that has asked its parent something.
     pub fn is_mate(&self) -> bool {
         matches!(self.row, RowPlace::Mate(_))
+    }
+
+    /// It has landed, and is too far back for that column.
+    pub fn is_earlier(&self) -> bool {
+        matches!(self.row, RowPlace::Listed(Section::EarlierLanded, _))
     }
 
     /// It is a scout's, whose work ends in a report and not in a merge.
@@ -222,6 +229,7 @@ pub(super) fn cards(state: &Arc<HomeState>, mirrors: &[Mirror]) -> Vec<Arc<Card>
         Section::Gates,
         Section::Calls,
         Section::Landed,
+        Section::EarlierLanded,
     ] {
         for (index, row) in rows(state, section).iter().enumerate() {
             let mirror = mirrors.get(&*row.owner);
@@ -229,6 +237,7 @@ pub(super) fn cards(state: &Arc<HomeState>, mirrors: &[Mirror]) -> Vec<Arc<Card>
             let group = match section {
                 Section::Gates if row.hold.is_some() => Section::Calls,
                 Section::Gates | Section::Pulls => Section::InFlight,
+                Section::EarlierLanded => Section::Landed,
                 section => section,
             };
             let owner_has_reported = mirror.is_some_and(|mirror| mirror.reported);
@@ -280,6 +289,23 @@ pub(super) fn cards(state: &Arc<HomeState>, mirrors: &[Mirror]) -> Vec<Arc<Card>
     }
     cards.extend((0..report.tasks.len()).filter_map(|index| mate_card(state, index)));
     cards
+}
+
+/// One that is still in flight as well has its report there.
+pub(super) fn landed_scouts(cards: &[Arc<Card>]) -> Vec<Arc<Card>> {
+    let is_in_flight = |id: &str| {
+        cards
+            .iter()
+            .any(|it| it.id() == id && it.column != Column::Landed)
+    };
+    let is_one = |card: &&Arc<Card>| {
+        card.column == Column::Landed
+            && card.is_scout()
+            && card.row().opened_at > 0
+            && !card.is_mirror()
+            && !is_in_flight(card.id())
+    };
+    cards.iter().filter(is_one).cloned().collect()
 }
 
 fn fold_keys(card: &Card) -> [Option<u64>; 2] {

@@ -1,7 +1,8 @@
 //! What a new report keeps of the last one. A collector that has just started knows less than the
 //! last one did, and no card should blink or grow younger for that.
 
-use fleet_proto::{Bearings, Report, Row, Task};
+use super::landed::date_landings;
+use fleet_proto::{Bearings, Event, Report, Row, Task};
 use std::collections::HashMap;
 
 pub fn carry_over(old: Report, new: &mut Report, now: i64) {
@@ -15,6 +16,7 @@ pub fn carry_over(old: Report, new: &mut Report, now: i64) {
         (new.bearings, new.tasks) = (old.bearings, old.tasks);
         return;
     };
+    date_landings(old.bearings.as_ref(), rows, now);
     let old_rows = old.bearings.unwrap_or_default();
     let backlog_at = if (1..now).contains(&new.backlog_at) {
         new.backlog_at
@@ -23,6 +25,7 @@ pub fn carry_over(old: Report, new: &mut Report, now: i64) {
     };
     keep_ages_of_calls(&old_rows, rows, backlog_at);
     keep_states(&old_rows, rows, now);
+    keep_facts(&old.tasks, &mut new.tasks, rows);
     date_open_keys(&old.tasks, &mut new.tasks, now);
 }
 
@@ -60,6 +63,7 @@ fn keep_states(old: &Bearings, new: &mut Bearings, now: i64) {
     let earlier = by_name(old.in_flight.iter());
     for row in &mut new.in_flight {
         let known = earlier.get(&(&*row.owner, &*row.id)).copied();
+        row.is_unconfirmed |= row.state.is_empty();
         if row.state.is_empty()
             && let Some(known) = known
         {
@@ -70,6 +74,22 @@ fn keep_states(old: &Bearings, new: &mut Bearings, now: i64) {
     }
 }
 
+/// A task whose log has not been read yet keeps what that last said.
+fn keep_facts(old: &[Task], new: &mut Vec<Task>, rows: &Bearings) {
+    let mut earlier: HashMap<&str, &Task> = old.iter().map(|it| (&*it.id, it)).collect();
+    for task in new.iter_mut() {
+        // A teardown removes the log a moment before the task.
+        if let Some(known) = earlier.remove(&*task.id).filter(|_| task.events.is_empty()) {
+            (task.times_done, task.times_failed) = (known.times_done, known.times_failed);
+        }
+    }
+    let unread = rows
+        .in_flight
+        .iter()
+        .filter(|it| it.is_unconfirmed && it.owner.is_empty());
+    new.extend(unread.filter_map(|row| earlier.remove(&*row.id).cloned()));
+}
+
 /// A status line need not say when it was written. The log's last write bounds that.
 fn date_open_keys(old: &[Task], new: &mut [Task], now: i64) {
     for task in new.iter_mut().filter(|task| !task.open.is_empty()) {
@@ -78,17 +98,26 @@ fn date_open_keys(old: &[Task], new: &mut [Task], now: i64) {
         for event in task.open.iter_mut().filter(|event| event.at == 0) {
             let known = earlier
                 .iter()
-                .find(|it| it.at > 0 && it.key == event.key && it.note == event.note);
+                .find(|it| it.at > 0 && is_same_line(it, event));
             let is_last_line = task
                 .events
                 .last()
                 .is_some_and(|it| it.verb == event.verb && it.key == event.key);
             (event.at, event.may_be_older) = match known {
+                Some(known) if !known.may_be_older => (known.at, false),
                 _ if is_last_line && task.event_at > 0 => (task.event_at, false),
-                Some(known) => (known.at, known.may_be_older),
+                Some(known) => (known.at, true),
                 None if task.event_at > 0 => (task.event_at, true),
                 None => (now, true),
             };
         }
+    }
+}
+
+/// What the last release cached has no marks.
+fn is_same_line(old: &Event, new: &Event) -> bool {
+    match old.mark.as_str() {
+        "" => (&old.key, &old.note) == (&new.key, &new.note),
+        mark => mark == new.mark,
     }
 }

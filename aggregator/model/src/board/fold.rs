@@ -1,7 +1,8 @@
 //! Folds the homes into one board, so that each home is one tab and each task is one card.
 
 use super::{
-    Board, Card, Column, HomeView, Index, OtherAgent, Policy, ServerLink, answered, cards, health,
+    Board, Card, Column, HomeView, Index, OtherAgent, Policy, ServerLink, answered, cards,
+    days::Calendar, health,
 };
 use crate::{HomeId, access::Role, receipts::Receipt};
 use fleet_proto::{HomeState, Link};
@@ -22,6 +23,9 @@ pub struct Facts {
     pub bells: u64,
     pub role: Role,
     pub policy: Policy,
+    /// How many seconds this machine's clock is ahead of UTC. `None` if the homes are those of
+    /// another board, which has put their dated calls in place.
+    pub utc_offset: Option<i64>,
 }
 
 /// A mate of a home, whose rows that home may mirror.
@@ -68,6 +72,17 @@ impl BoardBuilder {
             None => self.mark_answered(&mut tabs.states, &facts, now),
             Some(_) => None,
         };
+        let next_return = facts.utc_offset.and_then(|utc_offset| {
+            let calendar = Calendar {
+                receipts: &facts.receipts,
+                utc_offset,
+            };
+            let states = tabs.states.iter_mut();
+            states
+                .filter_map(|state| calendar.restand(state, now))
+                .min()
+        });
+        let expires_at = expires_at.into_iter().chain(next_return).min();
         let (mut homes, mut all) = (Vec::new(), Vec::new());
         for state in &tabs.states {
             let folded = self.fold_home(state, &tabs.states);
@@ -167,7 +182,9 @@ impl BoardBuilder {
         if !self.folded.get(&state.id).is_some_and(is_unchanged) {
             let mates = named_mates(state);
             let mirrors = mirrors(&mates);
-            let cards = cards::cards(state, &mirrors);
+            let mut cards = cards::cards(state, &mirrors);
+            let landed_scouts = cards::landed_scouts(&cards);
+            let earlier = cards.extract_if(.., |card| card.is_earlier()).collect();
             let mut sorted = cards.clone();
             sorted.retain(|card| card.column != Column::Landed);
             sorted.sort_by(|one, other| order_on_all(one).cmp(&order_on_all(other)));
@@ -175,6 +192,8 @@ impl BoardBuilder {
             let view = Arc::new(HomeView {
                 state: state.clone(),
                 cards,
+                earlier,
+                landed_scouts,
                 revision: self.revision,
                 mirrors,
             });
@@ -240,6 +259,7 @@ fn seen_through(tab: &HomeState, route: &HomeState) -> HomeState {
         report: route.report.clone(),
         route: route.route.clone(),
         carrier: route.carrier,
+        sighted_at: route.sighted_at,
         read_only: stricter.read_only.clone(),
         ..tab.clone()
     }

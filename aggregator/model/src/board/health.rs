@@ -51,7 +51,7 @@ fn rows(state: &HomeState) -> Data {
         Data::None
     } else if !state.live || !report.behind.is_empty() {
         Data::Stale
-    } else if report.filling || cuts(report).next().is_some() {
+    } else if report.filling || cuts(report).next().is_some() || !state.unread_mates.is_empty() {
         Data::Partial
     } else {
         Data::Fresh
@@ -60,6 +60,19 @@ fn rows(state: &HomeState) -> Data {
 
 pub fn is_current(state: &HomeState) -> bool {
     rows(state) == Data::Fresh
+}
+
+/// Whether a new need of the home would show. That goes on while only its snapshot fails, and
+/// while only its gates are cut.
+pub fn is_in_sight(state: &HomeState) -> bool {
+    let report = report(state);
+    state.live
+        && report.bearings.is_some()
+        && (report.failure.is_empty() || report.from_backlog)
+        && report.behind.is_empty()
+        && !report.filling
+        && cuts(report).all(|cut| cut.section == "gates")
+        && state.unread_mates.is_empty()
 }
 
 impl HomeView {
@@ -101,7 +114,7 @@ impl HomeView {
         let is_read = section == "decisions_open"
             || !(self.report().filling
                 || self.is_outdated()
-                || (section == "in_flight" && self.report().has_unread_logs));
+                || (section == "in_flight" && self.report().has_unread_tasks));
         self.takes_answers() && self.report().bearings.is_some() && is_read && !is_cut
     }
 
@@ -119,7 +132,26 @@ impl HomeView {
 
     /// It has settled, and no question or blocker is still to be found.
     pub fn has_listed_its_needs(&self) -> bool {
-        self.is_settled() && !(self.takes_answers() && self.report().has_unread_logs)
+        self.is_settled() && !(self.takes_answers() && self.report().has_unread_tasks)
+    }
+
+    /// Whether every row, mate and status line of it has been read.
+    pub fn knows_every_need(&self) -> bool {
+        self.knows_every_call() && self.has_listed_its_needs()
+    }
+
+    pub fn knows_every_call(&self) -> bool {
+        self.is_current() && self.stray_mates().next().is_none()
+    }
+
+    /// Its mates that are known only by its own late copy. Those of a home on this machine are left
+    /// out only on purpose.
+    fn stray_mates(&self) -> impl Iterator<Item = &str> {
+        let strays = self
+            .mirrors
+            .iter()
+            .filter(|it| !it.on_board && !self.state.host.is_empty());
+        strays.map(|it| &*it.mate)
     }
 
     /// `None` for never.
@@ -181,16 +213,9 @@ impl HomeView {
         }));
         problems.extend(report.warnings.iter().cloned());
         problems.extend(self.gaps_in_mirrors());
-        // The mates of a home on this machine are left out only on purpose.
-        let strays = self
-            .mirrors
-            .iter()
-            .filter(|mate| !mate.on_board && !self.state.host.is_empty());
-        problems.extend(strays.take(5).map(|stray| {
-            format!(
-                "the calls of its mate {} may be late or missing; put that home on the board too",
-                stray.mate
-            )
+        problems.extend(self.state.unread_mates.iter().cloned());
+        problems.extend(self.stray_mates().take(5).map(|mate| {
+            format!("the calls of its mate {mate} may be late or missing; put that home on the board too")
         }));
         if self.state.via() == Via::FmOn && self.state.agent_mismatch() != Mismatch::None {
             let mismatch = self.state.agent_mismatch();

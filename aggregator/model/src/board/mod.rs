@@ -4,8 +4,10 @@ mod answered;
 mod badges;
 mod cards;
 mod carry_over;
+mod days;
 mod fold;
 mod health;
+mod landed;
 #[cfg(test)]
 pub(crate) mod tests;
 
@@ -13,10 +15,10 @@ pub use badges::{Badge, Column};
 pub use cards::Card;
 pub use carry_over::carry_over;
 pub use fold::{BoardBuilder, Facts};
-pub use health::{Data, is_current};
+pub use health::{Data, is_current, is_in_sight};
 
 use crate::{
-    HomeId,
+    HomeId, Refusal,
     access::Role,
     receipts::{Receipt, Stage, Wait},
     verbs::Verb,
@@ -102,6 +104,10 @@ pub struct ServerLink {
 pub struct HomeView {
     pub state: Arc<HomeState>,
     pub cards: Vec<Arc<Card>>,
+    /// What has lately landed, and is too far back for the Landed column.
+    pub earlier: Vec<Arc<Card>>,
+    /// Of both lists, the scouts that have landed since the home was first seen.
+    pub(crate) landed_scouts: Vec<Arc<Card>>,
     /// Differs between any two views that one process has made.
     pub revision: u64,
     mirrors: Vec<Mirror>,
@@ -118,6 +124,18 @@ pub struct OtherAgent {
 impl HomeView {
     pub fn id(&self) -> HomeId {
         self.state.id.as_str().into()
+    }
+
+    /// All that has lately landed.
+    pub fn landed(&self) -> impl Iterator<Item = &Arc<Card>> {
+        let cards = self.cards.iter().chain(&self.earlier);
+        cards.filter(|card| card.column == Column::Landed)
+    }
+
+    /// Each mate that speaks for itself by now, with the id of its home.
+    pub(crate) fn reported_mates(&self) -> impl Iterator<Item = (&str, &str)> {
+        let reported = self.mirrors.iter().filter(|it| it.reported);
+        reported.map(|it| (&*it.mate, &*it.id))
     }
 
     /// Its own call with this key, live or for later.
@@ -194,6 +212,24 @@ impl Board {
         })
     }
 
+    /// Why a call that is gone, or hidden, takes no answer: someone's has been recorded.
+    pub fn answered_first(&self, home: &str, call: &str) -> Option<Refusal> {
+        if self.home(home)?.call(call).is_some_and(|it| !it.answered) {
+            return None;
+        }
+        let is_its_answer = |it: &&Arc<Receipt>| {
+            let action = it.action();
+            (action.verb, &*action.task) == (Verb::Answer, call)
+                && it.stage.is_done()
+                && self.is_same_home(it.home(), home)
+        };
+        let first = self.receipts.iter().find(is_its_answer)?;
+        Some(Refusal::AnsweredFirst {
+            who: first.who.clone(),
+            answer: fleet_proto::text::brief(&crate::words::given(first), 120),
+        })
+    }
+
     /// Whether an answer to this call waits for its home to return.
     pub fn holds_answer_to(&self, call: &Card) -> bool {
         // At the end of time, nothing unsettled is still pursued.
@@ -257,7 +293,9 @@ impl Board {
     }
 
     pub fn knows_every_need(&self) -> bool {
-        self.is_current() && self.homes.iter().all(|home| home.has_listed_its_needs())
+        !self.has_lost_server()
+            && !self.homes.is_empty()
+            && self.homes.iter().all(|home| home.knows_every_need())
     }
 
     /// Whether the board can be trusted to show every call.

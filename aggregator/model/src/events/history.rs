@@ -2,7 +2,7 @@
 
 use crate::{receipts::Receipt, words};
 use fleet_proto::text;
-use std::collections::HashMap;
+use std::{collections::HashMap, sync::Arc};
 
 /// One line of the history.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -35,6 +35,18 @@ pub struct HistoryQuery {
     pub home: String,
     /// Empty for every task.
     pub task: String,
+    /// [`HistoryPage::older`] of the last page. 0 starts with the newest.
+    pub before: i64,
+    /// The size of a page, or 0 for the largest.
+    pub most: u32,
+}
+
+#[derive(Clone, Default)]
+pub struct HistoryPage {
+    /// Oldest first.
+    pub happenings: Arc<Vec<Happening>>,
+    /// Asks for the page before this one. 0 if there is none.
+    pub older: i64,
 }
 
 impl Happening {

@@ -5,15 +5,18 @@
 //! can be stored, and the comparison can span a time when nothing ran.
 
 mod history;
+mod outline;
+#[cfg(test)]
+mod stories;
 #[cfg(test)]
 mod tests;
 mod tracker;
 
-pub use history::{Happening, HistoryQuery, history};
+pub use history::{Happening, HistoryPage, HistoryQuery, history};
 pub use tracker::Tracker;
 
 use crate::{
-    TaskId,
+    HomeId, TaskId,
     board::{Board, Card, HomeView},
     needs::{Kind, Need, Turn},
 };
@@ -27,9 +30,12 @@ pub enum Topic {
     Need(Kind),
     Landed,
     Lost,
+    /// A home that was lost or blind can be seen again. Whoever heard of the one hears of this.
+    Back,
 }
 
 impl Topic {
+    /// Those that can be asked for.
     pub fn all() -> impl Iterator<Item = Self> {
         Kind::all()
             .map(Self::Need)
@@ -41,6 +47,7 @@ impl Topic {
             Self::Need(kind) => kind.word(),
             Self::Landed => "landed",
             Self::Lost => "lost",
+            Self::Back => "back",
         }
     }
 
@@ -49,7 +56,7 @@ impl Topic {
     }
 }
 
-/// Names a matter within its home: `TOPIC OWNER/TASK DIGEST`. It is stored, so its form is fixed.
+/// Names a matter within its home: `TOPIC OWNER/TASK EPISODE`. It is stored, so its form is fixed.
 #[derive(Clone, Debug, Deserialize, Eq, Hash, Ord, PartialEq, PartialOrd, Serialize)]
 pub struct MatterKey(pub String);
 
@@ -58,13 +65,32 @@ impl MatterKey {
         Self(format!("landed {}/{}", card.row().owner, card.id()))
     }
 
+    fn part(&self, index: usize) -> &str {
+        self.0.split(' ').nth(index).unwrap_or_default()
+    }
+
     pub fn topic(&self) -> Option<Topic> {
-        Topic::parse(self.0.split(' ').next()?)
+        let mut topics = Topic::all().chain([Topic::Back]);
+        topics.find(|topic| topic.word() == self.part(0))
     }
 
     pub fn task(&self) -> TaskId {
-        let name = self.0.split(' ').nth(1).unwrap_or_default();
-        name.rsplit('/').next().unwrap_or_default().into()
+        self.part(1).rsplit('/').next().unwrap_or_default().into()
+    }
+
+    /// The mate whose task it is about, if it is its parent's copy. Otherwise empty.
+    fn owner(&self) -> &str {
+        self.part(1).split('/').next().unwrap_or_default()
+    }
+
+    fn has_stem(&self, stem: &str) -> bool {
+        stem.split(' ').eq([self.part(0), self.part(1)])
+    }
+
+    /// For a call, its question and its round.
+    fn question_and_round(&self) -> Option<(&str, u32)> {
+        let (question, round) = self.part(2).split_once('#')?;
+        Some((question, round.parse().ok()?)).filter(|_| !question.is_empty())
     }
 }
 
@@ -73,6 +99,7 @@ pub enum Matter {
     Need(Need),
     Landed(Arc<Card>),
     Lost(Arc<HomeView>),
+    Back(Arc<HomeView>),
 }
 
 impl Matter {
@@ -80,7 +107,7 @@ impl Matter {
         match self {
             Self::Need(need) => MatterKey(need.key()),
             Self::Landed(card) => MatterKey::of_landed(card),
-            Self::Lost(_) => MatterKey("lost".into()),
+            Self::Lost(_) | Self::Back(_) => MatterKey(self.topic().word().into()),
         }
     }
 
@@ -89,6 +116,7 @@ impl Matter {
             Self::Need(need) => Topic::Need(need.kind),
             Self::Landed(_) => Topic::Landed,
             Self::Lost(_) => Topic::Lost,
+            Self::Back(_) => Topic::Back,
         }
     }
 
@@ -96,7 +124,7 @@ impl Matter {
         match self {
             Self::Need(need) => need.card(),
             Self::Landed(card) => Some(card),
-            Self::Lost(_) => None,
+            Self::Lost(_) | Self::Back(_) => None,
         }
     }
 
@@ -106,26 +134,26 @@ impl Matter {
             Self::Need(need) => (need.title().into(), need.detail()),
             Self::Landed(card) => (card.title().into(), card.row().artifact.clone()),
             Self::Lost(home) => (home.state.problem.clone(), String::new()),
+            Self::Back(home) => (
+                format!("{} can be seen again", home.state.label),
+                String::new(),
+            ),
         }
     }
 
-    /// Whether it is the captain's business now. A failure is told at once, as it always was.
+    /// Whether it is the captain's business now. A failure is told at once.
     pub fn is_due(&self, board: &Board) -> bool {
         match self {
-            Self::Need(need) if board.is_dismissed(need) => false,
-            // Its held answer is about to be delivered.
+            Self::Need(need) if board.is_dismissed(need) || need.is_later() => false,
+            Self::Need(need) if need.kind == Kind::Blind => true,
+            // Its answer is recorded, or about to be delivered.
+            Self::Need(need) if need.card().is_some_and(|card| card.answered) => false,
             Self::Need(need) if need.kind == Kind::Call && need.handled_by.is_some() => false,
             Self::Need(need) => {
                 need.home.live && (need.turn == Turn::Captain || need.kind == Kind::Failed)
             }
-            Self::Landed(_) | Self::Lost(_) => true,
+            Self::Landed(_) | Self::Lost(_) | Self::Back(_) => true,
         }
-    }
-
-    /// The captain has replied to it or approved it. If that comes to nothing, it is due again.
-    fn is_handed_on(&self) -> bool {
-        matches!(self, Self::Need(need)
-            if need.kind != Kind::Call && need.handled_by.is_some() && need.turn == Turn::FirstMate)
     }
 }
 
@@ -136,14 +164,25 @@ pub enum Change {
         /// When, if that is known.
         at: Option<i64>,
     },
-    /// It was there when its home was first seen, and is no news.
+    /// It has begun and is no news: it was there when its home was first seen, or another matter
+    /// tells of it.
     Found,
-    /// The captain should be told of it, unless that has been done. It follows `Began` at once, or
-    /// when the matter becomes the captain's turn.
-    Due(Matter),
+    /// It is the matter that was known by this home and key.
+    Renamed(HomeId, MatterKey),
+    /// The captain should be told of it, once in each round. It follows `Began` at once, or when
+    /// the matter becomes the captain's turn.
+    Due {
+        matter: Matter,
+        /// Empty until it has come back to the captain.
+        round: String,
+        /// It was due in an earlier round while this was watching.
+        has_returned: bool,
+    },
     Ended {
         at: Option<i64>,
     },
+    /// It has ended, and another matter tells of that.
+    Faded,
 }
 
 #[derive(Clone)]
@@ -154,22 +193,14 @@ pub struct Event {
 }
 
 impl Event {
-    /// For a need that has come back to the captain, the receipt of what did not settle it.
-    /// Otherwise empty.
-    pub fn round(&self) -> &str {
-        match &self.change {
-            Change::Due(Matter::Need(need)) => need.handled_by.as_ref().map_or("", |it| it.id()),
-            _ => "",
-        }
-    }
-
     /// The line that it adds to the history, if it adds one.
     pub fn happening(&self, now: i64) -> Option<Happening> {
         let ((title, detail), at, ended) = match &self.change {
             Change::Began { matter, at } => (matter.words(), at, false),
-            // The end of anything else is told by what follows it, such as a landing.
-            Change::Ended { at } if self.ends_in_history() => (Default::default(), at, true),
-            _ => return None,
+            Change::Ended { at } => (Default::default(), at, true),
+            Change::Found | Change::Renamed(..) | Change::Due { .. } | Change::Faded => {
+                return None;
+            }
         };
         Some(Happening {
             home: self.home.state.id.clone(),
@@ -189,32 +220,12 @@ impl Event {
     /// Whether it is about a mate of its home, or about an agent that is none of that home's.
     fn is_foreign(&self) -> bool {
         let (task, tasks) = (self.key.task(), &self.home.report().tasks);
-        let is_mirrored = self
-            .key
-            .0
-            .split(' ')
-            .nth(1)
-            .is_some_and(|it| !it.starts_with('/'));
+        let is_mirrored = !self.key.owner().is_empty();
         let is_a_pane = !task.is_empty() && !fleet_proto::is_safe_id(&task);
         is_mirrored
             || is_a_pane
             || tasks
                 .iter()
                 .any(|it| it.id == *task && it.kind == "secondmate")
-    }
-
-    fn ends_in_history(&self) -> bool {
-        use Kind::{Blocked, Call, Question, Supervisor};
-        // A call that is put off, or reworded, is still there.
-        let is_still_held = || {
-            self.home
-                .call(&self.key.task())
-                .is_some_and(|it| !it.answered)
-        };
-        match self.key.topic() {
-            Some(Topic::Need(Call)) => !is_still_held(),
-            Some(Topic::Need(Question | Blocked | Supervisor) | Topic::Lost) => true,
-            _ => false,
-        }
     }
 }

@@ -5,9 +5,10 @@ use crate::{
     board::{Badge, Board, Card, Column, HomeView},
     receipts::{Receipt, Stage, Told, Wait, telling, waiting},
     rules::Refusal,
-    verbs::Action,
+    verbs::{Action, Verb},
+    words,
 };
-use fleet_proto::Event;
+use fleet_proto::{Event, Task};
 use std::sync::Arc;
 
 /// The least time that a first mate has to acknowledge a note, whatever the settings say.
@@ -60,10 +61,7 @@ fn of_card(card: &Arc<Card>, now: i64) -> Vec<Need> {
         )
     };
     if card.is_call() {
-        return match card.answered {
-            true => Vec::new(),
-            false => vec![need(Kind::Call, row.opened_at, card.is_age_exact())],
-        };
+        return Vec::from_iter((!card.answered).then(|| of_call(card)));
     }
     if matches!(card.column, Column::Charted | Column::Landed) {
         return Vec::new();
@@ -77,17 +75,6 @@ fn of_card(card: &Arc<Card>, now: i64) -> Vec<Need> {
         }
         _ => need(kind, row.opened_at, false),
     };
-    if let Some(pane) = card.pane().filter(|pane| pane.status == "blocked") {
-        return vec![need(Kind::Prompt, pane.since, pane.since_exact)];
-    }
-    match (card.column, card.badge) {
-        (Column::AwaitingMerge, _) if card.is_scout() => {
-            return vec![since_line(Kind::Report, "done")];
-        }
-        (Column::AwaitingMerge, _) => return vec![since_line(Kind::Merge, "done")],
-        (_, Badge::Failed) => return vec![since_line(Kind::Failed, "failed")],
-        _ => {}
-    }
     let of_key = |event: &Event| {
         let kind = match event.verb.as_str() {
             "blocked" => Kind::Blocked,
@@ -96,15 +83,54 @@ fn of_card(card: &Arc<Card>, now: i64) -> Vec<Need> {
         let subject = Subject::Key(card.clone(), event.clone().into());
         Need::new(kind, &card.source, subject, event.at, !event.may_be_older)
     };
-    let keys: Vec<Need> = card.open_keys().map(of_key).collect();
-    match (card.badge, card.silence(now)) {
-        _ if !keys.is_empty() => keys,
-        (Badge::Blocked, _) => vec![since_line(Kind::Blocked, "blocked")],
+    let mut needs: Vec<Need> = card.open_keys().map(of_key).collect();
+    let prompt = card.pane().filter(|pane| pane.status == "blocked");
+    let of_its_state = match (card.column, card.badge, card.silence(now)) {
+        _ if let Some(pane) = prompt => Some(need(Kind::Prompt, pane.since, pane.since_exact)),
+        (Column::AwaitingMerge, ..) if card.is_scout() => Some(since_line(Kind::Report, "done")),
+        (Column::AwaitingMerge, ..) => Some(since_line(Kind::Merge, "done")),
+        (_, Badge::Failed, _) => Some(since_line(Kind::Failed, "failed")),
+        _ if !needs.is_empty() => None,
+        (_, Badge::Blocked, _) if !task.is_some_and(has_been_unblocked) => {
+            Some(since_line(Kind::Blocked, "blocked"))
+        }
         // With its log in sight and no key open, it waits at a gate of its own validation.
-        (Badge::Parked, _) if task.is_none() => vec![since_line(Kind::Question, "needs-decision")],
-        (_, Some(quiet)) => vec![need(Kind::Silent, now - quiet, true)],
-        _ => Vec::new(),
-    }
+        (_, Badge::Parked, _) if task.is_none() => {
+            Some(since_line(Kind::Question, "needs-decision"))
+        }
+        (.., quiet) => quiet.map(|quiet| need(Kind::Silent, now - quiet, true)),
+    };
+    needs.splice(..0, of_its_state);
+    needs
+}
+
+/// For a task with no open key: its log has moved on from the line that its state still quotes.
+fn has_been_unblocked(task: &Task) -> bool {
+    let is_blocked = |line: &Event| line.verb == "blocked";
+    task.events.iter().any(is_blocked) && !task.events.last().is_some_and(is_blocked)
+}
+
+fn of_call(card: &Arc<Card>) -> Need {
+    let (subject, since) = (Subject::Card(card.clone()), card.row().opened_at);
+    Need::new(
+        Kind::Call,
+        &card.source,
+        subject,
+        since,
+        card.is_age_exact(),
+    )
+}
+
+/// Those that are on none of the cards of the All tab.
+fn of_home(home: &HomeView) -> impl Iterator<Item = Need> {
+    let report = |card: &Arc<Card>| {
+        let (subject, since) = (Subject::Card(card.clone()), card.row().opened_at);
+        Need::new(Kind::Report, &card.source, subject, since, false)
+    };
+    home.landed_scouts
+        .iter()
+        .map(report)
+        .chain(of_first_mate(home))
 }
 
 fn of_first_mate(home: &HomeView) -> Option<Need> {
@@ -122,13 +148,12 @@ fn of_first_mate(home: &HomeView) -> Option<Need> {
 impl Board {
     pub fn needs(&self, now: i64) -> Needs {
         let of_cards = of_cards(&self.all, now);
-        let of_first_mates = self.homes.iter().filter_map(|home| of_first_mate(home));
-        let all = of_cards.chain(of_first_mates).chain(self.loose_needs(now));
-        let is_later = |need: &Need| need.card().is_some_and(|card| card.is_later());
+        let of_homes = self.homes.iter().flat_map(|home| of_home(home));
+        let all = of_cards.chain(of_homes).chain(self.loose_needs(now));
         let (mut later, mut waiting): (Vec<_>, Vec<_>) = all
             .filter(|need| !self.is_dismissed(need))
             .map(|need| self.with_turn(need, now))
-            .partition(is_later);
+            .partition(Need::is_later);
         for needs in [&mut waiting, &mut later] {
             needs.sort_by(|one, other| order(one).cmp(&order(other)));
         }
@@ -143,11 +168,17 @@ impl Board {
             .iter()
             .filter(|need| need.home.id == home.state.id)
             .cloned();
-        let all = of_cards.chain(of_first_mate(home)).chain(loose);
+        let all = of_cards.chain(of_home(home)).chain(loose);
         all.map(|need| self.with_turn(need, now)).collect()
     }
 
-    /// The needs that are on no card: other agents at a prompt, and words that have not been told.
+    /// The calls that have been decided, and that their home still lists.
+    pub(crate) fn decided_calls(home: &HomeView) -> impl Iterator<Item = Need> {
+        home.cards.iter().filter(|card| card.answered).map(of_call)
+    }
+
+    /// The needs that are on no card: other agents at a prompt, words that have not been told, and
+    /// homes that cannot be seen.
     pub(crate) fn loose_needs(&self, now: i64) -> Vec<Need> {
         let at_a_prompt = self.others.iter().filter(|it| it.pane.status == "blocked");
         let prompts = at_a_prompt.map(|other| {
@@ -164,7 +195,10 @@ impl Board {
             .receipts
             .iter()
             .filter_map(|it| self.undelivered(it, now));
-        prompts.chain(undelivered).collect()
+        prompts
+            .chain(undelivered)
+            .chain(self.blind_needs(now))
+            .collect()
     }
 
     fn undelivered(&self, receipt: &Arc<Receipt>, now: i64) -> Option<Need> {
@@ -198,9 +232,33 @@ impl Board {
     }
 
     pub(crate) fn is_dismissed(&self, need: &Need) -> bool {
+        let is_under = |key: String| self.dismissed.contains(&format!("{} {key}", need.home.id));
         need.can_be_dismissed()
             && !self.dismissed.is_empty()
-            && self.dismissed.contains(&need.full_key())
+            && (is_under(need.key()) || is_under(need.key_by_digest()))
+    }
+
+    /// Changes each time that the need comes back to the captain: after a reply that did not settle
+    /// it, a refusal, or the day until which it was put off.
+    pub(crate) fn round_of(&self, need: &Need) -> String {
+        let has_sent_it_away = |it: &&Arc<Receipt>| {
+            need.kind == Kind::Call
+                && need.is_decided_by(it.home(), it.action())
+                && it.stage.is_done()
+                && it.action().verb != Verb::Answer
+                && it.created_at >= need.since.unwrap_or(0)
+        };
+        let refused = need.refused.as_ref().filter(|it| it.was_refused_later());
+        let decision = (need.handled_by.as_ref().or(refused))
+            .or_else(|| self.receipts.iter().find(has_sent_it_away));
+        let until = need
+            .card()
+            .and_then(|card| card.hold())
+            .map(|it| &*it.until);
+        words::join(
+            [decision.map(|it| it.id()), until].into_iter().flatten(),
+            " ",
+        )
     }
 
     fn with_turn(&self, mut need: Need, now: i64) -> Need {

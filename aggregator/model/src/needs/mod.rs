@@ -1,6 +1,8 @@
 //! Everything that waits for someone: what it is, whose turn it is, and since when.
 
+mod blind;
 mod find;
+mod identity;
 #[cfg(test)]
 pub(crate) mod tests;
 
@@ -27,6 +29,7 @@ pub enum Kind {
     Prompt,
     Supervisor,
     Undelivered,
+    Blind,
     Question,
     Blocked,
     Failed,
@@ -47,7 +50,8 @@ impl Kind {
         match self {
             Self::Call | Self::Question | Self::Prompt => Badge::Captain,
             Self::Merge | Self::Report => Badge::AwaitsMerge,
-            Self::Supervisor | Self::Undelivered | Self::Blocked | Self::Failed => Badge::Failed,
+            Self::Supervisor | Self::Undelivered | Self::Blind => Badge::Failed,
+            Self::Blocked | Self::Failed => Badge::Failed,
             Self::Silent => Badge::Parked,
         }
     }
@@ -86,6 +90,11 @@ pub enum Subject {
     FirstMate,
     Other(Arc<OtherAgent>),
     Receipt(Arc<Receipt>),
+    /// The home itself, which cannot be seen.
+    Home {
+        title: String,
+        why: String,
+    },
 }
 
 #[derive(Clone)]
@@ -109,7 +118,7 @@ pub struct Need {
 pub struct Needs {
     /// The captain's turn first, and within each turn the oldest first.
     pub waiting: Vec<Need>,
-    /// The calls that are dated, blocked or set aside.
+    /// The calls that are dated, blocked or set aside, and the hosts that are asleep.
     pub later: Vec<Need>,
 }
 
@@ -199,6 +208,7 @@ impl Need {
         match &self.subject {
             Subject::Card(card) | Subject::Key(card, _) => card.pane(),
             Subject::Other(other) => Some(&other.pane),
+            Subject::Home { .. } => None,
             Subject::FirstMate | Subject::Receipt(_) => {
                 self.home.report.as_ref()?.supervisor.as_ref()
             }
@@ -214,6 +224,7 @@ impl Need {
         match &self.subject {
             Subject::Card(card) | Subject::Key(card, _) => card.id(),
             Subject::FirstMate => FIRST_MATE,
+            Subject::Home { .. } => "",
             Subject::Receipt(receipt) if receipt.action().task.is_empty() => FIRST_MATE,
             Subject::Other(other) => &other.pane.id,
             Subject::Receipt(receipt) => &receipt.action().task,
@@ -222,7 +233,15 @@ impl Need {
 
     /// `HOME/ID`.
     pub fn name(&self) -> String {
-        format!("{}/{}", self.label(), self.id())
+        words::join([self.label(), self.id()], "/")
+    }
+
+    /// It is listed apart, and not counted.
+    pub fn is_later(&self) -> bool {
+        match self.card() {
+            Some(card) => card.is_later(),
+            None => self.is_a_lost_host() && self.home.may_sleep,
+        }
     }
 
     /// The key in the status log that a reply closes.
@@ -241,6 +260,7 @@ impl Need {
             (Subject::Other(other), _) if other.pane.title.is_empty() => &other.pane.workspace,
             (Subject::Other(other), _) => &other.pane.title,
             (Subject::Receipt(receipt), _) => words::undelivered(receipt),
+            (Subject::Home { title, .. }, _) => title,
         }
     }
 
@@ -257,6 +277,7 @@ impl Need {
         match (&self.subject, self.kind) {
             (Subject::Card(card), Kind::Call) => card.reason().into(),
             (Subject::Receipt(receipt), _) => words::outcome(receipt),
+            (Subject::Home { why, .. }, _) => why.clone(),
             (_, Kind::Prompt) => "Its agent waits at a prompt in its pane.".into(),
             (Subject::Card(card), _) => card.detail.clone(),
             (Subject::Key(_, event), _) => event.note.clone(),
@@ -289,26 +310,8 @@ impl Need {
             }
             Subject::Key(_, event) => short_hash(&[&event.key, &event.note]),
             Subject::Receipt(receipt) => receipt.id().into(),
-            Subject::FirstMate | Subject::Other(_) => String::new(),
+            Subject::FirstMate | Subject::Other(_) | Subject::Home { .. } => String::new(),
         }
-    }
-
-    /// Names it among the needs of its home.
-    pub fn key(&self) -> String {
-        let owner = self.card().map_or("", |card| &card.row().owner);
-        let name = format!("{} {owner}/{}", self.kind.word(), self.id());
-        // A call whose held answer has come back refused is news again.
-        let refused = self.refused.as_ref();
-        let refused = refused.filter(|it| self.kind == Kind::Call && it.was_refused_later());
-        words::join(
-            [&*name, &self.digest(), refused.map_or("", |it| it.id())],
-            " ",
-        )
-    }
-
-    /// Names it among all needs.
-    pub fn full_key(&self) -> String {
-        format!("{} {}", self.home.id, self.key())
     }
 
     /// A call is answered or put off. Anything else may simply have been seen to.

@@ -197,9 +197,11 @@ fn a_reply_hands_its_question_to_the_first_mate_for_a_while() {
     let mut rounds_due = |board: &Board, now| -> Vec<String> {
         let events = tracker.advance(board, now).into_iter();
         events
-            .filter(|it| matches!(it.change, crate::events::Change::Due(_)))
             .filter(|it| &*it.key.task() == "old")
-            .map(|it| it.round().into())
+            .filter_map(|it| match it.change {
+                crate::events::Change::Due { round, .. } => Some(round),
+                _ => None,
+            })
             .collect()
     };
     assert_eq!(rounds_due(&board_with(&morning(), Vec::new()), NOW), [""]);

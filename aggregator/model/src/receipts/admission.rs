@@ -42,6 +42,11 @@ fn check(receipt: &Receipt, at: Situation) -> Result<(), Refusal> {
     order.action.check()?;
     rules::check_home(verb, &home.state)?;
     check_no_rival(receipt, at)?;
+    if order.action.call_digest().is_some()
+        && let Some(refusal) = at.board.answered_first(&order.home, &order.action.task)
+    {
+        return Err(refusal);
+    }
     check_not_repeated(receipt, at)?;
     needs::check_still_needed(&order.action, home)?;
     match home.state.link() {

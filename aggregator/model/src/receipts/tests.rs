@@ -370,7 +370,8 @@ fn an_answer_that_does_not_settle_or_is_refused_later_brings_its_call_back() {
         ..unknown.moved(Stage::Refused, "no such option", NOW)
     };
     assert!(words::need_standing(&need(&refused, NOW), NOW).contains("no such option"));
-    assert_ne!(need(&refused, NOW).key(), need(&unknown, NOW).key());
+    let board = board_with(&asking(), Vec::new());
+    assert_eq!(board.round_of(&need(&refused, NOW)), refused.id());
 }
 
 #[test]
@@ -382,6 +383,7 @@ fn a_token_for_a_parent_sees_no_receipt_that_names_its_mate() {
         name: "dana".into(),
         role: Role::Captain,
         homes: vec!["h".into()],
+        ..Grant::default()
     };
     let board = board_with(&parent, Vec::new());
     for (task, is_seen) in [("ask", true), ("reef", false)] {

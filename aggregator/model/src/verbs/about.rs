@@ -119,15 +119,19 @@ impl Board {
     pub fn find(&self, home: &str, target: &Target, now: i64) -> Option<About> {
         let home = self.home(home)?;
         let mut needs = self.needs_of(home, &self.loose_needs(now), now).into_iter();
-        let need =
-            needs.find(|need| need.receipt().is_none() && About::from(need).target() == *target);
+        let is_of_an_agent = |need: &Need| need.receipt().is_none() && !need.id().is_empty();
+        let need = needs.find(|need| is_of_an_agent(need) && About::from(need).target() == *target);
         if let Some(need) = need {
             return Some(About::Need(need.into()));
         }
         match target {
             Target::Home | Target::FirstMate => Some(About::FirstMate(home.state.clone())),
             Target::Task(id) => {
-                let card = home.cards.iter().find(|card| card.id() == &**id)?;
+                let card = home
+                    .cards
+                    .iter()
+                    .chain(&home.earlier)
+                    .find(|card| card.id() == &**id)?;
                 Some(About::Card(card.clone()))
             }
             Target::Pane { .. } => {

@@ -35,12 +35,17 @@ pub(super) static SPEC: Spec = Spec {
 };
 
 fn build(about: &About, given: &Fields, now: i64) -> Result<Action, Refusal> {
-    let (call, until) = (about.the_call()?, day_to_return(given.get("until"), now)?);
+    let offset = given.get("utc_offset").parse().unwrap_or(0);
+    let (call, until) = (
+        about.the_call()?,
+        day_to_return(given.get("until"), now + offset)?,
+    );
     if until.is_empty() && !rules::is_put_off(call) {
         return Err(Refusal::NotPutOff);
     }
     Ok(Action::new(Verb::Defer, call.id())
         .with("until", until)
+        .with("utc_offset", given.get("utc_offset"))
         .with("digest", &call.row().digest))
 }
 
@@ -52,8 +57,8 @@ fn notice(action: &Action) -> String {
     }
 }
 
-/// The day that `tomorrow`, `next-week` or a date means, by Firstmate's calendar, which is UTC.
-/// It is empty for `now`, which brings a call back.
+/// The day that `tomorrow`, `next-week` or a date means to someone whose clock shows `now`. It is
+/// empty for the word `now`, which brings a call back.
 pub fn day_to_return(typed: &str, now: i64) -> Result<String, Refusal> {
     let today = dates::day(now);
     match typed.trim().to_lowercase().as_str() {

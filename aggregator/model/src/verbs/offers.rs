@@ -42,7 +42,7 @@ impl Offered {
             Kind::Merge => Self::Verb(Verb::Approve),
             Kind::Question | Kind::Blocked => Self::Verb(Verb::Reply),
             Kind::Undelivered => Self::Verb(Verb::TellAgain),
-            Kind::Supervisor => Self::Verb(Verb::Message),
+            Kind::Supervisor | Kind::Blind => Self::Verb(Verb::Message),
             Kind::Report => Self::Read(ReadKind::Report),
             Kind::Prompt | Kind::Failed | Kind::Silent => Self::Read(ReadKind::Screen),
         }
@@ -114,7 +114,10 @@ impl Board {
         }
         rules::check_home(verb, about.home())?;
         let pending = match (verb.spec().binding, about.call()) {
-            (Binding::Call, Some(call)) if call.answered => return Err(Refusal::Answered),
+            (Binding::Call, Some(call)) if call.answered => {
+                let first = self.answered_first(&call.home_id, call.id());
+                return Err(first.unwrap_or(Refusal::Answered));
+            }
             (Binding::Call, Some(call)) => self.pending_decision(call, now).map(|it| &**it),
             (Binding::Need, _) => about.receipt().filter(|it| it.is_pending(now)),
             _ => None,

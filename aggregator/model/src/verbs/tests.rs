@@ -68,6 +68,7 @@ fn grant(role: Role, homes: &[&str]) -> Grant {
         name: "dana".into(),
         role,
         homes: homes.iter().map(|it| it.to_string()).collect(),
+        ..Grant::default()
     }
 }
 

@@ -21,6 +21,7 @@ impl From<&Action> for wire::Action {
             }),
             Verb::Defer => What::Defer(wire::Defer {
                 until: field("until"),
+                utc_offset: action.field("utc_offset").parse().ok(),
                 digest: field("digest"),
             }),
             Verb::Reconcile => What::Reconcile(wire::Reconcile {
@@ -72,6 +73,10 @@ impl Action {
                 .with("round", it.round),
             What::Defer(it) => new(Verb::Defer)
                 .with("until", it.until)
+                .with(
+                    "utc_offset",
+                    it.utc_offset.map(|it| it.to_string()).unwrap_or_default(),
+                )
                 .with("digest", it.digest),
             What::Reconcile(it) => new(Verb::Reconcile)
                 .with("text", it.note)

@@ -24,4 +24,4 @@ macro_rules! alike {
 alike!(Happening, wire::Happening;
     texts: home label task kind title detail who;
     others: ended at noticed_at is_foreign);
-alike!(HistoryQuery, wire::HistoryRequest; texts: home task; others: since);
+alike!(HistoryQuery, wire::HistoryRequest; texts: home task; others: since before most);

@@ -38,8 +38,8 @@ pub fn on_a_form(refusal: &Refusal) -> String {
         Refusal::OfflineUnlessHeld(why) => {
             format!("{why}, so it cannot be reached. Pick Hold to send this when it returns.")
         }
-        Refusal::RivalWaits(_) => {
-            "a decision of it is being held; withdraw that among the receipts".into()
+        Refusal::RivalWaits { who, .. } => {
+            format!("a decision of it by {who} is being held; withdraw that among the receipts")
         }
         refusal => refusal.to_string(),
     }

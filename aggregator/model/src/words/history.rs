@@ -16,6 +16,8 @@ pub fn what_happened(happening: &Happening) -> String {
         ("prompt", _) => "at a prompt",
         ("supervisor", false) => "unsupervised",
         ("supervisor", true) => "supervised again",
+        ("blind", false) => "out of sight",
+        ("blind", true) => "in sight again",
         ("lost", true) => "back online",
         (other, _) => {
             let mut specs = Verb::all().map(Verb::spec);
@@ -65,6 +67,7 @@ pub fn summary(happenings: &[Happening]) -> String {
         (decisions.len(), &answered),
         (closed.count(), "closed elsewhere"),
         (of(&["failed"]).len(), "failed"),
+        (of(&["lost", "blind"]).len(), "out of sight"),
         (of(&["merge", "report"]).len(), "finished"),
         (of(&["landed"]).len(), "landed"),
     ];

@@ -23,6 +23,7 @@ pub fn need_badge(need: &Need) -> String {
         Kind::Report => "▤",
         Kind::Prompt => "▶",
         Kind::Supervisor | Kind::Undelivered => "!",
+        Kind::Blind => "◌",
         Kind::Question => "?",
         Kind::Blocked => "⛔",
         Kind::Failed => "✗",
@@ -47,6 +48,7 @@ pub fn need_standing(need: &Need, now: i64) -> String {
             )
         }
         (None, Some(hold)) => hold.why.clone(),
+        (None, None) if need.is_later() => "its host may sleep".into(),
         (None, None) if need.turn == Turn::FirstMate => "with the first mate".into(),
         (None, None) => String::new(),
     }
@@ -55,7 +57,7 @@ pub fn need_standing(need: &Need, now: i64) -> String {
 /// Such as `3 calls, 1 question`.
 pub fn tally(topics: impl IntoIterator<Item = Topic>) -> String {
     let topics: Vec<Topic> = topics.into_iter().collect();
-    let counted = Topic::all().map(|topic| {
+    let counted = Topic::all().chain([Topic::Back]).map(|topic| {
         let number = topics.iter().filter(|it| **it == topic).count();
         match topic {
             _ if number == 0 => String::new(),
@@ -86,8 +88,15 @@ pub fn notice_title(matter: &Matter, board: &Board) -> String {
         Matter::Need(need) => need.name(),
         Matter::Landed(card) => format!("{}/{}", card.home, card.id()),
         Matter::Lost(home) => board.host_of(&home.state).into(),
+        Matter::Back(home) => home.state.label.clone(),
     };
     format!("{}: {subject}", notice_heading(matter.topic()))
+}
+
+/// What is asked, after what it is about.
+pub fn notice_body(matter: &Matter) -> String {
+    let (title, detail) = matter.words();
+    join([title, detail], " · ")
 }
 
 pub fn notice_heading(topic: Topic) -> &'static str {
@@ -98,12 +107,14 @@ pub fn notice_heading(topic: Topic) -> &'static str {
         Topic::Need(Kind::Prompt) => "Waiting at a prompt",
         Topic::Need(Kind::Supervisor) => "Crew unsupervised",
         Topic::Need(Kind::Undelivered) => "First mate not told",
+        Topic::Need(Kind::Blind) => "Out of sight",
         Topic::Need(Kind::Question) => "Question",
         Topic::Need(Kind::Blocked) => "Task blocked",
         Topic::Need(Kind::Failed) => "Task failed",
         Topic::Need(Kind::Silent) => "Task silent",
         Topic::Landed => "Landed",
         Topic::Lost => "Host lost",
+        Topic::Back => "Back in sight",
     }
 }
 

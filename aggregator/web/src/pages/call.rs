@@ -5,6 +5,7 @@ use super::{
     pieces,
 };
 use crate::site::View;
+use fleet_engine::calendar;
 use fleet_model::{
     board::Card,
     reads::ReadError,
@@ -13,6 +14,7 @@ use fleet_model::{
     words,
 };
 use fleet_proto::{Chunk, DecisionCard, dates};
+use jiff::tz::TimeZone;
 use maud::{Markup, html};
 
 /// The decision card and the form that answers it. A call whose card cannot be read takes text.
@@ -21,6 +23,7 @@ pub(super) fn answer(
     call: &Card,
     question: Result<Chunk, ReadError>,
     view: &View,
+    zone: &TimeZone,
 ) -> Markup {
     let why_unread = question
         .as_ref()
@@ -56,7 +59,7 @@ pub(super) fn answer(
         }
         (pieces::facts(said.map(|(name, words)| (name, words.into()))))
         (Form::order(Verb::Answer, about).with("card", &card.digest).around(fields))
-        (put_off(about, call, view.now))
+        (put_off(about, call, view.now + calendar::utc_offset(zone, view.now)))
         @if question.can_reconcile && rules::can_be_reconciled(&card) { (forms::folded(Verb::Reconcile, about, view)) }
     }
 }
@@ -110,6 +113,7 @@ fn ways_to_close(call: &Card, card: &DecisionCard, view: &View) -> Markup {
     }
 }
 
+/// `now` is as the visitor's clock shows it.
 fn put_off(about: &About, call: &Card, now: i64) -> Markup {
     let form = |fields| {
         Form::order(Verb::Defer, about).around(html! {

@@ -77,7 +77,7 @@ impl Live {
             toast: regions.add(
                 "toast",
                 Manner::Spoken,
-                toasts::of(&visitor.member.grant.name, view),
+                toasts::of(&visitor.member.grant, view),
             ),
         }
     }
@@ -88,7 +88,7 @@ pub(super) fn around(content: Content, page: Page, scene: Scene, regions: &mut R
     let name = page.address(&[]).replace('/', "page-");
     let body = html! {
         @let assets = &*crate::assets::VERSION;
-        body class=(name) data-version=(regions.version()) data-assets=(assets) {
+        body class=(name) data-version=(regions.version()) data-assets=(assets) data-person=(scene.visitor.member.grant.id) {
             a.skip href="#main" { "Skip to the content" }
             header {
                 a.brand href="/" {

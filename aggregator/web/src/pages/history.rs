@@ -3,22 +3,20 @@
 use super::{
     Content, Scene,
     pieces::{self, Tab},
-    place::Page,
+    place::{Fields, Page},
 };
 use crate::{
     page::{Item, Manner, Regions},
     visitor::Visitor,
 };
-use fleet_engine::History;
 use fleet_model::{
     events::{Happening, HistoryQuery},
     words,
 };
-use fleet_proto::{dates::DAY, text};
+use fleet_proto::text;
 use maud::{Markup, html};
 
-/// `deck log` has the rest.
-const MOST_HAPPENINGS: usize = 200;
+pub(super) const PAGE_SIZE: u32 = 200;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Naming {
@@ -84,25 +82,36 @@ pub(super) fn timeline<'a>(
             p.hint { "Nothing is on record." }
         }
         .timeline {
-            @for happening in happenings.take(MOST_HAPPENINGS) { (entry(happening, now, naming)) }
+            @for happening in happenings { (entry(happening, now, naming)) }
         }
     }
 }
 
-async fn since(visitor: &Visitor, since: i64) -> History {
-    let wanted = HistoryQuery {
-        since,
-        ..HistoryQuery::default()
-    };
-    visitor.fleet().history(wanted).await
+/// The way to the page before this one. Nothing if there is none.
+pub(super) fn older(page: Page, fields: &Fields, older: i64) -> Markup {
+    let address = page.address(&[
+        ("home", &fields.home),
+        ("id", &fields.id),
+        ("after", &older.to_string()),
+    ]);
+    html! { @if older > 0 { a.more href=(address) { "Older" } } }
 }
 
 pub(super) async fn page(scene: Scene<'_>, regions: &mut Regions) -> Content {
-    let (now, away_since) = (scene.view.now, scene.visitor.member.device.away_since);
-    // To the hour, so that an open page asks the same again, which costs nothing.
-    let history = since(scene.visitor, now - now % 3600 - 7 * DAY).await;
+    let wanted = HistoryQuery {
+        before: scene.fields.after.parse().unwrap_or(0),
+        most: PAGE_SIZE,
+        ..HistoryQuery::default()
+    };
+    let is_newest = wanted.before == 0;
+    let away_since = if is_newest {
+        scene.visitor.member.device.away_since
+    } else {
+        0
+    };
+    let (now, history) = (scene.view.now, scene.visitor.fleet().history(wanted).await);
     let happenings = &history.happenings;
-    let newest = happenings.iter().rev().take(MOST_HAPPENINGS);
+    let newest = happenings.iter().rev();
     let (recent, earlier): (Vec<_>, Vec<_>) =
         newest.partition(|it| away_since > 0 && it.noticed_at >= away_since);
     let item = |it: &&Happening| {
@@ -120,20 +129,8 @@ pub(super) async fn page(scene: Scene<'_>, regions: &mut Regions) -> Content {
     };
     let end = match happenings {
         _ if !history.problem.is_empty() => pieces::problem(&history.problem),
-        all if all.is_empty() => pieces::empty(
-            "Nothing yet",
-            "Nothing is known to have happened in the last week.",
-        ),
-        all => {
-            html! {
-                @if all.len() > MOST_HAPPENINGS {
-                    p.hint {
-                        code { "deck log" }
-                        " has the rest."
-                    }
-                }
-            }
-        }
+        all if all.is_empty() => pieces::empty("Nothing yet", "Nothing is known to have happened."),
+        _ => older(Page::History, scene.fields, history.older),
     };
     let markup = html! {
         (tabs(scene, Page::History))
@@ -141,7 +138,7 @@ pub(super) async fn page(scene: Scene<'_>, regions: &mut Regions) -> Content {
             h2 { "While you were away, and since" }
             .timeline { (regions.add("recent", Manner::Steady, recent.iter().map(item))) }
         }
-        h2 { "The last week" }
+        h2 { @if is_newest && away_since == 0 { "Latest" } @else { "Earlier" } }
         .timeline { (regions.add("earlier", Manner::Steady, earlier.iter().map(item))) }
         (regions.one("end", Manner::Plain, end))
     };
@@ -154,7 +151,11 @@ pub(super) async fn away_banner(scene: Scene<'_>) -> Markup {
     if device.away_since == 0 || device.has_read_away {
         return html! {};
     }
-    let summary = words::summary(&since(scene.visitor, device.away_since).await.happenings);
+    let wanted = HistoryQuery {
+        since: device.away_since,
+        ..HistoryQuery::default()
+    };
+    let summary = words::summary(&scene.visitor.fleet().whole_history(wanted).await.happenings);
     html! {
         @if !summary.is_empty() {
             a.away href="/history" {

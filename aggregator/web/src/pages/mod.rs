@@ -28,7 +28,7 @@ use super::{
     page::{self, Regions},
     pairing,
     site::View,
-    visitor::Visitor,
+    visitor::{KEY_WANTED, Visitor},
 };
 use axum::{
     http::{StatusCode, Uri, header},
@@ -67,8 +67,8 @@ async fn content(page: Page, scene: Scene<'_>, regions: &mut Regions) -> Content
         Page::Board => board::page(scene, regions),
         Page::Task => task::page(scene, regions).await,
         Page::History => history::page(scene, regions).await,
-        Page::Receipts => receipts::list(scene, regions),
-        Page::Receipt => receipts::page(scene, regions),
+        Page::Receipts => receipts::list(scene, regions).await,
+        Page::Receipt => receipts::page(scene, regions).await,
         Page::Thread => thread::page(scene, regions),
         Page::Hosts => hosts::page(scene, regions),
         Page::Wall => wall::page(scene, regions),
@@ -78,7 +78,12 @@ async fn content(page: Page, scene: Scene<'_>, regions: &mut Regions) -> Content
 
 pub(super) async fn show(visitor: Result<Visitor, Problem>, uri: Uri) -> Response {
     let address = uri.path_and_query().map_or("/", |it| it.as_str());
-    match visitor.and_then(|visitor| Ok((visitor, Place::parse(address)?))) {
+    let asked = match (visitor, Place::parse(address)) {
+        (Err(Problem(KEY_WANTED, _)), Ok(_)) => return pairing::entrance(),
+        (Err(Problem(KEY_WANTED, _)), Err(unknown)) => Err(unknown),
+        (visitor, place) => visitor.and_then(|visitor| Ok((visitor, place?))),
+    };
+    match asked {
         Ok((visitor, place)) => whole(visitor, &place).await.into_response(),
         Err(Problem(StatusCode::UNAUTHORIZED, _)) => pairing::unpaired(),
         Err(Problem(status, why)) => {

@@ -15,7 +15,7 @@ use crate::{
 };
 use fleet_model::{
     Refusal,
-    needs::Need,
+    needs::{Kind, Need},
     rules,
     verbs::{About, Offered, Verb},
     words,
@@ -94,6 +94,9 @@ fn question(need: &Need, view: &View) -> Markup {
 
 /// The likeliest offer in full. The task's page and the thread have the others.
 fn actions(scene: Scene, need: &Need) -> Markup {
+    if need.kind == Kind::Blind {
+        return html! { p.links { a href="/hosts" { "See the hosts" } } };
+    }
     let (view, about) = (scene.view, About::from(need));
     let offers = view.board.offers(&about, view.now);
     let Some(likeliest) = offers.first() else {
@@ -102,7 +105,11 @@ fn actions(scene: Scene, need: &Need) -> Markup {
     // The form stays as it is first shown, and a decision that is in its way may be undone.
     let passes = matches!(
         likeliest.obstacle,
-        None | Some(Refusal::RivalAwaitsUndo | Refusal::RivalWaits(_) | Refusal::RivalUnsettled(_))
+        None | Some(
+            Refusal::RivalAwaitsUndo { .. }
+                | Refusal::RivalWaits { .. }
+                | Refusal::RivalUnsettled { .. }
+        )
     );
     let can_be_direct = forms::open_verbs(&offers).any(|verb| verb == Verb::DirectReply);
     html! {

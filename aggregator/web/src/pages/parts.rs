@@ -33,6 +33,12 @@ pub(super) fn read(kind: ReadKind, about: &About) -> Markup {
     pieces::awaited(&address, &format!("its {name}"), kind.reaches_an_agent())
 }
 
+/// Stands for the report of a task that has no card.
+pub(super) fn report(home: &str, task: &str) -> Markup {
+    let address = with_query("/parts/report", &[("home", home), ("id", task)]);
+    pieces::awaited(&address, "its report", false)
+}
+
 pub(super) fn decision(name: &NeedName, shown: &str) -> Markup {
     let fields = [&name.fields()[..], &[("shown", shown)]].concat();
     pieces::awaited(
@@ -66,13 +72,37 @@ pub(crate) async fn part(
         },
         (id, _) => Target::Task(id.into()),
     };
-    let read = Read::new(kind, target);
-    let text = visitor.fleet().read_all(&fields.home, read).await?.text;
-    Ok(html! {
-        @if kind.reaches_an_agent() {
+    let (fleet, read) = (visitor.fleet(), Read::new(kind, target));
+    if kind.reaches_an_agent() {
+        let text = fleet.read_all(&fields.home, read).await?.text;
+        return Ok(html! {
             pre.screen tabindex="0" role="group" aria-label="The agent's screen" { (text.trim_end()) }
-        } @else {
-            .document { (markdown::render(&text)) }
+        });
+    }
+    let page = fleet
+        .read(
+            &fields.home,
+            Read {
+                after: fields.after.clone(),
+                ..read
+            },
+        )
+        .await?;
+    if kind == ReadKind::Report {
+        fleet.note_report_read(&fields.home, &fields.id).await;
+    }
+    let next = [
+        ("home", &*fields.home),
+        ("id", &fields.id),
+        ("after", &page.cursor),
+    ];
+    Ok(html! {
+        @if page.is_start && !fields.after.is_empty() {
+            p.note { "It has changed, and starts again here." }
+        }
+        .document { (markdown::render(&page.text)) }
+        @if page.has_more {
+            button data-more=(with_query(&format!("/parts/{part}"), &next)) { "Read on" }
         }
     })
 }
@@ -90,5 +120,11 @@ async fn decision_form(visitor: &Visitor, fields: &Fields) -> Result<Markup, Pro
         .card()
         .filter(|_| rules::as_shown(need) == fields.shown);
     let call = call.ok_or(Problem::refused(Refusal::Changed))?;
-    Ok(call::answer(&need.into(), call, question, &view))
+    Ok(call::answer(
+        &need.into(),
+        call,
+        question,
+        &view,
+        &visitor.member.device.time_zone(),
+    ))
 }

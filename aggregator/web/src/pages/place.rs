@@ -75,6 +75,8 @@ pub(crate) struct Fields {
     pub(super) filter: String,
     /// Lifts the limit on the length of a list.
     pub(super) all: String,
+    /// Where the last page of a long list or text ended.
+    pub(super) after: String,
     /// What the page that asks for a part has shown of its need.
     pub(super) shown: String,
 }

@@ -14,7 +14,7 @@ use fleet_model::{
 use maud::html;
 use std::sync::Arc;
 
-const MOST_RECEIPTS: usize = 100;
+const PAGE_SIZE: usize = 100;
 
 pub(super) fn address(id: &str) -> String {
     Page::Receipt.address(&[("id", id)])
@@ -30,8 +30,36 @@ pub(super) fn tone(receipt: &Receipt) -> &'static str {
     }
 }
 
-pub(super) fn list(scene: Scene, regions: &mut Regions) -> Content {
-    let view = scene.view;
+pub(super) async fn list(scene: Scene<'_>, regions: &mut Regions) -> Content {
+    let (view, after) = (scene.view, &scene.fields.after);
+    // An open page is made every second, and the newest are on the board already.
+    let (receipts, problem): (Vec<Arc<Receipt>>, _) = match after.as_str() {
+        "" => (
+            view.board
+                .receipts
+                .iter()
+                .take(PAGE_SIZE)
+                .cloned()
+                .collect(),
+            String::new(),
+        ),
+        _ => match scene
+            .visitor
+            .fleet()
+            .stored_receipts(after, PAGE_SIZE)
+            .await
+        {
+            Ok(stored) => (stored.into_iter().map(Arc::new).collect(), String::new()),
+            Err(error) => (Vec::new(), error.to_string()),
+        },
+    };
+    // A limited token's share of the board's receipts may be short of a page, and yet not all.
+    let may_go_on = receipts.len() == PAGE_SIZE
+        || (after.is_empty() && scene.visitor.member.grant.is_limited());
+    let older = receipts
+        .last()
+        .filter(|_| may_go_on)
+        .map(|it| Page::Receipts.address(&[("after", it.id())]));
     let row = |receipt: &Arc<Receipt>| {
         Row {
             address: address(receipt.id()),
@@ -45,22 +73,31 @@ pub(super) fn list(scene: Scene, regions: &mut Regions) -> Content {
         .item()
     };
     let none = html! {
-        @if view.board.receipts.is_empty() {
+        (pieces::problem(&problem))
+        @if let Some(older) = older {
+            a.more href=(older) { "Older" }
+        } @else if receipts.is_empty() && !after.is_empty() {
+            p.hint { "There are no older ones." }
+        } @else if receipts.is_empty() {
             (pieces::empty("No receipts", "Each answer, reply and message leaves one."))
         }
     };
     let markup = html! {
         (history::tabs(scene, Page::Receipts))
-        @let rows = view.board.receipts.iter().take(MOST_RECEIPTS).map(row);
+        @let rows = receipts.iter().map(row);
         (regions.add("receipts", Manner::Steady, rows))
         (regions.one("end", Manner::Plain, none))
     };
     Content::new("Receipts", markup)
 }
 
-pub(super) fn page(scene: Scene, regions: &mut Regions) -> Content {
-    let view = scene.view;
-    let Some(receipt) = view.board.receipt(&scene.fields.id) else {
+pub(super) async fn page(scene: Scene<'_>, regions: &mut Regions) -> Content {
+    let (view, id) = (scene.view, &scene.fields.id);
+    let found = match view.board.receipt(id) {
+        Some(receipt) => Some(receipt.clone()),
+        None => scene.visitor.fleet().stored_receipt(id).await.map(Arc::new),
+    };
+    let Some(receipt) = &found else {
         return Content::new(
             "Receipt",
             html! {

@@ -26,9 +26,7 @@ pub(super) fn page(scene: Scene, regions: &mut Regions) -> Content {
             h2 { "Notifications on this browser" }
             (notifications(&member.device, &site.pusher.public_key()))
             h2 { "Your browsers" }
-            form method="post" action="/devices/link" {
-                button { "Pair another" }
-            }
+            div { button data-more="/devices/link" data-method="POST" { "Pair another" } }
             (regions.add("devices", Manner::Steady, own.map(|it| device(scene, it))))
             @let problem = pieces::problem(&member.device.push.problem);
             (regions.one("push-problem", Manner::Spoken, problem))
@@ -84,13 +82,14 @@ fn device(scene: Scene, device: &Device) -> Item {
         ),
     };
     let markup = html! {
-        form.device method="post" action={ "/devices/" (device.id) "/revoke" } {
+        form.device method="post" action={ "/devices/" (device.id) "/revoke" } data-send data-next="/settings" {
             p {
                 strong { (device.name) }
                 " "
                 small { (device.id) " · " (seen) }
             }
             button aria-label={ "Revoke " (device.name) } { "Revoke" }
+            p.problem role="alert" {}
         }
     };
     Item::new(&device.id, markup)

@@ -44,7 +44,7 @@ pub(super) async fn page(scene: Scene<'_>, regions: &mut Regions) -> Content {
         .board
         .home(&fields.home)
         .into_iter()
-        .flat_map(|home| &home.cards);
+        .flat_map(|home| home.cards.iter().chain(&home.earlier));
     let cards: Vec<&Arc<Card>> = cards.filter(|card| card.id() == fields.id).collect();
     let state = html! {
         p.top {
@@ -74,6 +74,7 @@ pub(super) async fn page(scene: Scene<'_>, regions: &mut Regions) -> Content {
         Some(((show, _), about)) if let Ok(kind) = show.parse::<ReadKind>() => {
             parts::read(kind, about)
         }
+        _ if fields.show == "report" && cards.is_empty() => parts::report(&fields.home, &fields.id),
         _ => overview(scene, &cards, regions).await,
     };
     let title = cards
@@ -104,14 +105,17 @@ async fn overview(scene: Scene<'_>, cards: &[&Arc<Card>], regions: &mut Regions)
         visitor,
     } = scene;
     let wanted = HistoryQuery {
-        since: 0,
         home: fields.home.clone(),
         task: fields.id.clone(),
+        before: fields.after.parse().unwrap_or(0),
+        most: history::PAGE_SIZE,
+        ..HistoryQuery::default()
     };
     let past = visitor.fleet().history(wanted).await;
     let timeline = html! {
         (pieces::problem(&past.problem))
         (history::timeline(past.happenings.iter().rev(), view.now, history::Naming::OneTask))
+        (history::older(Page::Task, fields, past.older))
     };
     let needs = cards.iter().flat_map(|card| view.needs.of_card(card));
     let link = cards.iter().find_map(|card| card.link());
@@ -138,6 +142,11 @@ async fn overview(scene: Scene<'_>, cards: &[&Arc<Card>], regions: &mut Regions)
             @if visitor.is_captain() {
                 a href=(Page::Thread.address(&[("home", &fields.home), ("id", &fields.id)])) {
                     "Message the first mate"
+                }
+            }
+            @if visitor.is_captain() && cards.is_empty() {
+                a href=(Page::Task.address(&[("home", &fields.home), ("id", &fields.id), ("show", "report")])) {
+                    "Open its report"
                 }
             }
             @if let Some(link) = link {

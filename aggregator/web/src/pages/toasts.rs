@@ -8,6 +8,7 @@ use super::{
 };
 use crate::{page::Item, site::View};
 use fleet_model::{
+    access::Grant,
     receipts::Receipt,
     verbs::{About, Verb},
     words,
@@ -23,9 +24,9 @@ const MOST_BAD_NEWS: usize = 3;
 
 /// Oldest first: each order that can be undone, the last to move on, and those that went wrong and
 /// have not been given again.
-pub(super) fn of(who: &str, view: &View) -> Vec<Item> {
+pub(super) fn of(person: &Grant, view: &View) -> Vec<Item> {
     let is_recent = |it: &&Arc<Receipt>| {
-        it.who == who && (view.now - it.updated_at < BAD_NEWS_SECS || it.awaits_undo())
+        person.gave(it) && (view.now - it.updated_at < BAD_NEWS_SECS || it.awaits_undo())
     };
     let recent: Vec<_> = view.board.receipts.iter().filter(is_recent).collect();
     let last = recent.iter().rev().max_by_key(|it| it.updated_at);

@@ -34,7 +34,8 @@ impl Channel for WebPush {
 
     fn topics(&self) -> Vec<Topic> {
         let member = self.0.member(|it| it.device.id == self.1);
-        let listening = member.filter(|it| it.device.push.is_listening(now()));
+        let listening =
+            member.filter(|it| it.device.push.is_listening(&it.device.time_zone(), now()));
         listening.map_or_else(Vec::new, |it| it.device.push.wanted().collect())
     }
 
@@ -81,7 +82,11 @@ pub(crate) async fn keep(site: Arc<Site>) {
     loop {
         let mut members = roll.borrow_and_update().clone();
         members.retain(|it| it.device.push.subscription.is_some());
-        channels.retain(|id, _| members.iter().any(|it| it.device.id == *id));
+        channels.retain(|id, (grant, _)| {
+            members
+                .iter()
+                .any(|it| it.device.id == *id && it.grant == *grant)
+        });
         for member in members {
             channels
                 .entry(member.device.id.clone())
@@ -90,7 +95,10 @@ pub(crate) async fn keep(site: Arc<Site>) {
                         site.fleet_of(&member.grant),
                         WebPush(site.clone(), id.clone()),
                     );
-                    AbortOnDropHandle::new(tokio::spawn(fleet.notify(channel)))
+                    (
+                        member.grant.clone(),
+                        AbortOnDropHandle::new(tokio::spawn(fleet.notify(channel))),
+                    )
                 });
         }
         if roll.changed().await.is_err() {

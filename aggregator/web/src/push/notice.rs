@@ -35,10 +35,12 @@ impl Notice {
         let path = match matter {
             Matter::Need(need) => NeedName::of(need).address(),
             Matter::Landed(_) => "/history".into(),
-            Matter::Lost(_) => "/hosts".into(),
+            Matter::Lost(_) | Matter::Back(_) => "/hosts".into(),
         };
-        let (title, detail) = matter.words();
-        let body = words::join([&title, &detail], " · ");
-        Self::new(&words::notice_title(matter, board), &body, &path)
+        Self::new(
+            &words::notice_title(matter, board),
+            &words::notice_body(matter),
+            &path,
+        )
     }
 }

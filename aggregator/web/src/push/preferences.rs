@@ -3,7 +3,7 @@
 use crate::{guard::Problem, visitor::Visitor};
 use axum::Json;
 use fleet_model::events::Topic;
-use jiff::civil::Time;
+use jiff::{civil::Time, tz::TimeZone};
 use serde::{Deserialize, Serialize};
 use url::Url;
 
@@ -29,7 +29,7 @@ pub(crate) struct Preferences {
     /// `HH:MM` by the device's clock. Both are empty if it has no quiet hours.
     pub(crate) quiet_from: String,
     pub(crate) quiet_until: String,
-    /// How far that clock is ahead of UTC.
+    /// How far that clock was ahead of UTC when they were set.
     pub(crate) offset_minutes: i16,
     /// Why the last push failed.
     pub(crate) problem: String,
@@ -54,19 +54,19 @@ impl Preferences {
         Self::topics().filter(|topic| self.wants(*topic))
     }
 
-    fn is_quiet(&self, now: i64) -> bool {
+    fn is_quiet(&self, zone: &TimeZone, now: i64) -> bool {
         const DAY: i64 = 24 * 60;
         let Some((from, until)) =
             minute_of_day(&self.quiet_from).zip(minute_of_day(&self.quiet_until))
         else {
             return false;
         };
-        let minute = now / 60 + i64::from(self.offset_minutes);
+        let minute = (now + fleet_engine::calendar::utc_offset(zone, now)) / 60;
         (minute - from).rem_euclid(DAY) < (until - from).rem_euclid(DAY)
     }
 
-    pub(super) fn is_listening(&self, now: i64) -> bool {
-        self.subscription.is_some() && !self.is_quiet(now)
+    pub(super) fn is_listening(&self, zone: &TimeZone, now: i64) -> bool {
+        self.subscription.is_some() && !self.is_quiet(zone, now)
     }
 }
 
@@ -109,11 +109,21 @@ mod tests {
         let night = Preferences {
             quiet_from,
             quiet_until,
-            offset_minutes: -300,
             ..Preferences::default()
         };
-        let is_quiet_at = |utc_hour: i64| night.is_quiet(86_400 + utc_hour * 3600);
-        assert_eq!([2, 3, 11, 12].map(is_quiet_at), [false, true, true, false]);
-        assert!(!Preferences::default().is_quiet(0));
+        let zone = TimeZone::posix("EST5EDT,M3.2.0,M11.1.0").unwrap();
+        let quiet_hours = |day| {
+            let start = fleet_proto::dates::parse(day).unwrap();
+            [1, 2, 3, 10, 11, 12].map(|utc_hour| night.is_quiet(&zone, start + utc_hour * 3600))
+        };
+        assert_eq!(
+            quiet_hours("2027-01-15"),
+            [false, false, true, true, true, false]
+        );
+        assert_eq!(
+            quiet_hours("2027-07-15"),
+            [false, true, true, true, false, false]
+        );
+        assert!(!Preferences::default().is_quiet(&zone, 0));
     }
 }

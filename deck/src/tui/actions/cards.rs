@@ -100,9 +100,9 @@ impl App {
 
     fn open_detail(&mut self, card: Arc<Card>) {
         let wanted = HistoryQuery {
-            since: 0,
             home: card.source.id.clone(),
             task: card.id().into(),
+            ..HistoryQuery::default()
         };
         self.open(Dialog::Reader(Reader::new(Topic::Detail(card))));
         self.effects.push(Effect::History(self.ticket, wanted));

@@ -105,6 +105,7 @@ impl App {
     pub(super) fn act_on(&mut self, need: Need) -> Done {
         let about = About::from(&need);
         match self.board.offers(&about, self.now).first() {
+            _ if need.kind == Kind::Blind => self.run_on_fleet(Command::Hosts).unwrap_or(Ok(())),
             _ if need.kind == Kind::Prompt && need.pane().is_some() => self.open_pane_of(&need),
             Some(likeliest) => self.take_up(likeliest.what, about),
             None => Err("nothing can be done about it from here".into()),

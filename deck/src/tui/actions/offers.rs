@@ -23,13 +23,10 @@ impl App {
             Err(_)
                 if what == Offered::Verb(Verb::Message) && !self.board.thread(&home).is_empty() => {
             }
-            Err(Refusal::Answered) => {
-                return Err(format!(
-                    "{} has been answered; R shows the receipt, and corrects it",
-                    about.task()
-                ));
+            Err(refusal @ (Refusal::Answered | Refusal::AnsweredFirst { .. })) => {
+                return Err(format!("{}: {refusal}; R shows the receipt", about.task()));
             }
-            Err(Refusal::RivalAwaitsUndo) => return Err(on_its_way(&about)),
+            Err(Refusal::RivalAwaitsUndo { .. }) => return Err(on_its_way(&about)),
             // So can a call. Its dialog says why it cannot be answered.
             Err(_) if what == Offered::Verb(Verb::Answer) && about.call().is_some() => {}
             Err(refusal) => return Err(words::on_a_form(&refusal)),
@@ -46,14 +43,11 @@ impl App {
                 self.read(ReadKind::Question, &about);
             }
             (Offered::Verb(Verb::Defer), Some(call)) => {
-                self.open(Dialog::PutOff(PutOff::new(call)))
+                self.open(Dialog::PutOff(PutOff::new(call, self.zone.clone())))
             }
             (Offered::Verb(verb), _) => self.compose(verb, about),
             (Offered::Read(kind), Some(card)) if !kind.reaches_an_agent() => {
-                self.open(Dialog::Pager(Pager::new(
-                    card,
-                    kind.title().unwrap_or_default(),
-                )));
+                self.open(Dialog::Pager(Pager::new(card, kind)));
                 self.read(kind, &about);
             }
             (Offered::Read(kind), _) => {

@@ -2,23 +2,27 @@
 
 use crate::tui::editor::{Edit, Editor};
 use fleet_model::board::Card;
-use fleet_model::reads::ReadError;
+use fleet_model::reads::{Read, ReadError, ReadKind};
 use fleet_proto::Chunk;
 use ratatui::text::Line;
 use std::sync::Arc;
 
 /// How many lines stay in sight above a match.
 const LEAD: usize = 2;
+/// The next page is fetched when this few lines are left.
+const READ_AHEAD: usize = 500;
 
 pub(crate) struct Pager {
     pub(crate) card: Arc<Card>,
-    /// `Brief` or `Report`.
-    pub(crate) kind: &'static str,
-    /// `None` while it is being fetched.
-    pub(crate) text: Option<Result<String, String>>,
-    /// The text as it was last laid out, and the width for which that was.
+    pub(crate) kind: ReadKind,
+    /// The pages that have come, or why the next has not.
+    pub(crate) pages: Vec<Result<String, String>>,
+    /// The cursor of the next page, until that is asked for.
+    next: Option<String>,
+    pub(crate) has_more: bool,
+    /// The first so many pages as they were last laid out, and the width for which that was.
     pub(crate) lines: Vec<Line<'static>>,
-    pub(crate) width: Option<usize>,
+    pub(crate) laid_out: (usize, usize),
     pub(crate) scroll: usize,
     pub(in crate::tui) search: Editor,
     /// Keys go to the search.
@@ -28,13 +32,15 @@ pub(crate) struct Pager {
 }
 
 impl Pager {
-    pub(crate) fn new(card: Arc<Card>, kind: &'static str) -> Self {
+    pub(crate) fn new(card: Arc<Card>, kind: ReadKind) -> Self {
         Self {
             card,
             kind,
-            text: None,
+            pages: Vec::new(),
+            next: None,
+            has_more: false,
             lines: Vec::new(),
-            width: None,
+            laid_out: (0, 0),
             scroll: 0,
             search: Editor::default(),
             is_searching: false,
@@ -43,8 +49,25 @@ impl Pager {
     }
 
     pub(crate) fn load(&mut self, read: Result<Chunk, ReadError>) {
-        self.text = Some(read.map(|it| it.text).map_err(|it| it.to_string()));
-        self.width = None;
+        if read.as_ref().is_ok_and(|page| page.is_start) {
+            (self.pages, self.laid_out) = Default::default();
+        }
+        self.next = read
+            .as_ref()
+            .ok()
+            .filter(|it| it.has_more)
+            .map(|it| it.cursor.clone());
+        self.has_more = self.next.is_some();
+        self.pages
+            .push(read.map(|it| it.text).map_err(|it| it.to_string()));
+    }
+
+    /// The read of the next page, once the end of the last is near or a search wants it.
+    pub(crate) fn read_on(&mut self) -> Option<Read> {
+        let is_wanted =
+            self.scroll.saturating_add(READ_AHEAD) >= self.lines.len() || !self.search.is_empty();
+        let cursor = self.next.take_if(|_| is_wanted)?;
+        Some(Read::of_task(self.kind, self.card.id()).following(&cursor))
     }
 
     pub(crate) fn start_search(&mut self) {

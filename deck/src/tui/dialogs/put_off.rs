@@ -5,12 +5,14 @@ use crate::tui::{
     editor::{Edit, Editor},
     sent::Filled,
 };
+use fleet_engine::calendar;
 use fleet_model::board::{Board, Card};
 use fleet_model::{
     rules::{self, Refusal},
-    verbs::{About, Fields, Verb, defer},
+    verbs::{About, Fields, Verb},
     words,
 };
+use jiff::tz::TimeZone;
 use std::sync::Arc;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -27,10 +29,11 @@ pub(crate) struct PutOff {
     pub(crate) cursor: usize,
     pub(in crate::tui) date: Editor,
     pub(in crate::tui) progress: Progress,
+    zone: TimeZone,
 }
 
 impl PutOff {
-    pub(crate) fn new(call: Arc<Card>) -> Self {
+    pub(crate) fn new(call: Arc<Card>, zone: TimeZone) -> Self {
         let mut choices = Vec::from_iter(rules::is_put_off(&call).then_some(Until::Now));
         choices.extend([Until::Tomorrow, Until::NextWeek, Until::Date]);
         Self {
@@ -39,6 +42,7 @@ impl PutOff {
             cursor: 0,
             date: Editor::default(),
             progress: Progress::Editing,
+            zone,
         }
     }
 
@@ -68,7 +72,7 @@ impl PutOff {
     }
 
     pub(crate) fn day(&self, until: Until, now: i64) -> Result<String, Refusal> {
-        defer::day_to_return(&self.typed(until), now)
+        calendar::day_to_return(&self.typed(until), &self.zone, now)
     }
 
     pub(super) fn fill(&self, board: &Board, now: i64) -> Result<Filled, String> {
@@ -76,7 +80,13 @@ impl PutOff {
             return Err(why);
         }
         let given = Fields::from_iter([("until", self.typed(self.choices[self.cursor]))]);
-        let action = Verb::Defer.build(&About::Card(self.call.clone()), &given, now);
+        let action = calendar::build(
+            Verb::Defer,
+            &About::Card(self.call.clone()),
+            &given,
+            &self.zone,
+            now,
+        );
         Ok(Filled {
             home: self.call.home_id.clone(),
             action: action.map_err(|refusal| refusal.to_string())?,

@@ -103,7 +103,11 @@ fn hint(app: &App, binding: &Binding) -> &'static str {
         (Command::Send | Command::LineBreak, Some(dialog)) if dialog.is_spent() => "",
         (Command::Close, Some(dialog)) if dialog.is_spent() => "close",
         (Command::Later, None) if app.needs_list.as_ref().is_some_and(|it| it.shows_later) => "now",
-        (Command::Dismiss, Some(Dialog::Pager(pager))) if pager.kind != "Report" => "",
+        (Command::Dismiss, Some(Dialog::Pager(pager)))
+            if pager.kind != fleet_model::reads::ReadKind::Report =>
+        {
+            ""
+        }
         _ if let Some(need) = list.and_then(|list| list.selected()) => {
             hint_for_need(app, binding, need)
         }

@@ -8,20 +8,31 @@ use super::{
 use crate::tui::{
     app::{App, Hit},
     dialogs::Pager,
+    effects::Effect,
 };
 use fleet_model::words;
 use ratatui::{
     Frame,
     layout::{Constraint, Rect},
-    text::Line,
 };
 
-fn lay_out(pager: &Pager, cells: usize) -> Vec<Line<'static>> {
-    match &pager.text {
-        None => paragraph("".into(), "Fetching…", PLAIN.yellow(), cells),
-        Some(Err(why)) => paragraph("".into(), why, PLAIN.yellow(), cells),
-        Some(Ok(text)) => markdown::lines(text, cells),
+fn lay_out(pager: &mut Pager, cells: usize) {
+    let (done, width) = pager.laid_out;
+    let done = if width == cells { done } else { 0 };
+    if done == 0 {
+        pager.lines.clear();
     }
+    let note = |words: &str| paragraph("".into(), words, PLAIN.yellow(), cells);
+    for page in &pager.pages[done..] {
+        pager.lines.extend(
+            page.as_ref()
+                .map_or_else(|why| note(why), |text| markdown::lines(text, cells)),
+        );
+    }
+    if pager.pages.is_empty() {
+        pager.lines = note("Fetching…");
+    }
+    pager.laid_out = (pager.pages.len(), cells);
 }
 
 /// Such as `match 2 of 5 · lines 41-60 of 300`.
@@ -32,8 +43,9 @@ fn position(pager: &Pager, height: usize) -> String {
         None if matches.is_empty() && !pager.search.is_empty() => "no match".into(),
         None => String::new(),
     };
+    let more = if pager.has_more { " and more" } else { "" };
     let lines = format!(
-        "lines {}-{} of {total}",
+        "lines {}-{} of {total}{more}",
         total.min(pager.scroll + 1),
         total.min(pager.scroll + height)
     );
@@ -46,14 +58,22 @@ pub(super) fn draw(app: &mut App, pager: &mut Pager, frame: &mut Frame, area: Re
         place.width.saturating_sub(4).into(),
         place.height.saturating_sub(2).into(),
     );
-    if pager.width != Some(cells) {
-        pager.lines = lay_out(pager, cells);
-        pager.width = Some(cells);
-    }
+    lay_out(pager, cells);
     pager.scroll = scrolled(pager.scroll, None, pager.lines.len(), height);
     app.page = height;
+    app.effects.extend(pager.read_on().map(|read| Effect::Read {
+        ticket: app.ticket,
+        home: pager.card.home_id.clone(),
+        read,
+        after: Default::default(),
+    }));
     app.hits.push((place, Hit::Dialog));
-    let title = format!("{} · {}/{}", pager.kind, pager.card.home, pager.card.id());
+    let title = format!(
+        "{} · {}/{}",
+        pager.kind.title().unwrap_or_default(),
+        pager.card.home,
+        pager.card.id()
+    );
     let inner = frame_box(frame, place, &title, &position(pager, height));
     let wanted = pager.search.text().to_lowercase();
     for (y, line) in pager

@@ -1,12 +1,15 @@
 //! Turns backlog items into the rows of a board.
 
-use super::{Backlog, Item, Section};
+use super::{Backlog, Item, Section, archive::MOST_LANDED};
 use fleet_proto::dates::{self, DAY};
-use fleet_proto::{Hold, Row, Standing, text};
+use fleet_proto::{Bearings, Hold, Row, Standing, text};
+use std::{cmp::Reverse, collections::HashMap};
 
 /// The words for which an older snapshot hides a hold, wherever they stand in it.
 const SET_ASIDE_WORDS: [&str; 4] = ["DEFERRED", "SUPERSEDED", "NOT REQUIRED", "NOT-REQUIRED"];
 const USUAL_AGE_DAYS: i64 = 14;
+/// Firstmate's `done_keep`.
+const USUAL_ROWS_KEPT: usize = 10;
 
 /// Which undated, unblocked holds a home's Firstmate sets aside.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -53,12 +56,7 @@ impl Backlog {
         let exact_time = held_at.filter(|time| time.contains('T'));
         let exact_time = exact_time.and_then(dates::parse);
         // A date says only that the hold was there by the end of that day.
-        let day = match held_at {
-            Some(day) => Some(day),
-            None if item.was_filed_as_this_call() => item.date.as_deref(),
-            None => None,
-        };
-        let end_of_day = day.and_then(dates::parse).map(|start| start + DAY);
+        let end_of_day = held_at.and_then(dates::parse).map(|start| start + DAY);
         let reason = text::brief(&item.hold, usize::MAX);
         Row {
             detail: match standing {
@@ -79,6 +77,7 @@ impl Backlog {
                 fault: item.fault().unwrap_or_default(),
                 receipts: item.body.receipts.clone(),
                 round: item.round(),
+                until: item.until().unwrap_or_default().into(),
                 ..Hold::default()
             })),
             ..self.plain_row(item)
@@ -99,23 +98,67 @@ impl Backlog {
                 self.open_blockers(item)
             },
             artifact: item.artifact.clone(),
+            kind: if is_done { item.landed_kind() } else { "" }.into(),
             ..Row::default()
         }
     }
 
-    /// The finished work, newest first. A call that was answered is no landing.
-    pub fn landed(&self) -> Vec<&Item> {
-        let is_landed = |item: &&Item| item.section == Section::Done && item.hold_kind != "captain";
-        let mut landed: Vec<&Item> = self.items().filter(is_landed).collect();
-        landed.sort_by(|one, other| (&other.date, &other.id).cmp(&(&one.date, &one.id)));
-        landed
+    pub(super) fn sort_landed(&mut self) {
+        let landed = self
+            .first_with_id
+            .values()
+            .filter(|at| self.items[**at].has_landed());
+        let mut landed: Vec<usize> = landed.copied().collect();
+        landed.sort_by_key(|at| Reverse((&self.items[*at].date, &self.items[*at].id)));
+        self.landed = landed;
     }
 
-    /// Their ids, separated by commas. A blocker that is in no section still blocks.
+    /// The finished work that is still in the backlog, newest first.
+    pub fn landed(&self) -> impl Iterator<Item = &Item> {
+        self.landed.iter().map(|at| &self.items[*at])
+    }
+
+    /// Lists what has lately landed besides the landed rows, and marks what did so today or yesterday.
+    pub fn add_earlier_landed(&self, rows: &mut Bearings, now: i64) {
+        let yesterday = dates::day(now - DAY);
+        let seen_at = |item: &Item| {
+            let day = item.date.as_deref().filter(|day| **day >= *yesterday);
+            day.map_or(0, |_| now - now % DAY)
+        };
+        let is_archived = |item: &&Item| item.has_landed() && self.get(&item.id).is_none();
+        let archived = self.archive.lately.iter().filter(is_archived);
+        let own = rows.landed.iter_mut().filter(|row| row.owner.is_empty());
+        let mut listed: HashMap<String, &mut Row> = own.map(|row| (row.id.clone(), row)).collect();
+        rows.earlier_landed.clear();
+        for item in self.landed().take(MOST_LANDED).chain(archived) {
+            match listed.get_mut(&item.id) {
+                Some(row) => row.opened_at = seen_at(item),
+                None => rows.earlier_landed.push(Row {
+                    opened_at: seen_at(item),
+                    ..self.plain_row(item)
+                }),
+            }
+        }
+        rows.lists_all_landed = true;
+    }
+
+    /// Whether the archive could say anything of it: it may have been pruned, or names a stranger.
+    pub fn may_have_an_archive(&self) -> bool {
+        let mut blockers = self.holds().flat_map(|item| &item.blockers);
+        let finished = self
+            .items
+            .iter()
+            .filter(|item| item.section == Section::Done);
+        finished.count() >= USUAL_ROWS_KEPT || blockers.any(|id| self.get(id).is_none())
+    }
+
+    /// Their ids, separated by commas. A blocker that is nowhere to be found still blocks.
     fn open_blockers(&self, item: &Item) -> String {
         let mut open: Vec<&str> = Vec::new();
         for id in &item.blockers {
-            let is_done = self.get(id).is_some_and(|it| it.section == Section::Done);
+            let is_done = self
+                .get(id)
+                .map_or(self.archive.has(id), |it| it.section == Section::Done);
             if !is_done && !open.contains(&id.as_str()) {
                 open.push(id);
             }
@@ -134,6 +177,8 @@ impl Backlog {
             return (Standing::Dated, format!("until {until}"));
         }
         let set_aside = match rules {
+            // Its day has come, which is what its wording was about.
+            Rules::ByWording if item.until.is_some() => None,
             Rules::ByWording => item.set_aside_mark(),
             Rules::ByAge { days } => item
                 .undated_age_in_days(now)
@@ -153,11 +198,17 @@ impl Item {
         self.unlisted
     }
 
-    /// Work is often held long after it was filed, so its date says nothing of the hold.
-    fn was_filed_as_this_call(&self) -> bool {
-        self.section == Section::Queued
-            && ["", "captain"].contains(&self.kind.as_str())
-            && self.round() == 1
+    /// A row that names a report is a scout's, even if it has lost its tag.
+    pub(super) fn landed_kind(&self) -> &str {
+        match self.artifact.starts_with("data/") {
+            true => "scout",
+            false => &self.kind,
+        }
+    }
+
+    /// A call that was answered is no landing.
+    fn has_landed(&self) -> bool {
+        self.section == Section::Done && self.hold_kind != "captain"
     }
 
     fn undated_age_in_days(&self, now: i64) -> Option<i64> {

@@ -12,6 +12,10 @@ pub(super) enum Fault {
     /// As in `(hold: WHY, hold-kind: captain)`.
     TagsInOneBracket,
     TagsNotLast,
+    /// The intake finds the row on that line first.
+    RepeatsId {
+        line: usize,
+    },
 }
 
 impl Fault {
@@ -24,6 +28,9 @@ impl Fault {
         let cause_and_fix = match self {
             Self::Id => "its id is not plain; use letters, digits and ._-",
             Self::Start => &format!("its row starts wrongly; start it with `- [ ] {id} - `"),
+            Self::RepeatsId { line } => {
+                &format!("line {line} has that id too; rename one of the two")
+            }
             Self::BracketsInReason => "its reason holds a round bracket; take that out",
             Self::TagsInOneBracket | Self::TagsNotLast => {
                 "its tags are not read; end the row with `(hold: WHY) (hold-kind: captain)`"

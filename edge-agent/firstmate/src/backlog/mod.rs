@@ -3,6 +3,7 @@
 //! Firstmate has two readers of this file: its snapshot, and tasks-axi behind its intake. A row
 //! that either takes for a hold is one here, and a row on which they differ says why.
 
+mod archive;
 mod body;
 mod holds;
 mod intake_rules;
@@ -10,12 +11,13 @@ mod row;
 #[cfg(test)]
 mod tests;
 
+pub use archive::{ARCHIVE, Archive};
 pub use holds::Rules;
 
 use body::Body;
 use fleet_proto::{Bearings, text};
 use row::Fields;
-use std::collections::HashMap;
+use std::{collections::HashMap, sync::Arc};
 
 /// The most warnings about one file. A wrong file would otherwise give one for each line.
 const MOST_WARNINGS: usize = 10;
@@ -61,8 +63,11 @@ pub struct Item {
 pub struct Backlog {
     /// In the order of the file.
     items: Vec<Item>,
-    /// Should an id repeat, its first row counts, as it does for the intake.
+    /// Should an id repeat, its first row counts, unless only a later one is a call.
     first_with_id: HashMap<String, usize>,
+    /// The places in `items` of the finished work, newest first.
+    landed: Vec<usize>,
+    archive: Arc<Archive>,
     warnings: Vec<String>,
     /// Something in the file could not be read, and may be a call.
     may_hide_calls: bool,
@@ -158,7 +163,16 @@ impl Backlog {
         if !has_section {
             backlog.doubt_any_text(&lines);
         }
+        backlog.sort_landed();
         backlog
+    }
+
+    pub fn with_archive(self, archive: Arc<Archive>) -> Self {
+        Self { archive, ..self }
+    }
+
+    pub fn has_archive(&self, archive: &Arc<Archive>) -> bool {
+        Arc::ptr_eq(&self.archive, archive)
     }
 
     /// A file that is only a title is a new backlog. Any other without a section was not
@@ -176,10 +190,15 @@ impl Backlog {
         }
     }
 
-    fn add(&mut self, item: Item, line: &str) {
+    fn add(&mut self, mut item: Item, line: &str) {
         let is_open = item.section != Section::Done;
         if let Some(first) = self.get(&item.id) {
-            if item.is_captain_hold() {
+            if item.is_captain_hold() && !first.is_captain_hold() {
+                let fault = intake_rules::Fault::RepeatsId { line: first.line };
+                self.warn(item.line, &fault.describe(&item.id));
+                item.fault = Some(fault);
+                self.first_with_id.insert(item.id.clone(), self.items.len());
+            } else if item.is_captain_hold() {
                 let (id, first_line) = (&item.id, first.line);
                 let problem =
                     format!("this call repeats the id {id} of line {first_line}; rename it");
@@ -239,6 +258,9 @@ impl Backlog {
             if let Some(item) = self.get(&row.id) {
                 row.title.clone_from(&item.title);
                 row.repo.clone_from(&item.repo);
+                if item.section == Section::Done {
+                    row.kind = item.landed_kind().into();
+                }
                 if row.artifact.is_empty() {
                     row.artifact.clone_from(&item.artifact);
                 }

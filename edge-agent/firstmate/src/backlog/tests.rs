@@ -217,7 +217,10 @@ fn a_link_to_any_forge_is_kept() {
     let backlog = Backlog::parse(&format!(
         "## Done\n- [x] a - Ship {link} (done 2026-01-01)\n"
     ));
-    assert_eq!(backlog.plain_row(backlog.landed()[0]).artifact, link);
+    assert_eq!(
+        backlog.plain_row(backlog.landed().next().unwrap()).artifact,
+        link
+    );
 }
 
 proptest! {

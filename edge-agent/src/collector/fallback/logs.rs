@@ -26,14 +26,12 @@ struct Log {
 #[derive(Clone, Default)]
 pub(super) struct RemoteLogs(BTreeMap<String, Log>);
 
-fn may_have_open_keys(row: &Row) -> bool {
-    row.owner.is_empty()
-        && firstmate::is_safe_id(&row.id)
-        && !["", "done", "failed"].contains(&&*row.state)
+fn has_a_log(row: &Row) -> bool {
+    row.owner.is_empty() && firstmate::is_safe_id(&row.id) && !row.state.is_empty()
 }
 
 fn is_waiting(row: &Row) -> bool {
-    ["parked", "blocked"].contains(&&*row.state)
+    ["parked", "blocked", "done", "failed"].contains(&&*row.state)
 }
 
 /// What a working task is doing changes all the time, and is no reason to read its log.
@@ -51,17 +49,13 @@ impl RemoteLogs {
         self.0.values().filter_map(|log| log.task.clone()).collect()
     }
 
-    /// The tasks whose log has not been read in their present state.
-    pub(super) fn unread<'a>(&self, rows: &'a [Row]) -> Vec<&'a Row> {
-        let is_unread = |row: &&Row| {
-            self.0
+    /// Whether the task's log has yet to be read in its present state.
+    pub(super) fn is_unread(&self, row: &Row) -> bool {
+        has_a_log(row)
+            && self
+                .0
                 .get(&row.id)
                 .is_none_or(|log| log.state != state_of(row))
-        };
-        rows.iter()
-            .filter(|row| may_have_open_keys(row))
-            .filter(is_unread)
-            .collect()
     }
 
     /// One for each log whose last read failed.
@@ -85,11 +79,9 @@ impl RemoteLogs {
 
     /// Those that have stopped to wait come first.
     pub(super) async fn read_some(&mut self, home: &Home, rows: &[Row]) {
-        self.0.retain(|id, _| {
-            rows.iter()
-                .any(|row| row.id == *id && may_have_open_keys(row))
-        });
-        let mut unread = self.unread(rows);
+        self.0
+            .retain(|id, _| rows.iter().any(|row| row.id == *id && has_a_log(row)));
+        let mut unread: Vec<&Row> = rows.iter().filter(|row| self.is_unread(row)).collect();
         unread.sort_by_key(|row| !is_waiting(row));
         let is_due = |row: &&Row| {
             row.owner.is_empty() && self.0.get(&row.id).is_some_and(|log| log.is_due_again)

@@ -16,7 +16,7 @@ use super::{
 };
 use firstmate::{
     Error, Home, Priority,
-    backlog::{Backlog, Rules, Section},
+    backlog::{ARCHIVE, Archive, Backlog, Rules, Section},
     summary::Summary,
 };
 use fleet_proto::{Bearings, HomeRef, Report, Row, Task};
@@ -76,7 +76,7 @@ pub(super) async fn run(home: &Home, wanted: &HomeRef, publisher: &Publisher, re
     };
     loop {
         fallback.round().await;
-        if fallback.unread_logs() > 0 && fallback.read_failure.is_none() {
+        if fallback.has_unread_tasks() && fallback.read_failure.is_none() {
             continue;
         }
         tokio::select! {
@@ -108,7 +108,7 @@ impl Fallback<'_> {
                 return self.publish();
             }
         }
-        if self.walks.are_broken() {
+        if self.asks_each_task() {
             self.ask_about_some_tasks().await;
         }
         let (rows, mut logs) = (self.in_flight(), self.logs.clone());
@@ -179,6 +179,10 @@ impl Fallback<'_> {
             sleep_until(self.follower.look_again_at().unwrap_or_else(Instant::now)).await;
         };
         let backlog = Backlog::parse(&text);
+        if self.backlog() != text && backlog.may_have_an_archive() {
+            self.read_archive().await?;
+        }
+        let backlog = backlog.with_archive(self.follower.archive.clone());
         if self.rules.is_none() && backlog.depends_on_rules(fleet_proto::now()) {
             self.rules = Some(self.home.ask_for_hold_rules().await?);
         }
@@ -191,6 +195,22 @@ impl Fallback<'_> {
             stamp,
         );
         Ok(())
+    }
+
+    /// One that is too long to cross says nothing.
+    async fn read_archive(&mut self) -> Result<(), Error> {
+        let text = match self.home.read(ARCHIVE, Priority::Prompt).await {
+            Err(Error::Failed(_)) => None,
+            read => read?,
+        };
+        self.follower.archive =
+            Archive::parse(&text.unwrap_or_default(), fleet_proto::now()).into();
+        Ok(())
+    }
+
+    /// No walk gives the tasks' states, so each task is asked about by itself.
+    fn asks_each_task(&self) -> bool {
+        self.walks.are_broken() || self.is_away()
     }
 
     fn backlog(&self) -> &str {
@@ -264,8 +284,11 @@ impl Fallback<'_> {
         self.rows().unwrap_or_default().in_flight
     }
 
-    fn unread_logs(&self) -> usize {
-        self.logs.unread(&self.in_flight()).len()
+    fn has_unread_tasks(&self) -> bool {
+        let is_unread = |row: &Row| {
+            row.is_unconfirmed || (self.asks_each_task() && !self.states.contains_key(&row.id))
+        };
+        self.in_flight().iter().any(is_unread)
     }
 
     fn publish(&self) {

@@ -15,7 +15,7 @@ impl Fallback<'_> {
         Report {
             bearings: self.rows(),
             tasks: self.logs.tasks(),
-            has_unread_logs: self.unread_logs() > 0,
+            has_unread_tasks: self.has_unread_tasks(),
             failure: failure.map(Error::to_string).unwrap_or_default(),
             unreachable: matches!(failure, Some(Error::Unreachable(_))),
             from_backlog: self.walks.are_broken() && self.read_failure.is_none(),
@@ -26,7 +26,7 @@ impl Fallback<'_> {
         }
     }
 
-    fn is_away(&self) -> bool {
+    pub(super) fn is_away(&self) -> bool {
         self.walks.failure == Some(Error::Away)
     }
 
@@ -41,17 +41,7 @@ impl Fallback<'_> {
         let is_overdue = |since: Instant| since + READ_PATIENCE <= time;
         let why = if self.reading_since.is_some_and(is_overdue) {
             "fm-on.sh has not given the backlog for a while"
-        } else if self.is_away()
-            && let Some(summary) = &self.summary
-        {
-            &format!(
-                "away mode refuses a walk through fm-on.sh, so the tasks' states are from the \
-                 home's own summary, which is about {} min old",
-                (fleet_proto::now() - summary.written_at).max(60) / 60
-            )
-        } else if self.is_away() {
-            "away mode refuses a walk through fm-on.sh, so only the calls are up to date"
-        } else if !self.walks.has_ended_one() || self.failure().is_some() {
+        } else if self.is_away() || !self.walks.has_ended_one() || self.failure().is_some() {
             ""
         } else if self.walks.is_overdue {
             "a walk through fm-on.sh is taking far longer than usual"
@@ -70,7 +60,7 @@ impl Fallback<'_> {
             return self.walks.last.as_ref().map(|walk| walk.rows.clone());
         };
         let mut rows = match &self.walks.last {
-            Some(walk) if !self.walks.are_broken() && self.summary.is_none() => {
+            Some(walk) if !self.asks_each_task() && self.summary.is_none() => {
                 rows::from_listing(walk, reading)
             }
             _ => {
@@ -86,6 +76,9 @@ impl Fallback<'_> {
         if let Some(warning) = &self.backlog_elsewhere {
             rows.warnings.push(warning.clone());
             rows::doubt_calls(&mut rows);
+        }
+        for row in rows.in_flight.iter_mut() {
+            row.is_unconfirmed = self.logs.is_unread(row);
         }
         let unreadable = self.logs.warnings();
         if !unreadable.is_empty() {

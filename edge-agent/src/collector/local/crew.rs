@@ -29,6 +29,8 @@ struct Member {
     changed: bool,
     /// It has written a status line since it was last asked about.
     has_new_line: bool,
+    /// It was there when the collector started.
+    is_from_the_start: bool,
     is_in_validation: bool,
     pane_mark: Option<String>,
     changed_at: Option<Instant>,
@@ -47,6 +49,10 @@ impl Member {
     /// A mate's state is no card of this home, and asking for it could mean SSH.
     fn is_asked_about(&self) -> bool {
         self.facts.kind != "secondmate"
+    }
+
+    fn is_unasked(&self) -> bool {
+        self.is_asked_about() && self.state.is_none() && self.failure.is_none()
     }
 
     /// When to ask again although nothing has been seen to change.
@@ -100,6 +106,7 @@ impl Crew {
     /// Takes the facts of a task whose files have changed. True if its pull request has.
     pub(super) fn update(&mut self, facts: Task, warnings: Vec<String>, is_start: bool) -> bool {
         let member = self.members.entry(facts.id.clone()).or_default();
+        member.is_from_the_start |= is_start;
         let pull_changed = member.facts.pull != facts.pull;
         member.has_new_line |= !is_start && member.facts.events != facts.events;
         (member.facts, member.warnings, member.changed) = (facts, warnings, !is_start);
@@ -236,9 +243,13 @@ impl Crew {
     }
 
     pub(super) fn is_filling(&self) -> bool {
-        let is_unasked = |it: &Member| it.state.is_none() && it.failure.is_none();
-        let mut members = self.members.values();
-        members.any(|member| member.is_asked_about() && is_unasked(member))
+        self.members
+            .values()
+            .any(|it| it.is_from_the_start && it.is_unasked())
+    }
+
+    pub(super) fn has_unasked(&self) -> bool {
+        self.members.values().any(Member::is_unasked)
     }
 
     pub(super) fn has_workers(&self) -> bool {

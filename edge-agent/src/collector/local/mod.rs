@@ -202,6 +202,7 @@ impl<S: Source> Scheduler<S> {
         backlog.read_failure = None;
         let written = Written::At(self.scan.backlog_at);
         if backlog.follower.believes(&text, written) {
+            backlog.follower.archive = self.source.archive();
             let annotate = |row: &mut _| self.source.annotate(row);
             backlog
                 .follower
@@ -301,10 +302,12 @@ impl<S: Source> Scheduler<S> {
             }
             Err(error) => {
                 // Only a change can mend that, and a change earns a pass of its own.
-                if !error.is_too_large() {
+                let is_long = backlog.follower.reading().is_some_and(|it| it.is_long());
+                let is_too_large = error.is_too_large() || (is_long && error.is_timeout());
+                if !is_too_large {
                     backlog.pass.want(now + RETRY);
                 }
-                if !error.is_too_large() || self.walks.failure.is_none() {
+                if !is_too_large || self.walks.failure.is_none() {
                     self.walks.want_once_rested();
                 }
                 backlog.pass_failure = Some(error);

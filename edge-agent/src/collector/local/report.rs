@@ -11,9 +11,15 @@ impl<S: Source> Scheduler<S> {
         if self.walks.supply_rows() {
             return false;
         }
-        let is_listed = self.backlog.listing.is_some() || self.snapshot_failure().is_some();
+        let is_listed = self.backlog.listing.is_some()
+            || self.snapshot_failure().is_some()
+            || self
+                .backlog
+                .follower
+                .reading()
+                .is_some_and(Reading::is_long);
         let is_start = self.walks.last.is_none();
-        is_start && (!is_listed || self.crew.is_filling() || self.supervisor.is_in_doubt())
+        self.crew.is_filling() || (is_start && (!is_listed || self.supervisor.is_in_doubt()))
     }
 
     /// A walk that is refused in away mode has not failed.
@@ -130,6 +136,7 @@ impl<S: Source> Scheduler<S> {
             from_backlog: failure.is_some() && unreadable.is_none() && !self.walks.supply_rows(),
             away,
             filling: self.is_filling(),
+            has_unread_tasks: !self.walks.supply_rows() && self.crew.has_unasked(),
             behind: self.behind(away),
             lapsed: self.supervisor.has_lapsed() && bearings.as_ref().is_some_and(has_work),
             warnings: self.warnings(),

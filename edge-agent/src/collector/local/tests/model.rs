@@ -98,6 +98,12 @@ impl Source for Model {
     fn read_backlog(&self) -> Result<String, Error> {
         Ok(self.with(|world| world.backlog()))
     }
+    fn archive(&self) -> std::sync::Arc<firstmate::backlog::Archive> {
+        static NONE: std::sync::LazyLock<std::sync::Arc<firstmate::backlog::Archive>> =
+            std::sync::LazyLock::new(Default::default);
+        NONE.clone()
+    }
+
     fn rules(&self) -> Rules {
         Rules::default()
     }

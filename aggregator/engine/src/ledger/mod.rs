@@ -1,10 +1,13 @@
 //! The one owner of the fleet's state. Links write their facts to it, and everything else reads the
 //! [`Board`] that it publishes.
 
-use crate::locked;
+#[cfg(test)]
+mod tests;
+
+use crate::{calendar, locked, rpc};
 use fleet_model::{
     access::Role,
-    board::{Board, BoardBuilder, Facts, Policy, ServerLink, carry_over, is_current},
+    board::{Board, BoardBuilder, Facts, Policy, ServerLink, carry_over, is_current, is_in_sight},
     receipts::Receipt,
 };
 use fleet_proto::{HomeState, Link, Report, Scrub, now};
@@ -41,6 +44,8 @@ struct State {
     /// All but the homes and the notices.
     facts: Facts,
     is_unpublished: bool,
+    /// When this process was last known to be running. `None` if nothing keeps that up.
+    awake_at: Option<i64>,
 }
 
 struct Entry {
@@ -66,6 +71,11 @@ pub(crate) fn keep_open_and_latest(receipts: &mut Vec<Arc<Receipt>>, count: usiz
 }
 
 impl State {
+    fn has_napped(&self) -> bool {
+        self.awake_at
+            .is_some_and(|at| now() - at >= rpc::NAP.as_secs() as i64)
+    }
+
     fn merge_dismissed(&mut self) {
         let all = self.own_dismissed.iter().chain(&self.server_dismissed);
         self.facts.dismissed = Arc::new(all.cloned().collect());
@@ -132,18 +142,39 @@ impl Ledger {
         }
     }
 
+    /// After a sleep, all that is known is old, and the links need a moment to say so. No board is
+    /// made until they have.
+    pub(crate) async fn keep_noting_naps(self: Arc<Self>) {
+        loop {
+            locked(&self.state).awake_at = Some(now());
+            sleep(rpc::PULSE).await;
+            if locked(&self.state).has_napped() {
+                sleep(rpc::PULSE + LONGEST_GAP).await;
+                self.change(|state| state.awake_at = Some(now()));
+            }
+        }
+    }
+
     pub(crate) fn publish(&self) {
         self.build(&mut locked(&self.builder));
     }
 
     fn build(&self, builder: &mut BoardBuilder) {
         let mut state = locked(&self.state);
+        if state.has_napped() {
+            return;
+        }
         state.is_unpublished = false;
         let homes = state.order.iter().filter_map(|id| state.homes.get(id));
         let notices = state.notices.values().flatten();
         let facts = Facts {
             homes: homes.map(|entry| entry.state.clone()).collect(),
             notices: notices.map(|it| fleet_proto::text::line(it)).collect(),
+            utc_offset: state
+                .facts
+                .server
+                .is_none()
+                .then(|| calendar::utc_offset(&jiff::tz::TimeZone::system(), now())),
             ..state.facts.clone()
         };
         drop(state);
@@ -252,7 +283,10 @@ impl Ledger {
     }
 
     /// Adds or replaces a home. It shows once [`Ledger::set_order`] names it.
-    pub(crate) fn put(&self, state: HomeState) {
+    pub(crate) fn put(&self, mut state: HomeState) {
+        if state.asked_since == 0 {
+            state.asked_since = now();
+        }
         let entry = Entry {
             heard: if state.live { now() } else { state.last_seen },
             state: Arc::new(state),
@@ -289,6 +323,9 @@ impl Ledger {
         if is_current(&entry.state) && !is_current(&state) {
             state.current_at = entry.heard;
         }
+        if is_in_sight(&entry.state) && !is_in_sight(&state) {
+            state.sighted_at = entry.heard;
+        }
         if state != *entry.state {
             entry.state = Arc::new(state);
             ledger.is_unpublished = true;
@@ -314,6 +351,12 @@ impl Ledger {
             (state.link, state.live, state.problem) =
                 (link.into(), false, fleet_proto::text::line(problem))
         });
+    }
+
+    /// As [`Self::set_link`], when the cause is on our side and says nothing of the home.
+    pub(crate) fn start_asking_again(&self, id: &str) {
+        self.set_link(id, Link::Connecting, "");
+        self.update(id, |state| state.asked_since = now());
     }
 
     /// Takes a report from a collector, on whatever machine that ran.
@@ -355,127 +398,4 @@ pub(crate) fn clock_offset(theirs: i64) -> i64 {
     Some(now().saturating_sub(theirs))
         .filter(|offset| theirs != 0 && offset.unsigned_abs() > 5)
         .unwrap_or(0)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use fleet_model::{
-        receipts::{Stage, Wait},
-        verbs::{Action, Verb},
-    };
-    use fleet_proto::{Bearings, Row};
-
-    fn row(id: &str) -> Row {
-        Row {
-            id: id.into(),
-            ..Row::default()
-        }
-    }
-
-    fn after(reports: impl IntoIterator<Item = Report>) -> Arc<Board> {
-        let ledger = Ledger::default();
-        ledger.put(HomeState {
-            id: "h".into(),
-            ..HomeState::default()
-        });
-        ledger.set_order(vec!["h".into()]);
-        reports
-            .into_iter()
-            .for_each(|report| ledger.report("h", report));
-        ledger.publish();
-        ledger.board()
-    }
-
-    fn listing(rows: Bearings) -> Report {
-        Report {
-            bearings: Some(rows),
-            ..Report::default()
-        }
-    }
-
-    #[test]
-    fn an_open_receipt_outlasts_any_number_of_newer_ones_and_is_seen_to_settle() {
-        let receipt = |number: i64, stage: Stage, updated_at| {
-            let mut order = crate::new_order("h", Action::new(Verb::Answer, "ask"));
-            order.id = number.to_string().as_str().into();
-            Receipt::of(order, "dana", number).moved(stage, "", updated_at)
-        };
-        let ledger = Ledger::default();
-        let stage_of_the_first = || {
-            let board = ledger.current();
-            let first = board.receipts.iter().find(|it| it.id() == "0");
-            first.map(|it| it.stage)
-        };
-        let settled = || (1..=1100).map(|number| receipt(number, Stage::Refused, number).into());
-        ledger.set_server_receipts(settled().collect());
-        ledger.put_server_receipt(receipt(0, Stage::Waiting(Wait::Host), 0));
-        assert_eq!(stage_of_the_first(), Some(Stage::Waiting(Wait::Host)));
-        assert_eq!(ledger.current().receipts.len(), SERVER_RECEIPTS + 1);
-
-        ledger.put_server_receipt(receipt(0, Stage::Recorded, 2000));
-        assert_eq!(stage_of_the_first(), Some(Stage::Recorded));
-
-        ledger.put_server_receipt(receipt(0, Stage::Waiting(Wait::Host), 0));
-        ledger.set_server_receipts(settled().collect());
-        assert_eq!(stage_of_the_first(), None);
-    }
-
-    #[test]
-    fn neither_a_failure_nor_a_cold_start_changes_a_card() {
-        let task = |state: &str| {
-            listing(Bearings {
-                in_flight: vec![Row {
-                    state: state.into(),
-                    ..row("t")
-                }],
-                ..Bearings::default()
-            })
-        };
-        for next in [
-            Report {
-                failure: "no jq".into(),
-                ..Report::default()
-            },
-            Report {
-                away: true,
-                ..Report::default()
-            },
-            Report {
-                filling: true,
-                ..task("")
-            },
-        ] {
-            let board = after([task("done"), next]);
-            assert_eq!(
-                (board.all[0].badge.word(), board.is_current()),
-                ("awaits merge", false)
-            );
-        }
-    }
-
-    #[test]
-    fn a_call_keeps_its_age_whatever_the_remote_clock_says() {
-        let call = listing(Bearings {
-            calls: vec![Row {
-                title: "a\x1b[2Jb".into(),
-                ..row("q")
-            }],
-            ..Bearings::default()
-        });
-        let tomorrow = now() + 86_400;
-        let at = |age: i64| Report {
-            sent_at: tomorrow,
-            backlog_at: tomorrow - age,
-            ..call.clone()
-        };
-        let board = after([at(7200), at(0)]);
-        assert_eq!(
-            (
-                (now() - board.all[0].row().opened_at + 1800) / 3600,
-                board.all[0].title()
-            ),
-            (2, "ab")
-        );
-    }
 }
