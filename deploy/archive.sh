@@ -2,11 +2,12 @@
 # Builds dist/fleet-deck-VERSION-PLATFORM.tar.gz for this machine, and prints its path.
 # Agents for other hosts are included if they are in dist/agents/, named edge-agent-PLATFORM.
 # TARGET and PLATFORM name another platform whose programs this machine can run.
+# DECK_BIN_DIR names programs that are built already.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-cargo build --release --locked ${TARGET:+--target "$TARGET"} >&2
-built=${CARGO_TARGET_DIR:-target}/${TARGET:+$TARGET/}release
+[ -n "${DECK_BIN_DIR:-}" ] || cargo build --profile dist --locked ${TARGET:+--target "$TARGET"} >&2
+built=${DECK_BIN_DIR:-${CARGO_TARGET_DIR:-target}/${TARGET:+$TARGET/}dist}
 platform=${PLATFORM:-$(uname -sm | tr 'A-Z ' 'a-z-' | sed 's/darwin/macos/; s/arm64/aarch64/')}
 name=fleet-deck-$("$built/deck" --version | cut -d' ' -f2)-$platform
 stage=$(mktemp -d)

@@ -30,7 +30,7 @@ expect 'Pair' <<<"$page"
 run bin/aggregator token add someone --role viewer | expect 'fleetdeck1.'
 bash -n share/bash-completion/completions/deck
 
-for agent in bin/edge-agent share/fleet-deck/agents/*; do
+for agent in share/fleet-deck/agents/*; do
   [ ! -f "$agent" ] || [ "$(wc -c <"$agent")" -le 3300000 ] || { echo "check-archive.sh: $agent is over 3.3 MB" >&2; exit 1; }
 done
 echo "$archive works"

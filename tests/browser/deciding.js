@@ -109,7 +109,8 @@ test("a reply, an approval and a correction each reach the first mate once", asy
   await page.waitForURL("/");
   await open(/Draw the map/);
   await press(page, "Approve");
-  await page.getByRole("link", { name: "Receipt" }).tap();
+  const toast = page.locator(".toast", { hasText: "map" });
+  await toast.getByRole("link", { name: "Receipt" }).tap();
   await see(page, "inbox");
   await page.reload();
   await page.getByText("Correct", { exact: true }).tap();

@@ -45,7 +45,7 @@ test("a browser that is revoked keeps no draft", async () => {
   assert.match(await kept(), /a private draft/);
   await press(page, "Pair another");
   await page.getByRole("img", { name: "QR code" }).waitFor();
-  await press(page, /Revoke/);
+  await page.getByRole("button", { name: /Revoke/ }).press("Enter");
   await see(page, "Pair this browser");
   assert.equal(await kept(), "{}");
   assert.deepEqual(page.faults, []);

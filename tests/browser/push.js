@@ -8,7 +8,7 @@ import { createServer } from "node:http";
 import { buffer } from "node:stream/consumers";
 import { after, test } from "node:test";
 import ece from "http_ece";
-import { CAPTAIN, eventually, pair, press, see, serve, setCall } from "./support.js";
+import { CAPTAIN, ask, eventually, pair, press, see, serve, setCall } from "./support.js";
 
 const requests = [];
 let status = 201;
@@ -41,8 +41,7 @@ const taken = () =>
 const server = await serve();
 const page = await pair(server);
 const context = page.context();
-const setPreferences = (from, data) =>
-  from.request.post("/push", { data, headers: { origin: server.origin } });
+const setPreferences = (from, data) => ask(from, "/push", data);
 
 test("the page says why push is unavailable", async () => {
   await page.addInitScript(() => {
@@ -101,7 +100,7 @@ test("a call is pushed past a stalled service, and not to a device that muted it
     ["stalled", []],
     ["muted", ["call"]],
   ]) {
-    const link = await page.request.post("/devices/link", { headers: { origin: server.origin } });
+    const link = await ask(page, "/devices/link", {});
     const other = await pair({
       ...server,
       link: (await link.text()).match(/http[^"]+\/pair\/\w+/)[0],
@@ -177,7 +176,7 @@ test("what came in quiet hours is pushed after them, unless it is over", async (
   await page.goto("/");
   await eventually(
     "it is over",
-    async () => !(await (await page.request.get("/")).text()).includes("id=over"),
+    async () => !(await (await ask(page, "/")).text()).includes("id=over"),
   );
   assert.equal(pushed().length, before);
   await setPreferences(page, { subscription });

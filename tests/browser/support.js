@@ -57,6 +57,13 @@ export async function pair(server, options = PHONE) {
   return page;
 }
 
+/** A request as the page's own scripts would make it. With `data`, it is a POST. */
+export async function ask(page, path, data) {
+  const key = await page.evaluate(() => localStorage.getItem("key"));
+  const headers = { origin: new URL(page.url()).origin, "fleet-deck-key": key };
+  return page.request.fetch(path, { method: data ? "POST" : "GET", data, headers });
+}
+
 export const see = (page, words) =>
   page.getByText(words).filter({ visible: true }).first().waitFor();
 export const press = (page, name) => page.getByRole("button", { name }).click();

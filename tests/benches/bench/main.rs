@@ -21,7 +21,7 @@ fn main() {
         let workspace = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
         assert!(
             Command::new(env!("CARGO"))
-                .args(["build", "--release", "--locked"])
+                .args(["build", "--profile", "dist", "--locked"])
                 .current_dir(workspace)
                 .status()
                 .unwrap()

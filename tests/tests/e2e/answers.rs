@@ -305,7 +305,7 @@ fn of_two_decks_answering_at_once_one_is_refused() {
     let mut decks = ["yes", "no"]
         .map(|text| world.start("deck", &["answer", "reef/ask", "--text", text, "--done"]));
     eventually("one is refused", || {
-        world.log().contains("an earlier decision of it")
+        world.log().contains("has decided it first")
     });
     mate.write("go", "").unwrap();
     let mut codes = decks.each_mut().map(|deck| deck.exit_code());

@@ -143,7 +143,7 @@ fn a_read_that_fails_is_not_passed_over() {
 }
 
 #[test]
-fn an_away_homes_tasks_come_from_its_own_summary() {
+fn an_away_homes_tasks_come_from_its_own_summary_until_each_is_asked_about() {
     let world = World::default();
     let reef = world.remote_mate("reef");
     reef.start("work", "Work", "working: on").unwrap();
@@ -156,10 +156,20 @@ fn an_away_homes_tasks_come_from_its_own_summary() {
     reef.write("state/home-summary.json", &summary.to_string())
         .unwrap();
     reef.write("state/.afk", "").unwrap();
+    prepend(
+        &reef,
+        "fm-crew-state.sh",
+        "until [ -e \"$FM_HOME/go\" ]; do sleep 0.1; done",
+    );
     let watch = world.watch(&[]);
-    let home = watch.until("reef", |home| home["data"] == "away");
-    assert_eq!(card(&home, "work")["badge"], "validating");
-    assert!(home["problem"].to_string().contains("min old"), "{home}");
+    let home = watch.until("reef", |home| card(home, "work")["badge"] == "validating");
+    assert_eq!(home["current"], false);
+    reef.write("go", "").unwrap();
+    let home = watch.until("reef", |home| home["current"] == true);
+    assert_eq!(
+        (&home["data"], &card(&home, "work")["badge"]),
+        (&json!("away"), &json!("shipping"))
+    );
     reef.call("ask", "Which?", "why").unwrap();
     watch.until("reef", |home| ids(home, "captains_call") == ["ask"]);
 }

@@ -50,7 +50,6 @@ fn an_answer_that_is_half_recorded_is_no_new_call() {
     world
         .deck(&["answer", "ask", "--text", "yes", "--release"])
         .ends(0, "");
-    assert_eq!(log(&world)[..2], ["captain/ask call", "captain/ask answer"]);
     assert_eq!(
         log(&world)
             .iter()

@@ -85,7 +85,7 @@ fn every_kind_of_hold_is_shown_and_answered() {
                     .len(),
                 4503
             );
-            assert_eq!(call(&shown, "old")["opened_at"], "2020-11-02T00:00:00Z");
+            assert_eq!(call(&shown, "old")["hold"]["since_exact"], false);
             assert_eq!(ids(&shown, "underway"), ["dated", "working"]);
             assert_eq!(
                 (&shown["data"], &shown["problem"]),

@@ -111,7 +111,7 @@ fn a_file_past_the_limit_is_refused_by_name() {
     let world = World::default();
     world.config("");
     for (file, code) in [
-        ("firstmate/data/secondmates.md", 0),
+        ("firstmate/data/secondmates.md", 3),
         ("firstmate/data/backlog.md", 3),
         (".config/fleet-deck/config.toml", 2),
     ] {

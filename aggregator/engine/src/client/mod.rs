@@ -206,7 +206,16 @@ impl Client {
 
     /// The token has been revoked, so nothing of the team's stays here.
     async fn forget_everything(&self) {
-        self.ledger.set_order(Vec::new());
+        for id in self.ledger.ids() {
+            self.ledger.update(&id, |home| {
+                let label = std::mem::take(&mut home.label);
+                *home = HomeState {
+                    id: id.clone(),
+                    label,
+                    ..HomeState::default()
+                };
+            });
+        }
         self.ledger.set_server_receipts(Vec::new());
         self.ledger.set_notices("server", Vec::new());
         self.ledger.publish();

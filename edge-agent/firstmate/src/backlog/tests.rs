@@ -152,7 +152,7 @@ fn what_may_be_a_call_and_cannot_be_read_is_a_warning_with_its_line() {
         (sound.replace("- [ ]", "  - [ ]"), 2),
         (sound.replace("(hold: why) ", ""), 2),
         (sound.replace("captain", "Captain"), 2),
-        (sound.replace("- [ ] a", "- [ ] a - T\n- [ ] a"), 3),
+        (format!("{sound}- [ ] a - T {HELD}\n"), 3),
     ] {
         let backlog = Backlog::parse(&text);
         let start = format!("data/backlog.md, line {line}: ");

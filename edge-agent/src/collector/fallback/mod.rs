@@ -285,10 +285,16 @@ impl Fallback<'_> {
     }
 
     fn has_unread_tasks(&self) -> bool {
-        let is_unread = |row: &Row| {
-            row.is_unconfirmed || (self.asks_each_task() && !self.states.contains_key(&row.id))
-        };
-        self.in_flight().iter().any(is_unread)
+        let rows = self.in_flight();
+        rows.iter().any(|row| self.logs.is_unread(row)) || self.has_unasked_tasks()
+    }
+
+    fn has_unasked_tasks(&self) -> bool {
+        self.asks_each_task()
+            && self
+                .in_flight()
+                .iter()
+                .any(|row| !self.states.contains_key(&row.id))
     }
 
     fn publish(&self) {

@@ -20,7 +20,7 @@ impl Fallback<'_> {
             unreachable: matches!(failure, Some(Error::Unreachable(_))),
             from_backlog: self.walks.are_broken() && self.read_failure.is_none(),
             away: self.is_away(),
-            filling: !self.walks.has_ended_one(),
+            filling: !self.walks.has_ended_one() || (self.is_away() && self.has_unasked_tasks()),
             behind: self.why_behind_at(Instant::now()),
             ..Report::default()
         }
@@ -78,7 +78,8 @@ impl Fallback<'_> {
             rows::doubt_calls(&mut rows);
         }
         for row in rows.in_flight.iter_mut() {
-            row.is_unconfirmed = self.logs.is_unread(row);
+            let is_from_the_summary = self.summary.is_some() && !self.states.contains_key(&row.id);
+            row.is_unconfirmed = is_from_the_summary || self.logs.is_unread(row);
         }
         let unreadable = self.logs.warnings();
         if !unreadable.is_empty() {
