@@ -5,7 +5,7 @@ use std::{env, error::Error, fs, path::Path};
 
 /// What a host says of a home, which the cache keeps and commands print.
 const AS_JSON: &str = "HomeState Report Bearings Mirrored Cut Row Hold Task Pull Event Pane \
-                       SharedHome DecisionCard Choice";
+                       SharedHome DecisionCard Choice Activity Dialog DialogOption Halt Spending Vitals Change";
 
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo:rerun-if-changed=fleetdeck");
@@ -25,7 +25,10 @@ fn main() -> Result<(), Box<dyn Error>> {
         .codec_path("crate::codec::LeanCodec")
         // Most rows and tasks have none, and need not keep room for one.
         .boxed(".fleetdeck.v1.Row.hold")
-        .boxed(".fleetdeck.v1.Task.pull");
+        .boxed(".fleetdeck.v1.Task.pull")
+        .boxed(".fleetdeck.v1.Chunk.listing")
+        .boxed(".fleetdeck.v1.Activity.dialog")
+        .boxed(".fleetdeck.v1.Activity.halt");
     let as_json = "#[derive(serde::Serialize, serde::Deserialize)] #[serde(default)]";
     let builder = AS_JSON.split(' ').fold(builder, |builder, message| {
         builder.message_attribute(format!("fleetdeck.v1.{message}"), as_json)

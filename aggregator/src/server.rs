@@ -24,7 +24,6 @@ use tower::ServiceExt;
 /// Connections over the limit that are kept long enough to be told so.
 const SURPLUS: usize = 32;
 const STREAMS: u32 = 16;
-const REQUEST_BYTES: usize = 64 << 10;
 
 /// How long a connection may stay without showing a valid token, as a health check does.
 const STRANGER: Duration = Duration::from_secs(10);
@@ -137,7 +136,7 @@ async fn welcome(server: Arc<Server>, tcp: TcpStream, peer: IpAddr, surplus: boo
         member,
         dismiss: dismiss.clone(),
     };
-    let team = TeamServer::new(session).max_decoding_message_size(REQUEST_BYTES);
+    let team = TeamServer::new(session).max_decoding_message_size(fleet_proto::REQUEST_BYTES);
     let (reporter, health) = tonic_health::server::health_reporter();
     reporter.set_serving::<TeamServer<Session>>().await;
     let routes = Routes::new(team).add_service(health).prepare();

@@ -152,6 +152,16 @@ impl Team for Session {
         submit(&fleet, order).await
     }
 
+    async fn attach(&self, request: Request<AttachRequest>) -> Reply<AttachReply> {
+        let fleet = self.fleet(&request)?;
+        let AttachRequest { home, upload } = request.into_inner();
+        let path = fleet
+            .upload(&home, upload.unwrap_or_default())
+            .await
+            .map_err(status)?;
+        Ok(Response::new(AttachReply { path }))
+    }
+
     async fn cancel(&self, request: Request<CancelRequest>) -> Reply<Receipt> {
         let withdraw = verbs::Action::on_receipt(Verb::Withdraw, &request.get_ref().id).cleaned();
         submit(

@@ -1,5 +1,6 @@
 //! `deck`: the board, the command line and the Herdr launchers.
 
+mod attaching;
 mod cli;
 mod commands;
 mod courier;

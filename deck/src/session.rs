@@ -4,8 +4,9 @@ use crate::{exit::Exit, logins};
 use anyhow::{Context, Result};
 use fleet_engine::{Duty, Engine, Fleet, Settings, courier};
 use fleet_model::{
+    CallId,
     board::{Board, Card},
-    words,
+    rules, words,
 };
 use indicatif::{ProgressBar, ProgressFinish};
 use std::{fs, os::unix::fs::OpenOptionsExt, sync::Arc, time::Duration};
@@ -84,8 +85,14 @@ impl Session {
 
     /// Binds a later answer, reply or approval to what these ask. Without that it only checks less.
     pub(crate) async fn note_shown<'a>(&self, cards: impl IntoIterator<Item = &'a Arc<Card>>) {
-        let cards: Vec<_> = cards.into_iter().cloned().collect();
-        if let Err(error) = self.fleet.note_shown(&cards).await {
+        self.note_asked(Vec::from_iter(
+            cards.into_iter().filter_map(rules::asked_by),
+        ))
+        .await;
+    }
+
+    pub(crate) async fn note_asked(&self, asked: impl IntoIterator<Item = (CallId, String)>) {
+        if let Err(error) = self.fleet.note_shown(asked.into_iter().collect()).await {
             tracing::warn!(%error, "what was shown is not kept");
         }
     }

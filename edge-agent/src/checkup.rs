@@ -10,8 +10,34 @@ pub(crate) async fn checks(home: &Home, first_mate_pane: &str) -> Vec<Check> {
     checks.push(speech::check_first_mate(home, first_mate_pane).await);
     if let Some(dir) = home.dir() {
         checks.extend(check_herdr(dir).await);
+        checks.extend(check_transcripts(home, first_mate_pane).await);
+    } else {
+        checks.push(Check::warn(
+            "agents",
+            fleet_model::words::UNWATCHED_FROM_AFAR,
+            "deck agent install",
+        ));
     }
     checks
+}
+
+/// An agent's newer version may write records that are not understood, and those are not shown.
+async fn check_transcripts(home: &Home, first_mate_pane: &str) -> Option<Check> {
+    let drift = agents::drift_in(home, first_mate_pane).await;
+    let (worst, _) = drift.iter().max_by_key(|(_, (strange, _))| *strange)?;
+    let (strange, all) = drift
+        .iter()
+        .fold((0, 0), |sum, (_, it)| (sum.0 + it.0, sum.1 + it.1));
+    Some(match strange {
+        0 => Check::pass("transcripts", format!("no drift in the last {all} records")),
+        _ => Check::warn(
+            "transcripts",
+            format!(
+                "drift: {strange} of the last {all} records are unknown or cut short, most of them in {worst}, and are skipped"
+            ),
+            "upgrade Fleet Deck; `deck peek` shows what they may have said",
+        ),
+    })
 }
 
 fn tasks(dir: &Path) -> Vec<Task> {

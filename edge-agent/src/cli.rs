@@ -35,7 +35,8 @@ struct Arguments {
     /// Also share the titles and folders of this account's other Herdr agents
     #[arg(long, requires = "connect")]
     share_other_agents: bool,
-    /// Also let the team's captains read the first mates' screens, and those of shared other agents
+    /// Also let the team's captains read transcripts, diffs, the first mates' screens, and those of
+    /// shared other agents
     #[arg(long, requires = "connect")]
     share_conversations: bool,
 }

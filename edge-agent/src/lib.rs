@@ -3,6 +3,8 @@
 //! The `edge-agent` program serves this over gRPC. The aggregator uses it in process, for local
 //! homes and for those that it reaches through `fm-on.sh`.
 
+mod attachments;
+mod changes;
 mod checkup;
 mod cli;
 mod collector;
@@ -11,6 +13,7 @@ mod limit;
 mod machine;
 mod paging;
 pub mod reads;
+mod review;
 mod service;
 mod sharing;
 mod speech;

@@ -1,11 +1,11 @@
 //! Carries out one read in a home. Every route to a home ends here.
 
-use crate::{checkup, paging, speech};
+use crate::{changes::Changes, checkup, paging, review::Branch, speech};
 use firstmate::{Home, Priority};
 use fleet_model::reads::{Read, ReadError, ReadKind, Target};
 use fleet_proto::Chunk;
-use std::time::Duration;
-use tokio::time::{Instant, sleep};
+use std::{sync::Arc, time::Duration};
+use tokio::time::{Instant, timeout};
 use tonic::{Code, Status};
 
 /// The least rest between two looks for a change. It grows with the time that one takes.
@@ -18,28 +18,56 @@ pub async fn read(home: &Home, read: &Read, first_mate_pane: &str) -> Result<Chu
         ReadKind::Inbox | ReadKind::Checkup => home.clone(),
         _ => home.for_the_captain(),
     };
-    let deadline = Instant::now() + read.wait;
+    let (deadline, cues) = (Instant::now() + read.wait, Arc::new(Changes::default()));
     loop {
         let started = Instant::now();
         let (copy, wanted, pane) = (home.clone(), read.clone(), first_mate_pane.to_owned());
-        let work = async move { read_now(&copy, &wanted, &pane).await };
+        let its_cues = cues.clone();
+        let work = async move { read_now(&copy, &wanted, &pane, &its_cues).await };
         let found = home.lane().run_unless_stalled(work).await;
         let chunk = found.map_err(|stalled| ReadError::Unreachable(stalled.to_string()))??;
         let rest = REST.max(3 * started.elapsed());
         if read.after.is_empty() || chunk.cursor != read.after || Instant::now() >= deadline {
             return Ok(chunk);
         }
-        sleep(rest).await;
+        let _ = timeout(rest, cues.next()).await;
     }
 }
 
-async fn read_now(home: &Home, read: &Read, first_mate_pane: &str) -> Result<Chunk, ReadError> {
+/// `cues` is told where a change would show.
+async fn read_now(
+    home: &Home,
+    read: &Read,
+    first_mate_pane: &str,
+    cues: &Changes,
+) -> Result<Chunk, ReadError> {
     let (task, none) = (read.target.id(), Chunk::default());
     let page = |text: String| paging::page(&text, &read.after);
     Ok(match read.kind {
         ReadKind::Brief => document(home, task, "brief", &read.after).await?,
         ReadKind::Report => document(home, task, "report", &read.after).await?,
         ReadKind::Screen => page(screen(home, &read.target, first_mate_pane).await?),
+        ReadKind::Chat => {
+            match agents::Conversation::of(home, agents::Target::named(task, first_mate_pane)).await
+            {
+                Ok(conversation) => {
+                    if !read.wait.is_zero() {
+                        cues.follow(conversation.folders.clone());
+                    }
+                    conversation.page(&read.after)
+                }
+                Err(why_screen) => {
+                    let shown = screen(home, &read.target, first_mate_pane).await;
+                    Chunk {
+                        why_screen,
+                        ..last_of_screen(shown, &read.after)?
+                    }
+                }
+            }
+        }
+        ReadKind::Diff => Branch::of(home, task)?.read(&read.after).await?,
+        ReadKind::Head => Branch::of(home, task)?.head().await?,
+        ReadKind::Usage => usage(home, first_mate_pane).await?,
         ReadKind::Question => Chunk {
             card: home.decision_card(task).await.map_err(failure)?,
             can_reconcile: home.can_reconcile().await.map_err(failure)?,
@@ -56,6 +84,38 @@ async fn read_now(home: &Home, read: &Read, first_mate_pane: &str) -> Result<Chu
         // That is the business of whoever holds the collector.
         ReadKind::Refresh => none,
     })
+}
+
+/// The end of a screen, whole each time. Where there is none, a conversation is simply empty.
+fn last_of_screen(shown: Result<String, ReadError>, after: &str) -> Result<Chunk, ReadError> {
+    const MOST_BYTES: usize = 128 << 10;
+    let text = match shown {
+        Err(ReadError::Missing(_)) => String::new(),
+        shown => shown?,
+    };
+    let text = &text[text.ceil_char_boundary(text.len().saturating_sub(MOST_BYTES))..];
+    let cursor = fleet_proto::short_hash(&[text]);
+    let is_start = cursor != after;
+    Ok(Chunk {
+        text: if is_start { text.into() } else { String::new() },
+        is_start,
+        cursor,
+        ..Chunk::default()
+    })
+}
+
+async fn usage(home: &Home, first_mate_pane: &str) -> Result<Chunk, ReadError> {
+    if home.dir().is_none() {
+        return Err(ReadError::Failed(
+            "usage cannot be read through fm-on.sh; run `deck agent install`".into(),
+        ));
+    }
+    let mut chunk = Chunk::default();
+    for usage in agents::usage_in(home, first_mate_pane).await {
+        chunk.usage.push(usage.of_task);
+        chunk.quotas.extend(usage.quotas);
+    }
+    Ok(chunk)
 }
 
 pub fn failure(error: firstmate::Error) -> ReadError {
@@ -92,10 +152,12 @@ async fn screen(home: &Home, target: &Target, first_mate_pane: &str) -> Result<S
         }
         Target::Pane { session, id } => {
             let shown = herdr::Session::named(session).screen(id).await;
-            return shown.map_err(|error| ReadError::Missing(error.to_string()));
+            let shown = shown.map_err(|error| ReadError::Missing(error.to_string()))?;
+            return Ok(agents::mask_secrets(&shown));
         }
     };
-    shown.map_err(|missing| ReadError::Missing(missing.to_string()))
+    let shown = shown.map_err(|missing| ReadError::Missing(missing.to_string()))?;
+    Ok(agents::mask_secrets(&shown))
 }
 
 pub fn status_of(error: ReadError) -> Status {

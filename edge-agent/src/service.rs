@@ -59,7 +59,7 @@ impl Service {
     pub(crate) async fn serve(&self, io: impl pipe::Io) {
         pipe::serve(
             io,
-            AgentServer::new(self.clone()).max_decoding_message_size(64 << 10),
+            AgentServer::new(self.clone()).max_decoding_message_size(REQUEST_BYTES),
             STREAMS,
         )
         .await;
@@ -134,6 +134,9 @@ impl Agent for Service {
         let home = self.home(Some(request.get_ref()))?;
         let (service, mut wanted) = (self.clone(), request.into_inner());
         wanted.mirror_mates &= self.0.sharing.as_ref().is_none_or(|it| it.mates);
+        if self.0.sharing.as_ref().is_some_and(|it| !it.other_agents) {
+            wanted.first_mate_pane.clear();
+        }
         let path = wanted.home.clone();
         let collector = Arc::new(Collector::start(home, wanted));
         self.watched()
@@ -149,11 +152,8 @@ impl Agent for Service {
     }
 
     async fn read(&self, request: Request<ReadRequest>) -> Result<Response<Chunk>, Status> {
-        let ReadRequest {
-            home: wanted,
-            read,
-            mut first_mate_pane,
-        } = request.into_inner();
+        let ReadRequest { home: wanted, read } = request.into_inner();
+        let mut first_mate_pane = wanted.clone().unwrap_or_default().first_mate_pane;
         let home = self.home(wanted.as_ref())?;
         let read = Read::try_from(read.unwrap_or_default()).map_err(reads::status_of)?;
         if let Some(sharing) = &self.0.sharing {

@@ -6,7 +6,12 @@ use fleet_model::{
     reads::{Read, ReadError, Target},
     verbs::{Action, Delivery},
 };
-use fleet_proto::{Hindrance, HomeRef, Outcome, Report, SharedHome, act_request::Request};
+use fleet_proto::{
+    Activity, FIRST_MATE, Hindrance, HomeRef, Outcome, Report, SharedHome, act_request::Request,
+    action::What,
+};
+
+const CONVERSATIONS: &str = "that conversation or change; `edge-agent --share-conversations` does";
 
 #[derive(Clone)]
 pub(crate) struct Sharing {
@@ -15,7 +20,7 @@ pub(crate) struct Sharing {
     pub(crate) mates: bool,
     /// Also the Herdr agents that belong to none of those homes.
     pub(crate) other_agents: bool,
-    /// Also what the first mates say, and with `other_agents` what those do.
+    /// Also the transcripts and the first mates' screens, and with `other_agents` the screens of those.
     pub(crate) conversations: bool,
 }
 
@@ -33,6 +38,10 @@ impl Sharing {
     pub(crate) fn trim(&self, home: &str, report: &mut Report) {
         if !self.other_agents {
             report.others.clear();
+        }
+        if !self.conversations {
+            let first_mate = report.agents.iter_mut().filter(|it| it.task == FIRST_MATE);
+            first_mate.for_each(Activity::withhold_conversation);
         }
         access::keep_mates(report, |mate| self.has_mate(home, mate));
     }
@@ -56,26 +65,41 @@ impl Sharing {
 
     pub(crate) async fn check_read(&self, home: &Home, read: &Read) -> Result<(), ReadError> {
         match &read.target {
+            _ if read.kind.is_private() && !self.conversations => Err(not_shared(CONVERSATIONS)),
             Target::Home => Ok(()),
             Target::Task(task) => self.check(home, task, read.kind.reaches_an_agent()).await,
             Target::FirstMate if self.conversations => Ok(()),
             Target::Pane { .. } if self.conversations && self.other_agents => Ok(()),
-            Target::FirstMate | Target::Pane { .. } => Err(not_shared(
-                "that conversation; `edge-agent --share-conversations` does",
-            )),
+            Target::FirstMate | Target::Pane { .. } => Err(not_shared(CONVERSATIONS)),
         }
     }
 
     pub(crate) async fn check_write(&self, home: &Home, request: &Request) -> Result<(), Outcome> {
         let (task, needs_agent) = match request {
-            Request::Note(_) => return Ok(()),
-            Request::Tell(tell) if !tell.pane.is_empty() && !self.other_agents => {
+            Request::Note(_) | Request::Upload(_) => return Ok(()),
+            _ if !named_pane(request).is_empty() && !self.other_agents => {
                 return Err(Outcome::not_tried(
                     "this host's owner does not let the server name a tmux pane; \
                      remove first_mate_pane for this home",
                 ));
             }
             Request::Tell(tell) => (&tell.mate, true),
+            Request::Action(fleet_proto::Action {
+                what: Some(What::Resume(resume)),
+                ..
+            }) => {
+                for task in resume.tasks.iter().filter(|it| *it != FIRST_MATE) {
+                    self.check(home, task, true)
+                        .await
+                        .map_err(Outcome::not_tried)?;
+                }
+                return Ok(());
+            }
+            // Its digest is known only to those who were shown the dialog.
+            Request::Action(fleet_proto::Action {
+                what: Some(What::Choose(_)),
+                task,
+            }) if task == FIRST_MATE => return Ok(()),
             Request::Action(action) => {
                 let verb = Action::as_sent(action.clone())
                     .map_err(Outcome::not_tried)?
@@ -100,6 +124,18 @@ impl Sharing {
         let check = async move { sharing.check_task(&copy, &task, needs_agent) };
         let checked = home.lane().run_unless_stalled(check).await;
         checked.map_err(|stalled| ReadError::Unreachable(stalled.to_string()))?
+    }
+}
+
+fn named_pane(request: &Request) -> &str {
+    match request {
+        Request::Tell(tell) => &tell.pane,
+        Request::Action(action) => match &action.what {
+            Some(What::Choose(choice)) => &choice.pane,
+            Some(What::Resume(resume)) => &resume.pane,
+            _ => "",
+        },
+        Request::Note(_) | Request::Upload(_) => "",
     }
 }
 

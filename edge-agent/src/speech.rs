@@ -1,8 +1,8 @@
 //! The requests that speak to an agent, or ask after one, in the protocol's terms.
 
-use agents::{Delivery, Message, Presence, State, Target};
+use agents::{Delivery, Message, Presence, State, Stop, Target};
 use firstmate::Home;
-use fleet_proto::{Check, Outcome, Tell, Typing};
+use fleet_proto::{Check, Outcome, Resume, Tell, Typing};
 
 const FIRST_MATE: &str = "first mate";
 
@@ -53,6 +53,34 @@ pub(crate) async fn to_worker(
     match agents::say(home, Target::Task(task), &message).await {
         Delivery::NotReady(why) | Delivery::NotFound(why) => nothing_typed(&why),
         delivery => outcome(delivery),
+    }
+}
+
+/// Only an agent that an error still holds is told, so one that has gone on is left alone.
+pub(crate) async fn resume(home: &Home, resume: &Resume, receipt: &str) -> Outcome {
+    let message = Message {
+        id: receipt,
+        words: "The error that stopped you should be over. Go on where you left off.",
+        closes_key: "",
+    };
+    let (mut told, mut failures) = (0, Vec::new());
+    for task in &resume.tasks {
+        let target = Target::named(task, &resume.pane);
+        let is_held = |stop| !matches!(stop, Stop::Exited | Stop::Gone);
+        if !matches!(agents::presence(home, target).await, Ok(Presence { state: State::Stopped(stop), .. }) if is_held(stop))
+        {
+            continue;
+        }
+        match outcome(agents::say(home, target, &message).await) {
+            heard if heard.verdict() == fleet_proto::Verdict::Done => told += 1,
+            failed => failures.push(format!("{task}: {}", failed.text)),
+        }
+    }
+    let summary = format!("{told} of {} told to go on", resume.tasks.len());
+    match (told, failures.first()) {
+        (_, None) => Outcome::done(summary),
+        (0, Some(failure)) => Outcome::refused(format!("{summary}; {failure}")),
+        (_, Some(failure)) => Outcome::unknown(format!("{summary}; {failure}")),
     }
 }
 

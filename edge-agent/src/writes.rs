@@ -1,6 +1,6 @@
 //! Carries out one write in a home. Every route to a home ends here.
 
-use crate::speech;
+use crate::{attachments, speech};
 use firstmate::Home;
 use fleet_model::{Refusal, verbs};
 use fleet_proto::{Action, Outcome, act_request::Request, action::What};
@@ -25,6 +25,10 @@ async fn write(home: &Home, request: Request, receipt: &str) -> Outcome {
         Request::Note(words) if is_plain(&words) => home.leave_note(&words, receipt).await,
         Request::Tell(tell) if is_plain(&tell.text) => speech::tell(home, &tell, receipt).await,
         Request::Note(_) | Request::Tell(_) => Outcome::refused(NOT_PLAIN),
+        Request::Upload(upload) if home.dir().is_some() => attachments::store(&upload),
+        Request::Upload(_) => {
+            Outcome::refused("no file can be sent through fm-on.sh; run `deck agent install`")
+        }
     }
 }
 
@@ -52,10 +56,14 @@ async fn carry_out(home: &Home, action: Action, receipt: &str) -> Outcome {
         What::Reply(reply) if reply.direct => {
             speech::to_worker(home, task, &reply.text, &reply.key, receipt).await
         }
+        What::Choose(choice) => {
+            agents::choose(home, agents::Target::named(task, &choice.pane), choice).await
+        }
+        What::Resume(resume) => speech::resume(home, resume, receipt).await,
         What::Interrupt(_) => home.interrupt(task).await,
         What::Relaunch(relaunch) => home.relaunch(task, relaunch).await,
         What::End(_) => home.end(task).await,
-        What::Message(_) | What::Reply(_) | What::Approve(_) => {
+        What::Message(_) | What::Reply(_) | What::Approve(_) | What::Revise(_) => {
             Outcome::refused("words for a first mate come as a note or a Tell")
         }
         What::TellAgain(_) | What::Withdraw(_) | What::SendNow(_) => {

@@ -2,6 +2,7 @@
 
 #[cfg(feature = "transport")]
 mod codec;
+mod crew;
 pub mod dates;
 mod messages;
 #[cfg(feature = "transport")]
@@ -16,6 +17,7 @@ mod generated {
     include!(concat!(env!("OUT_DIR"), "/fleetdeck.v1.rs"));
 }
 
+pub use crew::{ATTACHMENT_BYTES, FIRST_MATE, PIECE_BYTES, REQUEST_BYTES};
 pub use generated::*;
 pub use messages::shift_time;
 pub use scrub::Scrub;
@@ -50,6 +52,11 @@ pub fn is_safe_id(id: &str) -> bool {
         && id
             .bytes()
             .all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte))
+}
+
+/// Whether it is all or the start of a commit's id.
+pub fn is_commit_id(id: &str) -> bool {
+    (7..=64).contains(&id.len()) && id.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
 /// SHA-256 in hex.

@@ -1,8 +1,8 @@
 //! Small conveniences on the generated messages.
 
 use crate::{
-    Bearings, Check, Chunk, Hindrance, Link, Mismatch, Outcome, Report, Row, Standing, Typing,
-    Verdict, Via,
+    Activity, Bearings, Check, Chunk, Hindrance, Link, Mismatch, Outcome, Report, Row, Standing,
+    Typing, Verdict, Via,
 };
 use std::cmp::Ordering;
 
@@ -26,6 +26,10 @@ impl Report {
             .iter_mut()
             .chain(&mut self.others)
             .for_each(|pane| shift(&mut pane.since));
+        for agent in &mut self.agents {
+            shift(&mut agent.since);
+            shift(&mut agent.replied_at);
+        }
         for task in &mut self.tasks {
             shift(&mut task.started_at);
             shift(&mut task.event_at);
@@ -34,6 +38,14 @@ impl Report {
             }
             task.pane.iter_mut().for_each(|pane| shift(&mut pane.since));
         }
+    }
+
+    /// What the agent of this task, or the first mate, is doing.
+    pub fn agent(&self, task: &str) -> Option<&Activity> {
+        let place = self
+            .agents
+            .binary_search_by(|it| it.task.as_str().cmp(task));
+        self.agents.get(place.ok()?)
     }
 
     /// The home's own open call with this key.

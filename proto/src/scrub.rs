@@ -53,9 +53,9 @@ macro_rules! scrub {
 }
 
 scrub! {
-    Report { bearings tasks failure behind warnings revision real_path supervisor others;
+    Report { bearings tasks failure behind warnings revision real_path supervisor others agents changes;
              sent_at away filling lapsed backlog_at unreachable from_backlog inbox_stamp
-             has_unread_tasks }
+             has_unread_tasks vitals }
     Bearings { in_flight calls gates landed cuts warnings mates pulls mirrored earlier_landed;
                lists_all_landed }
     Mirrored { mate; as_of tasks_left_out }
@@ -67,9 +67,9 @@ scrub! {
            herdr_session herdr_pane pane pull core_terminal;
            started_at event_at times_done times_failed }
     Pull { url head state review; checks_passed checks_failed checks_pending }
-    Event { verb key note mark; at may_be_older is_unusual }
-    Pane { session id terminal status agent title workspace tab cwd foreground_cwd tokens;
-           since since_exact tokens_are_of_one_turn }
+    Event { verb key note mark; at may_be_older is_unusual is_routed }
+    Pane { session id terminal status agent title workspace tab cwd foreground_cwd;
+           since since_exact }
     Hello { version machine_secret homes; read_only protocol }
     SharedHome { label root home mate parent; }
     DecisionCard { kind repo title about decide detail options recommend freeform_hint close digest
@@ -86,5 +86,19 @@ scrub! {
                 carrier agent_broken agent_mismatch sighted_at asked_since }
     Note { receipt; acknowledged; reply }
     Hold { why fault receipts until; standing since_exact recheck round; reason body }
-    Chunk { cursor card checks notes; is_start has_more can_reconcile; text }
+    Chunk { cursor card checks notes entries earlier why_screen usage quotas listing;
+            is_start has_more can_reconcile patches; text }
+    Activity { task harness dialog halt reply_mark;
+               doing since since_exact spent context_tokens context_window replied_at }
+    Dialog { question options digest mark; kind is_multiple takes_text; about }
+    DialogOption { label hint; is_lasting }
+    Halt { account; cause until goes_on }
+    Entry { label; role at; text }
+    TaskUsage { task; quarters is_costed context_tokens context_window }
+    // Paths and patches are bytes, which whoever shows them must first make into text.
+    Listing { change commits files; is_since }
+    Change { task base head pull_head branch; commits files deleted_files added removed dirty }
+    Commit { id subject; }
+    ChangedFile { status old_mode mode blobs; path old_path added removed is_binary }
+    Quota { harness; window_minutes used_percent resets_at noted_at }
 }

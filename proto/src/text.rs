@@ -30,6 +30,29 @@ pub fn lines(text: &str) -> String {
     text.split('\n').map(clean).collect::<Vec<_>>().join("\n")
 }
 
+/// As [`line`], for code, in which nothing may be hidden: what is not text is written out, as `\xE9`
+/// or `<U+202E>`. Tabs stay.
+pub fn spelt_out(bytes: &[u8]) -> String {
+    let is_invisible = |it: char| {
+        is_unsafe(it)
+            || matches!(it, '\u{200b}' | '\u{2060}'..='\u{2064}' | '\u{e0000}'..='\u{e007f}')
+    };
+    let mut text = String::with_capacity(bytes.len());
+    for chunk in bytes.utf8_chunks() {
+        for character in chunk.valid().chars() {
+            match character {
+                '\r' => text.push('␍'),
+                it if it != '\t' && is_invisible(it) => {
+                    text += &format!("<U+{:04X}>", u32::from(it))
+                }
+                it => text.push(it),
+            }
+        }
+        text.extend(chunk.invalid().iter().map(|byte| format!("\\x{byte:02X}")));
+    }
+    text
+}
+
 /// Whitespace collapsed, and cut to `limit` characters and an ellipsis.
 pub fn brief(text: &str, limit: usize) -> String {
     let mut text = text.split_whitespace().collect::<Vec<_>>().join(" ");

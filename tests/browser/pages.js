@@ -4,7 +4,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { AxeBuilder } from "@axe-core/playwright";
-import { DESK, PHONE, browser, pair, press, see, serve } from "./support.js";
+import { DESK, PHONE, browser, eventually, pair, press, see, serve } from "./support.js";
 
 const server = await serve({ before: ["demo"] });
 const first = await pair(server);
@@ -16,12 +16,13 @@ async function addressOf(path, link) {
 
 const call = await addressOf("/", /region/);
 const report = await addressOf("/", /▤ report/);
-const task = await addressOf(await addressOf("/", /◍ merge/), "Open the task");
+const merge = await addressOf("/", /◍ merge.*dock-map/);
+const task = await addressOf(merge, "Open the task");
 const thread = await addressOf(call, "Message the first mate");
 await first.goto(thread);
 await first.getByLabel("Message").fill("Which is cheaper?");
 await press(first, "Send");
-await first.locator(".replied").waitFor();
+await see(first, "Aye, captain.");
 
 const PAGES = {
   needs: "/",
@@ -29,16 +30,22 @@ const PAGES = {
   call,
   report,
   question: await addressOf("/", /\? question/),
+  merge,
+  prompt: await addressOf("/", /prompt/),
+  stopped: await addressOf("/", /stopped/),
   board: "/board",
   "no-match": "/board?filter=zzz",
   task,
   screen: `${task}&show=screen`,
   brief: `${task}&show=brief`,
+  transcript: `${task}&show=chat`,
   history: "/history",
+  usage: "/usage",
   receipts: "/receipts",
   receipt: await addressOf("/receipts", /cheaper/),
   threads: "/thread",
   thread,
+  chat: await addressOf("/thread", /^captain/),
   hosts: "/hosts",
   wall: "/wall",
   settings: "/settings",
@@ -61,7 +68,9 @@ for (const [screen, options] of Object.entries(SCREENS)) {
     page.on("request", (it) => it.url().startsWith(server.origin) || faults.push(it.url()));
     for (const [name, address] of Object.entries(PAGES)) {
       await page.goto(address);
-      await page.locator("[aria-busy]").waitFor({ state: "detached" });
+      await eventually(`${name} is whole`, async () => {
+        return (await page.locator("[aria-busy]:not(details:not([open]) *)").count()) === 0;
+      });
       if (process.env.SCREENSHOTS) {
         await page.screenshot({ path: `${process.env.SCREENSHOTS}/${screen}-${name}.png` });
       }

@@ -112,7 +112,7 @@ impl Cache {
                 } else {
                     home.state.current_at
                 };
-                let state = HomeState {
+                let mut state = HomeState {
                     last_seen: home.last_seen_by(now()).unwrap_or(0),
                     current_at,
                     sighted_at: if is_in_sight(&home.state) {
@@ -122,6 +122,8 @@ impl Cache {
                     },
                     ..HomeState::clone(&home.state)
                 };
+                let agents = state.report.iter_mut().flat_map(|it| &mut it.agents);
+                agents.for_each(fleet_proto::Activity::withhold_dialog);
                 match json_file::write_lazily(&file, &state) {
                     Ok(()) => drop(written.insert(state.id, (home.revision, now()))),
                     failed => result = failed,

@@ -7,14 +7,13 @@ use crate::{
     notifier::{self, Channel},
 };
 use fleet_model::{
-    Refusal,
+    CallId, Refusal,
     access::{Denial, Grant},
-    board::{Board, Card},
+    board::Board,
     events::{Happening, HistoryQuery},
     needs::Need,
     reads::{Read, ReadError},
     receipts::{Order, Receipt},
-    rules,
     verbs::Action,
 };
 use fleet_proto::Chunk;
@@ -173,13 +172,22 @@ impl Fleet {
         stored: oneshot::Sender<Receipt>,
     ) -> Result<Receipt, Error> {
         self.check(&order).await?;
+        self.check_was_read(&order).await?;
         let (shared, who) = (&self.shared, &self.grant.name);
         let escort = match &shared.couriers {
             Some(couriers) => couriers.escort(&order).await,
             None => None,
         };
         let receipt = match &shared.backend {
-            Backend::Here(dispatcher) => dispatcher.submit(order, who, stored).await,
+            Backend::Here(dispatcher) => {
+                for beside in self.board().orders_beside(&order, fleet_proto::now()) {
+                    if self.check(&beside).await.is_ok() {
+                        // Each has a receipt of its own, which says what came of it.
+                        let _ = dispatcher.submit(beside, who, oneshot::channel().0).await;
+                    }
+                }
+                dispatcher.submit(order, who, stored).await
+            }
             Backend::Server(client) => client.submit(order, who).await,
         };
         // Whoever gets the receipt finds it on the board.
@@ -281,7 +289,7 @@ impl Fleet {
         history
     }
 
-    /// Takes the need with this full key off this member's list, on all their devices.
+    /// Takes the need or the reply with this full key off this member's list, on all their devices.
     pub async fn dismiss(&self, key: &str) -> Result<(), Error> {
         self.grant.may_watch()?;
         if let Backend::Server(client) = &self.shared.backend {
@@ -292,11 +300,20 @@ impl Fleet {
         let is_it = |need: &&Need| {
             need.full_key() == key || need.full_key_once_landed().as_deref() == Some(key)
         };
-        let need = needs.iter().find(is_it).ok_or(Refusal::Over)?;
-        if !need.can_be_dismissed() {
-            return Err(Refusal::NotDismissible.into());
-        }
-        let keys = [key.into()].into_iter().chain(need.full_key_once_landed());
+        let keys = match needs.iter().find(is_it) {
+            Some(need) if need.can_be_dismissed() => {
+                [Some(key.into()), need.full_key_once_landed()]
+            }
+            Some(_) => return Err(Refusal::NotDismissible.into()),
+            None => {
+                let mut replies = board.unread_replies(fleet_proto::now()).into_iter();
+                let reply = replies
+                    .find(|it| it.full_key() == key)
+                    .ok_or(Refusal::Over)?;
+                [Some(reply.full_key()), None]
+            }
+        };
+        let keys = keys.into_iter().flatten();
         let keys: Vec<String> = keys.map(|key| format!("{}{key}", self.prefix)).collect();
         let records = &self.shared.records;
         records
@@ -325,9 +342,8 @@ impl Fleet {
         notifier::keep_telling(self, channel).await;
     }
 
-    /// Notes that these cards have been printed or drawn, with whatever they ask.
-    pub async fn note_shown(&self, cards: &[Arc<Card>]) -> Result<(), Error> {
-        let shown: Vec<_> = cards.iter().filter_map(rules::asked_by).collect();
+    /// Notes what has been printed or drawn, as `rules::asked_by` gives it.
+    pub async fn note_shown(&self, shown: Vec<(CallId, String)>) -> Result<(), Error> {
         if shown.is_empty() {
             return Ok(());
         }
@@ -344,9 +360,12 @@ impl Fleet {
         Ok(noted.await?)
     }
 
-    /// What this card asked when it was last printed or drawn.
-    pub async fn last_shown(&self, card: &Arc<Card>) -> Result<Option<String>, Error> {
-        let Some((call, _)) = rules::asked_by(card) else {
+    /// What was asked under the same name when that was last printed or drawn.
+    pub async fn last_shown(
+        &self,
+        asked: Option<(CallId, String)>,
+    ) -> Result<Option<String>, Error> {
+        let Some((call, _)) = asked else {
             return Ok(None);
         };
         let database = &self.shared.records.database;

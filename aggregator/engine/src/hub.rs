@@ -189,6 +189,7 @@ impl Hub {
             home: location.path.clone(),
             pace: Some(self.settings.pace()),
             mirror_mates: location.mirror_mates,
+            first_mate_pane: location.first_mate_pane.clone(),
         }
     }
 

@@ -42,11 +42,15 @@ pub struct Home {
     agent_version: Text,
     firstmate_revision: Text,
     read_only: bool,
+    /// The load average, and free bytes.
+    load: Option<f64>,
+    free_memory: Option<u64>,
+    free_disk: Option<u64>,
     cards: Vec<Card>,
 }
 
 pub fn home(home: &HomeView) -> Home {
-    let state = &home.state;
+    let (state, vitals) = (&home.state, home.report().vitals);
     Home {
         id: state.id.clone(),
         label: state.label.clone(),
@@ -63,6 +67,9 @@ pub fn home(home: &HomeView) -> Home {
         agent_version: text(&state.agent_version),
         firstmate_revision: text(&home.report().revision),
         read_only: !state.read_only.is_empty(),
+        load: vitals.map(|it| f64::from(it.load) / 100.0),
+        free_memory: vitals.map(|it| it.free_memory),
+        free_disk: vitals.map(|it| it.free_disk),
         cards: home.cards.iter().map(|it| card(it)).collect(),
     }
 }
@@ -161,6 +168,23 @@ pub struct Need {
     checks: Text,
     receipt: Option<Receipt>,
     offers: Vec<&'static str>,
+    options: Vec<DialogOption>,
+    multiple: bool,
+    takes_text: bool,
+    until: Text,
+    /// For a stop, every agent that it holds, as `HOME/ID`.
+    agents: Vec<String>,
+    origin: Text,
+    /// For a merge, its commits and its size.
+    change: Option<fleet_proto::Change>,
+}
+
+#[derive(Serialize)]
+struct DialogOption {
+    value: String,
+    label: String,
+    hint: Text,
+    lasting: bool,
 }
 
 pub fn need(need: &needs::Need, board: &Board) -> Need {
@@ -169,6 +193,13 @@ pub fn need(need: &needs::Need, board: &Board) -> Need {
         need.handled_by.as_ref().or(need.refused.as_ref()),
     );
     let offers = board.offers(&About::from(need), now()).into_iter();
+    let (dialog, stoppage) = (need.dialog().cloned().unwrap_or_default(), need.stoppage());
+    let option = |it: fleet_proto::DialogOption| DialogOption {
+        value: it.label.clone(),
+        label: it.label,
+        hint: text(&it.hint),
+        lasting: it.is_lasting,
+    };
     Need {
         home: need.label().into(),
         id: need.id().into(),
@@ -181,7 +212,23 @@ pub fn need(need: &needs::Need, board: &Board) -> Need {
         since_exact: need.since_exact,
         digest: need.digest(),
         key: text(need.status_key()),
-        why: card.and_then(|card| text(&card.hold()?.why)),
+        why: stoppage
+            .map(|it| it.halt.cause().word().into())
+            .or_else(|| text(&card?.hold()?.why)),
+        multiple: dialog.is_multiple,
+        takes_text: dialog.takes_text,
+        options: dialog.options.into_iter().map(option).collect(),
+        until: stoppage.and_then(|it| time(it.halt.until)),
+        agents: stoppage
+            .iter()
+            .flat_map(|it| &it.agents)
+            .map(needs::Stopped::name)
+            .collect(),
+        origin: need.origin().map(String::from),
+        change: card
+            .and_then(|card| card.change())
+            .filter(|_| need.kind == needs::Kind::Merge)
+            .cloned(),
         link: card.and_then(|card| card.link()).map(String::from),
         checks: card
             .and_then(|card| card.task()?.pull.as_deref())
@@ -291,6 +338,23 @@ pub fn receipt(receipt: &receipts::Receipt) -> Receipt {
     }
 }
 
+#[derive(Serialize)]
+pub struct Entry {
+    role: &'static str,
+    text: String,
+    at: Text,
+    label: Text,
+}
+
+pub fn entry(entry: &fleet_proto::Entry) -> Entry {
+    Entry {
+        role: entry.role().word(),
+        text: entry.text.clone(),
+        at: time(entry.at),
+        label: text(&entry.label),
+    }
+}
+
 /// What the notify command is given.
 #[derive(Serialize)]
 pub(crate) struct Notice {
@@ -306,6 +370,7 @@ pub(crate) struct Notice {
 pub(crate) fn notice(matter: &Matter, board: &Board) -> Notice {
     let (home, its_need) = match matter {
         Matter::Need(it) => (it.label(), Some(need(it, board))),
+        Matter::Reply(reply) => (&*reply.home.label, None),
         Matter::Landed(card) => (&*card.home, None),
         Matter::Lost(home) | Matter::Back(home) => (&*home.state.label, None),
     };

@@ -35,9 +35,11 @@ impl Route {
             }
             Self::Agent(client, home) => {
                 let request = ReadRequest {
-                    home: Some(home.clone()),
+                    home: Some(HomeRef {
+                        first_mate_pane,
+                        ..home.clone()
+                    }),
                     read: Some(read.into()),
-                    first_mate_pane,
                 };
                 let reply = within(LONGEST_CALL, client.clone().read(request)).await;
                 reply.map_err(read_error)?

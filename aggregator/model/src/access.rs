@@ -8,7 +8,7 @@ use crate::{
     verbs::{Delivery, Permission},
     words,
 };
-use fleet_proto::{HomeState, Report};
+use fleet_proto::{FIRST_MATE, HomeState, Report};
 use serde::{Deserialize, Serialize};
 use std::{collections::BTreeMap, sync::Arc};
 
@@ -153,10 +153,16 @@ impl Grant {
         }
         match spec.delivery {
             Delivery::ReceiptStep(_) => self.may_change_receipt(board, action.field("receipt")),
-            Delivery::Intake { .. } | Delivery::Agent { .. } | Delivery::Words { .. } => {
-                self.reaches(board, &order.home, &action.task)
-            }
+            Delivery::Intake { .. } | Delivery::Agent { .. } | Delivery::Words { .. } => action
+                .tasks()
+                .try_for_each(|task| self.reaches(board, &order.home, task)),
         }
+    }
+
+    /// Whether a file may be stored on the host of this home.
+    pub fn may_attach(&self, board: &Board, home: &str) -> Result<(), Denial> {
+        self.is_captain()?;
+        self.reaches(board, home, "")
     }
 
     fn may_change_receipt(&self, board: &Board, id: &str) -> Result<(), Denial> {
@@ -195,7 +201,10 @@ impl Grant {
     /// may name only what is on the home's own cards.
     fn reaches(&self, board: &Board, home: &str, task: &str) -> Result<(), Denial> {
         let is_in_reach = |home: &HomeView| {
-            self.sees(&home.state) && (task.is_empty() || is_own_task(home, task))
+            let is_its_first_mate =
+                task == FIRST_MATE && self.sees_all_kin_of(board, &home.state.id);
+            self.sees(&home.state)
+                && (task.is_empty() || is_its_first_mate || is_own_task(home, task))
         };
         if self.is_limited() && !board.home(home).is_some_and(|home| is_in_reach(home)) {
             return Err(Denial::NotFound);
@@ -245,6 +254,7 @@ impl Grant {
             (view.role, view.dismissed) = (self.role, dismissed);
             if self.role != Role::Captain {
                 view.receipts = Arc::default();
+                view.withhold_conversations();
             }
             return view;
         }
@@ -281,6 +291,12 @@ impl Grant {
             home.unread_mates.clear();
             home.report.iter_mut().for_each(keep_own);
         }
+        let sees_first_mate = !self.is_limited() || self.sees_all_kin_of(board, &home.id);
+        for agent in home.report.iter_mut().flat_map(|report| &mut report.agents) {
+            if self.role != Role::Captain || (agent.task == FIRST_MATE && !sees_first_mate) {
+                agent.withhold_conversation();
+            }
+        }
         home
     }
 
@@ -307,7 +323,8 @@ impl Grant {
     }
 
     pub fn view_of_happening(&self, mut happening: Happening, board: &Board) -> Option<Happening> {
-        let is_of_a_receipt = !happening.who.is_empty() || happening.kind == "undelivered";
+        let is_of_a_receipt =
+            !happening.who.is_empty() || ["undelivered", "chat"].contains(&&*happening.kind);
         if is_of_a_receipt && self.is_limited() {
             // As in a receipt, that may quote the parent.
             happening.detail.clear();

@@ -95,7 +95,7 @@ fn flag(card: &Card, board: &Board, stale: bool, viewpoint: Viewpoint) -> String
         format!("{} old", words::since(current_at, now))
     } else if stale {
         "stale".into()
-    } else if viewpoint.is_new {
+    } else if viewpoint.is_new && card.silence(now).is_none() {
         format!("{NEW} new")
     } else if let Some(time) = card.mirrored_as_of() {
         format!("mirror {} old", words::since(time, now))
@@ -137,9 +137,7 @@ fn totals(card: &Card, now: i64) -> Vec<String> {
     if task.started_at > 0 {
         totals.push(words::span(now.saturating_sub(task.started_at)));
     }
-    if let Some(pane) = card.pane().filter(|pane| !pane.tokens.is_empty()) {
-        totals.push(words::tokens(pane));
-    }
+    totals.extend(card.agent().and_then(words::used_in_short));
     if totals.len() == 2 && !task.effort.is_empty() && card.badge != Badge::Shipping {
         totals.push(task.effort.clone());
     }

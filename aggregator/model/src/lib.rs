@@ -4,6 +4,7 @@
 
 pub mod access;
 pub mod board;
+pub mod chat;
 pub mod events;
 pub mod face;
 pub mod filter;
@@ -12,9 +13,11 @@ pub mod links;
 pub mod needs;
 pub mod reads;
 pub mod receipts;
+pub mod review;
 pub mod rules;
 #[cfg(test)]
 mod simulation;
+pub mod usage;
 pub mod verbs;
 mod wire;
 pub mod words;

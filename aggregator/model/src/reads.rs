@@ -4,8 +4,8 @@ use crate::{TaskId, access::Denial};
 use fleet_proto::Pane;
 use std::time::Duration;
 
-/// What names a home's first mate wherever a task could be named.
-pub const FIRST_MATE: &str = "first-mate";
+pub use fleet_proto::FIRST_MATE;
+
 /// The longest that a read waits for a change.
 pub const LONGEST_WAIT: Duration = Duration::from_secs(30);
 
@@ -30,6 +30,14 @@ impl Target {
         }
     }
 
+    /// `name` is a task's id, or `first-mate`.
+    pub fn named(name: &str) -> Self {
+        match name {
+            FIRST_MATE => Self::FirstMate,
+            task => Self::Task(task.into()),
+        }
+    }
+
     /// Its name within its home.
     pub fn id(&self) -> &str {
         match self {
@@ -46,9 +54,17 @@ impl Target {
 )]
 #[strum(serialize_all = "snake_case")]
 pub enum ReadKind {
+    /// What a task would merge.
+    Diff,
+    /// Only which commit that is.
+    Head,
+    /// An agent's transcript, or its screen where that cannot be had.
+    Chat,
     Brief,
     Report,
     Screen,
+    /// What each agent of the home has used.
+    Usage,
     /// A call's decision card, and what the home's intake can do.
     Question,
     /// Checks the tools and the contract.
@@ -70,24 +86,34 @@ impl ReadKind {
             Self::Brief => Some("Brief"),
             Self::Report => Some("Report"),
             Self::Screen => Some("Screen"),
-            Self::Question | Self::Checkup | Self::Refresh | Self::Inbox => None,
+            Self::Chat => Some("Chat"),
+            Self::Diff => Some("Diff"),
+            Self::Head
+            | Self::Usage
+            | Self::Question
+            | Self::Checkup
+            | Self::Refresh
+            | Self::Inbox => None,
         }
     }
 
     pub fn takes(self, target: &Target) -> bool {
         match self {
-            Self::Brief | Self::Report | Self::Question => matches!(target, Target::Task(_)),
+            Self::Brief | Self::Report | Self::Question | Self::Diff | Self::Head => {
+                matches!(target, Target::Task(_))
+            }
             Self::Screen => *target != Target::Home,
-            Self::Checkup | Self::Refresh | Self::Inbox => *target == Target::Home,
+            Self::Chat => matches!(target, Target::Task(_) | Target::FirstMate),
+            Self::Usage | Self::Checkup | Self::Refresh | Self::Inbox => *target == Target::Home,
         }
     }
 
     /// Whether it looks at a running agent, and not at a file.
     pub fn reaches_an_agent(self) -> bool {
         match self {
-            Self::Screen => true,
-            Self::Brief | Self::Report | Self::Question => false,
-            Self::Checkup | Self::Refresh | Self::Inbox => false,
+            Self::Screen | Self::Chat => true,
+            Self::Brief | Self::Report | Self::Question | Self::Diff | Self::Head => false,
+            Self::Checkup | Self::Refresh | Self::Inbox | Self::Usage => false,
         }
     }
 
@@ -95,8 +121,17 @@ impl ReadKind {
     pub fn names_other_homes(self) -> bool {
         match self {
             Self::Checkup => true,
-            Self::Brief | Self::Report | Self::Screen | Self::Question => false,
-            Self::Refresh | Self::Inbox => false,
+            Self::Brief | Self::Report | Self::Screen | Self::Question | Self::Chat => false,
+            Self::Refresh | Self::Inbox | Self::Usage | Self::Diff | Self::Head => false,
+        }
+    }
+
+    /// Whether a dial-out host gives it only if its owner has said so.
+    pub fn is_private(self) -> bool {
+        match self {
+            Self::Chat | Self::Diff => true,
+            Self::Brief | Self::Report | Self::Screen | Self::Question | Self::Usage => false,
+            Self::Checkup | Self::Refresh | Self::Inbox | Self::Head => false,
         }
     }
 }

@@ -49,11 +49,33 @@ pub enum Refusal {
     Changed,
     #[error("the call is no longer open")]
     Closed,
+    #[error("it cannot be answered so: {0}")]
+    NotAnswerable(&'static str),
+    #[error("pick an option, or type an answer")]
+    NothingChosen,
+    #[error("it takes one option, or your own words, and not several")]
+    OnlyOneChoice,
+    #[error("no one option is “{0}”; there are: {1}")]
+    NoSuchOption(String, String),
+    #[error("“{0}” allows more than this one step; confirm that you mean it")]
+    AsksTwice(String),
+    #[error("its limit resets in over a day; you are told again then")]
+    ResetIsFar,
+    #[error("the file has {0} bytes, and one of 1 byte to 10 MiB can be attached")]
+    BadAttachment(usize),
+    #[error("nothing was attached: {0}")]
+    NotAttached(String),
+    #[error(
+        "it has not been validated, so it cannot be approved; ask its first mate to have that done"
+    )]
+    NotValidated,
+    #[error("the branch has moved from {0} to {1}; read what has changed since, and approve that")]
+    Moved(String, String),
     #[error("it no longer waits")]
     Over,
     #[error("say whether the answer completes the task or releases it")]
     NoClose,
-    #[error("only a report, a failure, a silence or an untold decision can be dismissed")]
+    #[error("only a report, a failure, a stop, a silence or an untold decision can be dismissed")]
     NotDismissible,
     #[error("that home is not on the board")]
     NoSuchHome,
@@ -181,6 +203,18 @@ pub fn asked_by(card: &Arc<Card>) -> Option<(CallId, String)> {
     })
 }
 
+/// As [`asked_by`], for a need, which may be a first mate's dialog.
+pub fn asked_in(need: &Need) -> Option<(CallId, String)> {
+    let Some(card) = need.card() else {
+        let name = CallId {
+            home: need.home.id.as_str().into(),
+            task: need.id().into(),
+        };
+        return need.dialog().map(|dialog| (name, dialog.digest.clone()));
+    };
+    asked_by(card)
+}
+
 /// Changes with anything that a page shows of a need, so that its form can be bound to that.
 pub fn as_shown(need: &Need) -> String {
     let call = need.card().filter(|card| card.is_call());
@@ -261,5 +295,14 @@ pub fn decide_intake(found: Found, releases: bool) -> Intake {
         Intake::Refuse(Refusal::Changed)
     } else {
         Intake::Refuse(Refusal::Closed)
+    }
+}
+
+/// An approval stands only for the commit that its author was shown. Either may be cut short.
+pub fn check_head(shown: &str, now: &str) -> Result<(), Refusal> {
+    let short = |commit| crate::words::short(commit).to_owned();
+    match now.starts_with(shown) || shown.starts_with(now) {
+        true => Ok(()),
+        false => Err(Refusal::Moved(short(shown), short(now))),
     }
 }

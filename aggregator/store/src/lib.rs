@@ -10,7 +10,7 @@ pub mod notices;
 pub mod person;
 mod receipt_row;
 pub mod receipts;
-mod shelves;
+pub mod shelves;
 #[cfg(test)]
 mod tests;
 

@@ -35,6 +35,7 @@ struct ReceiptRow {
 #[serde(rename_all = "snake_case")]
 enum StageRow {
     WaitsForUndoUntil(i64),
+    WaitsForResetUntil(i64),
     WaitsForHost,
     WaitsForTurn,
     WaitsForAgent,
@@ -98,6 +99,7 @@ pub(crate) fn encode(receipt: &Receipt) -> serde_json::Result<String> {
         who: receipt.who,
         stage: match receipt.stage {
             Stage::Waiting(Wait::Undo { until }) => StageRow::WaitsForUndoUntil(until),
+            Stage::Waiting(Wait::Reset { until }) => StageRow::WaitsForResetUntil(until),
             Stage::Waiting(Wait::Host) => StageRow::WaitsForHost,
             Stage::Waiting(Wait::Turn) => StageRow::WaitsForTurn,
             Stage::Waiting(Wait::Agent) => StageRow::WaitsForAgent,
@@ -147,6 +149,7 @@ pub(crate) fn decode(body: &[u8]) -> serde_json::Result<Receipt> {
         who: line(&row.who),
         stage: match row.stage {
             StageRow::WaitsForUndoUntil(until) => Stage::Waiting(Wait::Undo { until }),
+            StageRow::WaitsForResetUntil(until) => Stage::Waiting(Wait::Reset { until }),
             StageRow::WaitsForHost => Stage::Waiting(Wait::Host),
             StageRow::WaitsForTurn => Stage::Waiting(Wait::Turn),
             StageRow::WaitsForAgent => Stage::Waiting(Wait::Agent),

@@ -1,7 +1,7 @@
 //! Small things that a front end keeps, by key. One that cannot be read costs only itself.
 
 use crate::{Database, Error, Fault, Mode};
-use rusqlite::{Transaction, params};
+use rusqlite::{OptionalExtension, Transaction, params};
 use serde::{Serialize, de::DeserializeOwned};
 use std::{collections::BTreeMap, path::Path, sync::Arc};
 
@@ -19,6 +19,8 @@ pub enum Shelf {
     Uptime,
     /// By dial-out host, the homes that it shares.
     Hosts,
+    /// By member, home and task, what has been read of a change and the comments on it.
+    Reviews,
 }
 
 impl Shelf {
@@ -30,6 +32,7 @@ impl Shelf {
             Self::Seen => "seen",
             Self::Uptime => "uptime",
             Self::Hosts => "hosts",
+            Self::Reviews => "reviews",
         }
     }
 }
@@ -88,7 +91,7 @@ impl Shelves {
     }
 }
 
-pub(crate) fn put(
+pub fn put(
     transaction: &Transaction,
     shelf: Shelf,
     key: &str,
@@ -103,4 +106,20 @@ pub(crate) fn put(
             .execute([shelf.name(), key])?,
     };
     Ok(())
+}
+
+/// The default if there is none, or it cannot be read.
+pub fn get<T: Default + DeserializeOwned>(
+    transaction: &Transaction,
+    shelf: Shelf,
+    key: &str,
+) -> Result<T, Fault> {
+    let mut select =
+        transaction.prepare_cached("SELECT value FROM shelves WHERE shelf = ? AND key = ?")?;
+    let value: Option<String> = select
+        .query_row([shelf.name(), key], |row| row.get(0))
+        .optional()?;
+    Ok(value
+        .and_then(|it| serde_json::from_str(&it).ok())
+        .unwrap_or_default())
 }

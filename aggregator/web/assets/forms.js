@@ -28,6 +28,8 @@ const field = (form, name) => String(new FormData(form).get(name) ?? "");
 /** @param {HTMLFormElement} form */
 function keyOf(form) {
   const names = ["verb", "home", "id", "which", "receipt"].map((name) => field(form, name));
+  const fixed = form.querySelector("[type=hidden][name=option]");
+  if (fixed) names.push(field(form, "option"));
   return PREFIX + [form.getAttribute("action"), ...names].join(" ");
 }
 
@@ -35,7 +37,7 @@ function keyOf(form) {
 const stored = (key) => JSON.parse(localStorage.getItem(key) ?? "null");
 
 /** @param {HTMLFormElement} form @returns {NodeListOf<HTMLInputElement>} */
-const inputs = (form) => form.querySelectorAll("textarea, input:not([type=hidden])");
+const inputs = (form) => form.querySelectorAll("textarea, input:not([type=hidden], [type=file])");
 
 /** @param {HTMLInputElement} input */
 const isPickable = (input) => input.type === "radio" || input.type === "checkbox";
@@ -51,7 +53,7 @@ function draftOf(form) {
 const keep = (form, draft) => localStorage.setItem(keyOf(form), JSON.stringify(draft));
 
 /** @param {HTMLFormElement} form @param {string} why */
-function say(form, why) {
+export function say(form, why) {
   const place = /** @type {HTMLElement} */ (form.querySelector(":scope > [role=alert]"));
   place.textContent = why.charAt(0).toUpperCase() + why.slice(1);
   if (why) place.scrollIntoView({ block: "nearest" });
@@ -64,7 +66,8 @@ function restore(form) {
   if (!draft || (draft.isTaken && !isSameQuestion)) return;
   for (const input of inputs(form)) {
     const value = draft.values.find(([name]) => name === input.name)?.[1];
-    if (isPickable(input)) input.checked = isSameQuestion && value === input.value;
+    const isPicked = draft.values.some(([name, it]) => name === input.name && it === input.value);
+    if (isPickable(input)) input.checked = isSameQuestion && isPicked;
     else input.value = value ?? "";
   }
   if (draft.order && isSameQuestion && inputs(form).length > 0) say(form, UNSENT);

@@ -1,12 +1,12 @@
-// Follows the server's updates of this page, says when they stop, and fetches the page's parts.
+// Follows the server's updates of this page, and says when they stop.
 
-import { fill, update } from "./regions.js";
+import { update } from "./regions.js";
+import { fetchParts } from "./parts.js";
 import { ask, credentials } from "./session.js";
 
 /** The server sends something every three seconds. */
 const SILENCE_MS = 7000;
 const RETRY_MS = 2000;
-const SCREEN_MS = 2000;
 /** After this long out of sight, the list of needs opens afresh, with what happened meanwhile. */
 const ABSENCE_MS = 300_000;
 
@@ -42,8 +42,9 @@ function reflect() {
   const need = document.querySelector("[data-shown]");
   const shown = need?.getAttribute("data-shown");
   const nowShown = document.querySelector("[data-now-shown]")?.getAttribute("data-now-shown");
-  // A page that was opened before its home had loaded has nothing to lose.
-  if (shown === "" && nowShown) location.reload();
+  // A page that was opened before its home had loaded has nothing to lose, and nor has a key pad.
+  const follows = shown === "" || need?.hasAttribute("data-follows");
+  if (follows && nowShown && nowShown !== shown) location.reload();
   need?.classList.toggle("changed", Boolean(nowShown) && nowShown !== shown);
 
   for (const toast of document.querySelectorAll("[data-toast]")) {
@@ -58,7 +59,10 @@ function receive(event) {
   const { assets, regions } = JSON.parse(event.data);
   if (assets !== body.dataset.assets) return location.reload();
   if (regions.length > 0) version = "";
+  document.dispatchEvent(new Event("updating"));
   regions.forEach(update);
+  document.dispatchEvent(new Event("updated"));
+  if (regions.length > 0) fetchParts();
   heardAt = Date.now();
   isLost = false;
   sayIfLost();
@@ -107,40 +111,11 @@ function followVisibility() {
   connect();
 }
 
-/** @param {HTMLElement} part */
-async function fetchPart(part) {
-  const repeats = part.hasAttribute("data-repeat");
-  if (repeats && document.hidden) return void setTimeout(fetchPart, SCREEN_MS, part);
-  const method = part.dataset.method || "GET";
-  const response = await ask(part.dataset.part ?? "", { method }).catch(() => undefined);
-  const text = (await response?.text().catch(() => "")) || "there is no connection to the board";
-  part.removeAttribute("aria-busy");
-  if (response?.ok) {
-    fill(part, text);
-    part.dispatchEvent(new Event("filled", { bubbles: true }));
-    if (repeats) setTimeout(fetchPart, SCREEN_MS, part);
-    return;
-  }
-  const why = Object.assign(document.createElement("p"), { className: "problem" });
-  const again = Object.assign(document.createElement("button"), { textContent: "Try again" });
-  why.textContent = `It cannot be shown: ${text}`;
-  again.onclick = () => location.reload();
-  part.replaceChildren(why, again);
-}
-
 document.addEventListener("click", ({ target }) => {
   const toast = target instanceof Element && target.closest(".close")?.closest("[data-toast]");
   if (!toast) return;
   sessionStorage.setItem(closedKey(toast), "");
   reflect();
-});
-document.addEventListener("click", ({ target }) => {
-  const button = target instanceof Element && target.closest("button[data-more]");
-  if (!(button instanceof HTMLButtonElement)) return;
-  const part = document.createElement("div");
-  Object.assign(part.dataset, { part: button.dataset.more, method: button.dataset.method ?? "" });
-  button.replaceWith(part);
-  void fetchPart(part);
 });
 document.addEventListener("visibilitychange", followVisibility);
 addEventListener("online", connect);
@@ -149,9 +124,7 @@ setInterval(check, 1000);
 if (isWall) followVisibility();
 connect();
 reflect();
-document
-  .querySelectorAll("[data-part]")
-  .forEach((it) => fetchPart(/** @type {HTMLElement} */ (it)));
+fetchParts();
 document
   .querySelector(".tabs [aria-current]")
   ?.scrollIntoView({ block: "nearest", inline: "center" });

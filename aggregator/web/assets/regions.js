@@ -33,13 +33,14 @@ function makeAlike(node, model) {
     } else if (old.nodeName !== child.nodeName) {
       old.replaceWith(child);
     } else if (old instanceof Element && child instanceof Element) {
-      for (const name of old.getAttributeNames()) {
+      // Whether something is unfolded is the reader's to say.
+      for (const name of old.getAttributeNames().filter((name) => name !== "open")) {
         if (!child.hasAttribute(name)) old.removeAttribute(name);
       }
       for (const { name, value } of child.attributes) {
         if (old.getAttribute(name) !== value) old.setAttribute(name, value);
       }
-      makeAlike(old, child);
+      if (!child.hasAttribute("data-keeps-content")) makeAlike(old, child);
     } else if (old.nodeValue !== child.nodeValue) {
       old.nodeValue = child.nodeValue;
     }

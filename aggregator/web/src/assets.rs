@@ -13,6 +13,10 @@ macro_rules! files {
 const FILES: &[(&str, &str, &[u8])] = files! {
     "base.css" "text/css"
     "pages.css" "text/css"
+    "reading.css" "text/css"
+    "parts.js" "text/javascript"
+    "chat.js" "text/javascript"
+    "review.js" "text/javascript"
     "enter.js" "text/javascript"
     "unpaired.js" "text/javascript"
     "session.js" "text/javascript"

@@ -7,7 +7,7 @@ use crate::{
     assets,
     guard::Problem,
     page::{Region, Regions},
-    pages::{self, Place},
+    pages::{self, Followed, Place},
     visitor::Visitor,
 };
 use axum::{
@@ -18,7 +18,13 @@ use axum::{
     },
 };
 use fleet_engine::Boards;
-use futures_util::{StreamExt, stream};
+use fleet_model::reads::ReadError;
+use fleet_proto::Chunk;
+use futures_util::{
+    StreamExt,
+    future::{BoxFuture, OptionFuture},
+    stream,
+};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use std::{collections::HashMap, convert::Infallible, sync::Arc, time::Duration};
@@ -43,6 +49,9 @@ struct Follower {
     visitor: Visitor,
     place: Place,
     boards: Boards,
+    followed: Followed,
+    /// The read of what is said next in the page's conversation.
+    reading: Option<BoxFuture<'static, Result<Chunk, ReadError>>>,
     /// The regions as the browser has them.
     sent: HashMap<String, Arc<Region>>,
     sent_at: Instant,
@@ -56,12 +65,20 @@ pub(crate) async fn follow(
     let mut follower = Follower {
         boards: visitor.fleet().boards(),
         place: Place::parse(&wanted.page)?,
+        followed: Followed::default(),
+        reading: None,
         sent: HashMap::new(),
         sent_at: Instant::now(),
         rests_until: Instant::now(),
         visitor,
     };
-    let regions = pages::regions(&follower.visitor, &follower.place).await;
+    follower.read_on();
+    if let Some(read) = &mut follower.reading
+        && let Ok(chunk) = tokio::time::timeout(BEAT, read).await
+    {
+        follower.take(chunk);
+    }
+    let regions = pages::regions(&follower.visitor, &follower.place, &follower.followed).await;
     let is_up_to_date = regions.version() == wanted.version;
     let changes = follower.changes(regions);
     let first = update(if is_up_to_date { Vec::new() } else { changes });
@@ -76,20 +93,31 @@ fn update(regions: Vec<Value>) -> Event {
 }
 
 impl Follower {
+    fn read_on(&mut self) {
+        self.reading = self.followed.next_read(&self.visitor, &self.place);
+    }
+
+    fn take(&mut self, chunk: Result<Chunk, ReadError>) {
+        self.followed.take(chunk);
+        self.read_on();
+    }
+
     /// `None` ends the stream.
     async fn next(&mut self) -> Option<Event> {
         loop {
             sleep_until(self.rests_until).await;
             tokio::select! {
-                () = self.boards.changed() => {}
-                () = sleep(TICK) => {}
+                            () = self.boards.changed() => {}
+                            () = sleep(TICK) => {}
+            Some(chunk) = OptionFuture::from(self.reading.as_mut()) => self.take(chunk),
             }
             self.visitor = self.visitor.renewed()?;
             if self.place.counts_as_a_look() {
                 self.visitor.note_look().await;
             }
             let started = Instant::now();
-            let regions = pages::regions(&self.visitor, &self.place).await;
+            let regions = pages::regions(&self.visitor, &self.place, &self.followed).await;
+            self.followed.note_as_read(&self.visitor, &self.place).await;
             self.rests_until = started
                 + if self.place.reads_the_history() {
                     TICK

@@ -1,7 +1,10 @@
 //! A brief or a report as HTML. Nothing in it can run, load or pose as part of the page.
 
 use maud::{Markup, PreEscaped};
-use pulldown_cmark::{Alignment, Event, HeadingLevel, Options, Parser, Tag, TagEnd, html};
+use pulldown_cmark::{
+    Alignment, Event, HeadingLevel, Options, Parser, Tag, TagEnd, TextMergeStream, html,
+};
+use std::ops::Range;
 
 fn is_web_address(address: &str) -> bool {
     address.starts_with("https://") || address.starts_with("http://")
@@ -12,7 +15,26 @@ fn lowered(level: HeadingLevel) -> HeadingLevel {
     HeadingLevel::try_from(level as usize + 1).unwrap_or(HeadingLevel::H6)
 }
 
+fn with_links(text: &str, links: Vec<(Range<usize>, String)>) -> Markup {
+    let mut end = 0;
+    maud::html! {
+    @for (range, address) in links {
+    (text[std::mem::replace(&mut end, range.end)..range.start])
+    a href=(address) { (text[range]) }
+    }
+    (text[end..])
+    }
+}
+
 pub(crate) fn render(markdown: &str) -> Markup {
+    render_with_links(markdown, |_| Vec::new())
+}
+
+/// `find_links` gives the parts of a text that should lead to one of the board's own pages.
+pub(crate) fn render_with_links(
+    markdown: &str,
+    find_links: impl Fn(&str) -> Vec<(Range<usize>, String)>,
+) -> Markup {
     // For each link that is open, whether it is kept as one.
     let mut links = Vec::new();
     let options = Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH;
@@ -34,8 +56,27 @@ pub(crate) fn render(markdown: &str) -> Markup {
         }
         Some(event)
     });
+    let mut depth = 0;
+    let linked = TextMergeStream::new(harmless).map(|event| {
+        match &event {
+            Event::Start(Tag::Link { .. } | Tag::CodeBlock(_)) => depth += 1,
+            Event::End(TagEnd::Link | TagEnd::CodeBlock) => depth -= 1,
+            Event::Text(text) if depth == 0 => {
+                return Event::InlineHtml(with_links(text, find_links(text)).0.into());
+            }
+            Event::Code(text) if depth == 0 => {
+                return Event::InlineHtml(
+                    maud::html! { code { (with_links(text, find_links(text))) } }
+                        .0
+                        .into(),
+                );
+            }
+            _ => {}
+        }
+        event
+    });
     let mut markup = String::new();
-    html::push_html(&mut markup, harmless);
+    html::push_html(&mut markup, linked);
     PreEscaped(markup)
 }
 

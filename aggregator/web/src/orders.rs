@@ -7,7 +7,7 @@ use crate::{
     site::View,
     visitor::Visitor,
 };
-use axum::{Form, http::StatusCode};
+use axum::{Form, body::Bytes, extract::Query, http::StatusCode};
 use fleet_engine::calendar;
 use fleet_model::{
     ReceiptId, Refusal,
@@ -21,12 +21,14 @@ use fleet_model::{
 
 type Posted = Form<Vec<(String, String)>>;
 
-/// Of two fields with one name, the later that is not empty counts.
-fn fields(Form(posted): Posted) -> Fields {
-    posted
-        .into_iter()
-        .filter(|(_, it)| !it.is_empty())
-        .collect()
+/// Of two fields with one name, the later that is not empty counts. Options are each kept.
+fn fields(Form(mut posted): Posted) -> Fields {
+    posted.retain(|(_, it)| !it.is_empty());
+    let options = posted
+        .extract_if(.., |(name, _)| name == "option")
+        .map(|(_, it)| it);
+    let options = words::join(options, "\n");
+    Fields::from_iter(posted).with("option", options)
 }
 
 /// What the form is about, if that is still as the page showed it.
@@ -59,7 +61,7 @@ fn about(given: &Fields, view: &View) -> Result<About, Refusal> {
 }
 
 pub(crate) async fn give(visitor: Visitor, posted: Posted) -> Result<StatusCode, Problem> {
-    let (given, view, fleet) = (fields(posted), visitor.view(), visitor.fleet());
+    let (mut given, view, fleet) = (fields(posted), visitor.view(), visitor.fleet());
     let bad = |why: &str| Problem(StatusCode::BAD_REQUEST, why.into());
     // The page chooses it, so that sending the form twice acts once.
     let id = ReceiptId::parse(given.get("order")).ok_or(bad("an order's id is 16 hex digits"))?;
@@ -67,6 +69,10 @@ pub(crate) async fn give(visitor: Visitor, posted: Posted) -> Result<StatusCode,
         .get("verb")
         .parse()
         .map_err(|_| bad("there is no such verb"))?;
+    if verb == Verb::Revise {
+        let review = fleet.review(given.get("home"), given.get("id")).await;
+        given = given.with("comments", review.quoted());
+    }
     let action = about(&given, &view).and_then(|about| {
         let zone = visitor.member.device.time_zone();
         calendar::build(verb, &about, &given, &zone, view.now)
@@ -167,4 +173,22 @@ pub(crate) async fn dismiss(visitor: Visitor, posted: Posted) -> Result<(), Prob
         .need()
         .ok_or(Problem::refused(Refusal::NotDismissible))?;
     Ok(visitor.fleet().dismiss(&need.full_key()).await?)
+}
+
+#[derive(serde::Deserialize)]
+pub(crate) struct Attachment {
+    home: String,
+    name: String,
+}
+
+/// Gives the line by which a text names the file.
+pub(crate) async fn attach(
+    visitor: Visitor,
+    Query(file): Query<Attachment>,
+    content: Bytes,
+) -> Result<String, Problem> {
+    Ok(visitor
+        .fleet()
+        .attach(&file.home, &file.name, &content)
+        .await?)
 }

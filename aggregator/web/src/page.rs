@@ -119,7 +119,7 @@ pub(crate) fn document(title: &str, scripts: &[&str], body: Markup) -> Markup {
                     content="width=device-width, initial-scale=1, viewport-fit=cover";
                 meta name="color-scheme" content="light dark";
                 title { (title) " · Fleet Deck" }
-                @for sheet in ["base.css", "pages.css"] {
+                @for sheet in ["base.css", "pages.css", "reading.css"] {
                     link rel="stylesheet" href=(assets::address(sheet));
                 }
                 link rel="icon" href=(assets::address("icon.svg"));

@@ -11,7 +11,7 @@ use axum::{
 use std::{sync::Arc, time::Duration};
 use tower_http::{set_header::SetResponseHeaderLayer, timeout::TimeoutLayer};
 
-const BODY_BYTES: usize = 64 << 10;
+const BODY_BYTES: usize = 256 << 10;
 /// Longer than a read through `fm-on.sh` usually waits for its turn.
 const LONGEST_REQUEST: Duration = Duration::from_secs(90);
 const CONTENT_POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; \
@@ -32,6 +32,11 @@ pub(crate) fn router(site: Arc<Site>) -> Router {
         .route("/live", get(live::follow))
         .route("/parts/{part}", get(pages::part))
         .route("/orders", post(orders::give))
+        .route(
+            "/attach",
+            post(orders::attach).layer(DefaultBodyLimit::max(fleet_proto::ATTACHMENT_BYTES)),
+        )
+        .route("/review", post(pages::change_review))
         .route("/dismiss", post(orders::dismiss))
         .route("/reconnect", post(orders::reconnect))
         .route("/push", post(push::set_preferences))

@@ -30,6 +30,7 @@ const MOST_VIEWS: usize = 16;
 pub(crate) struct View {
     pub(crate) board: Arc<Board>,
     pub(crate) needs: Needs,
+    pub(crate) unread_replies: Vec<fleet_model::chat::Reply>,
     pub(crate) now: i64,
     /// By address, the regions of the pages that have been made of it.
     pub(crate) pages: Mutex<HashMap<String, Regions>>,
@@ -173,6 +174,7 @@ impl Site {
         }
         let view = Arc::new(View {
             needs: board.needs(now),
+            unread_replies: board.unread_replies(now),
             board,
             now,
             pages: Mutex::default(),

@@ -69,6 +69,8 @@ impl FromRequestParts<Arc<Site>> for Visitor {
         }
         let limit = match parts.method {
             Method::GET | Method::HEAD => &site.limits.reads,
+            // It is posted as one types, and sends nothing to a home.
+            _ if parts.uri.path() == "/review" => &site.limits.reads,
             _ => &site.limits.writes,
         };
         limit

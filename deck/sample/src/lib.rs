@@ -8,12 +8,14 @@ mod first_mate;
 mod home;
 mod pane;
 mod story;
+mod worktree;
 
-pub use agent::run as run_agent;
+pub use agent::{Said, run as run_agent};
 pub use first_mate::Note;
 pub use home::Home;
 pub use pane::Pane;
 pub use story::Story;
+pub use worktree::Worktree;
 
 use std::{
     ffi::OsString,

@@ -1,6 +1,6 @@
 //! Runs the stand-in agent in a pane of the stand-in `tmux`.
 
-use crate::{Fleet, Home, agent, write, write_program};
+use crate::{Fleet, Home, Said, agent, write, write_program};
 use std::{
     fs,
     io::{self, Write},
@@ -105,6 +105,21 @@ impl Pane {
     /// As a person at the pane would.
     pub fn press(&self, keys: &str) -> io::Result<()> {
         open_keys(&self.dir)?.write_all(keys.as_bytes())
+    }
+
+    /// Has its agent do what a message that ends in `do:WORD` would, with no message.
+    pub fn cue(&self, word: &str) -> io::Result<()> {
+        self.press(&format!("{0}{word}{0}", agent::CUE))
+    }
+
+    /// Adds to its agent's transcript, as of so many seconds ago.
+    pub fn make_up(&self, seconds_ago: i64, parts: &[Said]) -> io::Result<()> {
+        let at = fleet_proto::now() - seconds_ago;
+        agent::make_up(&self.account, self.process(), at, parts)
+    }
+
+    pub fn transcript(&self) -> PathBuf {
+        agent::transcript(&self.account, self.process())
     }
 
     /// With its styles.

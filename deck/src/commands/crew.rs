@@ -8,10 +8,9 @@ use crate::{
     cli::Target,
     exit::{Exit, say, say_json},
     panes,
-    session::Session,
 };
 use anyhow::{Error, Result};
-use fleet_engine::{Duty, Settings, json};
+use fleet_engine::{Settings, json};
 use fleet_model::{
     reads::{Read, ReadKind},
     verbs::{About, Fields, Offered, Verb},
@@ -19,29 +18,6 @@ use fleet_model::{
 use fleet_proto::now;
 use serde_json::json;
 use std::io::{self, Write};
-
-pub(super) async fn message(
-    settings: Settings,
-    label: Option<String>,
-    text: String,
-    hold: bool,
-    json: bool,
-) -> Result<Exit> {
-    let session = Session::open(settings, Duty::Collect(label.clone())).await?;
-    let about = About::FirstMate(
-        names::settled_or_captains(&session, label)
-            .await?
-            .state
-            .clone(),
-    );
-    let action = send::build(
-        &session,
-        Verb::Message,
-        &about,
-        &Fields::from_iter([("text", text)]),
-    )?;
-    send::send(&session, &about, action, hold, json).await
-}
 
 pub(super) async fn control(
     settings: Settings,

@@ -1,4 +1,4 @@
-//! The commands that decide something: `answer`, `defer`, `reconcile`, `reply` and `approve`.
+//! The commands that decide something: `answer`, `defer`, `reconcile`, `reply` and `choose`.
 
 use super::{
     names::{Name, Wanted},
@@ -16,7 +16,7 @@ use fleet_model::{
     needs::{Kind, Need},
     reads::{Read, ReadKind},
     rules::{self, Refusal},
-    verbs::{About, Fields, Verb, answer},
+    verbs::{About, Fields, Verb, answer, choose},
     words,
 };
 use std::sync::Arc;
@@ -40,7 +40,7 @@ async fn known_call(session: &Session, name: &Name<'_>, digest: Option<&str>) ->
             .trim()
             .eq_ignore_ascii_case(&rules::call_digest(&call)),
         None => {
-            let shown = session.fleet.last_shown(&call).await;
+            let shown = session.fleet.last_shown(rules::asked_by(&call)).await;
             let shown = shown.map_err(|why| anyhow::anyhow!("nothing was sent: {why}"))?;
             rules::check_shown(&call, shown.as_deref()).is_ok()
         }
@@ -98,19 +98,25 @@ pub(super) async fn decide_call(
 }
 
 /// As [`known_call`], for a question or a pull request.
-async fn check_known(session: &Session, need: &Need, digest: Option<&str>) -> Result<()> {
+pub(super) async fn check_known(
+    session: &Session,
+    need: &Need,
+    digest: Option<&str>,
+) -> Result<()> {
     let is_known = match (digest, need.card()) {
         (Some(digest), _) => digest.trim().eq_ignore_ascii_case(&need.digest()),
-        (None, Some(card)) => {
-            let shown = session.fleet.last_shown(card).await;
+        (None, _) => {
+            let shown = session.fleet.last_shown(rules::asked_in(need)).await;
             let shown = shown.map_err(|why| anyhow::anyhow!("nothing was sent: {why}"))?;
             rules::check_need_shown(need, shown.as_deref()).is_ok()
         }
-        (None, None) => true,
     };
-    session.note_shown(need.card()).await;
+    session.note_asked(rules::asked_in(need)).await;
     if !is_known {
-        let question = words::join([need.detail(), words::pull_request(need)], " · ");
+        let question = words::join(
+            [&need.detail(), need.body(), &words::pull_request(need)],
+            " · ",
+        );
         return Err(changed(need.title(), &question));
     }
     Ok(())
@@ -155,22 +161,32 @@ pub(super) async fn reply(settings: Settings, given: cli::Reply, json: bool) -> 
     send(&session, &about, action, given.deciding.hold, json).await
 }
 
-pub(super) async fn approve(
-    settings: Settings,
-    target: cli::Target,
-    deciding: cli::Deciding,
-    json: bool,
-) -> Result<Exit> {
-    let name = Name::parse(&target.task);
+pub(super) async fn choose(settings: Settings, given: cli::Choose, json: bool) -> Result<Exit> {
+    let name = Name::parse(&given.target.task);
     let session = name.open(settings).await?;
-    let is_merge = |need: &Need| need.kind == Kind::Merge;
     let need = &name
-        .needs(&session, "finished work to merge", is_merge)
+        .needs(&session, "open dialog", |need| need.kind == Kind::Prompt)
         .await?[0];
-    check_known(&session, need, deciding.digest.as_deref()).await?;
-    let what = words::join([need.name(), words::pull_request(need)], ": ");
-    super::confirm(&format!("Tell the first mate to merge {what}?"), target.yes)?;
+    let verb = choose::verb_for(need).ok_or_else(|| choose::why_not(need))?;
+    check_known(&session, need, given.digest.as_deref()).await?;
     let about = About::from(need);
-    let action = build(&session, Verb::Approve, &about, &Fields::default())?;
-    send(&session, &about, action, deciding.hold, json).await
+    let fields = match (verb, given.key) {
+        (Verb::Press, Some(key)) => Fields::from_iter([("key", key)]),
+        (Verb::Press, None) => {
+            bail!("that dialog is not recognised; `deck peek` shows it, and --key presses a key")
+        }
+        (_, Some(_)) => bail!("that dialog is answered with --option or --text"),
+        (_, None) => Fields::from_iter([
+            ("option", given.option.join("\n")),
+            ("text", given.text.unwrap_or_default()),
+        ]),
+    };
+    if let Err(Refusal::AsksTwice(option)) = verb.build(&about, &fields, fleet_proto::now()) {
+        super::confirm(
+            &format!("“{option}” allows more than this one step. Really choose it?"),
+            given.target.yes,
+        )?;
+    }
+    let action = build(&session, verb, &about, &fields.with("confirmed", "yes"))?;
+    send(&session, &about, action, false, json).await
 }

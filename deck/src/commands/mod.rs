@@ -1,6 +1,7 @@
 //! Carries out one command line.
 
 mod calls;
+mod chat;
 mod crew;
 mod decide;
 mod doctor;
@@ -8,9 +9,11 @@ mod names;
 mod needs;
 mod plain;
 mod receipts;
+mod review;
 mod send;
 mod setup;
 mod status;
+mod usage;
 mod wait;
 mod web;
 
@@ -83,7 +86,7 @@ async fn carry_out(command: Command, arguments: &Arguments) -> Result<Exit> {
             (_, Some(id)) => receipts::tell_again(settings()?, &id, json).await,
             (None, None) => receipts::receipts(settings()?, json).await,
         },
-        Command::Thread { home } => receipts::thread(settings()?, home, json).await,
+        Command::Thread { home } => chat::thread(settings()?, home, json).await,
         Command::Answer(answer) => decide::answer(settings()?, answer, json).await,
         Command::Undo => receipts::withdraw(settings()?, None, json).await,
         Command::Defer {
@@ -103,12 +106,26 @@ async fn carry_out(command: Command, arguments: &Arguments) -> Result<Exit> {
             decide::decide_call(settings()?, Verb::Reconcile, &call, given, deciding, json).await
         }
         Command::Reply(reply) => decide::reply(settings()?, reply, json).await,
-        Command::Approve { target, deciding } => {
-            decide::approve(settings()?, target, deciding, json).await
+        Command::Approve {
+            target,
+            head,
+            deciding,
+        } => review::approve(settings()?, target, head, deciding, json).await,
+        Command::Diff { task, stat, since } => {
+            review::diff(settings()?, &task, stat, since, json).await
         }
-        Command::Message { home, text, hold } => {
-            crew::message(settings()?, home, text.join(" "), hold, json).await
+        Command::Revise(revise) => review::revise(settings()?, revise, json).await,
+        Command::Choose(choose) => decide::choose(settings()?, choose, json).await,
+        Command::Chat { task, last, follow } => {
+            chat::chat(settings()?, &task, last, follow, json).await
         }
+        Command::Usage { since, home } => usage::usage(settings()?, since, home, json).await,
+        Command::Message {
+            home,
+            text,
+            hold,
+            attach,
+        } => chat::message(settings()?, home, text.join(" "), &attach, hold, json).await,
         Command::Report { task } => crew::report(settings()?, &task, json).await,
         Command::Peek { task, follow } => {
             crew::read(settings()?, ReadKind::Screen, &task, follow, json).await

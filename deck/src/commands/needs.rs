@@ -30,8 +30,11 @@ pub(super) async fn needs(settings: Settings, label: Option<String>, json: bool)
         }
     }
     session
-        .note_shown(needs.iter().filter_map(Need::card))
+        .note_asked(needs.iter().filter_map(fleet_model::rules::asked_in))
         .await;
+    let mut unread = board.unread_replies(now());
+    unread.retain(|reply| homes.iter().any(|home| home.state.id == reply.home.id));
+    unread.dedup_by_key(|reply| reply.home.id.clone());
     let is_current = !board.has_lost_server() && homes.iter().all(|home| home.knows_every_need());
     if json {
         let to_json = |needs: &[Need]| {
@@ -41,9 +44,10 @@ pub(super) async fn needs(settings: Settings, label: Option<String>, json: bool)
                 .collect::<Vec<_>>()
         };
         say_json(json!({
-            "needs": to_json(&needs.waiting),
-            "later": to_json(&needs.later),
-            "current": is_current,
+                    "needs": to_json(&needs.waiting),
+                    "later": to_json(&needs.later),
+                    "current": is_current,
+        "unread_replies": unread.iter().map(|it| json!({"home": it.home.label, "at": json::time(it.at)})).collect::<Vec<_>>(),
         }))?;
         return Ok(verdict(&board, &homes, HomeView::knows_every_need));
     }
@@ -69,6 +73,12 @@ pub(super) async fn needs(settings: Settings, label: Option<String>, json: bool)
             .iter()
             .try_for_each(|need| say(describe(need, width)))?;
     }
+    for reply in unread {
+        say(format!(
+            "A first mate has replied: deck chat {}/first-mate",
+            reply.home.label
+        ))?;
+    }
     Ok(verdict(&board, &homes, HomeView::knows_every_need))
 }
 
@@ -86,6 +96,14 @@ fn describe(need: &Need, width: usize) -> String {
     let context = [
         need.detail(),
         need.body().into(),
+        words::join(
+            need.dialog()
+                .iter()
+                .flat_map(|it| &it.options)
+                .map(|it| format!("- {}", it.label)),
+            "\n",
+        ),
+        words::merge_facts(need),
         words::pull_request(need),
         words::need_standing(need, now()),
         retry.unwrap_or_default(),
@@ -97,7 +115,7 @@ fn describe(need: &Need, width: usize) -> String {
 pub(super) async fn dismiss(settings: Settings, task: &str, json: bool) -> Result<Exit> {
     let name = Name::parse(task);
     let session = name.open(settings).await?;
-    let noun = "report, failure, silence or untold decision";
+    let noun = "report, failure, stop, silence or untold decision";
     let needs = name.needs(&session, noun, Need::can_be_dismissed).await?;
     let board = session.board();
     for need in &needs {

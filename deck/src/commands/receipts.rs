@@ -1,4 +1,4 @@
-//! What was sent, and what came of it: `receipts` and `thread`.
+//! What was sent, and what came of it: `receipts` and `undo`.
 
 use super::{names, send};
 use crate::{
@@ -81,47 +81,6 @@ pub(super) async fn receipts(settings: Settings, json: bool) -> Result<Exit> {
         Some(problem) => bail!("{problem}"),
         None => Ok(Exit::Done),
     }
-}
-
-pub(super) async fn thread(settings: Settings, label: Option<String>, json: bool) -> Result<Exit> {
-    let board = latest(settings).await?;
-    if let Some(problem) = server_problem(&board) {
-        bail!("{problem}");
-    }
-    let home = match &label {
-        Some(label) => names::home(&board, label)?,
-        None => board
-            .homes
-            .first()
-            .context("there is no home; see `deck doctor`")?
-            .clone(),
-    };
-    let thread = board.thread(&home.state.id);
-    if json {
-        let receipts: Vec<_> = thread.into_iter().map(json::receipt).collect();
-        say_json(json!({"home": home.state.label, "receipts": receipts}))?;
-        return Ok(Exit::Done);
-    }
-    if thread.is_empty() {
-        say(format!(
-            "Nothing has been said to the first mate of {}.",
-            home.state.label
-        ))?;
-    }
-    for receipt in thread {
-        let age = words::since(receipt.created_at, now());
-        say(format!(
-            "{age:>4}  {}: {}",
-            receipt.who,
-            words::said(receipt)
-        ))?;
-        let response = match words::reply(receipt) {
-            "" => format!("({})", words::told(receipt)),
-            reply => format!("first mate: {reply}"),
-        };
-        say(textwrap::indent(&response, "      "))?;
-    }
-    Ok(Exit::Done)
 }
 
 /// Without an id, it is this person's latest decision that still waits.

@@ -22,7 +22,13 @@ use tokio::time::Instant;
 
 /// Between a task's teardown and its row's move to Done, it is in no section.
 const LONGEST_ABSENCE: Duration = Duration::from_secs(15);
-const NEEDS_THE_CAPTAIN: [State; 4] = [State::Done, State::Failed, State::Blocked, State::Decision];
+const NEEDS_THE_CAPTAIN: [State; 5] = [
+    State::Done,
+    State::Failed,
+    State::Blocked,
+    State::Stopped,
+    State::Decision,
+];
 
 fn states(card: &Card) -> &'static [State] {
     match (card.column, card.badge) {
@@ -34,6 +40,8 @@ fn states(card: &Card) -> &'static [State] {
         (_, Badge::Decision) => &[State::Decision, State::Parked],
         (_, Badge::Validating) => &[State::Validating, State::Working],
         (_, Badge::Shipping) => &[State::Working],
+        (_, Badge::Blocked) if card.is_at_a_prompt() => &[State::Prompt, State::Blocked],
+        (_, Badge::Stopped) => &[State::Stopped],
         (_, Badge::Blocked) => &[State::Blocked],
         (_, Badge::Failed) => &[State::Failed],
         (_, Badge::Paused) => &[State::Paused],
@@ -140,7 +148,7 @@ async fn task_reaches(session: &Session, name: &Name<'_>, until: &[State]) -> Re
         // Old cards, or those of a first result that is still filling in, say nothing of now.
         let home = board
             .home(&first.home_id)
-            .filter(|home| home.state.live && home.is_settled() && !home.is_outdated());
+            .filter(|home| home.state.live && home.has_listed_its_needs() && !home.is_outdated());
         let cards: Vec<_> = home
             .iter()
             .flat_map(|home| &home.cards)

@@ -9,7 +9,7 @@ use super::{
     keys::{Command, Scope},
     layout::{Layout, Plan},
     memory::{Memory, chosen},
-    needs_list::{NeedsList, Preview},
+    needs_list::NeedsList,
     overview::Overview,
     sent::Sent,
 };
@@ -17,10 +17,10 @@ use fleet_engine::Settings;
 use fleet_model::board::{Board, HomeView};
 use fleet_model::{
     CallId,
+    chat::{Context, Reply},
     filter::Filter,
-    needs::{Kind, Needs},
-    receipts::Told,
-    rules, words,
+    needs::{Need, Needs},
+    rules,
 };
 use jiff::tz::TimeZone;
 use ratatui::layout::Rect;
@@ -46,6 +46,16 @@ pub(super) enum Hit {
     Dialog,
     /// A row of the open dialog.
     Row(usize),
+    /// A task that a text names.
+    Card(CallId),
+}
+
+#[derive(Default)]
+pub(super) struct Fetched {
+    /// The `Board::context_stamp` for which it was last asked.
+    pub(super) stamp: String,
+    /// With its need's full key.
+    pub(super) latest: Option<(String, Context)>,
 }
 
 /// Input that has come while its dialog was loading.
@@ -78,8 +88,14 @@ pub(super) struct App {
     pub(super) ticket: Ticket,
     pub(super) early_input: Vec<Early>,
     pub(super) sent: Sent,
-    /// The ids of the homes whose first mate has replied since their thread was last open.
-    pub(super) unread_replies: Vec<String>,
+    /// Oldest first.
+    pub(super) unread_replies: Vec<Reply>,
+    /// What has been fetched for the need in sight.
+    pub(super) context: Fetched,
+    /// The path of a file to attach, while it is being typed.
+    pub(super) attaching: Option<Editor>,
+    /// The dialog's text is to be opened in the user's editor.
+    pub(super) wants_editor: bool,
     /// With the time at which it was given.
     pub(super) notice: Option<(String, i64)>,
     pub(super) effects: Vec<Effect>,
@@ -116,6 +132,9 @@ impl App {
             early_input: Vec::new(),
             sent: Sent::default(),
             unread_replies: Vec::new(),
+            context: Fetched::default(),
+            attaching: None,
+            wants_editor: false,
             notice: None,
             effects: Vec::new(),
             hits: Vec::new(),
@@ -170,6 +189,7 @@ impl App {
 
     pub(super) fn scope(&self) -> Scope {
         match &self.dialog {
+            _ if self.attaching.is_some() => Scope::Search,
             Some(dialog) => dialog.scope(),
             None if self.filtering => Scope::Search,
             None if self.needs_list.is_some() => Scope::Needs,
@@ -247,65 +267,60 @@ impl App {
         if let Some(Dialog::List(list)) = &mut self.dialog {
             list.fill(&self.board);
         }
-        self.preview_report();
         let before = &layout.board;
         if self.board.bells > before.bells {
             self.effects.push(Effect::Bell);
         }
-        self.announce_replies(before);
+        self.unread_replies = std::mem::take(&mut layout.unread_replies);
         if self.follow_receipts() {
             self.refill();
         }
         true
     }
 
-    fn announce_replies(&mut self, before: &Board) {
-        if Arc::ptr_eq(&before.receipts, &self.board.receipts) {
-            return;
-        }
-        let board = self.board.clone();
-        for receipt in board
-            .receipts
-            .iter()
-            .filter(|it| it.told() == Some(Told::Replied))
-        {
-            let earlier = before.receipts.iter().find(|it| it.id() == receipt.id());
-            let is_news = earlier.is_some_and(|it| it.told() != Some(Told::Replied));
-            let is_in_sight = self
-                .dialog
-                .as_ref()
-                .is_some_and(|it| it.shows_thread_of(receipt.home()));
-            if is_news && !is_in_sight {
-                self.say(format!("{}: {}", receipt.label, words::told(receipt)));
-                self.unread_replies.retain(|home| home != receipt.home());
-                self.unread_replies.push(receipt.home().into());
-            }
+    pub(super) fn context_of(&self, need: &Need) -> Option<&Context> {
+        let (key, context) = self.context.latest.as_ref()?;
+        (*key == need.full_key()).then_some(context)
+    }
+
+    /// The need that the open dialog decides, or else the selected one.
+    pub(super) fn need_in_sight(&self) -> Option<&Need> {
+        match &self.dialog {
+            Some(Dialog::Compose(compose)) => compose.about.need(),
+            Some(Dialog::Decision(decision)) => self.need_of_call(&decision.call),
+            Some(_) => None,
+            None => self.needs_list.as_ref()?.selected(),
         }
     }
 
-    /// Asks for the selected need's report, if it has one and that has not been done.
-    pub(super) fn preview_report(&mut self) {
-        let Some(list) = &mut self.needs_list else {
-            return;
-        };
-        let Some(need) = list
-            .selected()
-            .filter(|it| it.kind == Kind::Report)
-            .cloned()
-        else {
-            return;
-        };
-        let need_key = need.full_key();
-        if list
-            .preview
-            .as_ref()
-            .is_none_or(|it| it.need_key != need_key)
+    pub(super) fn need_of_call(&self, call: &fleet_model::board::Card) -> Option<&Need> {
+        self.needs.iter().find(|need| {
+            need.card()
+                .is_some_and(|it| it.is_call() && it.call_id() == call.call_id())
+        })
+    }
+
+    /// Asks for the context of the need in sight, and notes the replies in sight as read.
+    pub(super) fn follow_what_is_in_sight(&mut self) {
+        if let Some(need) = self.need_in_sight().cloned()
+            && std::mem::replace(&mut self.context.stamp, self.board.context_stamp(&need))
+                != self.context.stamp
         {
-            list.preview = Some(Preview {
-                need_key,
-                text: None,
-            });
-            self.effects.push(Effect::Preview(need.into()));
+            self.effects
+                .push(Effect::Context(self.context.stamp.clone(), need.into()));
+        }
+        if let Some(Dialog::Chat(chat)) = &self.dialog
+            && chat.compose.is_some()
+            && chat.transcript.is_some()
+            && chat.follows_end
+            && self
+                .unread_replies
+                .extract_if(.., |it| it.home.id == chat.home.id)
+                .count()
+                > 0
+        {
+            self.effects
+                .push(Effect::NoteRepliesRead(chat.home.id.clone()));
         }
     }
 
@@ -329,6 +344,7 @@ impl App {
     pub(super) fn close(&mut self) -> Option<Dialog> {
         self.ticket += 1;
         self.early_input.clear();
+        self.attaching = None;
         self.dialog.take()
     }
 

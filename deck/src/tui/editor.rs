@@ -12,6 +12,10 @@ pub(super) enum Edit {
     Key(KeyEvent),
     Paste(String),
     LineBreak,
+    /// Takes the place of all its text.
+    Replace(String),
+    /// Adds a line of its own at the end.
+    Append(String),
 }
 
 impl Edit {
@@ -19,7 +23,7 @@ impl Edit {
     pub(super) fn inserts(&self) -> bool {
         match self {
             Self::Key(key) => letter(key).is_some(),
-            Self::Paste(_) | Self::LineBreak => true,
+            Self::Paste(_) | Self::LineBreak | Self::Replace(_) | Self::Append(_) => true,
         }
     }
 }
@@ -82,12 +86,19 @@ impl Editor {
     }
 
     pub(super) fn apply(&mut self, edit: &Edit) {
-        if edit.inserts() && self.text().len() >= FIELD_BYTES {
+        if edit.inserts() && !matches!(edit, Edit::Replace(_)) && self.text().len() >= FIELD_BYTES {
             return;
         }
         match edit {
             Edit::Paste(text) => self.insert(text),
             Edit::LineBreak => self.insert("\n"),
+            Edit::Replace(text) => *self = Self::new(text, self.takes_lines),
+            Edit::Append(line) => {
+                *self = Self::new(
+                    format!("{}\n{line}\n", self.text().trim_end()).trim_start(),
+                    self.takes_lines,
+                )
+            }
             Edit::Key(key) => match (key.code, key.modifiers) {
                 (KeyCode::Enter | KeyCode::Tab, _)
                 | (KeyCode::Char('m'), KeyModifiers::CONTROL) => {}

@@ -1,19 +1,21 @@
 //! The I/O that the board asks for. It runs apart from input and drawing, and answers with a
 //! [`Reply`].
 
-use crate::{panes, session::Session};
+use crate::{attaching, panes, session::Session};
 use crossterm::{clipboard::CopyToClipboard, execute, style::Print};
-use fleet_engine::{Error, History, Installer};
+use fleet_engine::{Error, Fleet, History, Installer};
 use fleet_model::board::Card;
 use fleet_model::{
+    chat::Context,
     events::HistoryQuery,
     needs::Need,
     reads::{Read, ReadError, ReadKind},
     receipts::{Order, Receipt},
+    review::{Comment, Review},
 };
-use fleet_proto::Chunk;
-use futures_util::{StreamExt, stream};
-use std::{io, sync::Arc, time::Duration};
+use fleet_proto::{Change, Chunk, Listing, Patch};
+use futures_util::{FutureExt, StreamExt, stream};
+use std::{io, path::PathBuf, sync::Arc, time::Duration};
 use tokio::{task::JoinSet, time::sleep};
 
 /// Tells a reply to the open dialog from one to a dialog that has closed.
@@ -26,8 +28,22 @@ pub(super) enum Effect {
         read: Read,
         after: Duration,
     },
-    /// Fetches the report of a need.
-    Preview(Box<Need>),
+    ReadEarlier(Ticket, String, Read),
+    /// With the stamp that it is for.
+    Context(String, Box<Need>),
+    /// In the home with this id.
+    NoteRepliesRead(String),
+    /// Sends the file at a path to the host of a home.
+    Attach(Ticket, String, String),
+    /// Lists a change, and if this is true the whole of it.
+    OpenReview(Ticket, Arc<Card>, bool),
+    /// Fetches a page of a change in a home, from this file on.
+    Patches(Ticket, String, Change, usize),
+    /// Fetches the draft comments on a change.
+    Comments(Ticket, Arc<Card>),
+    Comment(Arc<Card>, Comment),
+    /// Marks a file of a change as read, or as not.
+    MarkRead(Arc<Card>, String, bool),
     History(Ticket, HistoryQuery),
     /// Fetches the history since this time, for the line that greets the captain.
     Away(i64),
@@ -45,14 +61,28 @@ pub(super) enum Effect {
 
 pub(super) enum Reply {
     Chunk(Ticket, Box<Result<Chunk, ReadError>>),
-    /// With the need's key.
-    Preview(String, Result<String, String>),
+    /// With its stamp, and its need's key.
+    Context(String, String, Box<Context>),
+    ForDialog(Ticket, Box<News>),
     History(Ticket, History),
     Away(History),
     Receipt(Order, Box<Result<Receipt, Error>>),
     Notice(String),
     Nothing,
 }
+
+pub(super) enum News {
+    /// With the cursor that was asked for.
+    Earlier(String, Result<Chunk, ReadError>),
+    /// The line that names the file.
+    Attached(String),
+    Listing(Result<(Listing, Review), ReadError>),
+    Patches(Result<Vec<Patch>, ReadError>),
+    Comments(String),
+}
+
+/// Changes of a review are stored in the order in which they were made, and before it is read again.
+static REVIEW_TURN: tokio::sync::Mutex<()> = tokio::sync::Mutex::const_new(());
 
 pub(super) fn start(effect: Effect, session: &Arc<Session>, jobs: &mut JoinSet<Reply>) {
     match effect {
@@ -62,7 +92,47 @@ pub(super) fn start(effect: Effect, session: &Arc<Session>, jobs: &mut JoinSet<R
             io::stdout(),
             CopyToClipboard::to_clipboard_from(text)
         )),
+        effect @ (Effect::Comment(..) | Effect::MarkRead(..) | Effect::Comments(..)) => {
+            // Polling it now takes its place in the queue.
+            let (mut turn, session) = (Box::pin(REVIEW_TURN.lock()), session.clone());
+            let taken = (&mut turn).now_or_never();
+            jobs.spawn(async move {
+                let _turn = match taken {
+                    Some(turn) => turn,
+                    None => turn.await,
+                };
+                run(effect, session).await
+            });
+        }
         effect => drop(jobs.spawn(run(effect, session.clone()))),
+    }
+}
+
+fn for_dialog(ticket: Ticket, news: News) -> Reply {
+    Reply::ForDialog(ticket, news.into())
+}
+
+/// A terminal quotes or escapes the name of a file that is dropped on it.
+fn typed_path(typed: &str) -> PathBuf {
+    let words = shlex::split(typed).filter(|words| words.len() == 1);
+    let path = words.map_or(typed.trim().into(), |words| words.concat());
+    match path.strip_prefix("~/") {
+        Some(inside) => std::env::home_dir().unwrap_or_default().join(inside),
+        None => path.into(),
+    }
+}
+
+async fn change_review(
+    fleet: &Fleet,
+    card: &Card,
+    change: impl FnOnce(&mut Review) + Send + 'static,
+) -> Reply {
+    match fleet
+        .change_review(&card.source.id, card.id(), change)
+        .await
+    {
+        Ok(_) => Reply::Nothing,
+        Err(error) => Reply::Notice(format!("your review is not kept: {error}")),
     }
 }
 
@@ -80,7 +150,7 @@ async fn run(effect: Effect, session: Arc<Session>) -> Reply {
             after,
         } => {
             sleep(after).await;
-            let chunk = match read.kind.reaches_an_agent() {
+            let chunk = match read.kind == ReadKind::Screen {
                 true => fleet.read_all(&home, read.clone()).await,
                 false => fleet.read(&home, read.clone()).await,
             };
@@ -89,14 +159,42 @@ async fn run(effect: Effect, session: Arc<Session>) -> Reply {
             }
             Reply::Chunk(ticket, chunk.into())
         }
-        Effect::Preview(need) => {
-            let report = fleet
-                .read(&need.home.id, Read::of_task(ReadKind::Report, need.id()))
-                .await;
-            Reply::Preview(
-                need.full_key(),
-                report.map(|it| it.text).map_err(|it| it.to_string()),
-            )
+        Effect::ReadEarlier(ticket, home, read) => for_dialog(
+            ticket,
+            News::Earlier(read.after.clone(), fleet.read(&home, read).await),
+        ),
+        Effect::Context(stamp, need) => {
+            Reply::Context(stamp, need.full_key(), fleet.context(&need).await.into())
+        }
+        Effect::NoteRepliesRead(home) => {
+            fleet.note_replies_read(&home, i64::MAX).await;
+            Reply::Nothing
+        }
+        Effect::Attach(ticket, home, typed) => {
+            match attaching::attach(fleet, &home, &typed_path(&typed)).await {
+                Ok(line) => for_dialog(ticket, News::Attached(line)),
+                Err(error) => Reply::Notice(format!("{error:#}")),
+            }
+        }
+        Effect::OpenReview(ticket, card, wants_whole) => for_dialog(
+            ticket,
+            News::Listing(
+                fleet
+                    .open_review(&card.source.id, card.id(), wants_whole)
+                    .await,
+            ),
+        ),
+        Effect::Patches(ticket, home, change, first) => for_dialog(
+            ticket,
+            News::Patches(fleet.patches(&home, &change, first, usize::MAX).await),
+        ),
+        Effect::Comments(ticket, card) => for_dialog(
+            ticket,
+            News::Comments(fleet.review(&card.source.id, card.id()).await.quoted()),
+        ),
+        Effect::Comment(card, comment) => change_review(fleet, &card, |it| it.put(comment)).await,
+        Effect::MarkRead(card, mark, is_read) => {
+            change_review(fleet, &card, move |it| it.set_read(&mark, is_read)).await
         }
         Effect::History(ticket, wanted) => {
             Reply::History(ticket, fleet.whole_history(wanted).await)

@@ -42,7 +42,9 @@ impl App {
 
     fn key(&mut self, key: KeyEvent) {
         let letter = editor::letter(&key);
-        let is_typing = self.filtering || self.dialog.as_ref().is_some_and(Dialog::is_typing);
+        let is_typing = self.filtering
+            || self.attaching.is_some()
+            || self.dialog.as_ref().is_some_and(Dialog::is_typing);
         let command = match letter {
             Some(_) if is_typing => None,
             _ => keys::command(self.scope(), key),
@@ -63,8 +65,10 @@ impl App {
         }
     }
 
-    fn edit(&mut self, edit: Edit) {
-        if self.is_loading() {
+    pub(super) fn edit(&mut self, edit: Edit) {
+        if let Some(path) = &mut self.attaching {
+            path.apply(&edit);
+        } else if self.is_loading() {
             self.early_input.push(Early::Edit(edit));
         } else if let Some(dialog) = &mut self.dialog {
             dialog.edit(&edit, &self.board);
@@ -116,6 +120,16 @@ impl App {
             Some(Hit::Command(Command::LineBreak)) => self.edit(Edit::LineBreak),
             Some(Hit::Command(command)) => self.run(command),
             Some(Hit::Row(row)) => self.click_row(row),
+            Some(Hit::Card(named)) => {
+                let home = self.board.home(&named.home).cloned();
+                if let Some(card) = home
+                    .iter()
+                    .flat_map(|it| &it.cards)
+                    .find(|it| it.call_id() == named)
+                {
+                    self.open_detail(card.clone());
+                }
+            }
             Some(Hit::Dialog) => {}
             _ if self.dialog.is_some() => drop(self.close()),
             Some(Hit::Tab(tab)) => self.show_tab(tab),

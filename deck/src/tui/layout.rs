@@ -34,6 +34,7 @@ pub(super) struct Plan {
 pub(super) struct Layout {
     pub(super) board: Arc<Board>,
     pub(super) needs: Needs,
+    pub(super) unread_replies: Vec<fleet_model::chat::Reply>,
     pub(super) lanes: Vec<Lane>,
     /// Of all homes.
     pub(super) overview: Overview,
@@ -62,6 +63,7 @@ impl Plan {
         let find = |tracker| Findings::up_to(&self.board, tracker, self.now);
         Layout {
             findings: self.tracker.map(find),
+            unread_replies: self.board.unread_replies(self.now),
             overview: Overview::of(&self.board, &self.board.homes, self.now),
             open_cards: self.board.all.iter().filter(|it| !it.answered).count(),
             board: self.board,

@@ -17,6 +17,7 @@ mod layout;
 mod marks;
 mod memory;
 mod needs_list;
+mod outside_editor;
 mod overview;
 mod sent;
 mod sidebar;
@@ -104,6 +105,7 @@ pub(crate) async fn run(session: Session, tab: Option<String>) -> Result<()> {
         let frame = screen.0.draw(|frame| draw::draw(&mut app, frame));
         drawn = frame.map(|frame| clock.note_frame(frame.buffer, app.notice.is_some()));
         app.note_drawn_calls();
+        app.follow_what_is_in_sight();
         start_effects(&mut app, &session, &mut jobs);
         keeper.keep(&mut app.memory);
         if let Some(sidebar) = &sidebar {
@@ -140,6 +142,11 @@ pub(crate) async fn run(session: Session, tab: Option<String>) -> Result<()> {
                 feed.keep_up_with_time(&mut app);
             }
             Cause::Feed(news) => feed.take(news, &mut app),
+        }
+        if std::mem::take(&mut app.wants_editor) {
+            drop((screen, events));
+            outside_editor::edit_dialog(&mut app).await;
+            (screen, events) = (Screen::enter()?, event::EventStream::new());
         }
     }
     drop((screen, events));

@@ -14,14 +14,6 @@ pub(super) struct NeedsList {
     pub(super) cursor: usize,
     pub(super) scroll: usize,
     pub(super) context_scroll: usize,
-    pub(super) preview: Option<Preview>,
-}
-
-/// The report of the selected need.
-pub(super) struct Preview {
-    pub(super) need_key: String,
-    /// `None` while it is being fetched.
-    pub(super) text: Option<Result<String, String>>,
 }
 
 impl NeedsList {

@@ -2,7 +2,7 @@
 //!
 //! The receipts say how each stands. This keeps only what the screen needs besides.
 
-use super::{dialogs::Dialog, effects::Ticket};
+use super::dialogs::Dialog;
 use fleet_model::{
     ReceiptId,
     board::{Board, Card},
@@ -23,8 +23,8 @@ pub(super) struct Filled {
 pub(super) struct Given {
     pub(super) order: Order,
     pub(super) draft_key: String,
-    /// Of the dialog in which it was given.
-    pub(super) ticket: Ticket,
+    /// What was taken out of a chat's box, to be put back if it is refused.
+    pub(super) typed: Option<String>,
     /// That of a decision, which opens again as it was on an undo.
     pub(super) dialog: Option<Dialog>,
     pub(super) has_receipt: bool,
@@ -44,7 +44,7 @@ impl Sent {
     /// The decisions whose needs are left off the screen.
     pub(super) fn decisions(&self) -> impl Iterator<Item = &Order> {
         let orders = self.given.iter().map(|given| &given.order);
-        orders.filter(|it| it.action.verb.is_decision() && !self.undoing.contains(&it.id))
+        orders.filter(|it| it.action.verb.settles_a_need() && !self.undoing.contains(&it.id))
     }
 
     pub(super) fn decides_call(&self, call: &Card) -> bool {

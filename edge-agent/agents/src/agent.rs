@@ -5,8 +5,9 @@ use crate::{
     harness::{self, View, claude},
     panes::Pane,
     processes::{Process, Variables},
+    progress::{Progress, Turn},
     screen::Screen,
-    transcript::{self, Turn},
+    transcript,
 };
 use firstmate::{ComposerState, Home};
 use std::{fmt, path::PathBuf};
@@ -37,6 +38,10 @@ impl Glance {
 }
 
 impl Agent {
+    pub(crate) fn is_alive(&self) -> bool {
+        self.processes[0].is_alive()
+    }
+
     pub(crate) fn variable(&self, name: &str) -> Option<&str> {
         self.variables.get(name)
     }
@@ -69,27 +74,29 @@ impl Agent {
 
     /// The screen is read last, so that typing can follow it at once.
     pub async fn state(&self, home: &Home) -> State {
-        let status = (self.harness == Harness::Claude)
-            .then(|| claude::status(self))
-            .flatten();
-        let turn = self.last_turn(home).await;
+        let (status, turn) = (self.status(), self.last_turn(home).await);
         let verdict = match self.harness {
             Harness::Other(_) => Some(self.pane.composer_by_firstmate(home).await),
             _ => None,
         };
-        let on_screen = match self.glance(home).await {
-            Ok(glance) => glance.state(),
-            Err(state) => return state,
-        };
-        match (on_screen, verdict, status, turn) {
-            (asking @ State::Asking(_), ..) => asking,
-            (_, Some(ComposerState::Empty), ..) => State::Ready,
-            (_, Some(ComposerState::Filled), ..) => State::Drafting,
-            (_, _, Some(claude::Status::Waiting), _) => State::Asking(Dialog::default()),
-            (State::Ready, _, Some(claude::Status::Busy), _) => State::Busy,
-            (State::Ready, _, None, Turn::UnderWay) => State::Busy,
-            (State::Ready, .., Turn::Ended(Some(stop))) => State::Stopped(stop),
-            (on_screen, ..) => on_screen,
+        match self.glance(home).await {
+            Ok(glance) => merge(glance.state(), verdict, status, turn),
+            Err(state) => state,
+        }
+    }
+
+    /// What it says of itself, if it is of a kind that does.
+    pub(crate) fn status(&self) -> Option<claude::Status> {
+        (self.harness == Harness::Claude)
+            .then(|| claude::status(self))
+            .flatten()
+    }
+
+    /// Where its conversation stands. What an earlier process left in a file counts for nothing.
+    pub(crate) fn progress_in(&self, file: &std::path::Path) -> Progress {
+        match transcript::written_at(file) >= self.processes[0].started_after {
+            true => self.harness.progress(file),
+            false => Progress::default(),
         }
     }
 
@@ -99,12 +106,29 @@ impl Agent {
 
     async fn last_turn(&self, home: &Home) -> Turn {
         let files = self.transcripts(home).await.into_iter();
-        match files.max_by_key(|file| transcript::written_at(file)) {
-            Some(file) if transcript::written_at(&file) >= self.processes[0].started_after => {
-                self.harness.last_turn(&file)
-            }
-            _ => Turn::Ended(None),
-        }
+        let newest = files.max_by_key(|file| transcript::written_at(file));
+        newest
+            .map(|file| self.progress_in(&file).turn)
+            .unwrap_or_default()
+    }
+}
+
+/// `verdict` is Firstmate's, on the composer of a harness that is not known in full.
+pub(crate) fn merge(
+    on_screen: State,
+    verdict: Option<ComposerState>,
+    status: Option<claude::Status>,
+    turn: Turn,
+) -> State {
+    match (on_screen, verdict, status, turn) {
+        (asking @ State::Asking(_), ..) => asking,
+        (_, Some(ComposerState::Empty), ..) => State::Ready,
+        (_, Some(ComposerState::Filled), ..) => State::Drafting,
+        (_, _, Some(claude::Status::Waiting), _) => State::Asking(Dialog::default()),
+        (State::Ready, _, Some(claude::Status::Busy), _) => State::Busy,
+        (State::Ready, _, None, Turn::UnderWay) => State::Busy,
+        (State::Ready, .., Turn::Ended(Some(stop))) => State::Stopped(stop),
+        (on_screen, ..) => on_screen,
     }
 }
 

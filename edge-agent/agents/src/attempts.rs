@@ -103,9 +103,9 @@ impl Attempt {
         let forms = [false, true].map(|is_away| skeleton(&for_composer(words, is_away)));
         let is_ours = |text: &str| forms.iter().any(|form| skeleton(text).contains(form));
         known.chain(new).any(|(file, from)| {
-            self.harness.entries(file, from).any(|entry| {
-                let is_since = from > 0 || entry.at >= self.began_at;
-                is_since && matches!(entry.record, Record::Heard(text) if is_ours(&text))
+            self.harness.records(file, from).any(|(at, record)| {
+                let is_since = from > 0 || at >= self.began_at;
+                is_since && matches!(record, Record::Heard(text) if is_ours(&text))
             })
         })
     }

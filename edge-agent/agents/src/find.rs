@@ -3,13 +3,17 @@
 
 use crate::{
     Agent, Harness, Stop,
-    panes::{Pane, tmux},
+    panes::{Listings, Pane, tmux},
     processes::{self, Process, Variables},
 };
 use firstmate::{Endpoint, Home, Place};
+use fleet_os::locked;
+use fleet_proto::FIRST_MATE;
 use std::{
+    collections::BTreeMap,
     fmt,
     path::{Path, PathBuf},
+    sync::Mutex,
 };
 
 #[derive(Clone, Copy, Debug)]
@@ -18,6 +22,31 @@ pub enum Target<'a> {
     Task(&'a str),
     /// With the pane that the settings name for it, or nothing.
     FirstMate(&'a str),
+}
+
+impl<'a> Target<'a> {
+    /// `name` is a task's id, or `first-mate`.
+    pub fn named(name: &'a str, first_mate_pane: &'a str) -> Self {
+        match name {
+            FIRST_MATE => Self::FirstMate(first_mate_pane),
+            task => Self::Task(task),
+        }
+    }
+
+    pub(crate) fn name(self) -> &'a str {
+        match self {
+            Self::Task(task) => task,
+            Self::FirstMate(_) => FIRST_MATE,
+        }
+    }
+
+    /// The file in its home that changes when it is launched.
+    pub(crate) fn record_in(self, home: &Path) -> PathBuf {
+        match self {
+            Self::Task(task) => home.join(format!("state/{task}.meta")),
+            Self::FirstMate(_) => home.join("state/.lock"),
+        }
+    }
 }
 
 /// Why no agent is proven to be the target's.
@@ -74,9 +103,13 @@ struct Candidate {
     pane: Option<Pane>,
 }
 
-struct Search<'a> {
+/// One look at the host's processes and panes, in which any number of agents can be found.
+pub(crate) struct Search<'a> {
     home: &'a Home,
     all: Vec<Process>,
+    /// By process.
+    folders: Mutex<BTreeMap<u32, Option<PathBuf>>>,
+    listings: Listings,
 }
 
 pub(crate) fn resolved(folder: impl AsRef<Path>) -> PathBuf {
@@ -87,10 +120,57 @@ pub(crate) fn resolved(folder: impl AsRef<Path>) -> PathBuf {
 }
 
 impl<'a> Search<'a> {
-    async fn start(home: &'a Home) -> Result<Self, Missing> {
+    pub(crate) async fn start(home: &'a Home) -> Result<Self, Missing> {
         let all = processes::all(home).await;
         let all = all.ok_or_else(|| Missing::new("ps cannot be run on its host", "install it"))?;
-        Ok(Self { home, all })
+        Ok(Self::among(home, all))
+    }
+
+    pub(crate) fn among(home: &'a Home, all: Vec<Process>) -> Self {
+        Self {
+            home,
+            all,
+            folders: Mutex::default(),
+            listings: Listings::default(),
+        }
+    }
+
+    async fn folder_of(&self, process: &Process) -> Option<PathBuf> {
+        if let Some(known) = locked(&self.folders).get(&process.id) {
+            return known.clone();
+        }
+        let folder = process.folder(self.home).await;
+        locked(&self.folders).insert(process.id, folder.clone());
+        folder
+    }
+
+    /// Whether the tmux session or the Herdr session of this place is running.
+    pub(crate) async fn has_session_of(&self, place: &Place) -> bool {
+        match place {
+            Place::Tmux { session, .. } => {
+                let panes = self.listings.of(self.home, &tmux::Server::default()).await;
+                panes.iter().any(|pane| pane.sessions.contains(session))
+            }
+            Place::Herdr { session, .. } => herdr::Session::named(session).snapshot().await.is_ok(),
+            Place::RemoteMate | Place::Other { .. } => false,
+        }
+    }
+
+    pub(crate) async fn agent(&self, target: Target<'_>) -> Result<Agent, Missing> {
+        let out_of_sight = || {
+            Missing::new(
+                "only Firstmate's scripts reach its pane",
+                "watch its screen",
+            )
+        };
+        match (target, self.home.dir()) {
+            (_, None) => Err(out_of_sight()),
+            (Target::FirstMate(pane), Some(dir)) => first_mate(self, dir, pane).await,
+            (Target::Task(task), _) => match endpoint(self.home, task).await? {
+                endpoint if endpoint.place.is_in_sight() => worker(self, task, &endpoint).await,
+                _ => Err(out_of_sight()),
+            },
+        }
     }
 
     /// `harness` and `herdr_session` are where Firstmate says to look, if it does.
@@ -104,14 +184,16 @@ impl<'a> Search<'a> {
         let agents: Vec<&Process> = self.all.iter().filter(is_an_agent).collect();
         let mut found = Vec::new();
         for process in &agents {
+            let Some(folder) = self.folder_of(process).await.filter(|it| is_wanted(it)) else {
+                continue;
+            };
             let beside = agents.iter().filter(|it| it.terminal == process.terminal);
             let mut elders = processes::lineage(&self.all, process.parent);
             // An agent that another has started on its own terminal is only that one's tool.
             if elders.any(|elder| beside.clone().any(|it| it.id == elder.id)) {
                 continue;
             }
-            let folder = process.folder(self.home).await.filter(|it| is_wanted(it));
-            let Some((folder, its_harness)) = folder.zip(Harness::of(process, harness)) else {
+            let Some(its_harness) = Harness::of(process, harness) else {
                 continue;
             };
             let others = beside.filter(|it| it.id != process.id);
@@ -124,7 +206,7 @@ impl<'a> Search<'a> {
                     .collect(),
                 folder,
                 variables: process.variables(self.home).await,
-                pane: Pane::of(self.home, process, &self.all, herdr_session).await,
+                pane: Pane::of(self.home, process, &self.all, herdr_session, &self.listings).await,
             });
         }
         found
@@ -163,16 +245,38 @@ fn prefer(found: &mut Vec<Candidate>, is_better: &dyn Fn(&Candidate) -> bool) {
     }
 }
 
-pub(crate) async fn first_mate(
-    home: &Home,
-    dir: &Path,
-    named_pane: &str,
-) -> Result<Agent, Missing> {
-    let (search, folder, root) = (
-        Search::start(home).await?,
-        resolved(dir),
-        resolved(home.root()),
-    );
+pub(crate) async fn endpoint(home: &Home, task: &str) -> Result<Endpoint, Missing> {
+    let found = home.endpoint(task, firstmate::Priority::Prompt).await;
+    let found = found.map_err(|error| Missing::new(error, "try again"))?;
+    let cause = format!("{task} has no pane on record");
+    found.ok_or_else(|| Missing::stopped(Stop::Gone, cause, "ask its first mate"))
+}
+
+pub(crate) async fn agent(home: &Home, target: Target<'_>) -> Result<Agent, Missing> {
+    Search::start(home).await?.agent(target).await
+}
+
+/// The first mate and each worker that can be found, by name.
+pub(crate) async fn everyone(home: &Home, first_mate_pane: &str) -> Vec<(String, Agent)> {
+    let (Some(dir), Ok(search)) = (home.dir(), Search::start(home).await) else {
+        return Vec::new();
+    };
+    let is_a_worker = |task: &String| firstmate::scan::meta(dir, task).kind != "secondmate";
+    let workers = firstmate::scan::scan(dir)
+        .tasks
+        .into_keys()
+        .filter(is_a_worker);
+    let mut found = Vec::new();
+    for name in workers.chain([FIRST_MATE.into()]).collect::<Vec<_>>() {
+        let agent = search.agent(Target::named(&name, first_mate_pane)).await;
+        found.extend(agent.map(|agent| (name, agent)));
+    }
+    found
+}
+
+async fn first_mate(search: &Search<'_>, dir: &Path, named_pane: &str) -> Result<Agent, Missing> {
+    let (home, folder) = (search.home, resolved(dir));
+    let root = resolved(home.root());
     let is_wanted = |it: &Path| it == folder || it == root;
     // One checkout can serve several homes.
     let serves = |its_folder: &Path, variables: &Variables| {
@@ -297,12 +401,11 @@ pub(crate) async fn has_live_agent(home: &Home, task: &Endpoint) -> Result<bool,
         .is_empty())
 }
 
-pub(crate) async fn worker(home: &Home, id: &str, task: &Endpoint) -> Result<Agent, Missing> {
-    let search = Search::start(home).await?;
-    let mut found = agents_of(&search, task).await;
+async fn worker(search: &Search<'_>, id: &str, task: &Endpoint) -> Result<Agent, Missing> {
+    let mut found = agents_of(search, task).await;
     if found.iter().any(|it| is_in_own_pane(it, task)) {
         found.retain(|it| is_in_own_pane(it, task));
-    } else if let Some(missing) = in_place_without_agent(&search, id, task).await {
+    } else if let Some(missing) = in_place_without_agent(search, id, task).await {
         return Err(missing);
     } else {
         found.retain(|it| has_moved(it, task));
@@ -321,8 +424,15 @@ pub(crate) async fn worker(home: &Home, id: &str, task: &Endpoint) -> Result<Age
 async fn in_place_without_agent(search: &Search<'_>, id: &str, task: &Endpoint) -> Option<Missing> {
     let terminal = match &task.place {
         Place::Tmux { session, window } => {
-            let mut panes = tmux::Server::default().panes(search.home).await.into_iter();
-            panes.find(|it| it.is_in(session, window))?.terminal
+            let panes = search
+                .listings
+                .of(search.home, &tmux::Server::default())
+                .await;
+            panes
+                .iter()
+                .find(|it| it.is_in(session, window))?
+                .terminal
+                .clone()
         }
         Place::Herdr { session, id } => {
             let panes = herdr::Session::named(session).snapshot().await.ok()?.panes;

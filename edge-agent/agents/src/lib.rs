@@ -6,27 +6,45 @@
 
 mod agent;
 mod attempts;
+mod choosing;
 mod composer;
+mod conversation;
 mod dialog;
 mod find;
+mod following;
 mod harness;
+mod look;
+mod lookout;
 mod panes;
 mod processes;
+mod progress;
+mod proof;
 mod relay;
+mod roll;
 mod screen;
+mod secrets;
 mod speaker;
+mod speech;
 mod state;
+mod tally;
+#[cfg(test)]
+mod tests;
 mod transcript;
 mod typing;
 mod wording;
 
 pub use agent::Agent;
+pub use choosing::choose;
+pub use conversation::{Conversation, drift_in, usage_in};
 pub use dialog::Dialog;
 pub use find::{Missing, Target};
 pub use harness::Harness;
+pub use lookout::{Lookout, Pace, look_from_afar};
+pub use secrets::mask_secrets;
 pub use speaker::{Delivery, Message, Presence, check, peek, presence, say};
 pub use state::{State, Stop};
-pub use transcript::{Entry, Record};
+pub use tally::Usage;
+pub use transcript::Record;
 
 #[cfg(test)]
 fn seeded() -> proptest::test_runner::Config {

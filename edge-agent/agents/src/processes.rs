@@ -15,13 +15,14 @@ const COLUMNS: [&str; 8] = [
 /// Their first argument names the program that is really run.
 const INTERPRETERS: [&str; 6] = ["node", "bun", "deno", "python", "bash", "sh"];
 /// The only variables of a process that are kept. Its keys and logins are among the others.
-const VARIABLES: [&str; 9] = [
+const VARIABLES: [&str; 10] = [
     "HOME",
     "TMUX",
     "HERDR_SOCKET_PATH",
     "FM_HOME",
     "GOTMPDIR",
     "CLAUDE_CONFIG_DIR",
+    "CODEX_HOME",
     "PI_CODING_AGENT_DIR",
     "PI_CODING_AGENT_SESSION_DIR",
     "TMUX_TMPDIR",
@@ -138,6 +139,12 @@ impl Process {
     pub(crate) fn option(&self, flag: &str) -> Option<&str> {
         let mut words = self.words.iter().skip_while(|word| *word != flag);
         words.nth(1).map(String::as_str)
+    }
+
+    /// It asks no program, and so can be asked often.
+    pub(crate) fn is_alive(&self) -> bool {
+        let id = rustix::process::Pid::from_raw(self.id as i32);
+        id.is_some_and(|id| rustix::process::test_kill_process(id) != Err(rustix::io::Errno::SRCH))
     }
 
     /// Whether it still has its terminal, so that no shell has taken that back.

@@ -9,7 +9,7 @@ use crate::{
     screen::Screen,
     wording::{for_composer, skeleton},
 };
-use firstmate::{ComposerState, Endpoint, Home, Place};
+use firstmate::{ComposerState, Endpoint, Home, Place, Priority};
 use fleet_proto::{Outcome, Verdict};
 
 pub(crate) struct Relay<'a> {
@@ -28,9 +28,24 @@ impl Relay<'_> {
             .unwrap_or_else(|| self.task.into())
     }
 
-    pub(crate) async fn text(&self) -> Result<String, Missing> {
+    /// For a person to read.
+    pub(crate) async fn text_with_scrollback(&self) -> Result<String, Missing> {
+        self.capture("2000", Priority::Prompt).await
+    }
+
+    async fn text(&self) -> Result<String, Missing> {
+        self.capture("60", Priority::Prompt).await
+    }
+
+    /// As [`Self::look`], behind everything else in the host's queue.
+    pub(crate) async fn look_in_passing(&self) -> Result<(Harness, State), Missing> {
+        self.judge(&self.capture("60", Priority::Background).await?)
+            .await
+    }
+
+    async fn capture(&self, lines: &str, priority: Priority) -> Result<String, Missing> {
         self.home
-            .peek(&self.address())
+            .peek(&self.address(), lines, priority)
             .await
             .map_err(|error| match error.to_string() {
                 cause if !cause.contains("can't find") && !cause.contains("no server running") => {

@@ -33,6 +33,10 @@ impl Row {
         self.text.is_empty()
     }
 
+    pub(crate) fn indent(&self) -> usize {
+        self.text.len() - self.text.trim_start_matches(' ').len()
+    }
+
     /// It starts at the left edge, as a message, a rule or a shell's prompt does.
     pub(crate) fn is_flush(&self) -> bool {
         !self.is_empty() && !self.text.starts_with(' ')

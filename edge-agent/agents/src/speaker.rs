@@ -1,7 +1,10 @@
 //! The one way to speak to an agent, whichever way it is reached.
 
 use crate::{
-    Agent, Harness, Missing, State, Stop, Target, attempts::Attempt, find, relay::Relay,
+    Agent, Harness, Missing, State, Target,
+    attempts::Attempt,
+    find::{self, endpoint},
+    relay::Relay,
     typing::Typist,
 };
 use firstmate::{Endpoint, Home, Place};
@@ -69,8 +72,8 @@ async fn reach<'a>(home: &'a Home, target: Target<'a>) -> Result<Reach<'a>, Miss
             endpoint,
         }))
     };
-    let agent = match (target, home.dir()) {
-        (Target::FirstMate(pane), Some(dir)) => find::first_mate(home, dir, pane).await,
+    match (target, home.dir()) {
+        (Target::FirstMate(_), Some(_)) => {}
         (Target::FirstMate(pane), None) => {
             let unnamed = || {
                 Missing::new(
@@ -82,20 +85,12 @@ async fn reach<'a>(home: &'a Home, target: Target<'a>) -> Result<Reach<'a>, Miss
         }
         (Target::Task(task), dir) => {
             let endpoint = endpoint(home, task).await?;
-            if dir.is_none() || matches!(endpoint.place, Place::RemoteMate | Place::Other { .. }) {
+            if dir.is_none() || !endpoint.place.is_in_sight() {
                 return relay(task, endpoint);
             }
-            find::worker(home, task, &endpoint).await
         }
-    };
-    agent.map(|agent| Reach::OnThisHost(agent.into()))
-}
-
-async fn endpoint(home: &Home, task: &str) -> Result<Endpoint, Missing> {
-    let found = home.endpoint(task).await;
-    let found = found.map_err(|error| Missing::new(error, "try again"))?;
-    let cause = format!("{task} has no pane on record");
-    found.ok_or_else(|| Missing::stopped(Stop::Gone, cause, "ask its first mate"))
+    }
+    Ok(Reach::OnThisHost(find::agent(home, target).await?.into()))
 }
 
 pub async fn presence(home: &Home, target: Target<'_>) -> Result<Presence, Missing> {
@@ -118,7 +113,7 @@ pub async fn presence(home: &Home, target: Target<'_>) -> Result<Presence, Missi
 /// The screen of the target's pane. That of a task is shown even if its agent has exited.
 pub async fn peek(home: &Home, target: Target<'_>) -> Result<String, Missing> {
     let shown = match reach(home, target).await {
-        Ok(Reach::ThroughScripts(relay)) => return relay.text().await,
+        Ok(Reach::ThroughScripts(relay)) => return relay.text_with_scrollback().await,
         Ok(Reach::OnThisHost(agent)) => {
             let unread =
                 || Missing::new(format!("the screen of {agent} cannot be read"), "try again");
@@ -142,7 +137,7 @@ pub async fn peek(home: &Home, target: Target<'_>) -> Result<String, Missing> {
                 task,
                 endpoint,
             }
-            .text()
+            .text_with_scrollback()
             .await
         }
     }
@@ -227,7 +222,7 @@ fn attempt_name(target: Target, message: &Message) -> String {
 
 /// Waits until no other process of this account is typing to that listener, as two texts would run
 /// together. The turn ends when the file is dropped.
-async fn take_turn(listener: &str) -> Result<File, String> {
+pub(crate) async fn take_turn(listener: &str) -> Result<File, String> {
     let name = format!("{}.typing", fleet_proto::short_hash(&[listener]));
     let lock = async { files::lock(&files::runtime_dir()?.join(name)).await };
     match tokio::time::timeout(TURN_PATIENCE, lock).await {

@@ -50,7 +50,7 @@ impl State {
         match self {
             _ if self.takes_words(fleet_proto::now()) => "",
             Self::Drafting => "send or clear that in its pane",
-            Self::Asking(_) => "answer that in its pane",
+            Self::Asking(_) => "answer that first",
             Self::Stopped(Stop::Limit(_)) => "wait for the reset, or go on in its pane",
             Self::Stopped(_) => "start it again",
             Self::Ready | Self::Busy | Self::Unknown(_) => "look at its pane",
@@ -62,7 +62,7 @@ impl State {
 impl fmt::Display for State {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(match self {
-            Self::Asking(Dialog { question }) if !question.is_empty() => {
+            Self::Asking(Dialog { question, .. }) if !question.is_empty() => {
                 return write!(formatter, "is asking “{question}” in a dialog");
             }
             Self::Asking(_) => "is asking something in a dialog",

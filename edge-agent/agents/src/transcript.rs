@@ -5,21 +5,15 @@ use fleet_os::files;
 use serde_json::Value;
 use std::{
     fs,
-    io::{BufRead, BufReader, Seek, SeekFrom},
+    io::{self, BufRead, BufReader, Read, Seek, SeekFrom},
+    ops::Range,
     path::{Path, PathBuf},
 };
 
-/// How much of a transcript's end is read to learn how its last turn went.
-const TAIL_BYTES: u64 = 512 << 10;
+/// A longer line holds a picture or a whole file, and is passed over.
+const LINE_BYTES: u64 = 2 << 20;
 
-#[derive(Debug, PartialEq)]
-pub struct Entry {
-    /// 0 if the record does not say.
-    pub at: i64,
-    pub record: Record,
-}
-
-/// What a line tells. One of an unknown type tells nothing.
+/// What a line tells of a turn. One of an unknown type tells nothing.
 #[derive(Debug, PartialEq)]
 pub enum Record {
     /// The agent has taken this text from its composer.
@@ -32,55 +26,72 @@ pub enum Record {
     SpentUntil(i64),
 }
 
-/// How the last turn of a transcript stands.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Turn {
-    UnderWay,
-    Ended(Option<Stop>),
+pub(crate) struct Line {
+    /// Where the next one starts.
+    pub(crate) end: u64,
+    /// Null if it is no JSON, is too long, or was not wanted.
+    pub(crate) json: Value,
+    pub(crate) is_too_long: bool,
+}
+
+impl Line {
+    /// 0 if it does not say.
+    pub(crate) fn at(&self) -> i64 {
+        let time = self.json["timestamp"].as_str().unwrap_or_default();
+        let seconds = time.split(['.', 'Z']).next().unwrap_or_default();
+        fleet_proto::dates::parse(&format!("{seconds}Z")).unwrap_or(0)
+    }
 }
 
 impl Harness {
-    /// The entries from this byte on. A line that is cut short or is no JSON gives none.
-    pub fn entries(&self, file: &Path, from: u64) -> impl Iterator<Item = Entry> {
-        let lines = lines(file, from);
-        lines.filter_map(|line| {
-            let time = line["timestamp"].as_str().unwrap_or_default();
-            let seconds = time.split(['.', 'Z']).next()?;
-            Some(Entry {
-                at: fleet_proto::dates::parse(&format!("{seconds}Z")).unwrap_or(0),
-                record: self.record(&line)?,
-            })
-        })
-    }
-
-    pub(crate) fn last_turn(&self, file: &Path) -> Turn {
-        let entries = self.entries(file, size(file).saturating_sub(TAIL_BYTES));
-        last_turn(entries.map(|entry| entry.record))
+    /// The records from this byte on, each with its time.
+    pub fn records(&self, file: &Path, from: u64) -> impl Iterator<Item = (i64, Record)> {
+        let lines = lines(file, from..u64::MAX, &[]);
+        lines.filter_map(|line| Some((line.at(), self.record(&line.json)?)))
     }
 }
 
-fn last_turn(records: impl Iterator<Item = Record>) -> Turn {
-    let (mut turn, mut spent_until) = (Turn::Ended(None), None);
-    for record in records {
-        match record {
-            Record::Heard(_) | Record::Worked => turn = Turn::UnderWay,
-            Record::SpentUntil(time) => spent_until = Some(time),
-            Record::TurnEnded(Some(Stop::Limit(None))) => {
-                turn = Turn::Ended(Some(Stop::Limit(spent_until.take())));
-            }
-            Record::TurnEnded(stop) => (turn, spent_until) = (Turn::Ended(stop), None),
+/// The lines that start within these bytes. A last one that is still being written is left out.
+/// With any `wanted` words, only a line that holds one of them is parsed.
+pub(crate) fn lines(
+    file: &Path,
+    starts: Range<u64>,
+    wanted: &'static [&'static str],
+) -> impl Iterator<Item = Line> + use<> {
+    let open = || -> io::Result<_> {
+        let mut reader = BufReader::with_capacity(64 << 10, files::open(file)?);
+        let Some(before) = starts.start.checked_sub(1) else {
+            return Ok((reader, 0));
+        };
+        reader.seek(SeekFrom::Start(before))?;
+        let skipped = reader.skip_until(b'\n')?;
+        Ok((reader, before + skipped as u64))
+    };
+    let (mut opened, mut bytes) = (open().ok(), Vec::new());
+    std::iter::from_fn(move || {
+        let (reader, place) = opened.as_mut().filter(|(_, place)| *place < starts.end)?;
+        let mut length = 0;
+        while length == 0 || !bytes.ends_with(b"\n") {
+            bytes.clear();
+            let read = reader
+                .by_ref()
+                .take(LINE_BYTES)
+                .read_until(b'\n', &mut bytes);
+            length += read.ok().filter(|read| *read > 0)? as u64;
         }
-    }
-    turn
-}
-
-pub(crate) fn lines(file: &Path, from: u64) -> impl Iterator<Item = Value> + use<> {
-    let opened = files::open(file).and_then(|mut file| {
-        file.seek(SeekFrom::Start(from))?;
-        Ok(BufReader::new(file).split(b'\n'))
-    });
-    let lines = opened.into_iter().flatten().map_while(Result::ok);
-    lines.filter_map(|line| serde_json::from_slice(&line).ok())
+        *place += length;
+        let is_too_long = length > LINE_BYTES;
+        let text = str::from_utf8(&bytes).ok().filter(|text| {
+            !is_too_long && (wanted.is_empty() || wanted.iter().any(|it| text.contains(it)))
+        });
+        Some(Line {
+            end: *place,
+            json: text
+                .and_then(|it| serde_json::from_str(it).ok())
+                .unwrap_or_default(),
+            is_too_long,
+        })
+    })
 }
 
 /// The text of a message, which is a string or a list of blocks.
@@ -112,39 +123,22 @@ pub(crate) fn is_transcript(file: &Path) -> bool {
     file.extension().is_some_and(|ending| ending == "jsonl")
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use proptest::prelude::*;
+/// The real path of a file under `root`, unless a link leads from there to somewhere else.
+pub(crate) fn unlinked(root: &Path, file: &Path) -> Option<PathBuf> {
+    let meant = root
+        .canonicalize()
+        .ok()?
+        .join(file.strip_prefix(root).ok()?);
+    is_real(&meant).then_some(meant)
+}
 
-    #[test]
-    fn a_limit_has_the_reset_of_its_own_turn_and_ends_with_the_next() {
-        let limit = || Record::TurnEnded(Some(Stop::Limit(None)));
-        let stopped = |reset| Turn::Ended(Some(Stop::Limit(reset)));
-        for (records, expected) in [
-            (vec![Record::SpentUntil(9), limit()], stopped(Some(9))),
-            (
-                vec![Record::SpentUntil(9), Record::TurnEnded(None), limit()],
-                stopped(None),
-            ),
-            (vec![limit(), Record::Heard("go on".into())], Turn::UnderWay),
-        ] {
-            assert_eq!(last_turn(records.into_iter()), expected);
-        }
-    }
+/// Whether it is a file, with no link in its path.
+pub(crate) fn is_real(file: &Path) -> bool {
+    file.canonicalize()
+        .is_ok_and(|real| real == file && real.is_file())
+}
 
-    proptest! {
-        #![proptest_config(crate::seeded())]
-        #[test]
-        fn a_broken_line_costs_only_itself(
-            rubbish in proptest::collection::vec(any::<u8>(), 0..60),
-            cut in 0..40usize,
-        ) {
-            let line = r#"{"type":"message","message":{"role":"user","content":"hello"}}"#.as_bytes();
-            let file = tempfile::NamedTempFile::new().unwrap();
-            fs::write(&file, [&rubbish[..], line, &line[..cut]].join(&b'\n')).unwrap();
-            let records: Vec<_> = Harness::Pi.entries(file.path(), 0).map(|it| it.record).collect();
-            prop_assert_eq!(records, [Record::Heard("hello".into())]);
-        }
-    }
+/// Tells a file from another that has taken its name.
+pub(crate) fn identity(file: &Path) -> u64 {
+    fs::metadata(file).map_or(0, |about| std::os::unix::fs::MetadataExt::ino(&about))
 }

@@ -23,6 +23,16 @@ pub(crate) fn for_composer(words: &str, is_away: bool) -> String {
     format!("{} ", lines.join("\n"))
 }
 
+/// The captain's own words, from a text that [`for_composer`] may have made.
+pub(crate) fn as_said(text: &str) -> &str {
+    let text = text.trim().trim_start_matches('\u{2063}');
+    let openings = [WHILE_AWAY.trim_start_matches('\u{2063}'), SPEAKER];
+    openings
+        .iter()
+        .find_map(|it| text.strip_prefix(it))
+        .unwrap_or(text)
+}
+
 /// Claude Code replaces a pasted line that is only a picture's path with that picture.
 fn quote_picture(line: &str) -> String {
     let path = line.trim().trim_matches(['\'', '"']).to_ascii_lowercase();

@@ -37,6 +37,11 @@ pub struct Endpoint {
 }
 
 impl Place {
+    /// Whether its pane can be read and typed to without Firstmate's scripts.
+    pub fn is_in_sight(&self) -> bool {
+        matches!(self, Self::Tmux { .. } | Self::Herdr { .. })
+    }
+
     /// The name that tmux takes for this window alone. A plain one it also takes for a prefix, so
     /// that `fm-api` leads to `fm-api-v2` once it is gone.
     pub fn exact_name(&self) -> Option<String> {
@@ -95,10 +100,12 @@ impl Endpoint {
 
 impl Home {
     /// `None` if the task has no pane on record.
-    pub async fn endpoint(&self, task: &str) -> Result<Option<Endpoint>, Error> {
-        let meta = self
-            .read(&format!("state/{task}.meta"), Priority::Prompt)
-            .await?;
+    pub async fn endpoint(
+        &self,
+        task: &str,
+        priority: Priority,
+    ) -> Result<Option<Endpoint>, Error> {
+        let meta = self.read(&format!("state/{task}.meta"), priority).await?;
         Ok(meta.as_deref().and_then(Endpoint::from_meta))
     }
 

@@ -155,6 +155,19 @@ pub fn meta(home: &Path, id: &str) -> Task {
     }
 }
 
+/// The head of the task's pull request, as Firstmate last saw it. Empty if it has not.
+pub fn pull_head(home: &Path, id: &str) -> String {
+    let meta = files::read(&home.join(format!("state/{id}.meta"))).unwrap_or_default();
+    let facts = task::pairs(&meta);
+    let is_its_own = |it: &fleet_proto::Pull| {
+        !it.head.is_empty() && facts.get("pr").is_none_or(|url| *url == it.url)
+    };
+    let seen = pulls::read(home, id)
+        .filter(is_its_own)
+        .map(|pull| pull.head);
+    seen.unwrap_or_else(|| facts.get("pr_head").copied().unwrap_or_default().into())
+}
+
 /// With a warning for each of the task's files that cannot be read. `log` is the one that read it
 /// last, or a new one.
 pub fn task(home: &Path, id: &str, log: &mut LogReader) -> (Task, Vec<String>) {

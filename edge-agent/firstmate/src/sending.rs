@@ -24,14 +24,14 @@ pub enum ComposerState {
 
 impl Home {
     /// The end of the screen of a task, or of a pane by its exact name.
-    pub async fn peek(&self, target: &str) -> Result<String, Error> {
-        self.stdout(Job::new(
-            "fm-peek.sh",
-            &[target, "60"],
-            20,
-            Priority::Prompt,
-        ))
-        .await
+    pub async fn peek(
+        &self,
+        target: &str,
+        lines: &str,
+        priority: Priority,
+    ) -> Result<String, Error> {
+        self.stdout(Job::new("fm-peek.sh", &[target, lines], 20, priority))
+            .await
     }
 
     /// `tmux` is the value of `TMUX` that leads to the pane's server, if that is not the usual one.

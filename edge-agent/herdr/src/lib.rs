@@ -3,7 +3,6 @@
 pub mod core;
 mod live;
 mod snapshot;
-mod tokens;
 
 pub use live::{Panes, watch};
 pub use snapshot::Snapshot;

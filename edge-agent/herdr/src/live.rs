@@ -1,10 +1,10 @@
 //! Follows the panes of a session. Events are only cues to take another snapshot.
 
-use crate::{Session, Snapshot, tokens::Meter};
+use crate::{Session, Snapshot};
 use fleet_proto::Pane;
 use serde_json::{Value, json};
 use std::{
-    collections::{BTreeMap, HashMap},
+    collections::BTreeMap,
     path::PathBuf,
     sync::{Mutex, PoisonError},
     time::Duration,
@@ -13,7 +13,6 @@ use tokio::{
     io::{AsyncReadExt, BufReader},
     net::UnixStream,
     sync::watch,
-    time::Instant,
 };
 
 /// `pane.updated` is left out: an agent's spinner sends it many times a second.
@@ -46,7 +45,7 @@ pub(crate) fn keep_times(mut panes: Vec<Pane>, known: &[Pane], was_watched: bool
 }
 
 /// One follower serves every caller in this process, and stops when the last has gone. Besides
-/// events, a snapshot is taken every `poll`, and token counts are read that often.
+/// events, a snapshot is taken every `poll`.
 pub fn watch(session: &Session, poll: Duration) -> Panes {
     static FOLLOWED: Mutex<BTreeMap<PathBuf, watch::Sender<Option<Vec<Pane>>>>> =
         Mutex::new(BTreeMap::new());
@@ -61,14 +60,14 @@ pub fn watch(session: &Session, poll: Duration) -> Panes {
         session: session.clone(),
         poll,
         sender,
-        meters: HashMap::new(),
+
         watched: false,
     };
     tokio::spawn(async move {
         let mut events = None;
-        let mut count_at = Instant::now();
+
         loop {
-            follower.turn(&mut events, &mut count_at).await;
+            follower.turn(&mut events).await;
             let mut all = followed();
             if follower.sender.is_closed() {
                 all.remove(&follower.session.socket);
@@ -83,8 +82,7 @@ struct Follower {
     session: Session,
     poll: Duration,
     sender: watch::Sender<Option<Vec<Pane>>>,
-    /// By terminal id.
-    meters: HashMap<String, Meter>,
+
     /// The last snapshot succeeded, so a status that differs from it has just begun.
     watched: bool,
 }
@@ -93,7 +91,7 @@ struct Follower {
 type Events = Option<(BufReader<UnixStream>, Vec<String>)>;
 
 impl Follower {
-    async fn turn(&mut self, events: &mut Events, count_at: &mut Instant) {
+    async fn turn(&mut self, events: &mut Events) {
         let snapshot = self.session.snapshot().await;
         let running = snapshot.is_ok();
         let snapshot = snapshot.unwrap_or_default();
@@ -136,50 +134,19 @@ impl Follower {
                 None => std::future::pending().await,
             }
         };
-        let count = async {
-            tokio::time::sleep_until(*count_at).await;
-            *count_at = Instant::now() + poll;
-            self.count_tokens(&snapshot).await;
-        };
         tokio::select! {
             read = cue => if read == 0 {
                 *events = None;
                 tokio::time::sleep(Duration::from_millis(100)).await;
             },
-            () = count => {}
-        }
-    }
-
-    async fn count_tokens(&mut self, snapshot: &Snapshot) {
-        self.meters.retain(|terminal, _| {
-            snapshot
-                .panes
-                .iter()
-                .any(|pane| pane.terminal_id == *terminal)
-        });
-        for pane in snapshot
-            .panes
-            .iter()
-            .filter(|pane| matches!(pane.agent_status.as_str(), "working" | "blocked"))
-        {
-            self.meters
-                .entry(pane.terminal_id.clone())
-                .or_default()
-                .update(&self.session, pane)
-                .await;
+            () = tokio::time::sleep(poll) => {}
         }
     }
 
     fn publish(&self, snapshot: &Snapshot) {
         self.sender.send_if_modified(|known| {
             let panes = snapshot.describe(&self.session.name);
-            let mut panes = keep_times(panes, known.as_deref().unwrap_or_default(), self.watched);
-            for pane in &mut panes {
-                if let Some(meter) = self.meters.get(&pane.terminal) {
-                    pane.tokens.clone_from(&meter.shown);
-                    pane.tokens_are_of_one_turn = meter.is_of_one_turn;
-                }
-            }
+            let panes = keep_times(panes, known.as_deref().unwrap_or_default(), self.watched);
             known.replace(panes) != *known
         });
     }

@@ -40,14 +40,6 @@ pub struct Pane {
     pub(crate) foreground_cwd: Option<String>,
     pub(crate) title: Option<String>,
     pub(crate) terminal_title_stripped: Option<String>,
-    pub(crate) agent_session: Option<AgentSession>,
-}
-
-#[derive(Debug, Default, Deserialize)]
-#[serde(default)]
-pub(crate) struct AgentSession {
-    pub(crate) kind: String,
-    pub(crate) value: String,
 }
 
 impl Snapshot {

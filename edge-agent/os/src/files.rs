@@ -84,6 +84,18 @@ pub fn runtime_dir() -> io::Result<PathBuf> {
     Ok(dir)
 }
 
+/// A private folder for what this account keeps on this host. It is found by `HOME` alone, as an SSH
+/// session and a service have different `XDG_*` variables.
+pub fn host_state_dir(name: &str) -> io::Result<PathBuf> {
+    let account = env::home_dir().ok_or(io::ErrorKind::NotFound)?;
+    let dir = account.join(".local/state/fleet-deck").join(name);
+    fs::DirBuilder::new()
+        .recursive(true)
+        .mode(0o700)
+        .create(&dir)?;
+    Ok(dir)
+}
+
 /// Each home takes a few descriptors, and macOS starts a program with only 256.
 pub fn raise_descriptor_limit() {
     use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};

@@ -1,16 +1,18 @@
 //! Keeps the report of one home current, at the least cost to the crew.
 
+mod activity;
 mod audit;
 mod backlog;
-mod changes;
 mod fallback;
 mod local;
 mod pane_marks;
 pub(crate) mod panes;
 mod rows;
 mod share;
+mod sizes;
 mod source;
 mod turns;
+mod vitals;
 
 use firstmate::{Home, files, registry};
 use fleet_os::lane::{Flow, Lane};
@@ -165,9 +167,21 @@ async fn run(home: Home, wanted: HomeRef, publisher: Publisher, refresh: Arc<Not
         share::run(stem, collect, &bearings, &refresh).await;
     };
     let timing = Timing::from(wanted.pace);
+    let ((sightings, seen), (sizes, measured)) =
+        (watch::channel(None), watch::channel(Default::default()));
     tokio::join!(
         collect_or_follow,
-        panes::overlay(&home, &is_remote_mate, timing, &bearings, &publisher)
+        activity::keep_watch(&home, &wanted, &bearings, sightings),
+        sizes::keep_measuring(&home, timing, &bearings, sizes),
+        panes::overlay(
+            &home,
+            &is_remote_mate,
+            timing,
+            &bearings,
+            seen,
+            measured,
+            &publisher
+        )
     );
 }
 

@@ -1,6 +1,10 @@
-//! Lays Herdr's live panes over a home's report.
+//! Lays Herdr's live panes, what the agents do and the sizes of changes over a home's report.
 
-use super::{Publisher, Timing};
+use super::{
+    Publisher, Timing,
+    activity::{self, Sightings},
+    sizes::{self, Sizes},
+};
 use firstmate::Home;
 use fleet_proto::{Pane, Report, Task};
 use futures_util::future::select_all;
@@ -9,6 +13,7 @@ use std::{
     path::Path,
     sync::atomic::{AtomicBool, Ordering::Relaxed},
 };
+use tokio::sync::watch::Receiver;
 
 pub(crate) fn session_names(tasks: &[Task], remote_mate: bool) -> BTreeSet<String> {
     let named = tasks
@@ -86,6 +91,8 @@ pub(super) async fn overlay(
     remote_mate: &AtomicBool,
     timing: Timing,
     bearings: &Publisher,
+    mut sightings: Receiver<Option<Sightings>>,
+    mut measured: Receiver<Sizes>,
     publisher: &Publisher,
 ) {
     let mut reports = bearings.latest.subscribe();
@@ -116,6 +123,8 @@ pub(super) async fn overlay(
                 let panes: Vec<Pane> = listed.into_iter().flatten().flatten().collect();
                 assign(&mut report, &dir.to_string_lossy(), &panes);
             }
+            activity::add(sightings.borrow_and_update().as_ref(), &mut report);
+            sizes::add(&measured.borrow_and_update(), &mut report);
             publisher.publish(report);
         }
         let pane_changes: Vec<_> = sessions
@@ -125,6 +134,8 @@ pub(super) async fn overlay(
         let any_session = !pane_changes.is_empty();
         tokio::select! {
             _ = reports.changed() => {}
+            Ok(()) = sightings.changed() => {}
+            Ok(()) = measured.changed() => {}
             _ = async { select_all(pane_changes).await.0 }, if any_session => {}
         }
     }
@@ -148,13 +159,7 @@ fn assign(report: &mut Report, home: &str, panes: &[Pane]) {
     let others = panes.iter().filter(|pane| {
         !pane.agent.is_empty() && !is_in_a_tasks_workspace(pane) && !ours.contains(pane)
     });
-    // Their token counts are not shown, and would have every home of the host sent again.
-    report.others = others
-        .map(|pane| Pane {
-            tokens: String::new(),
-            ..pane.clone()
-        })
-        .collect();
+    report.others = others.cloned().collect();
 }
 
 #[cfg(test)]

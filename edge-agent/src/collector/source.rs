@@ -1,11 +1,11 @@
 //! What the scheduler may ask of a home that it can see. Tests supply one with a paused clock.
 
 use super::{
-    changes::Changes,
     pane_marks::{self, PaneMarks},
     rows::CrewState,
     turns::{BACKLOG_PASSES, ROUTINE_ASKS, WALKS},
 };
+use crate::changes::Changes;
 use firstmate::{
     Error, Home, Priority,
     backlog::{ARCHIVE, Archive, Rules},
@@ -100,7 +100,7 @@ impl Source for Direct {
 
     fn scan(&self) -> Result<Scan, Error> {
         // Watching starts first, so that nothing falls between it and the scan.
-        self.changes.follow(&self.dir);
+        self.changes.follow_home(&self.dir);
         let scan = self.home.scan().unwrap_or_default();
         locked(&self.long_logs).retain(|id, _| scan.tasks.contains_key(id));
         self.home.check().map(|()| scan)

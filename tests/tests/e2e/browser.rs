@@ -1,11 +1,12 @@
 //! Runs each file of `tests/browser/` in a real Chromium, on a fleet of its own.
 
 use fleet_tests::*;
-use std::io::Write;
+use rustix::process::{Pid, kill_process_group};
+use std::{io::Write, os::unix::process::CommandExt};
 
 fn run(file: &str, world: &World) {
-    let output = match browser_script(file, world) {
-        Ok(mut script) => script.output().unwrap(),
+    let mut script = match browser_script(file, world) {
+        Ok(script) => script,
         Err(why) => {
             assert!(!is_ci(), "{why}");
             // The test harness would swallow eprintln!.
@@ -13,8 +14,17 @@ fn run(file: &str, world: &World) {
             return;
         }
     };
-    let said = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
-    assert!(output.status.success(), "{said}");
+    // A script that fails early leaves its server running, so its whole group is ended.
+    let log = std::fs::File::create(world.dir().join("browser.log")).unwrap();
+    script
+        .process_group(0)
+        .stdout(log.try_clone().unwrap())
+        .stderr(log);
+    let mut child = script.spawn().unwrap();
+    let status = child.wait().unwrap();
+    let _ = kill_process_group(Pid::from_child(&child), Signal::TERM);
+    let said = std::fs::read_to_string(world.dir().join("browser.log")).unwrap();
+    assert!(status.success(), "{said}");
 }
 
 #[test]

@@ -39,7 +39,7 @@ fn a_note_is_queued_acknowledged_and_replied_to_on_every_route() {
         home.reply_to(note, "Aye, \"captain\".").unwrap();
         world
             .deck(&["thread", "--home", label])
-            .ends(0, "first mate: Aye, \"captain\".");
+            .ends(0, "first mate · by its inbox: Aye, \"captain\".");
         assert_eq!(first_mate.heard(), [""; 0]);
     }
 }
@@ -100,7 +100,12 @@ fn an_untold_decision_lines_up_with_the_calls_and_is_told_again_from_the_board()
         .see("! undelivered captain/ask")
         .see("⚑ call        captain/next");
     screen.press("/ask\r").see_no("captain/next");
-    screen.press("\r").see("esc no").press("y").see("esc close");
+    screen
+        .press("\r")
+        .see("esc no")
+        .press("y")
+        .see("was not told")
+        .see_no("esc no");
 }
 
 #[test]

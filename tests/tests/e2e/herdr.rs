@@ -4,7 +4,7 @@ use fleet_tests::*;
 use serde_json::json;
 
 #[test]
-fn remote_panes_give_badges_tokens_other_agents_and_an_attach() {
+fn remote_panes_give_badges_other_agents_and_an_attach() {
     let world = World::default();
     let mate = world.agent_mate("reef");
     mate.start("work", "Work", "working: on").unwrap();
@@ -18,13 +18,13 @@ fn remote_panes_give_badges_tokens_other_agents_and_an_attach() {
             "agent": "claude",
             "cwd": mate.dir.join("work/work"),
             "agent_status": "working",
-            "screen": "✻ Thinking… (9s · ↓ 55.5k tokens)",
+
         }),
     );
     far.add_agent("blog", "/blog".as_ref(), "blocked");
     let mut terminal = Terminal::open(&world, &[], 160, 20);
     terminal
-        .see("↓ 55.5k this turn")
+        .see("● shipping")
         .see("1 needs you: 1 prompt · 1 other agent")
         .see("⌖ reef-host");
     far.set_status(&pane, "blocked");
@@ -73,13 +73,13 @@ fn a_message_reaches_the_supervisor_of_the_tab_and_survives_a_refusal() {
     terminal
         .see("⚑ your call")
         .press("a")
-        .see("To the first mate of reef")
+        .see("Message about ask")
         .press("why\x1b[200~\r\nnow?\x1b[201~\r")
-        .see("no first mate is running")
-        .see("now?");
+        .see("refused")
+        .see("› why");
     let first_mate = world.first_mate(&mate);
     far.take_in(&first_mate, &mate.dir);
-    terminal.press("\r").see("the first mate was told");
+    terminal.press("\r").see("Aye, noted.");
     assert_eq!(first_mate.heard(), ["About ask: why\nnow?"]);
     assert_eq!(mate.read("state/intake.log"), "");
 }

@@ -6,7 +6,10 @@ mod all_clear;
 mod answers;
 mod board;
 mod browser;
+mod chat;
+mod conversation_privacy;
 mod crew;
+mod dialogs;
 mod fallback;
 mod first_mate;
 mod herdr;
@@ -22,6 +25,8 @@ mod once;
 mod privacy;
 mod promises;
 mod reads;
+mod review;
+mod review_files;
 mod right_target;
 mod screen;
 mod setup;
@@ -29,6 +34,7 @@ mod sharing;
 mod ssh;
 mod ssh_people;
 mod stalls;
+mod stops;
 mod store;
 mod team;
 mod team_routes;
@@ -65,6 +71,32 @@ fn needs_of(world: &World, label: &str) -> Vec<String> {
         .collect();
     needs.sort();
     needs
+}
+
+/// Waits until the home has a need of this kind, and gives the first.
+#[track_caller]
+fn need_of(world: &World, label: &str, kind: &str) -> Value {
+    let mut needs = Value::Null;
+    let is_it = |need: &&Value| need["kind"] == kind;
+    fleet_tests::eventually(&format!("{label} has a {kind}"), || {
+        needs = world.deck(&["needs", "--home", label, "--json"]).json()["needs"].take();
+        needs.as_array().unwrap().iter().any(|it| is_it(&it))
+    });
+    needs
+        .as_array()
+        .unwrap()
+        .iter()
+        .find(is_it)
+        .unwrap()
+        .clone()
+}
+
+/// A local mate and one with an agent, each named for its route.
+fn direct_routes(world: &World) -> [(&'static str, Home); 2] {
+    [
+        ("local", world.local_mate("local")),
+        ("agent", world.agent_mate("agent")),
+    ]
 }
 
 /// A local mate, one with an agent and one without, each named for its route.

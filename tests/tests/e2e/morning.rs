@@ -49,10 +49,10 @@ fn the_list_is_cleared_and_the_first_mate_replies() {
     terminal
         .see("1 replied (M)")
         .press("M")
-        .see("first mate: Passed on.")
-        .see("Message:")
+        .see("first mate · by its inbox")
+        .see("Passed on.")
         .press("\x1b")
-        .see_no("Message:");
+        .see_no("write to the first mate");
     terminal
         .press("\t")
         .see("Later (1)")

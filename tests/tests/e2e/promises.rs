@@ -203,10 +203,10 @@ fn what_watch_sends_only_grows() {
     let released = what_watch_sends(include_bytes!("../../fixtures/api-v1.binpb"));
     assert!(released.len() > 100);
     let now = what_watch_sends(fleet_proto::DESCRIPTOR);
-    // It was between a deck and its agents, and no server ever sent it.
+    // No server ever sent the first. The changelog has the upgrade step for the second.
     let gone = released
         .difference(&now)
-        .filter(|it| !it.starts_with("Action.wake "));
+        .filter(|it| !it.starts_with("Action.wake ") && !it.starts_with("Pane.tokens "));
     assert_eq!(gone.collect::<Vec<_>>(), [""; 0]);
 }
 

@@ -222,7 +222,10 @@ fn one_order_acts_once_and_requests_are_bounded() {
         };
         assert_eq!(
             client
-                .submit(signed(order("x".repeat(70_000)), &invitation))
+                .submit(signed(
+                    order("x".repeat(fleet_proto::REQUEST_BYTES)),
+                    &invitation
+                ))
                 .await
                 .unwrap_err()
                 .code(),

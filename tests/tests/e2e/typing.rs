@@ -98,10 +98,8 @@ fn a_message_keeps_its_lines_from_the_board_and_from_a_browser() {
     terminal
         .see("nothing needs you")
         .press("m")
-        .see("To the first mate");
-    terminal
-        .press("The first\nand second\r")
-        .see("sent to Claude Code");
+        .see("write to the first mate");
+    terminal.press("The first\nand second\r").see("Aye, noted.");
 
     let (web, home) = (Web::start(&world), world.home("captain")["id"].take());
     let message = [
@@ -219,7 +217,7 @@ fn a_message_that_waits_outlives_the_board_and_its_terminal() {
     terminal
         .see("nothing needs you")
         .press("m")
-        .see("To the first mate");
+        .see("write to the first mate");
     terminal.press("Hello there\r").see("has a draft");
     assert_eq!(terminal.press("\x03").exit_code(), 0);
     drop(terminal);
@@ -251,7 +249,7 @@ fn a_dialog_that_opens_just_before_the_paste_keeps_none_of_it() {
     world
         .deck(&["steer", "work", "Use staging"])
         .ends(1, "Which depth?");
-    see(&worker, "2. Type something else");
+    see(&worker, "3. Type something else");
     assert_eq!(worker.heard(), ["do:ask"]);
 }
 

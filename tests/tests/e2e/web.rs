@@ -8,8 +8,13 @@ const ORDER: &str = "0123456789abcdef";
 /// The fields of the form that answers the one call on the list.
 pub(crate) fn answer_form(client: &WebClient) -> Vec<(String, String)> {
     let need = client.see("/", "href=\"/need?").after("href=\"/need?");
-    let part = client.get(&format!("/need?{need}")).after("data-part=\"");
-    client.get(&part).is(200, "Send answer").hidden_fields()
+    let part = client
+        .get(&format!("/need?{need}"))
+        .after("data-part=\"/parts/decision");
+    client
+        .get(&format!("/parts/decision{part}"))
+        .is(200, "Send answer")
+        .hidden_fields()
 }
 
 pub(crate) fn answer(
@@ -132,7 +137,7 @@ fn other_sites_and_oversized_requests_are_refused() {
             .is(403, "own page");
     }
     client
-        .post("/orders", &[("text", &"a".repeat(70_000))])
+        .post("/orders", &[("text", &"a".repeat(270_000))])
         .is(413, "");
     client.get("/nowhere").is(404, "no such page");
     let policy = client.get("/").headers["content-security-policy"].clone();
@@ -200,6 +205,7 @@ pub(crate) fn all_that_is_sent(client: &WebClient, home: &str) -> String {
         "/history",
         "/receipts",
         "/thread",
+        "/usage",
         "/hosts",
         "/wall",
         "/settings",
@@ -213,7 +219,9 @@ pub(crate) fn all_that_is_sent(client: &WebClient, home: &str) -> String {
             client.follow(&page).next().unwrap(),
         ]
     });
-    let parts = ["decision", "brief", "report", "screen"];
+    let parts = [
+        "decision", "brief", "report", "screen", "context", "chat", "usage", "diff",
+    ];
     pages
         .chain(parts.map(|part| client.get(&format!("/parts/{part}{query}")).body))
         .collect()

@@ -5,7 +5,7 @@ use crate::{
     on_every_route,
     programs::Program,
     rig::Rig,
-    window::{ESCAPE, SHIFT_TAB, Window},
+    window::{ESCAPE, Window},
 };
 
 on_every_route!(no_dialog_of_a_turn_is_typed_at: claude = Claude, codex = Codex);
@@ -57,11 +57,8 @@ pub(crate) fn no_dialog_of_a_turn_is_typed_at(rig: &Rig, program: Program) {
         ],
     };
     for (word, dialog) in dialogs {
-        while *word == "plan" && !worker.screen().to_lowercase().contains("plan mode") {
-            let before = worker.screen();
-            worker
-                .press(SHIFT_TAB)
-                .until("another mode", |screen| screen != before);
+        if *word == "plan" {
+            worker.switch_to_plan_mode();
         }
         let keys = if program == Program::Codex && *word == "ask" {
             "to submit"

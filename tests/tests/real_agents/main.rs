@@ -5,7 +5,10 @@
 
 #![allow(clippy::unwrap_used, clippy::panic)]
 
+mod answering;
+mod chat;
 mod dialogs;
+mod failures;
 #[cfg(feature = "real-firstmate")]
 mod fallback;
 mod finding;
@@ -15,6 +18,7 @@ mod programs;
 mod race;
 mod rig;
 mod stand_in;
+mod stops;
 mod typing;
 mod window;
 

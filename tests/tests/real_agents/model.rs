@@ -1,7 +1,9 @@
 //! A model server that speaks the Messages and the Responses API, and keeps what it is told.
 //!
-//! `do:WORD` in the newest message picks its reply: see [`Reply::to`].
+//! `do:WORD` in the newest message picks its reply: see [`Reply::to`]. Each counts 10 tokens of input,
+//! 40 from the cache and 1 of output.
 
+use crate::failures::Failure;
 use axum::{
     Json, Router,
     extract::{DefaultBodyLimit, State},
@@ -30,6 +32,10 @@ pub(crate) struct Memory {
     has_held: bool,
     /// While this is set, every reply opens a dialog, after a random part of this time.
     pub(crate) dialogs_within: Option<Duration>,
+    /// While this is set, every request ends in it.
+    pub(crate) failure: Option<Failure>,
+    /// The reply to `do:say`.
+    pub(crate) words: String,
 }
 
 pub(crate) struct Model {
@@ -85,16 +91,16 @@ impl Drop for Model {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Api {
+pub(crate) enum Api {
     Messages,
     Responses,
 }
 
 enum Reply {
-    Words(&'static str),
+    Words(String),
     Tool(&'static str, Value),
     Patch,
-    Failure(StatusCode),
+    Failure(Failure),
 }
 
 fn question(header: &str, is_multiple: bool) -> Value {
@@ -129,10 +135,12 @@ impl Reply {
             ("multi", _) => ask(&[question("hull", true)]),
             ("several", _) => ask(&[question("hull", false), question("mast", false)]),
             ("plan", Api::Messages) => Self::Tool("ExitPlanMode", json!({})),
-            ("plan", Api::Responses) => Self::Words("<proposed_plan>\nPaint it.\n</proposed_plan>"),
-            ("limit", _) => Self::Failure(StatusCode::TOO_MANY_REQUESTS),
-            ("fail", _) => Self::Failure(StatusCode::BAD_REQUEST),
-            _ => Self::Words("Aye, noted."),
+            ("plan", Api::Responses) => {
+                Self::Words("<proposed_plan>\nPaint it.\n</proposed_plan>".into())
+            }
+            ("limit", _) => Self::Failure(Failure::Limit),
+            ("fail", _) => Self::Failure(Failure::Other),
+            _ => Self::Words("Aye, noted.".into()),
         }
     }
 }
@@ -177,13 +185,16 @@ async fn serve(
         "/v1/responses" => (Api::Responses, &request["input"]),
         _ => return StatusCode::NOT_FOUND.into_response(),
     };
+    if let Some(failure) = memory.lock().unwrap().failure {
+        return failure.response(api);
+    }
     let items = items.as_array().unwrap();
     let newest = &items[items.iter().rposition(is_the_models).map_or(0, |it| it + 1)..];
     let news: String = newest.iter().map(texts).collect();
     // The agents also ask for titles, which are no part of the conversation.
     if request["tools"].as_array().is_none_or(Vec::is_empty) || news.contains("Generate a concise")
     {
-        return respond(api, &Reply::Words(r#"{"title":"A test"}"#));
+        return respond(api, &Reply::Words(r#"{"title":"A test"}"#.into()));
     }
     let asked = news
         .rsplit_once("do:")
@@ -206,6 +217,9 @@ async fn serve(
     while asked == "hold" && memory.lock().unwrap().is_holding {
         sleep(Duration::from_millis(20)).await;
     }
+    if asked == "say" {
+        return respond(api, &Reply::Words(memory.lock().unwrap().words.clone()));
+    }
     let Some(longest) = dialogs_within else {
         return respond(api, &Reply::to(asked, api));
     };
@@ -219,10 +233,14 @@ async fn serve(
 fn respond(api: Api, reply: &Reply) -> Response {
     let id = fleet_proto::random_hex(8);
     let events = match (reply, api) {
-        (Reply::Failure(status), _) => return failure(*status),
+        (Reply::Failure(failure), _) => return failure.response(api),
         (_, Api::Messages) => message_events(reply, &id),
         (_, Api::Responses) => response_events(reply, &id),
     };
+    stream_of(&events)
+}
+
+pub(crate) fn stream_of(events: &[Value]) -> Response {
     let frame = |event: &Value| {
         format!(
             "event: {}\ndata: {event}\n\n",
@@ -234,27 +252,6 @@ fn respond(api: Api, reply: &Reply) -> Response {
         events.iter().map(frame).collect::<String>(),
     )
         .into_response()
-}
-
-/// A 429 is that of a subscriber whose five hours are spent.
-fn failure(status: StatusCode) -> Response {
-    let reset = (fleet_proto::now() + 7200).to_string();
-    let limits = [
-        ("anthropic-ratelimit-unified-status", "rejected"),
-        (
-            "anthropic-ratelimit-unified-representative-claim",
-            "five_hour",
-        ),
-        ("anthropic-ratelimit-unified-reset", &reset),
-        ("retry-after", "7200"),
-    ];
-    let body = |kind: &str| {
-        Json(json!({"type": "error", "error": {"type": kind, "message": "It failed."}}))
-    };
-    match status {
-        StatusCode::TOO_MANY_REQUESTS => (status, limits, body("rate_limit_error")).into_response(),
-        _ => (status, body("invalid_request_error")).into_response(),
-    }
 }
 
 fn message_events(reply: &Reply, id: &str) -> Vec<Value> {
@@ -271,7 +268,7 @@ fn message_events(reply: &Reply, id: &str) -> Vec<Value> {
         ),
         Reply::Patch | Reply::Failure(_) => unreachable!(),
     };
-    let usage = json!({"input_tokens": 10, "output_tokens": 1});
+    let usage = json!({"input_tokens": 10, "cache_read_input_tokens": 40, "output_tokens": 1});
     let message = json!({"id": format!("msg_{id}"), "type": "message", "role": "assistant",
                          "model": "stand-in", "content": [], "usage": usage});
     vec![
@@ -297,9 +294,11 @@ fn response_events(reply: &Reply, id: &str) -> Vec<Value> {
                                "input": format!("*** Begin Patch\n*** Add File: {RAN}\n+x\n*** End Patch\n")}),
         Reply::Failure(_) => unreachable!(),
     };
+    let usage = json!({"input_tokens": 50, "input_tokens_details": {"cached_tokens": 40},
+        "output_tokens": 1, "total_tokens": 51});
     vec![
         json!({"type": "response.created", "response": {"id": id}}),
         json!({"type": "response.output_item.done", "output_index": 0, "item": item}),
-        json!({"type": "response.completed", "response": {"id": id}}),
+        json!({"type": "response.completed", "response": {"id": id, "usage": usage}}),
     ]
 }

@@ -86,7 +86,7 @@ pub(crate) fn set_up(
              analytics.enabled = false\nnotice.model_migrations.'gpt-5.5' = 'gpt-6-sol'\n\
              features.default_mode_request_user_input = true\n\
              [model_providers.ours]\nname = 'ours'\nbase_url = '{model}/v1'\nenv_key = 'MADE_UP_KEY'\n\
-             wire_api = 'responses'\n{projects}"
+             wire_api = 'responses'\nrequest_max_retries = 0\nstream_max_retries = 0\n{projects}"
         ),
     );
     write(
@@ -110,6 +110,7 @@ pub(crate) fn set_up(
     ];
     let values = [
         ("PI_TELEMETRY", "0"),
+        ("CLAUDE_CODE_MAX_RETRIES", "1"),
         ("ANTHROPIC_BASE_URL", model),
         ("ANTHROPIC_AUTH_TOKEN", "made-up"),
         ("MADE_UP_KEY", "made-up"),

@@ -173,6 +173,36 @@ impl Rig {
         self.world.deck(&["message", "--home", "reef", "--", words])
     }
 
+    /// Waits for a need of this kind that holds these words.
+    #[track_caller]
+    pub(crate) fn need(&self, kind: &str, words: &str) -> Value {
+        let mut needs = Vec::new();
+        let is_it = |need: &Value| need["kind"] == kind && need.to_string().contains(words);
+        let has_come = within(PATIENCE, || {
+            needs = self.needs();
+            needs.iter().any(is_it)
+        });
+        assert!(has_come, "no {kind} with {words:?} in {needs:#?}");
+        needs.into_iter().find(is_it).unwrap()
+    }
+
+    /// With those for later.
+    pub(crate) fn needs(&self) -> Vec<Value> {
+        let listed = self
+            .world
+            .deck(&["needs", "--home", "reef", "--json"])
+            .json();
+        ["needs", "later"]
+            .iter()
+            .flat_map(|it| listed[it].as_array().unwrap().clone())
+            .collect()
+    }
+
+    pub(crate) fn choose(&self, task: &str, answer: &[&str]) -> Ran {
+        self.world
+            .deck(&[&["choose", &format!("reef/{task}")], answer].concat())
+    }
+
     pub(crate) fn is_key_open(&self, task: &str) -> bool {
         !self
             .home

@@ -5,7 +5,7 @@ use serde_json::json;
 use std::path::PathBuf;
 
 pub(crate) const ESCAPE: &str = "\x1b";
-pub(crate) const SHIFT_TAB: &str = "\x1b[Z";
+const SHIFT_TAB: &str = "\x1b[Z";
 /// Clears a composer's line.
 pub(crate) const CONTROL_U: &str = "\x15";
 
@@ -43,6 +43,14 @@ impl Window<'_> {
             }
         }
         self
+    }
+
+    pub(crate) fn switch_to_plan_mode(&self) {
+        while !self.screen().to_lowercase().contains("plan mode") {
+            let before = self.screen();
+            self.press(SHIFT_TAB)
+                .until("another mode", |screen| screen != before);
+        }
     }
 
     /// Leaves the words in its composer.

@@ -357,6 +357,23 @@ impl Client {
         })
     }
 
+    pub(crate) async fn upload(
+        &self,
+        home: &str,
+        upload: fleet_proto::Upload,
+    ) -> Result<String, Error> {
+        let request = fleet_proto::AttachRequest {
+            home: home.into(),
+            upload: Some(upload),
+        };
+        let reply = within(
+            CALL,
+            self.connection()?.attach(signed(request, &self.invitation)),
+        )
+        .await?;
+        Ok(reply.path)
+    }
+
     pub(crate) async fn dismiss(&self, key: &str) -> Result<(), Error> {
         let request = signed(DismissRequest { key: key.into() }, &self.invitation);
         within(CALL, self.connection()?.dismiss(request)).await?;

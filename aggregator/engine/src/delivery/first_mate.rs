@@ -3,11 +3,14 @@
 use super::Dispatcher;
 use fleet_model::{
     board::Board,
+    reads::{Read, ReadError, ReadKind},
     receipts::{
         Awaits, Receipt,
         telling::{self, Way},
         waiting,
     },
+    rules,
+    verbs::Verb,
 };
 use fleet_proto::{Hindrance, Outcome, Tell, Typing, Via};
 use std::{sync::Arc, time::Duration};
@@ -27,6 +30,9 @@ impl Dispatcher {
     /// Leaves a note where there is an inbox, and types to the pane unless Firstmate wakes the
     /// first mate for that. Says too whether the pane was reached through the parent.
     pub(super) async fn tell(&self, receipt: &Receipt) -> (Outcome, bool) {
+        if let Err(outcome) = self.check_head(receipt).await {
+            return (outcome, false);
+        }
         let noted = self
             .try_way(&telling::way_to_inbox(receipt), receipt.id())
             .await;
@@ -42,6 +48,29 @@ impl Dispatcher {
             return (behind.with_typing(Typing::Waits), false);
         }
         self.try_pane(receipt, Words::Whole, false).await
+    }
+
+    /// An approval goes only while its host's git still has its commit at the head.
+    async fn check_head(&self, receipt: &Receipt) -> Result<(), Outcome> {
+        let (action, board) = (receipt.action(), self.hub.ledger.current());
+        let is_in_sight = board
+            .home(receipt.home())
+            .is_some_and(|it| it.report().changes.iter().any(|it| it.task == action.task));
+        if action.verb != Verb::Approve || !is_in_sight || telling::is_in_inbox(receipt) {
+            return Ok(());
+        }
+        let read = self
+            .hub
+            .read(receipt.home(), Read::of_task(ReadKind::Head, &action.task))
+            .await;
+        let listing = read
+            .map_err(|error| match error {
+                ReadError::Unreachable(why) => Outcome::hindered(Hindrance::Unreachable, why),
+                error => Outcome::refused(format!("its commit cannot be checked: {error}")),
+            })?
+            .listing;
+        let head = listing.and_then(|it| it.change).unwrap_or_default().head;
+        rules::check_head(action.field("head"), &head).map_err(Outcome::refused)
     }
 
     /// As [`Self::tell`] for words that wait, but it types nothing.

@@ -200,6 +200,7 @@ impl Dispatcher {
         let board = self.hub.ledger.current();
         let outcome = match receipts::prepare(receipt, &card, &board) {
             Ok(action) => {
+                let action = action.with("pane", self.hub.first_mate_pane(receipt.home()));
                 route
                     .act(Request::Action((&action).into()), receipt.id())
                     .await

@@ -154,7 +154,7 @@ impl<C: Channel> Recipient<C> {
         match due.matter.topic() {
             Topic::Lost | Topic::Need(Kind::Blind) => self.missed.insert(due.id.homes[0].clone()),
             Topic::Back => self.missed.remove(&due.id.homes[0]),
-            Topic::Need(_) | Topic::Landed => false,
+            Topic::Need(_) | Topic::Chat | Topic::Landed => false,
         };
     }
 
@@ -181,6 +181,10 @@ fn as_seen(owed: Vec<Arc<Due>>, board: &Board) -> Vec<(Arc<Due>, Matter)> {
         let matter = match &due.matter {
             Matter::Need(_) => {
                 Matter::Need(needs.remove(&(home.state.id.clone(), due.id.key.0.clone()))?)
+            }
+            Matter::Reply(reply) => {
+                let mut unread = board.unread_replies(now()).into_iter();
+                Matter::Reply(unread.find(|it| it.full_key() == reply.full_key())?)
             }
             Matter::Lost(_) => Matter::Lost(home.clone()),
             Matter::Landed(_) | Matter::Back(_) => due.matter.clone(),

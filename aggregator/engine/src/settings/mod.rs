@@ -158,7 +158,7 @@ pub struct NotifySettings {
 impl NotifySettings {
     pub fn topics(&self) -> Vec<Topic> {
         let topics = self.on.iter().flat_map(|wanted| match wanted {
-            Wanted::EveryNeed => Kind::all().map(Topic::Need).collect(),
+            Wanted::EveryNeed => Kind::all().map(Topic::Need).chain([Topic::Chat]).collect(),
             Wanted::One(topic) => vec![*topic],
         });
         topics.collect()

@@ -1,7 +1,7 @@
 //! The column in which a row goes, its badge, and what it says beyond that.
 
 use super::cards::Section;
-use fleet_proto::{Event, Row, Task};
+use fleet_proto::{Activity, Doing, Event, Row, Task};
 
 #[derive(Clone, Copy, Debug, Eq, Hash, Ord, PartialEq, PartialOrd)]
 pub enum Column {
@@ -54,6 +54,8 @@ pub enum Badge {
     Parked,
     Paused,
     Failed,
+    /// Its agent has stopped, for a cause that is known.
+    Stopped,
     Idle,
     Done,
     Landed,
@@ -75,6 +77,7 @@ impl Badge {
             Self::Parked => "parked",
             Self::Paused => "paused",
             Self::Failed => "failed",
+            Self::Stopped => "stopped",
             Self::Idle => "idle",
             Self::Done => "done",
             Self::Landed => "landed",
@@ -84,9 +87,29 @@ impl Badge {
     }
 }
 
-pub(super) fn place(section: Section, row: &Row, task: Option<&Task>) -> (Column, Badge) {
+/// Herdr goes by the screen, on which an agent may only have printed a dialog. Claude Code says
+/// for itself when it waits.
+pub(crate) fn is_at_a_prompt(agent: Option<&Activity>, pane: Option<&fleet_proto::Pane>) -> bool {
+    match agent {
+        Some(agent) if agent.doing() == Doing::Asking => true,
+        Some(agent) if agent.doing() != Doing::Unknown && agent.harness == "Claude Code" => false,
+        _ => pane.is_some_and(|pane| pane.status == "blocked"),
+    }
+}
+
+pub(super) fn place(
+    section: Section,
+    row: &Row,
+    task: Option<&Task>,
+    agent: Option<&Activity>,
+) -> (Column, Badge) {
     let pane = task.and_then(|task| task.pane.as_ref());
-    let pane_status = pane.map_or("", |pane| &pane.status);
+    let pane_status = match pane.map_or("", |pane| &pane.status) {
+        _ if is_at_a_prompt(agent, pane) => "blocked",
+        "blocked" => "",
+        status => status,
+    };
+    let has_stopped = agent.is_some_and(|agent| agent.halt.is_some());
     let is_plain_gate = row.hold.is_none();
     match (section, pane_status) {
         (Section::Calls, _) => (Column::CaptainsCall, Badge::Captain),
@@ -98,6 +121,11 @@ pub(super) fn place(section: Section, row: &Row, task: Option<&Task>) -> (Column
         (Section::Gates, _) => (Column::Charted, Badge::Blocked),
         (Section::InFlight, _) if state(row, task) == "done" => {
             (Column::AwaitingMerge, badge(row, task, pane_status))
+        }
+        (Section::InFlight, _)
+            if has_stopped && !["failed", "paused"].contains(&state(row, task)) =>
+        {
+            (Column::Underway, Badge::Stopped)
         }
         (Section::InFlight, _) => (Column::Underway, badge(row, task, pane_status)),
     }

@@ -2,11 +2,11 @@
 
 use super::{
     Badge, Column, Mirror,
-    badges::{detail, place},
+    badges::{detail, is_at_a_prompt, place},
     health,
 };
-use crate::{CallId, links};
-use fleet_proto::{Event, Hold, HomeState, Pane, Row, Task, Via};
+use crate::{CallId, links, words};
+use fleet_proto::{Activity, Change, Event, Hold, HomeState, Pane, Row, Task, Via};
 use std::{
     collections::{HashMap, HashSet},
     hash::{DefaultHasher, Hash, Hasher},
@@ -152,6 +152,32 @@ impl Card {
         self.task()?.pane.as_ref()
     }
 
+    /// What its agent is doing, if that is in sight.
+    pub fn agent(&self) -> Option<&Activity> {
+        health::report(&self.source)
+            .agent(self.id())
+            .filter(|_| !self.is_mirror())
+    }
+
+    /// What it would merge, if it is finished and that is in sight.
+    pub fn change(&self) -> Option<&Change> {
+        let mut changes = health::report(&self.source).changes.iter();
+        changes.find(|it| it.task == self.id() && !self.is_mirror())
+    }
+
+    /// Such a task says that it is done when it is ready to be validated, and again with its pull
+    /// request.
+    pub fn awaits_validation(&self) -> bool {
+        self.column == Column::AwaitingMerge
+            && !self.is_scout()
+            && self.link().is_none()
+            && self.task().is_some_and(|task| task.mode == "no-mistakes")
+    }
+
+    pub fn is_at_a_prompt(&self) -> bool {
+        !self.is_call() && is_at_a_prompt(self.agent(), self.pane())
+    }
+
     /// When its row was true, if it is a mirror that its parent did not read just now.
     pub fn mirrored_as_of(&self) -> Option<i64> {
         let mut mirrors = health::report(&self.source)
@@ -251,8 +277,24 @@ pub(super) fn cards(state: &Arc<HomeState>, mirrors: &[Mirror]) -> Vec<Arc<Card>
                 None
             };
             let task = task_index.map(|index| &report.tasks[*index]);
-            let (mut column, mut badge) = place(section, row, task);
-            let mut detail = detail(row, task, badge);
+            let agent = report.agent(&row.id).filter(|_| is_own);
+            let (mut column, mut badge) = place(section, row, task, agent);
+            let mut detail = match (agent, badge) {
+                (
+                    Some(Activity {
+                        halt: Some(halt), ..
+                    }),
+                    Badge::Stopped,
+                ) => words::halt(halt.cause()).into(),
+                (
+                    Some(Activity {
+                        dialog: Some(dialog),
+                        ..
+                    }),
+                    Badge::Blocked,
+                ) => words::dialog_gist(dialog),
+                _ => detail(row, task, badge),
+            };
             let is_at_rest = !matches!(
                 badge,
                 Badge::Shipping

@@ -2,7 +2,7 @@
 //! last one did, and no card should blink or grow younger for that.
 
 use super::landed::date_landings;
-use fleet_proto::{Bearings, Event, Report, Row, Task};
+use fleet_proto::{Activity, Bearings, Event, Report, Row, Task};
 use std::collections::HashMap;
 
 pub fn carry_over(old: Report, new: &mut Report, now: i64) {
@@ -16,6 +16,13 @@ pub fn carry_over(old: Report, new: &mut Report, now: i64) {
         (new.bearings, new.tasks) = (old.bearings, old.tasks);
         return;
     };
+    if new.has_unread_tasks || new.filling {
+        let unmeasured =
+            |it: &fleet_proto::Change| new.changes.iter().all(|known| known.task != it.task);
+        let earlier: Vec<_> = old.changes.into_iter().filter(unmeasured).collect();
+        new.changes.extend(earlier);
+    }
+    keep_ages_of_agents(&old.agents, &mut new.agents);
     date_landings(old.bearings.as_ref(), rows, now);
     let old_rows = old.bearings.unwrap_or_default();
     let backlog_at = if (1..now).contains(&new.backlog_at) {
@@ -53,6 +60,27 @@ fn keep_ages_of_calls(old: &Bearings, new: &mut Bearings, backlog_at: i64) {
         if known.hold.as_ref().is_none_or(|it| it.round == hold.round) {
             call.opened_at = known.opened_at;
             hold.since_exact = known.hold.as_ref().is_some_and(|it| it.since_exact);
+        }
+    }
+}
+
+fn keep_ages_of_agents(old: &[Activity], new: &mut [Activity]) {
+    let matter = |it: &Activity| {
+        (
+            it.doing,
+            it.dialog.as_ref().map(|it| it.mark.clone()),
+            it.halt.clone(),
+        )
+    };
+    for agent in new
+        .iter_mut()
+        .filter(|it| !it.since_exact && (it.dialog.is_some() || it.halt.is_some()))
+    {
+        if let Some(known) = old
+            .iter()
+            .find(|it| it.task == agent.task && matter(it) == matter(agent))
+        {
+            (agent.since, agent.since_exact) = (known.since, known.since_exact);
         }
     }
 }

@@ -29,7 +29,7 @@ pub struct Facts {
 }
 
 /// A mate of a home, whose rows that home may mirror.
-#[derive(PartialEq)]
+#[derive(Clone, PartialEq)]
 pub(super) struct Mirror {
     pub(super) mate: String,
     pub(super) label: String,
@@ -181,22 +181,9 @@ impl BoardBuilder {
         };
         if !self.folded.get(&state.id).is_some_and(is_unchanged) {
             let mates = named_mates(state);
-            let mirrors = mirrors(&mates);
-            let mut cards = cards::cards(state, &mirrors);
-            let landed_scouts = cards::landed_scouts(&cards);
-            let earlier = cards.extract_if(.., |card| card.is_earlier()).collect();
-            let mut sorted = cards.clone();
-            sorted.retain(|card| card.column != Column::Landed);
-            sorted.sort_by(|one, other| order_on_all(one).cmp(&order_on_all(other)));
             self.revision += 1;
-            let view = Arc::new(HomeView {
-                state: state.clone(),
-                cards,
-                earlier,
-                landed_scouts,
-                revision: self.revision,
-                mirrors,
-            });
+            let view = Arc::new(HomeView::of(state, mirrors(&mates), self.revision));
+            let sorted = view.cards_on_all();
             self.folded.insert(
                 state.id.clone(),
                 Folded {
@@ -367,4 +354,58 @@ fn other_agents(states: &[Arc<HomeState>]) -> Vec<OtherAgent> {
             .unwrap_or(order.len())
     });
     others
+}
+
+impl Board {
+    /// Makes the cards again of each home whose report has something of a conversation.
+    pub(crate) fn withhold_conversations(&mut self) {
+        let is_private =
+            |agent: &fleet_proto::Activity| agent.dialog.is_some() || agent.replied_at > 0;
+        let mut has_changed = false;
+        for home in self
+            .homes
+            .iter_mut()
+            .filter(|it| it.report().agents.iter().any(is_private))
+        {
+            let mut state = HomeState::clone(&home.state);
+            let agents = state
+                .report
+                .iter_mut()
+                .flat_map(|report| &mut report.agents);
+            agents.for_each(fleet_proto::Activity::withhold_conversation);
+            *home = HomeView::of(&state.into(), home.mirrors.clone(), home.revision).into();
+            has_changed = true;
+        }
+        if has_changed {
+            self.all = fold_tasks(
+                self.homes
+                    .iter()
+                    .flat_map(|home| home.cards_on_all())
+                    .collect(),
+            );
+        }
+    }
+}
+
+impl HomeView {
+    fn of(state: &Arc<HomeState>, mirrors: Vec<Mirror>, revision: u64) -> Self {
+        let mut cards = cards::cards(state, &mirrors);
+        let landed_scouts = cards::landed_scouts(&cards);
+        let earlier = cards.extract_if(.., |card| card.is_earlier()).collect();
+        Self {
+            state: state.clone(),
+            cards,
+            earlier,
+            landed_scouts,
+            revision,
+            mirrors,
+        }
+    }
+
+    fn cards_on_all(&self) -> Vec<Arc<Card>> {
+        let mut sorted = self.cards.clone();
+        sorted.retain(|card| card.column != Column::Landed);
+        sorted.sort_by(|one, other| order_on_all(one).cmp(&order_on_all(other)));
+        sorted
+    }
 }

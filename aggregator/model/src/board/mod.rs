@@ -11,6 +11,7 @@ mod landed;
 #[cfg(test)]
 pub(crate) mod tests;
 
+pub(crate) use badges::is_at_a_prompt;
 pub use badges::{Badge, Column};
 pub use cards::Card;
 pub use carry_over::carry_over;

@@ -18,6 +18,7 @@ pub use tracker::Tracker;
 use crate::{
     HomeId, TaskId,
     board::{Board, Card, HomeView},
+    chat::Reply,
     needs::{Kind, Need, Turn},
 };
 use fleet_proto::text;
@@ -28,6 +29,8 @@ use std::sync::Arc;
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 pub enum Topic {
     Need(Kind),
+    /// A first mate has replied.
+    Chat,
     Landed,
     Lost,
     /// A home that was lost or blind can be seen again. Whoever heard of the one hears of this.
@@ -39,12 +42,13 @@ impl Topic {
     pub fn all() -> impl Iterator<Item = Self> {
         Kind::all()
             .map(Self::Need)
-            .chain([Self::Landed, Self::Lost])
+            .chain([Self::Chat, Self::Landed, Self::Lost])
     }
 
     pub fn word(self) -> &'static str {
         match self {
             Self::Need(kind) => kind.word(),
+            Self::Chat => "chat",
             Self::Landed => "landed",
             Self::Lost => "lost",
             Self::Back => "back",
@@ -97,6 +101,7 @@ impl MatterKey {
 #[derive(Clone)]
 pub enum Matter {
     Need(Need),
+    Reply(Reply),
     Landed(Arc<Card>),
     Lost(Arc<HomeView>),
     Back(Arc<HomeView>),
@@ -106,6 +111,7 @@ impl Matter {
     fn key(&self) -> MatterKey {
         match self {
             Self::Need(need) => MatterKey(need.key()),
+            Self::Reply(reply) => MatterKey(reply.key()),
             Self::Landed(card) => MatterKey::of_landed(card),
             Self::Lost(_) | Self::Back(_) => MatterKey(self.topic().word().into()),
         }
@@ -114,6 +120,7 @@ impl Matter {
     pub fn topic(&self) -> Topic {
         match self {
             Self::Need(need) => Topic::Need(need.kind),
+            Self::Reply(_) => Topic::Chat,
             Self::Landed(_) => Topic::Landed,
             Self::Lost(_) => Topic::Lost,
             Self::Back(_) => Topic::Back,
@@ -124,14 +131,19 @@ impl Matter {
         match self {
             Self::Need(need) => need.card(),
             Self::Landed(card) => Some(card),
-            Self::Lost(_) | Self::Back(_) => None,
+            Self::Reply(_) | Self::Lost(_) | Self::Back(_) => None,
         }
     }
 
     /// Its title and its detail.
     pub fn words(&self) -> (String, String) {
         match self {
-            Self::Need(need) => (need.title().into(), need.detail()),
+            Self::Need(need) => (
+                need.title().into(),
+                need.dialog()
+                    .map_or_else(|| need.detail(), crate::words::dialog_gist),
+            ),
+            Self::Reply(_) => ("The first mate has replied".into(), String::new()),
             Self::Landed(card) => (card.title().into(), card.row().artifact.clone()),
             Self::Lost(home) => (home.state.problem.clone(), String::new()),
             Self::Back(home) => (
@@ -152,6 +164,7 @@ impl Matter {
             Self::Need(need) => {
                 need.home.live && (need.turn == Turn::Captain || need.kind == Kind::Failed)
             }
+            Self::Reply(reply) => !board.dismissed.contains(&reply.full_key()),
             Self::Landed(_) | Self::Lost(_) | Self::Back(_) => true,
         }
     }
@@ -196,6 +209,10 @@ impl Event {
     /// The line that it adds to the history, if it adds one.
     pub fn happening(&self, now: i64) -> Option<Happening> {
         let ((title, detail), at, ended) = match &self.change {
+            // A dialog's words are as private as a transcript's.
+            Change::Began { matter, at } if matter.topic() == Topic::Need(Kind::Prompt) => {
+                ((matter.words().0, String::new()), at, false)
+            }
             Change::Began { matter, at } => (matter.words(), at, false),
             Change::Ended { at } => (Default::default(), at, true),
             Change::Found | Change::Renamed(..) | Change::Due { .. } | Change::Faded => {
@@ -222,8 +239,11 @@ impl Event {
         let (task, tasks) = (self.key.task(), &self.home.report().tasks);
         let is_mirrored = !self.key.owner().is_empty();
         let is_a_pane = !task.is_empty() && !fleet_proto::is_safe_id(&task);
+        let is_of_many_homes =
+            task.is_empty() && self.key.topic() == Some(Topic::Need(Kind::Stopped));
         is_mirrored
             || is_a_pane
+            || is_of_many_homes
             || tasks
                 .iter()
                 .any(|it| it.id == *task && it.kind == "secondmate")

@@ -114,10 +114,17 @@ impl Outline {
         let mut needs = board.needs_of(home, look.loose, now);
         needs.extend(Board::decided_calls(home));
         needs.retain(|need| look.is_readable || need.kind == Kind::Blind);
+        let replies = board.replies_of(home, now);
         let landed = home.landed().filter(|_| look.is_readable).cloned();
         let matters = needs
             .into_iter()
             .map(Matter::Need)
+            .chain(
+                replies
+                    .into_iter()
+                    .filter(|_| look.is_readable)
+                    .map(Matter::Reply),
+            )
             .chain(landed.map(Matter::Landed));
         let of_its_link = [self.loss(look), self.comeback(look, earlier)];
         matters.chain(of_its_link.into_iter().flatten()).collect()
@@ -169,7 +176,7 @@ impl Outline {
             Matter::Need(need) => need,
             // Until Firstmate has listed them, the landed rows are only our reading.
             Matter::Landed(_) => return self.is_known && look.home.report().filling,
-            Matter::Lost(_) | Matter::Back(_) => return false,
+            Matter::Reply(_) | Matter::Lost(_) | Matter::Back(_) => return false,
         };
         let (key, stem) = (matter.key(), need.key_stem());
         let is_its_last_round = |other: &MatterKey| {
@@ -251,6 +258,7 @@ impl Outline {
     fn start_of(&self, matter: &Matter, now: i64) -> Option<i64> {
         match matter {
             Matter::Need(need) if need.since_exact => need.since,
+            Matter::Reply(reply) => Some(reply.at),
             Matter::Lost(_) => self.down_since.filter(|_| self.is_known),
             _ => self.was_watched.then_some(now),
         }
@@ -270,9 +278,9 @@ impl Outline {
         let round = match &matter {
             _ if !matter.is_due(look.board) => None,
             Matter::Need(need) if need.is_unconfirmed(look.now) => None,
-            Matter::Need(need) => Some(look.board.round_of(need)),
+            Matter::Need(need) => Some(look.board.round_of(need, look.now)),
             Matter::Landed(_) => None,
-            Matter::Lost(_) | Matter::Back(_) => Some(String::new()),
+            Matter::Reply(_) | Matter::Lost(_) | Matter::Back(_) => Some(String::new()),
         };
         if let Some(round) = round.filter(|round| Some(round) != due_in.as_ref()) {
             let has_returned = due_in.replace(round.clone()).is_some() && !round.is_empty();
@@ -313,7 +321,13 @@ fn former_key(matter: &Matter, earlier: &Matters) -> Option<MatterKey> {
 }
 
 /// A matter is over only when its home is in a state to show it, and does not.
-fn has_surely_ended(key: &MatterKey, known: &mut Known, &Look { home, now, .. }: &Look) -> bool {
+fn has_surely_ended(
+    key: &MatterKey,
+    known: &mut Known,
+    &Look {
+        board, home, now, ..
+    }: &Look,
+) -> bool {
     let task = key.task();
     let card = home
         .cards
@@ -323,13 +337,20 @@ fn has_surely_ended(key: &MatterKey, known: &mut Known, &Look { home, now, .. }:
     match key.topic() {
         Some(Topic::Lost) => home.state.live,
         Some(Topic::Back) | None => true,
+        Some(Topic::Chat) => board
+            .replies_of(home, now)
+            .iter()
+            .any(|it| it.follows(&key.0)),
         Some(BLIND) => is_in_sight(&home.state),
         Some(Topic::Landed) => home.lists_all_of("landed") && has_stayed_away(),
         Some(Topic::Need(Kind::Call)) => home.lists_all_of("decisions_open"),
         Some(Topic::Need(Kind::Undelivered)) => home.lists_all_of("in_flight"),
         Some(Topic::Need(kind)) => {
-            let is_seen_only_nearby =
-                matches!(kind, Kind::Prompt | Kind::Supervisor | Kind::Silent);
+            let is_seen_only_nearby = match kind {
+                Kind::Prompt | Kind::Stopped => home.report().agent(&task).is_none(),
+                Kind::Supervisor | Kind::Silent => true,
+                _ => false,
+            };
             let is_out_of_sight =
                 home.state.via() == Via::FmOn && (is_seen_only_nearby || is_a_mate(home, &task));
             home.lists_all_of("in_flight")

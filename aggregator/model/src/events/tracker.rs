@@ -53,6 +53,9 @@ impl Tracker {
             !Arc::ptr_eq(&self.receipts, &board.receipts) || loose_keys != self.loose_keys;
         (self.receipts, self.loose_keys) = (board.receipts.clone(), loose_keys);
         let (mut events, mut changed) = (Vec::new(), Vec::new());
+        if any_may_differ {
+            self.hand_over_stops(board, &loose, &mut events);
+        }
         for home in &board.homes {
             self.take_over_other_routes(board, home);
             let outline = self.outlines.get(&*home.state.id);
@@ -87,6 +90,34 @@ impl Tracker {
                 let outline = self.outlines.entry(home.id()).or_default();
                 outline.matters.extend(other.matters);
                 outline.is_known |= other.is_known;
+            }
+        }
+    }
+
+    /// One cause that stops agents in several homes is filed under one of them, and which may change.
+    fn hand_over_stops(&mut self, board: &Board, loose: &[Need], events: &mut Vec<Event>) {
+        for need in loose
+            .iter()
+            .filter(|it| it.stoppage().is_some_and(|it| it.is_shared()))
+        {
+            let key = MatterKey(need.key());
+            let mut others = self
+                .outlines
+                .iter_mut()
+                .filter(|(id, _)| ***id != *need.home.id);
+            let found = others.find_map(|(id, it)| Some((id.clone(), it.matters.remove(&key)?)));
+            if let Some(((former, known), home)) = found.zip(board.home(&need.home.id)) {
+                self.outlines
+                    .entry(home.id())
+                    .or_default()
+                    .matters
+                    .insert(key.clone(), known);
+                let change = Change::Renamed(former, key.clone());
+                events.push(Event {
+                    home: home.clone(),
+                    key,
+                    change,
+                });
             }
         }
     }

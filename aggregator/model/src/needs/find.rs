@@ -2,13 +2,13 @@
 
 use super::{Kind, Need, Needs, Subject, Turn};
 use crate::{
-    board::{Badge, Board, Card, Column, HomeView},
+    board::{Badge, Board, Card, Column, HomeView, is_at_a_prompt},
     receipts::{Receipt, Stage, Told, Wait, telling, waiting},
     rules::Refusal,
     verbs::{Action, Verb},
     words,
 };
-use fleet_proto::{Event, Task};
+use fleet_proto::{Activity, Event, FIRST_MATE, Pane, Task};
 use std::sync::Arc;
 
 /// The least time that a first mate has to acknowledge a note, whatever the settings say.
@@ -20,7 +20,8 @@ pub(crate) fn check_still_needed(action: &Action, home: &HomeView) -> Result<(),
         return Ok(());
     };
     let cards = home.cards.iter().filter(|card| card.id() == action.task);
-    let mut needs = cards.flat_map(|card| of_card(card, 0));
+    let first_mates = of_first_mate(home).filter(|_| action.task == FIRST_MATE);
+    let mut needs = cards.flat_map(|card| of_card(card, 0)).chain(first_mates);
     if needs.any(|need| need.digest() == digest) {
         return Ok(());
     }
@@ -31,7 +32,7 @@ pub(crate) fn check_still_needed(action: &Action, home: &HomeView) -> Result<(),
 pub(crate) fn open_digests(card: &Arc<Card>) -> Vec<String> {
     let needs = of_card(card, 0).into_iter();
     needs
-        .filter(|need| need.takes_a_reply() || need.kind == Kind::Merge)
+        .filter(|need| need.takes_a_reply() || need.kind == Kind::Merge || need.dialog().is_some())
         .map(|need| need.digest())
         .collect()
 }
@@ -84,9 +85,11 @@ fn of_card(card: &Arc<Card>, now: i64) -> Vec<Need> {
         Need::new(kind, &card.source, subject, event.at, !event.may_be_older)
     };
     let mut needs: Vec<Need> = card.open_keys().map(of_key).collect();
-    let prompt = card.pane().filter(|pane| pane.status == "blocked");
+
     let of_its_state = match (card.column, card.badge, card.silence(now)) {
-        _ if let Some(pane) = prompt => Some(need(Kind::Prompt, pane.since, pane.since_exact)),
+        _ if let Some((since, is_exact)) = prompt_since(card.agent(), card.pane()) => {
+            Some(need(Kind::Prompt, since, is_exact))
+        }
         (Column::AwaitingMerge, ..) if card.is_scout() => Some(since_line(Kind::Report, "done")),
         (Column::AwaitingMerge, ..) => Some(since_line(Kind::Merge, "done")),
         (_, Badge::Failed, _) => Some(since_line(Kind::Failed, "failed")),
@@ -102,6 +105,16 @@ fn of_card(card: &Arc<Card>, now: i64) -> Vec<Need> {
     };
     needs.splice(..0, of_its_state);
     needs
+}
+
+/// Since when an agent has been at a prompt, and whether that is exact.
+fn prompt_since(agent: Option<&Activity>, pane: Option<&Pane>) -> Option<(i64, bool)> {
+    match agent.filter(|it| it.dialog.is_some()) {
+        Some(agent) => Some((agent.since, agent.since_exact)),
+        None => pane
+            .filter(|_| is_at_a_prompt(agent, pane))
+            .map(|it| (it.since, it.since_exact)),
+    }
 }
 
 /// For a task with no open key: its log has moved on from the line that its state still quotes.
@@ -136,12 +149,10 @@ fn of_home(home: &HomeView) -> impl Iterator<Item = Need> {
 fn of_first_mate(home: &HomeView) -> Option<Need> {
     let report = home.report();
     let need = |kind, since, exact| Need::new(kind, &home.state, Subject::FirstMate, since, exact);
-    match &report.supervisor {
+    match prompt_since(report.agent(FIRST_MATE), report.supervisor.as_ref()) {
         _ if !home.state.live => None,
-        Some(pane) if pane.status == "blocked" => {
-            Some(need(Kind::Prompt, pane.since, pane.since_exact))
-        }
-        _ => report.lapsed.then(|| need(Kind::Supervisor, 0, false)),
+        Some((since, is_exact)) => Some(need(Kind::Prompt, since, is_exact)),
+        None => report.lapsed.then(|| need(Kind::Supervisor, 0, false)),
     }
 }
 
@@ -177,8 +188,8 @@ impl Board {
         home.cards.iter().filter(|card| card.answered).map(of_call)
     }
 
-    /// The needs that are on no card: other agents at a prompt, words that have not been told, and
-    /// homes that cannot be seen.
+    /// The needs that are on no card: other agents at a prompt, words that have not been told,
+    /// stops, and homes that cannot be seen.
     pub(crate) fn loose_needs(&self, now: i64) -> Vec<Need> {
         let at_a_prompt = self.others.iter().filter(|it| it.pane.status == "blocked");
         let prompts = at_a_prompt.map(|other| {
@@ -197,6 +208,7 @@ impl Board {
             .filter_map(|it| self.undelivered(it, now));
         prompts
             .chain(undelivered)
+            .chain(self.stopped_needs(now))
             .chain(self.blind_needs(now))
             .collect()
     }
@@ -239,8 +251,8 @@ impl Board {
     }
 
     /// Changes each time that the need comes back to the captain: after a reply that did not settle
-    /// it, a refusal, or the day until which it was put off.
-    pub(crate) fn round_of(&self, need: &Need) -> String {
+    /// it, a refusal, the day until which it was put off, or the reset of its limit.
+    pub(crate) fn round_of(&self, need: &Need, now: i64) -> String {
         let has_sent_it_away = |it: &&Arc<Receipt>| {
             need.kind == Kind::Call
                 && need.is_decided_by(it.home(), it.action())
@@ -255,8 +267,17 @@ impl Board {
             .card()
             .and_then(|card| card.hold())
             .map(|it| &*it.until);
+        let has_reset = need
+            .stoppage()
+            .is_some_and(|it| (1..=now).contains(&it.halt.until));
         words::join(
-            [decision.map(|it| it.id()), until].into_iter().flatten(),
+            [
+                decision.map(|it| it.id()),
+                until,
+                has_reset.then_some("reset"),
+            ]
+            .into_iter()
+            .flatten(),
             " ",
         )
     }
@@ -270,14 +291,19 @@ impl Board {
             .is_some_and(|report| report.lapsed);
         let is_patient = |since: i64| now - since < self.policy.patience_secs;
         let is_first_mates = match handled_by {
-            Some(receipt) if receipt.awaits_undo() => true,
+            Some(receipt)
+                if matches!(
+                    receipt.stage.wait(),
+                    Some(Wait::Undo { .. } | Wait::Reset { .. })
+                ) =>
+            {
+                true
+            }
             // It waits for its home, however long that takes.
             Some(receipt) if receipt.stage == Stage::Waiting(Wait::Host) && !need.home.live => true,
             Some(receipt) => is_patient(receipt.created_at),
             None => {
-                need.kind.starts_with_first_mate()
-                    && !has_lapsed
-                    && need.since.is_some_and(is_patient)
+                need.starts_with_first_mate() && !has_lapsed && need.since.is_some_and(is_patient)
             }
         };
         need.turn = if is_first_mates {
@@ -301,6 +327,15 @@ impl Board {
     }
 
     fn handler(&self, need: &Need, now: i64) -> Option<&Arc<Receipt>> {
+        if need.kind == Kind::Stopped {
+            let tells_it_to_go_on = |it: &&Arc<Receipt>| {
+                it.action().verb == Verb::Resume
+                    && it.is_pending(now)
+                    && it.home() == need.home.id
+                    && it.action().tasks().any(|task| task == need.id())
+            };
+            return self.receipts.iter().find(tells_it_to_go_on);
+        }
         let card = need.card()?;
         if need.kind == Kind::Call {
             let is_to_this_question = |it: &&Arc<Receipt>| {
@@ -310,11 +345,19 @@ impl Board {
         }
         self.receipts.iter().find(|receipt| {
             let action = receipt.action();
-            action.task == card.id()
+            let decides_it = action.task == card.id()
+                && action.verb != Verb::Press
+                && action.need_digest() == Some(&need.digest());
+            // Whoever has asked back about a merge is waiting for the answer.
+            let asks_back = need.kind == Kind::Merge
+                && action.verb == Verb::Message
+                && action
+                    .words()
+                    .starts_with(&format!("About {}: ", card.id()));
+            (decides_it || asks_back)
                 && (receipt.stage.is_done() || receipt.is_pending(now))
                 && receipt.home() == card.home_id
                 && receipt.created_at >= need.since.unwrap_or(0)
-                && action.need_digest() == Some(&need.digest())
         })
     }
 }

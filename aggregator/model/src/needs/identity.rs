@@ -14,6 +14,10 @@ const LANDED: &str = "landed";
 impl Need {
     /// `KIND OWNER/ID`, which several needs may share.
     pub(crate) fn key_stem(&self) -> String {
+        // Which of its agents stopped first changes as they go on.
+        if self.stoppage().is_some_and(|it| it.is_shared()) {
+            return format!("{} /", self.kind.word());
+        }
         let owner = self.card().map_or("", |card| &card.row().owner);
         format!("{} {owner}/{}", self.kind.word(), self.id())
     }
@@ -21,6 +25,7 @@ impl Need {
     /// Names it among the needs of its home.
     pub fn key(&self) -> String {
         let ending = match &self.subject {
+            _ if let Some(dialog) = self.dialog() => dialog.mark.clone(),
             Subject::Card(card) => self.episode(card),
             Subject::Key(_, event) if !event.mark.is_empty() => event.mark.clone(),
             _ => self.digest(),
@@ -66,7 +71,7 @@ impl Need {
         let card = self
             .card()
             .filter(|card| !card.is_call() && !card.is_mirror());
-        card.is_some_and(|card| card.task().is_none())
+        card.is_some_and(|card| card.task().is_none() && self.kind != Kind::Stopped)
     }
 
     /// It rests on what was known before this collector started, or on too short a look.

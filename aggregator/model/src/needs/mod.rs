@@ -3,10 +3,12 @@
 mod blind;
 mod find;
 mod identity;
+mod stopped;
 #[cfg(test)]
 pub(crate) mod tests;
 
 pub(crate) use find::{check_still_needed, open_digests};
+pub use stopped::{Stoppage, Stopped};
 
 use crate::{
     board::{Badge, Card, OtherAgent},
@@ -15,7 +17,7 @@ use crate::{
     verbs::Action,
     words,
 };
-use fleet_proto::{Event, HomeState, Pane, short_hash};
+use fleet_proto::{Dialog, Event, HomeState, Pane, short_hash};
 use std::{collections::HashMap, sync::Arc};
 
 #[derive(
@@ -27,6 +29,7 @@ pub enum Kind {
     Merge,
     Report,
     Prompt,
+    Stopped,
     Supervisor,
     Undelivered,
     Blind,
@@ -51,17 +54,9 @@ impl Kind {
             Self::Call | Self::Question | Self::Prompt => Badge::Captain,
             Self::Merge | Self::Report => Badge::AwaitsMerge,
             Self::Supervisor | Self::Undelivered | Self::Blind => Badge::Failed,
-            Self::Blocked | Self::Failed => Badge::Failed,
+            Self::Blocked | Self::Failed | Self::Stopped => Badge::Failed,
             Self::Silent => Badge::Parked,
         }
-    }
-
-    /// A first mate settles most of its crew's troubles by itself.
-    fn starts_with_first_mate(self) -> bool {
-        matches!(
-            self,
-            Self::Question | Self::Blocked | Self::Failed | Self::Silent
-        )
     }
 }
 
@@ -90,6 +85,7 @@ pub enum Subject {
     FirstMate,
     Other(Arc<OtherAgent>),
     Receipt(Arc<Receipt>),
+    Stopped(Arc<Stoppage>),
     /// The home itself, which cannot be seen.
     Home {
         title: String,
@@ -168,7 +164,7 @@ pub struct NeedsByCard(HashMap<usize, CardNeeds>);
 
 impl NeedsByCard {
     pub fn get(&self, card: &Arc<Card>) -> Option<&CardNeeds> {
-        if !find::can_have_needs(card) {
+        if !find::can_have_needs(card) && card.badge != Badge::Stopped {
             return None;
         }
         self.0.get(&Arc::as_ptr(card).addr())
@@ -192,8 +188,40 @@ impl Need {
     pub fn card(&self) -> Option<&Arc<Card>> {
         match &self.subject {
             Subject::Card(card) | Subject::Key(card, _) => Some(card),
+            Subject::Stopped(stoppage) => stoppage.agents[0].card.as_ref(),
             _ => None,
         }
+    }
+
+    /// The dialog that it is, where that has been read.
+    pub fn dialog(&self) -> Option<&Dialog> {
+        let agent = self.home.report.as_ref()?.agent(self.id())?;
+        agent
+            .dialog
+            .as_deref()
+            .filter(|_| self.kind == Kind::Prompt)
+    }
+
+    pub fn stoppage(&self) -> Option<&Stoppage> {
+        match &self.subject {
+            Subject::Stopped(stoppage) => Some(stoppage),
+            _ => None,
+        }
+    }
+
+    /// A first mate settles most of its crew's troubles by itself, and is woken for a worker that has
+    /// gone.
+    fn starts_with_first_mate(&self) -> bool {
+        use fleet_proto::Cause::{Exited, Gone};
+        let has_gone = self
+            .stoppage()
+            .is_some_and(|it| [Exited, Gone].contains(&it.halt.cause()));
+        matches!(
+            self.kind,
+            Kind::Question | Kind::Blocked | Kind::Failed | Kind::Silent
+        ) || self
+            .card()
+            .is_some_and(|card| has_gone || (self.kind == Kind::Merge && card.awaits_validation()))
     }
 
     pub fn receipt(&self) -> Option<&Receipt> {
@@ -209,7 +237,8 @@ impl Need {
             Subject::Card(card) | Subject::Key(card, _) => card.pane(),
             Subject::Other(other) => Some(&other.pane),
             Subject::Home { .. } => None,
-            Subject::FirstMate | Subject::Receipt(_) => {
+            Subject::Stopped(_) if let Some(card) = self.card() => card.pane(),
+            Subject::FirstMate | Subject::Receipt(_) | Subject::Stopped(_) => {
                 self.home.report.as_ref()?.supervisor.as_ref()
             }
         }
@@ -224,6 +253,7 @@ impl Need {
         match &self.subject {
             Subject::Card(card) | Subject::Key(card, _) => card.id(),
             Subject::FirstMate => FIRST_MATE,
+            Subject::Stopped(stoppage) => stoppage.agents[0].id(),
             Subject::Home { .. } => "",
             Subject::Receipt(receipt) if receipt.action().task.is_empty() => FIRST_MATE,
             Subject::Other(other) => &other.pane.id,
@@ -239,6 +269,7 @@ impl Need {
     /// It is listed apart, and not counted.
     pub fn is_later(&self) -> bool {
         match self.card() {
+            _ if let Some(stoppage) = self.stoppage() => stoppage.is_passing,
             Some(card) => card.is_later(),
             None => self.is_a_lost_host() && self.home.may_sleep,
         }
@@ -261,13 +292,20 @@ impl Need {
             (Subject::Other(other), _) => &other.pane.title,
             (Subject::Receipt(receipt), _) => words::undelivered(receipt),
             (Subject::Home { title, .. }, _) => title,
+            (Subject::Stopped(stoppage), _) => &stoppage.title,
         }
     }
 
     /// What best tells it from the others, where there is room for one line.
     pub fn gist(&self) -> String {
         match self.detail() {
-            detail if self.takes_a_reply() && !detail.is_empty() => detail,
+            detail if (self.takes_a_reply() || self.dialog().is_some()) && !detail.is_empty() => {
+                detail
+            }
+            _ if let Some(card) = self.card().filter(|_| self.kind == Kind::Merge) => {
+                words::join([&words::merge_warnings(card), self.title()], " ")
+            }
+            detail if self.stoppage().is_some_and(|it| it.agents.len() == 1) => detail,
             _ => self.title().into(),
         }
     }
@@ -278,7 +316,12 @@ impl Need {
             (Subject::Card(card), Kind::Call) => card.reason().into(),
             (Subject::Receipt(receipt), _) => words::outcome(receipt),
             (Subject::Home { why, .. }, _) => why.clone(),
+            (Subject::Stopped(stoppage), _) => stoppage.detail.clone(),
+            _ if let Some(dialog) = self.dialog() => words::dialog_question(dialog).into(),
             (_, Kind::Prompt) => "Its agent waits at a prompt in its pane.".into(),
+            (Subject::Card(card), Kind::Merge) => {
+                words::join([&words::merge_warnings(card), &card.detail], " ")
+            }
             (Subject::Card(card), _) => card.detail.clone(),
             (Subject::Key(_, event), _) => event.note.clone(),
             _ => "Work is in flight, and nobody is watching it.".into(),
@@ -287,6 +330,7 @@ impl Need {
 
     pub fn body(&self) -> &str {
         match &self.subject {
+            _ if let Some(dialog) = self.dialog() => &dialog.about,
             Subject::Card(card) => card.body(),
             Subject::Receipt(receipt) => receipt.action().words(),
             _ => "",
@@ -296,10 +340,16 @@ impl Need {
     /// Changes when it becomes another matter, so that an action can be bound to what was read.
     pub fn digest(&self) -> String {
         match &self.subject {
+            _ if let Some(dialog) = self.dialog() => dialog.digest.clone(),
+            Subject::Stopped(stoppage) => stoppage.mark.clone(),
             Subject::Card(card) if self.kind == Kind::Call => crate::rules::call_digest(card),
             Subject::Card(_) if self.kind == Kind::Merge => {
                 let (url, head) = self.pull_request();
-                short_hash(&[url, head])
+                let shown = self
+                    .card()
+                    .and_then(|card| card.change())
+                    .map(|it| &*it.head);
+                short_hash(&Vec::from_iter([url, head].into_iter().chain(shown)))
             }
             // Through fm-on.sh a task has no facts, and its words are all that tells one from the
             // next.
@@ -318,7 +368,7 @@ impl Need {
     pub fn can_be_dismissed(&self) -> bool {
         matches!(
             self.kind,
-            Kind::Report | Kind::Undelivered | Kind::Failed | Kind::Silent
+            Kind::Report | Kind::Undelivered | Kind::Failed | Kind::Silent | Kind::Stopped
         )
     }
 

@@ -7,7 +7,10 @@ use crate::{
     receipts::{Order, Stage, Telling, Told},
     verbs::{About, Action, Fields, Verb},
 };
-use fleet_proto::{Bearings, Event, Hold, Row, Standing, Task};
+use fleet_proto::{
+    Activity, Bearings, Cause, Dialog, DialogKind, DialogOption, Doing, Event, Halt, Hold, Row,
+    Standing, Task,
+};
 use proptest::prelude::*;
 
 pub(crate) const NOW: i64 = 1_000_000;
@@ -61,6 +64,64 @@ pub(crate) fn add_task(home: &mut HomeState, id: &str, verb: &str, ago: i64) {
         events: vec![line],
         ..Task::default()
     });
+}
+
+fn add_agent(home: &mut HomeState, agent: Activity) {
+    if agent.task != FIRST_MATE {
+        add_task(home, &agent.task, "working", 60);
+    }
+    let agents = &mut home.report.as_mut().unwrap().agents;
+    agents.push(Activity {
+        harness: "Claude Code".into(),
+        since: NOW - 30,
+        ..agent
+    });
+    agents.sort_by(|one, other| one.task.cmp(&other.task));
+}
+
+pub(crate) fn add_asking(home: &mut HomeState, id: &str, kind: DialogKind) {
+    let option = |label: &str| DialogOption {
+        label: label.into(),
+        is_lasting: label.contains("always"),
+        ..Default::default()
+    };
+    let dialog = Dialog {
+        kind: kind.into(),
+        question: "Go on?".into(),
+        options: ["Yes", "Yes, and always", "No"].map(option).into(),
+        takes_text: true,
+        digest: "d".into(),
+        mark: "m".into(),
+        ..Dialog::default()
+    };
+    let doing = Doing::Asking.into();
+    add_agent(
+        home,
+        Activity {
+            task: id.into(),
+            doing,
+            dialog: Some(dialog.into()),
+            ..Activity::default()
+        },
+    );
+}
+
+pub(crate) fn add_stopped(home: &mut HomeState, id: &str, cause: Cause, until: i64) {
+    let halt = Halt {
+        cause: cause.into(),
+        until,
+        ..Halt::default()
+    };
+    let doing = Doing::Stopped.into();
+    add_agent(
+        home,
+        Activity {
+            task: id.into(),
+            doing,
+            halt: Some(halt.into()),
+            ..Activity::default()
+        },
+    );
 }
 
 pub(crate) fn board_with(home: &HomeState, receipts: Vec<Receipt>) -> Board {
@@ -252,4 +313,58 @@ proptest! {
         let live = holds.iter().filter(|(standing, _)| *standing == 0).count();
         prop_assert_eq!((needs.waiting.len(), needs.later.len()), (live, holds.len() - live));
     }
+}
+
+#[test]
+fn one_cause_is_one_need_and_an_agents_own_cause_is_its_own() {
+    let mut home = home("h", Bearings::default());
+    (0..12).for_each(|it| add_stopped(&mut home, &format!("w{it:02}"), Cause::Limit, NOW + 900));
+    add_stopped(&mut home, "other-account", Cause::Limit, NOW + 7000);
+    add_stopped(&mut home, "full-1", Cause::Context, 0);
+    add_stopped(&mut home, "full-2", Cause::Context, 0);
+    let needs = board_with(&home, Vec::new()).needs(NOW).waiting;
+    let expected =
+        ["full-1", "full-2", "other-account", "w00"].map(|it| format!("captain stopped {it}"));
+    assert_eq!(listed(&needs), expected);
+    assert_eq!(needs[3].title(), "12 agents of Claude Code have stopped");
+
+    // It is the same need once the first of them has gone on.
+    home.report
+        .as_mut()
+        .unwrap()
+        .agents
+        .retain(|it| it.task != "w00");
+    assert_eq!(
+        board_with(&home, Vec::new()).needs(NOW).waiting[3].key(),
+        needs[3].key()
+    );
+}
+
+#[test]
+fn an_agent_that_will_go_on_by_itself_is_listed_apart_until_it_has_not() {
+    let mut home = home("h", Bearings::default());
+    add_stopped(&mut home, "work", Cause::Limit, NOW + 900);
+    home.report.as_mut().unwrap().agents[0]
+        .halt
+        .as_mut()
+        .unwrap()
+        .goes_on = true;
+    let board = board_with(&home, Vec::new());
+    let counts = |now| (board.needs(now).waiting.len(), board.needs(now).later.len());
+    assert_eq!(
+        [counts(NOW), counts(NOW + 900), counts(NOW + 1100)],
+        [(0, 1), (0, 1), (1, 0)]
+    );
+}
+
+#[test]
+fn a_task_that_is_done_needs_no_agent() {
+    let mut home = home("h", Bearings::default());
+    add_stopped(&mut home, "work", Cause::Exited, 0);
+    let report = home.report.as_mut().unwrap();
+    report.bearings.as_mut().unwrap().in_flight[0].state = "done".into();
+    assert_eq!(
+        listed(&board_with(&home, Vec::new()).needs(NOW).waiting),
+        ["captain merge work"]
+    );
 }

@@ -66,6 +66,12 @@ pub fn admit(order: Order, who: &str, at: Situation) -> Step {
     if let Err(refusal) = check(&receipt, at) {
         return Step::Store(receipt.moved(Stage::Refused, refusal, at.now));
     }
+    if let Ok(until) = receipt.action().field("not_before").parse()
+        && until > at.now
+    {
+        let text = "it goes when the limit has reset";
+        return Step::Store(receipt.moved(Stage::Waiting(Wait::Reset { until }), text, at.now));
+    }
     match receipt.order.undo_secs {
         Some(seconds @ 1..) if receipt.action().verb.spec().can_be_undone => {
             // Part of this second has gone already.

@@ -59,6 +59,10 @@ pub enum Wait {
         until: i64,
     },
     Host,
+    /// A usage limit must reset first.
+    Reset {
+        until: i64,
+    },
     /// Earlier decisions for the same home go first.
     Turn,
     /// Its first mate is not ready for words.

@@ -94,7 +94,9 @@ pub fn next(receipt: &Receipt, at: Situation) -> Step {
             let outcome = Outcome::unknown(format!("the deck stopped while sending; {next}"));
             Step::Store(after_sending(receipt, &outcome, at.board, at.now))
         }
-        Stage::Waiting(Wait::Undo { until }) if at.now < until => Step::Wait,
+        Stage::Waiting(Wait::Undo { until } | Wait::Reset { until }) if at.now < until => {
+            Step::Wait
+        }
         Stage::Waiting(_) if at.now - receipt.created_at >= LAPSE_SECS => {
             let why = "it lapsed: the home did not return within a day";
             Step::Store(telling::never_sent(receipt, why, at.now))

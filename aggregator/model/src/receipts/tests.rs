@@ -371,7 +371,7 @@ fn an_answer_that_does_not_settle_or_is_refused_later_brings_its_call_back() {
     };
     assert!(words::need_standing(&need(&refused, NOW), NOW).contains("no such option"));
     let board = board_with(&asking(), Vec::new());
-    assert_eq!(board.round_of(&need(&refused, NOW)), refused.id());
+    assert_eq!(board.round_of(&need(&refused, NOW), NOW), refused.id());
 }
 
 #[test]

@@ -93,6 +93,13 @@ impl Action {
         self.verb.spec().word
     }
 
+    /// Its task, and any others that it is for.
+    pub fn tasks(&self) -> impl Iterator<Item = &str> {
+        [&*self.task]
+            .into_iter()
+            .chain(self.field("tasks").split_whitespace())
+    }
+
     /// What the captain typed.
     pub fn words(&self) -> &str {
         self.field("text")

@@ -9,14 +9,18 @@ mod tests;
 
 pub mod answer;
 mod approve;
+pub mod choose;
 pub mod defer;
 mod direct_reply;
 mod end;
 mod interrupt;
 mod message;
+pub mod press;
 mod reconcile;
 mod relaunch;
 mod reply;
+mod resume;
+mod revise;
 mod send_now;
 mod steer;
 mod tell_again;
@@ -39,6 +43,11 @@ pub enum Verb {
     Reply,
     DirectReply,
     Approve,
+    Revise,
+    AnswerFirstMate,
+    Choose,
+    Press,
+    Resume,
     Withdraw,
     SendNow,
     TellAgain,
@@ -58,6 +67,11 @@ impl Verb {
             Self::Reply => &reply::SPEC,
             Self::DirectReply => &direct_reply::SPEC,
             Self::Approve => &approve::SPEC,
+            Self::Revise => &revise::SPEC,
+            Self::AnswerFirstMate => &choose::OF_A_FIRST_MATE,
+            Self::Choose => &choose::SPEC,
+            Self::Press => &press::SPEC,
+            Self::Resume => &resume::SPEC,
             Self::Withdraw => &withdraw::SPEC,
             Self::SendNow => &send_now::SPEC,
             Self::TellAgain => &tell_again::SPEC,
@@ -77,9 +91,14 @@ impl Verb {
         self.into()
     }
 
-    /// It settles a need, so work waits until the first mate knows of it.
+    /// What it is about no longer waits for the captain once it is given.
+    pub fn settles_a_need(self) -> bool {
+        self.spec().binding != Binding::Nothing && self != Self::Press
+    }
+
+    /// It settles a need, and work waits until the first mate knows of it.
     pub fn is_decision(self) -> bool {
-        self.spec().binding != Binding::Nothing
+        self.settles_a_need() && !matches!(self.spec().delivery, Delivery::Agent { notice: None })
     }
 
     /// It does nothing in a home but tell the first mate.

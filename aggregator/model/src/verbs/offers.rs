@@ -1,11 +1,11 @@
 //! What can be done about a need or a card. Every front end draws this, and adds nothing of its own.
 
-use super::{About, Binding, Delivery, Verb};
+use super::{About, Binding, Delivery, Verb, choose};
 use crate::{
     Refusal,
     access::Role,
-    board::Board,
-    needs::Kind,
+    board::{Board, Column},
+    needs::{Kind, Need},
     reads::{ReadKind, Target},
     rules,
 };
@@ -35,22 +35,44 @@ impl Offered {
         }
     }
 
-    /// What the captain would most likely do about a need of this kind.
-    fn likeliest(kind: Kind) -> Self {
-        match kind {
+    /// What the captain would most likely do about it.
+    fn likeliest(need: &Need) -> Self {
+        match need.kind {
+            Kind::Prompt if let Some(verb) = choose::verb_for(need) => Self::Verb(verb),
+            Kind::Stopped if need.stoppage().is_some_and(|it| it.is_shared()) => {
+                Self::Verb(Verb::Resume)
+            }
+            Kind::Stopped | Kind::Failed | Kind::Silent => Self::Read(ReadKind::Chat),
             Kind::Call => Self::Verb(Verb::Answer),
+            Kind::Merge if need.card().is_some_and(|it| it.awaits_validation()) => {
+                Self::Verb(Verb::Message)
+            }
+            Kind::Merge if need.card().is_some_and(|it| it.change().is_some()) => {
+                Self::Read(ReadKind::Diff)
+            }
             Kind::Merge => Self::Verb(Verb::Approve),
             Kind::Question | Kind::Blocked => Self::Verb(Verb::Reply),
             Kind::Undelivered => Self::Verb(Verb::TellAgain),
             Kind::Supervisor | Kind::Blind => Self::Verb(Verb::Message),
             Kind::Report => Self::Read(ReadKind::Report),
-            Kind::Prompt | Kind::Failed | Kind::Silent => Self::Read(ReadKind::Screen),
+            Kind::Prompt => Self::Read(ReadKind::Screen),
         }
     }
 
     fn applies(self, about: &About) -> bool {
         match self {
             Self::Verb(verb) => (verb.spec().applies)(about),
+            Self::Read(ReadKind::Chat)
+                if about.card().is_some_and(|it| {
+                    it.column == Column::Charted || (it.is_call() && it.task().is_none())
+                }) =>
+            {
+                false
+            }
+            Self::Read(ReadKind::Diff) => about.card().is_some_and(|it| {
+                matches!(it.column, Column::Underway | Column::AwaitingMerge)
+                    || (it.is_call() && it.task().is_some())
+            }),
             Self::Read(kind) => kind.title().is_some() && kind.takes(&about.target()),
             Self::Dismiss => about.need().is_some_and(|need| need.can_be_dismissed()),
         }
@@ -78,7 +100,7 @@ impl Board {
                 obstacle: self.obstacle(what, about, now).err(),
             })
             .collect();
-        let likeliest = about.need().map(|need| Offered::likeliest(need.kind));
+        let likeliest = about.need().map(Offered::likeliest);
         offers.sort_by_key(|offer| Some(offer.what) != likeliest);
         offers
     }
@@ -101,8 +123,13 @@ impl Board {
                 return Err(Refusal::OnlyAMirror(crate::words::only_a_mirror(card)));
             }
             _ if self.role != Role::Captain => return Err(Refusal::OnlyAViewer),
-            Offered::Read(kind) if kind.reaches_an_agent() => return check_has_agent(about),
+            Offered::Read(ReadKind::Screen) => return check_has_agent(about),
             Offered::Read(_) => return Ok(()),
+            Offered::Verb(Verb::Approve)
+                if about.card().is_some_and(|it| it.awaits_validation()) =>
+            {
+                return Err(Refusal::NotValidated);
+            }
             Offered::Verb(verb) => verb,
         };
         match (verb.spec().delivery, about.receipt()) {

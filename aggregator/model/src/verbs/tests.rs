@@ -5,11 +5,11 @@ use crate::{
     Refusal,
     access::{Denial, Grant, Role},
     board::{Board, tests::home},
-    needs::tests::{NOW, add_task, board_with, call, order, receipt},
+    needs::tests::{NOW, add_asking, add_stopped, add_task, board_with, call, order, receipt},
     reads::{Read, ReadKind, Target},
     receipts::{Receipt, Stage, Told, Wait},
 };
-use fleet_proto::{Bearings, HomeState};
+use fleet_proto::{Bearings, Cause, DialogKind, HomeState};
 use proptest::prelude::*;
 
 fn busy_home() -> HomeState {
@@ -20,6 +20,10 @@ fn busy_home() -> HomeState {
     let mut home = home("h", rows);
     add_task(&mut home, "work", "needs-decision", 5);
     add_task(&mut home, "ready", "done", 5);
+    add_asking(&mut home, "first-mate", DialogKind::Question);
+    add_asking(&mut home, "leave", DialogKind::Permission);
+    add_asking(&mut home, "odd", DialogKind::Unknown);
+    add_stopped(&mut home, "spent", Cause::Limit, NOW + 900);
     HomeState {
         controls: true,
         ..home
@@ -55,6 +59,7 @@ fn build(verb: Verb, text: &str) -> Result<Action, Refusal> {
         ("close", "done"),
         ("until", "tomorrow"),
         ("model", "opus"),
+        ("key", "enter"),
     ];
     verb.build(
         &about.expect("every verb is offered"),
@@ -134,13 +139,14 @@ fn a_viewer_can_only_dismiss() {
 }
 
 #[test]
-fn no_verb_reaches_an_agent_without_the_controls() {
+fn without_the_controls_only_a_first_mates_question_reaches_an_agent() {
     let usable = usable(&busy_board(&HomeState {
         controls: false,
         ..busy_home()
     }));
     for verb in Verb::all() {
-        let reaches_an_agent = matches!(verb.spec().delivery, Delivery::Agent { .. });
+        let reaches_an_agent =
+            matches!(verb.spec().delivery, Delivery::Agent { .. }) && verb != Verb::AnswerFirstMate;
         assert_eq!(
             usable.contains(&Offered::Verb(verb)),
             !reaches_an_agent,
@@ -168,9 +174,39 @@ fn the_likeliest_offer_comes_first() {
         board.offers(&about, NOW)[0].what.name()
     };
     assert_eq!(
-        ["ask", "work", "ready"].map(first_for),
-        ["answer", "reply", "approve"]
+        ["ask", "work", "ready", "leave", "odd", "spent"].map(first_for),
+        ["answer", "reply", "approve", "choose", "press", "resume"]
     );
+}
+
+#[test]
+fn an_option_is_named_by_its_words_and_a_lasting_one_twice() {
+    let board = busy_board(&busy_home());
+    let about = board.find("h", &Target::Task("leave".into()), NOW).unwrap();
+    let choose = |option: &str, confirmed: &str| {
+        let given = Fields::from_iter([("option", option), ("confirmed", confirmed)]);
+        Verb::Choose
+            .build(&about, &given, NOW)
+            .map(|it| it.field("option").to_owned())
+    };
+    assert_eq!(choose(" yes ", ""), Ok("Yes".into()));
+    assert_eq!(choose("yes, and", "yes"), Ok("Yes, and always".into()));
+    assert!(matches!(choose("yes, and", ""), Err(Refusal::AsksTwice(_))));
+    assert!(matches!(choose("1", ""), Err(Refusal::NoSuchOption(..))));
+    assert_eq!(choose("Yes\nNo", ""), Err(Refusal::OnlyOneChoice));
+}
+
+#[test]
+fn a_login_is_answered_by_no_verb() {
+    let mut home = HomeState {
+        controls: true,
+        ..home("h", Bearings::default())
+    };
+    add_asking(&mut home, "work", DialogKind::Login);
+    let usable = usable(&board_with(&home, Vec::new()));
+    for verb in [Verb::Choose, Verb::AnswerFirstMate, Verb::Press] {
+        assert!(!usable.contains(&Offered::Verb(verb)), "{verb:?}");
+    }
 }
 
 proptest! {

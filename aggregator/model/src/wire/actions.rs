@@ -38,6 +38,32 @@ impl From<&Action> for wire::Action {
                 url: field("url"),
                 head: field("head"),
                 digest: field("digest"),
+                unread_head: field("unread_head"),
+                branch: field("branch"),
+            }),
+            Verb::Revise => What::Revise(wire::Revise {
+                text: field("text"),
+                comments: field("comments"),
+                head: field("head"),
+                digest: field("digest"),
+            }),
+            Verb::Choose | Verb::AnswerFirstMate | Verb::Press => What::Choose(wire::Choose {
+                digest: field("digest"),
+                options: action.field("option").lines().map(String::from).collect(),
+                text: field("text"),
+                key: field("key"),
+                is_for_a_question: action.verb == Verb::AnswerFirstMate,
+                question: field("question"),
+                pane: field("pane"),
+            }),
+            Verb::Resume => What::Resume(wire::Resume {
+                tasks: action
+                    .field("tasks")
+                    .split_whitespace()
+                    .map(String::from)
+                    .collect(),
+                not_before: action.field("not_before").parse().unwrap_or(0),
+                pane: field("pane"),
             }),
             Verb::Withdraw => What::Withdraw(field("receipt")),
             Verb::SendNow => What::SendNow(field("receipt")),
@@ -60,8 +86,8 @@ impl From<&Action> for wire::Action {
 }
 
 impl Action {
-    /// The action as it came, not yet cleaned. An answer's label and author are left out: whoever
-    /// delivers it fills those in.
+    /// The action as it came, not yet cleaned. An answer's label and author, and a first mate's pane,
+    /// are left out: whoever delivers it fills those in.
     pub fn as_sent(action: wire::Action) -> Result<Self, Refusal> {
         let new = |verb| Self::new(verb, &action.task);
         Ok(match action.what.ok_or(Refusal::UnknownAction)? {
@@ -92,7 +118,34 @@ impl Action {
             What::Approve(it) => new(Verb::Approve)
                 .with("url", it.url)
                 .with("head", it.head)
+                .with("unread_head", it.unread_head)
+                .with("branch", it.branch)
                 .with("digest", it.digest),
+            What::Revise(it) => new(Verb::Revise)
+                .with("text", it.text)
+                .with("comments", it.comments)
+                .with("head", it.head)
+                .with("digest", it.digest),
+            What::Choose(it) if !it.key.is_empty() => new(Verb::Press)
+                .with("key", it.key)
+                .with("digest", it.digest),
+            What::Choose(it) => new(if it.is_for_a_question {
+                Verb::AnswerFirstMate
+            } else {
+                Verb::Choose
+            })
+            .with("option", it.options.join("\n"))
+            .with("text", it.text)
+            .with("question", it.question)
+            .with("digest", it.digest),
+            What::Resume(it) => new(Verb::Resume).with("tasks", it.tasks.join(" ")).with(
+                "not_before",
+                if it.not_before > 0 {
+                    it.not_before.to_string()
+                } else {
+                    String::new()
+                },
+            ),
             What::Withdraw(id) => Self::on_receipt(Verb::Withdraw, &id),
             What::SendNow(id) => Self::on_receipt(Verb::SendNow, &id),
             What::TellAgain(id) => Self::on_receipt(Verb::TellAgain, &id),

@@ -59,6 +59,7 @@ impl From<&Receipt> for wire::Receipt {
         let (waits_for, undo_until) = match receipt.stage.wait() {
             None => (wire::Wait::None, 0),
             Some(Wait::Undo { until }) => (wire::Wait::Undo, until),
+            Some(Wait::Reset { until }) => (wire::Wait::Reset, until),
             Some(Wait::Host) => (wire::Wait::Host, 0),
             Some(Wait::Turn) => (wire::Wait::Turn, 0),
             Some(Wait::Agent) => (wire::Wait::Agent, 0),
@@ -93,6 +94,7 @@ impl TryFrom<wire::Receipt> for Receipt {
                 wire::Wait::Undo => Wait::Undo { until },
                 wire::Wait::Host | wire::Wait::None => Wait::Host,
                 wire::Wait::Turn => Wait::Turn,
+                wire::Wait::Reset => Wait::Reset { until },
                 wire::Wait::Agent => Wait::Agent,
             }),
             wire::Stage::Sending => Stage::Sending,

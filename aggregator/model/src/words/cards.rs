@@ -2,7 +2,7 @@
 
 use super::{age, count, health, join, span};
 use crate::board::{Badge, Board, Card, Column};
-use fleet_proto::{Event, Pane, Pull, Recheck};
+use fleet_proto::{Event, Pull, Recheck};
 
 pub fn glyph(badge: Badge) -> &'static str {
     match badge {
@@ -10,6 +10,7 @@ pub fn glyph(badge: Badge) -> &'static str {
         Badge::Validating => "◐",
         Badge::Blocked => "⛔",
         Badge::Failed => "✗",
+        Badge::Stopped => "■",
         Badge::Decision | Badge::Captain => "⚑",
         Badge::AwaitsMerge => "◍",
         Badge::Parked | Badge::Paused => "⏸",
@@ -27,9 +28,11 @@ pub fn badge(card: &Card) -> String {
         _ if card.answered => "✓ answered".into(),
         _ if card.is_later() => "⚐ later".into(),
         (_, Badge::Captain) => "⚑ your call".into(),
+        (_, Badge::Blocked) if card.is_at_a_prompt() => "▶ prompt".into(),
         (_, Badge::Decision) => "? question".into(),
         (Column::Charted, Badge::Blocked) => "◷ waiting".into(),
         (_, Badge::AwaitsMerge) if card.is_scout() => "▤ report ready".into(),
+        (_, Badge::AwaitsMerge) if card.awaits_validation() => "◌ to validate".into(),
         (_, Badge::Unknown) => "~ unknown".into(),
         (_, badge) => format!("{} {}", glyph(badge), badge.word()),
     }
@@ -44,15 +47,6 @@ pub fn pane_badge(status: &str) -> Badge {
         "idle" => Badge::Idle,
         _ => Badge::Unknown,
     }
-}
-
-pub fn tokens(pane: &Pane) -> String {
-    let unit = if pane.tokens_are_of_one_turn {
-        "this turn"
-    } else {
-        "tokens"
-    };
-    format!("↓ {} {unit}", pane.tokens)
 }
 
 pub fn waited(call: &Card, now: i64) -> String {
@@ -129,7 +123,7 @@ pub fn status_line(event: &Event) -> String {
 }
 
 /// Each with its name. Those that are not known are empty.
-pub fn card_facts(card: &Card, board: &Board, now: i64) -> [(&'static str, String); 11] {
+pub fn card_facts(card: &Card, board: &Board, now: i64) -> [(&'static str, String); 12] {
     let (task, row) = (card.task().cloned().unwrap_or_default(), card.row());
     let ago = |time: i64| match time {
         ..=0 => String::new(),
@@ -137,10 +131,9 @@ pub fn card_facts(card: &Card, board: &Board, now: i64) -> [(&'static str, Strin
     };
     let health_of_home = board.home(&card.source.id).map(|home| health(home, now));
     let home = format!("{} on {}", card.home, board.host_of(&card.source));
-    let pane = card.pane().map(|pane| {
-        let tokens = (!pane.tokens.is_empty()).then(|| tokens(pane));
-        join([&pane.id, &pane.status, &tokens.unwrap_or_default()], " · ")
-    });
+    let pane = card
+        .pane()
+        .map(|pane| join([&pane.id, &pane.status], " · "));
     let asked = match ago(row.opened_at) {
         _ if !card.is_call() => String::new(),
         age if age.is_empty() || card.is_age_exact() => age,
@@ -159,6 +152,7 @@ pub fn card_facts(card: &Card, board: &Board, now: i64) -> [(&'static str, Strin
             "Agent",
             join([&task.harness, &task.model, &task.effort], " · "),
         ),
+        ("Used", card.agent().map(super::used).unwrap_or_default()),
         ("Pane", pane.unwrap_or_default()),
         ("Worktree", card.worktree().into()),
         ("Blocked by", row.blocked_by.clone()),

@@ -1,13 +1,17 @@
 //! The phrases that every front end shares.
 
+mod agents;
 mod cards;
+mod changes;
 mod forms;
 mod history;
 mod homes;
 mod needs;
 mod receipts;
 
+pub use agents::*;
 pub use cards::*;
+pub use changes::*;
 pub use forms::*;
 pub use history::*;
 pub use homes::*;
@@ -47,4 +51,14 @@ pub fn join<T: AsRef<str>>(parts: impl IntoIterator<Item = T>, between: &str) ->
         .filter(|it| !it.is_empty())
         .collect::<Vec<_>>()
         .join(between)
+}
+
+pub fn sentence_case(words: &str) -> String {
+    let mut letters = words.chars();
+    letters
+        .next()
+        .into_iter()
+        .flat_map(char::to_uppercase)
+        .chain(letters)
+        .collect()
 }

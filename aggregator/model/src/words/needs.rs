@@ -22,6 +22,7 @@ pub fn need_badge(need: &Need) -> String {
         Kind::Merge => "◍",
         Kind::Report => "▤",
         Kind::Prompt => "▶",
+        Kind::Stopped => "■",
         Kind::Supervisor | Kind::Undelivered => "!",
         Kind::Blind => "◌",
         Kind::Question => "?",
@@ -48,7 +49,7 @@ pub fn need_standing(need: &Need, now: i64) -> String {
             )
         }
         (None, Some(hold)) => hold.why.clone(),
-        (None, None) if need.is_later() => "its host may sleep".into(),
+        (None, None) if need.is_later() && need.kind == Kind::Blind => "its host may sleep".into(),
         (None, None) if need.turn == Turn::FirstMate => "with the first mate".into(),
         (None, None) => String::new(),
     }
@@ -65,6 +66,7 @@ pub fn tally(topics: impl IntoIterator<Item = Topic>) -> String {
                 count(number, topic.word())
             }
             Topic::Need(Kind::Merge) => format!("{number} to merge"),
+            Topic::Chat => format!("{number} replied"),
             Topic::Need(Kind::Supervisor) => format!("{number} unsupervised"),
             _ => format!("{number} {}", topic.word()),
         }
@@ -89,8 +91,16 @@ pub fn notice_title(matter: &Matter, board: &Board) -> String {
         Matter::Landed(card) => format!("{}/{}", card.home, card.id()),
         Matter::Lost(home) => board.host_of(&home.state).into(),
         Matter::Back(home) => home.state.label.clone(),
+        Matter::Reply(reply) => reply.home.label.clone(),
     };
-    format!("{}: {subject}", notice_heading(matter.topic()))
+    let heading = match (matter.topic(), matter.card()) {
+        (Topic::Need(Kind::Merge), Some(card)) if card.awaits_validation() => "Not validated",
+        (Topic::Need(Kind::Merge), Some(card)) if super::failing_checks(card).is_some() => {
+            "Checks failing"
+        }
+        (topic, _) => notice_heading(topic),
+    };
+    format!("{heading}: {subject}")
 }
 
 /// What is asked, after what it is about.
@@ -112,6 +122,8 @@ pub fn notice_heading(topic: Topic) -> &'static str {
         Topic::Need(Kind::Blocked) => "Task blocked",
         Topic::Need(Kind::Failed) => "Task failed",
         Topic::Need(Kind::Silent) => "Task silent",
+        Topic::Need(Kind::Stopped) => "Agent stopped",
+        Topic::Chat => "Reply",
         Topic::Landed => "Landed",
         Topic::Lost => "Host lost",
         Topic::Back => "Back in sight",

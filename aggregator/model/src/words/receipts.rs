@@ -167,8 +167,17 @@ pub fn what_an_answer_does(call: &Card, releases: Option<bool>, board: &Board) -
 /// What the captain typed and picked.
 pub fn given(receipt: &Receipt) -> String {
     let action = receipt.action();
-    let choices = action.choices().map(|(name, it)| format!("{name} {it}"));
-    join([action.words(), &join(choices, ", ")], " · ")
+    let choices = action.choices().map(|(name, it)| match name {
+        "option" => it.replace('\n', ", "),
+        "comments" => it.into(),
+        _ => format!("{name} {it}"),
+    });
+    let between = if action.verb == Verb::Revise {
+        "\n\n"
+    } else {
+        " · "
+    };
+    join([action.words(), &join(choices, ", ")], between)
 }
 
 /// What the captain said, as a line of a home's thread.

@@ -38,6 +38,7 @@ pub(super) fn answer(
             (label)
             textarea name="text" rows="3" placeholder=(hint) required[card.options.is_empty()] {}
         }
+        (forms::attach(about))
         (ways_to_close(call, &card, view))
         (forms::hold(Verb::Answer, about))
         button.primary { "Send answer" }

@@ -1,6 +1,6 @@
 //! The forms that give orders, drawn from what the model offers. `orders` reads what they send.
 
-use super::{pieces, place::NeedName};
+use super::place::NeedName;
 use crate::site::View;
 use fleet_model::{
     needs::Need,
@@ -90,12 +90,13 @@ pub(super) fn of_verb(verb: Verb, about: &About, view: &View, more: Markup) -> M
         _ => title,
     };
     Form::order(verb, about).around(html! {
-        @for input in spec.inputs { (field(input)) }
-        p.hint { ((spec.effect)(about, &view.board)) }
-        (more)
-        (hold(verb, about))
-        button.primary { (button) }
-    })
+            @for input in spec.inputs.iter().filter(|it| it.name != "comments") { (field(input)) }
+    @if spec.inputs.iter().any(Input::takes_lines) { (attach(about)) }
+            p.hint { ((spec.effect)(about, &view.board)) }
+            (more)
+            (hold(verb, about))
+            button.primary { (button) }
+        })
 }
 
 /// As [`of_verb`], behind its title.
@@ -120,6 +121,11 @@ fn field(input: &Input) -> Markup {
             }
         }
     }
+}
+
+/// The script stores the file on the home's host, and names it in the form's text.
+pub(super) fn attach(about: &About) -> Markup {
+    html! { label.attach { "Attach a file" input.unseen type="file" data-attach=(about.home().id); } }
 }
 
 /// It shows only while a live region of its page says that the home is out of reach.
@@ -147,7 +153,7 @@ pub(super) fn open_verbs(offers: &[Offer]) -> impl Iterator<Item = Verb> {
 pub(super) fn obstacle(offer: &Offer) -> Markup {
     html! {
         @if let Some(refusal) = &offer.obstacle {
-            p.note { (pieces::sentence_case(&words::on_a_form(refusal))) "." }
+            p.note { (words::sentence_case(&words::on_a_form(refusal))) "." }
         }
     }
 }

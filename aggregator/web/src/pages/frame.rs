@@ -9,8 +9,9 @@ use fleet_model::{
 use maud::{Markup, html};
 
 /// Each with its label, and the outline of its icon on a grid of 24.
-const SECTIONS: [(Page, &str, &str); 5] = [
+const SECTIONS: [(Page, &str, &str); 6] = [
     (Page::Needs, "Needs you", "M5 21V4h13l-3 4.5 3 4.5H5"),
+    (Page::Thread, "Chat", "M4 5h16v11H10l-4 4v-4H4z"),
     (
         Page::Board,
         "Board",
@@ -33,7 +34,7 @@ fn section(page: Page) -> Page {
     match page {
         Page::Need => Page::Needs,
         Page::Task => Page::Board,
-        Page::Receipts | Page::Receipt | Page::Thread => Page::History,
+        Page::Receipts | Page::Receipt | Page::Usage => Page::History,
         page => page,
     }
 }
@@ -41,6 +42,7 @@ fn section(page: Page) -> Page {
 /// The regions of the frame.
 pub(super) struct Live {
     count: Markup,
+    replies: Markup,
     condition: Markup,
     toast: Markup,
 }
@@ -73,6 +75,11 @@ impl Live {
                     }
                 },
             ),
+            replies: regions.one(
+                "replies",
+                Manner::Plain,
+                html! { @if !view.unread_replies.is_empty() { span.count { "new" } } },
+            ),
             condition: regions.one("condition", Manner::Plain, condition),
             toast: regions.add(
                 "toast",
@@ -96,7 +103,7 @@ pub(super) fn around(content: Content, page: Page, scene: Scene, regions: &mut R
                     span { "Fleet Deck" }
                 }
                 nav.sections aria-label="Sections" {
-                    @for (target, label, icon) in SECTIONS {
+                    @for (target, label, icon) in SECTIONS.into_iter().filter(|it| it.0 != Page::Thread || scene.visitor.is_captain()) {
                         a   href=(target.address(&[]))
                             aria-current=[(target == section(page)).then_some("true")]
                         {
@@ -105,6 +112,7 @@ pub(super) fn around(content: Content, page: Page, scene: Scene, regions: &mut R
                             }
                             (label)
                             @if target == Page::Needs { " " (live.count) }
+                            @if target == Page::Thread { " " (live.replies) }
                         }
                     }
                 }
@@ -120,5 +128,9 @@ pub(super) fn around(content: Content, page: Page, scene: Scene, regions: &mut R
             }
         }
     };
-    page::document(&content.title, &["live.js", "forms.js", "push.js"], body)
+    page::document(
+        &content.title,
+        &["live.js", "chat.js", "review.js", "push.js"],
+        body,
+    )
 }

@@ -28,7 +28,7 @@ pub(super) fn tabs(scene: Scene, current: Page) -> Markup {
     let pages = [
         (Page::History, "Events"),
         (Page::Receipts, "Receipts"),
-        (Page::Thread, "Threads"),
+        (Page::Usage, "Usage"),
     ];
     let tabs = pages.map(|(page, label)| Tab {
         label: label.into(),
@@ -44,7 +44,10 @@ pub(super) fn tabs(scene: Scene, current: Page) -> Markup {
 
 fn entry(happening: &Happening, now: i64, naming: Naming) -> Markup {
     let what = words::what_happened(happening);
-    let address = Page::Task.address(&[("home", &happening.home), ("id", &happening.task)]);
+    let address = match happening.task.as_str() {
+        fleet_proto::FIRST_MATE => super::chat_address(&happening.home),
+        task => Page::Task.address(&[("home", &happening.home), ("id", task)]),
+    };
     html! {
         .entry {
             span.age { (words::when(happening, now)) }

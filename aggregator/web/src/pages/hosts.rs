@@ -77,6 +77,7 @@ fn host(scene: Scene, home: &HomeView) -> Item {
             }
             (strip(&scene.visitor.site.uptime.day(&state.id, view.now)))
             p.hint { (words::join(facts, " · ")) }
+            p.hint { (words::sentence_case(&words::vitals(home))) }
             @for problem in home.problems() {
                 p.problem { (problem) }
             }

@@ -3,6 +3,10 @@
 
 mod board;
 mod call;
+mod chat;
+mod context;
+mod dialog;
+mod diff;
 mod forms;
 mod frame;
 mod history;
@@ -13,14 +17,18 @@ mod parts;
 mod pieces;
 mod place;
 mod receipts;
+mod review;
 mod settings;
 mod task;
 mod thread;
 mod toasts;
+mod usage;
 mod wall;
 
+pub(super) use chat::Followed;
 pub(super) use parts::part;
-pub(super) use place::{NeedName, Place};
+pub(super) use place::{NeedName, Place, chat_address};
+pub(super) use review::change_review;
 pub(super) use toasts::address_to_try_again;
 
 use super::{
@@ -38,12 +46,17 @@ use fleet_engine::locked;
 use maud::{Markup, html};
 use place::{Fields, Page};
 
+/// A conversation that takes longer comes by the page's stream.
+const FIRST_READ: std::time::Duration = std::time::Duration::from_millis(400);
+
 /// What a page is made from.
 #[derive(Clone, Copy)]
 struct Scene<'a> {
     visitor: &'a Visitor,
     view: &'a View,
     fields: &'a Fields,
+    /// What has been read of the page's conversation, if it has one.
+    followed: &'a Followed,
 }
 
 struct Content {
@@ -70,6 +83,7 @@ async fn content(page: Page, scene: Scene<'_>, regions: &mut Regions) -> Content
         Page::Receipts => receipts::list(scene, regions).await,
         Page::Receipt => receipts::page(scene, regions).await,
         Page::Thread => thread::page(scene, regions),
+        Page::Usage => usage::page(scene),
         Page::Hosts => hosts::page(scene, regions),
         Page::Wall => wall::page(scene, regions),
         Page::Settings => settings::page(scene, regions),
@@ -104,11 +118,18 @@ async fn whole(mut visitor: Visitor, place: &Place) -> Markup {
     if place.counts_as_a_look() {
         visitor.note_look().await;
     }
+    let mut followed = Followed::default();
+    if let Some(read) = followed.next_read(&visitor, place)
+        && let Ok(chunk) = tokio::time::timeout(FIRST_READ, read).await
+    {
+        followed.take(chunk);
+    }
     let (view, mut regions) = (visitor.view(), Regions::default());
     let scene = Scene {
         visitor: &visitor,
         view: &view,
         fields: &place.fields,
+        followed: &followed,
     };
     let mut content = content(place.page, scene, &mut regions).await;
     match place.page {
@@ -125,12 +146,13 @@ async fn whole(mut visitor: Visitor, place: &Place) -> Markup {
 }
 
 /// The live regions of a page, as they are now.
-pub(super) async fn regions(visitor: &Visitor, place: &Place) -> Regions {
+pub(super) async fn regions(visitor: &Visitor, place: &Place, followed: &Followed) -> Regions {
     let view = visitor.view();
     let scene = Scene {
         visitor,
         view: &view,
         fields: &place.fields,
+        followed,
     };
     let shared = locked(&view.pages).get(&place.address).cloned();
     let mut regions = shared.unwrap_or_default();

@@ -3,11 +3,11 @@
 //! The question and its forms stay as they were first shown. Only what is said below them is live.
 
 use super::{
-    Content, Scene,
+    Content, Scene, context, dialog,
     forms::{self, Form, choice},
     parts, pieces,
     place::{NeedName, Page, task_address},
-    receipts,
+    receipts, review,
 };
 use crate::{
     page::{Manner, Regions},
@@ -16,8 +16,9 @@ use crate::{
 use fleet_model::{
     Refusal,
     needs::{Kind, Need},
+    reads::ReadKind,
     rules,
-    verbs::{About, Offered, Verb},
+    verbs::{About, Offered, Verb, choose},
     words,
 };
 use maud::{Markup, html};
@@ -38,8 +39,9 @@ pub(super) fn page(scene: Scene, regions: &mut Regions) -> Content {
         return Content::new(&name.id, markup);
     };
     let markup = html! {
-        article.stack.(pieces::need_tone(need.kind)) data-shown=(rules::as_shown(need)) {
+        article.stack.(pieces::need_tone(need.kind)) data-shown=(rules::as_shown(need)) data-follows[choose::verb_for(need) == Some(Verb::Press)] {
             (question(need, scene.view))
+            @if scene.visitor.is_captain() { (regions.one("context", Manner::Plain, context::awaited(need, scene.view))) }
             .actions.stack { (actions(scene, need)) }
             (links(scene, need))
             .standing {
@@ -57,6 +59,8 @@ pub(super) fn page(scene: Scene, regions: &mut Regions) -> Content {
 
 fn question(need: &Need, view: &View) -> Markup {
     let (card, detail) = (need.card(), need.detail());
+    let has_warnings =
+        need.kind == Kind::Merge && card.is_some_and(|it| !words::merge_warnings(it).is_empty());
     let lines = card
         .and_then(|card| card.task())
         .map_or(&[][..], |task| &task.events);
@@ -71,9 +75,13 @@ fn question(need: &Need, view: &View) -> Markup {
         }
         h1 { (need.title()) }
         @if detail != need.title() && !detail.is_empty() {
-            p.words.lead { (detail) }
+            p.words.lead.warning[has_warnings] { (detail) }
         }
-        (pieces::words_of(need.body()))
+        @match need.dialog() {
+            Some(dialog) => (dialog::about(dialog)),
+            None => (pieces::words_of(need.body())),
+        }
+        (pieces::words_of(&words::merge_facts(need)))
         @if let Some(link) = card.and_then(|card| card.link()) {
             p {
                 a href=(link) { (words::pull_request(need)) }
@@ -114,7 +122,12 @@ fn actions(scene: Scene, need: &Need) -> Markup {
     let can_be_direct = forms::open_verbs(&offers).any(|verb| verb == Verb::DirectReply);
     html! {
         @match likeliest.what {
+            _ if need.kind == Kind::Prompt => (dialog::ways_to_answer(need, likeliest, view)),
             _ if !passes => (forms::obstacle(likeliest)),
+            Offered::Read(ReadKind::Diff) => (review::awaited(&about, scene.fields)),
+            Offered::Read(ReadKind::Chat) => {
+                @for verb in forms::open_verbs(&offers).filter(|it| *it == Verb::Relaunch) { (forms::folded(verb, &about, view)) }
+            }
             Offered::Verb(Verb::Answer) => (parts::decision(&NeedName::of(need), &rules::as_shown(need))),
             Offered::Verb(verb) => {
                 (forms::of_verb(verb, &about, view, html! { @if can_be_direct { (direct(&about, view)) } }))
@@ -122,6 +135,7 @@ fn actions(scene: Scene, need: &Need) -> Markup {
             Offered::Read(kind) => (parts::read(kind, &about)),
             Offered::Dismiss => {}
         }
+        @if likeliest.what == Offered::Verb(Verb::Approve) && passes { (forms::folded(Verb::Revise, &about, view)) }
         @if offers.iter().any(|offer| offer.what == Offered::Dismiss) {
             (Form::to("/dismiss").about(need).button("Dismiss"))
         }
@@ -147,6 +161,7 @@ fn links(scene: Scene, need: &Need) -> Markup {
             }
             @if let Some(card) = need.card() {
                 a href=(task_address(card, "")) { "Open the task" }
+                @if scene.visitor.is_captain() && card.task().is_some() { a href=(task_address(card, "chat")) { "Read its transcript" } }
             }
         }
     }
@@ -183,7 +198,7 @@ fn standing(scene: Scene, name: &NeedName, need: Option<&Need>) -> Markup {
             }
             @if let Some(receipt) = receipt {
                 p.note {
-                    (pieces::sentence_case(&words::outcome(receipt)))
+                    (words::sentence_case(&words::outcome(receipt)))
                     ". "
                     a href=(receipts::address(receipt.id())) { "Its receipt" }
                 }

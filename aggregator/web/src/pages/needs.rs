@@ -41,7 +41,7 @@ pub(super) fn page(scene: Scene, regions: &mut Regions) -> Content {
         .iter()
         .take(limit)
         .map(|need| pieces::need_row(need, view.now));
-    let heading = pieces::sentence_case(&words::needs_you(&view.needs, &view.board));
+    let heading = words::sentence_case(&words::needs_you(&view.needs, &view.board));
     let markup = html! {
         (regions.one("heading", Manner::Spoken, html! { h1 { (heading) } }))
         (regions.one("tabs", Manner::Plain, pieces::tabs("Lists", tabs)))

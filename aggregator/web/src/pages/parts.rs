@@ -1,8 +1,9 @@
 //! The parts of pages that must be fetched from a home.
 
 use super::{
-    call, pieces,
+    call, chat, context, pieces,
     place::{Fields, NeedName, with_query},
+    review, usage,
 };
 use crate::{guard::Problem, markdown, visitor::Visitor};
 use axum::{
@@ -53,9 +54,20 @@ pub(crate) async fn part(
     Path(part): Path<String>,
     Query(fields): Query<Fields>,
 ) -> Result<Markup, Problem> {
-    if part == "decision" {
-        return decision_form(&visitor, &fields).await;
+    match part.as_str() {
+        "decision" => decision_form(&visitor, &fields).await,
+        "context" => Ok(context::part(&visitor, &fields).await),
+        "chat" => chat::part(&visitor, &fields).await,
+        "usage" => Ok(usage::part(&visitor).await),
+        "diff" => review::listing(&visitor, &fields).await,
+        "file" => review::one_file(&visitor, &fields).await,
+        "verdict" => Ok(review::verdict(&visitor, &fields).await),
+        _ => text(&visitor, &part, &fields).await,
     }
+}
+
+/// A brief, a report or a screen.
+async fn text(visitor: &Visitor, part: &str, fields: &Fields) -> Result<Markup, Problem> {
     let kind = part
         .parse::<ReadKind>()
         .ok()
@@ -75,9 +87,7 @@ pub(crate) async fn part(
     let (fleet, read) = (visitor.fleet(), Read::new(kind, target));
     if kind.reaches_an_agent() {
         let text = fleet.read_all(&fields.home, read).await?.text;
-        return Ok(html! {
-            pre.screen tabindex="0" role="group" aria-label="The agent's screen" { (text.trim_end()) }
-        });
+        return Ok(pieces::screen(&text));
     }
     let page = fleet
         .read(

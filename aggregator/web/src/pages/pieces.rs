@@ -15,7 +15,7 @@ pub(super) fn tone(badge: Badge) -> &'static str {
     match badge {
         Badge::Shipping | Badge::Done | Badge::Landed => "green",
         Badge::Validating | Badge::Parked | Badge::Paused => "blue",
-        Badge::Blocked | Badge::Failed => "red",
+        Badge::Blocked | Badge::Failed | Badge::Stopped => "red",
         Badge::Decision | Badge::Captain => "amber",
         Badge::AwaitsMerge => "violet",
         _ => "grey",
@@ -24,16 +24,6 @@ pub(super) fn tone(badge: Badge) -> &'static str {
 
 pub(super) fn need_tone(kind: Kind) -> &'static str {
     tone(kind.look())
-}
-
-pub(super) fn sentence_case(words: &str) -> String {
-    let mut letters = words.chars();
-    letters
-        .next()
-        .into_iter()
-        .flat_map(char::to_uppercase)
-        .chain(letters)
-        .collect()
 }
 
 /// A home's words with their line breaks. Nothing if there are none.
@@ -48,7 +38,7 @@ pub(super) fn words_of(text: &str) -> Markup {
 pub(super) fn problem(why: &str) -> Markup {
     html! {
         @if !why.is_empty() {
-            p.problem { (sentence_case(why)) }
+            p.problem { (words::sentence_case(why)) }
         }
     }
 }
@@ -56,7 +46,7 @@ pub(super) fn problem(why: &str) -> Markup {
 pub(super) fn empty(heading: &str, why: &str) -> Markup {
     html! {
         .empty {
-            h2 { (sentence_case(heading)) }
+            h2 { (words::sentence_case(heading)) }
             p { (why) }
         }
     }
@@ -151,4 +141,8 @@ pub(super) fn awaited(address: &str, what: &str, repeats: bool) -> Markup {
             p.loading { "Fetching " (what) "…" }
         }
     }
+}
+
+pub(super) fn screen(text: &str) -> Markup {
+    html! { .screen tabindex="0" role="group" aria-label="The agent's screen" { pre { (text.trim_end()) } } }
 }

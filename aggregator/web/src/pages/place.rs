@@ -5,7 +5,7 @@ use axum::{
     extract::Query,
     http::{StatusCode, Uri},
 };
-use fleet_model::{board::Card, needs::Need, words};
+use fleet_model::{board::Card, needs::Need, reads::Target, words};
 use serde::Deserialize;
 use url::form_urlencoded::Serializer;
 
@@ -19,12 +19,13 @@ pub(super) enum Page {
     Receipts,
     Receipt,
     Thread,
+    Usage,
     Hosts,
     Wall,
     Settings,
 }
 
-const PATHS: [(Page, &str); 11] = [
+const PATHS: [(Page, &str); 12] = [
     (Page::Needs, "/"),
     (Page::Need, "/need"),
     (Page::Board, "/board"),
@@ -33,6 +34,7 @@ const PATHS: [(Page, &str); 11] = [
     (Page::Receipts, "/receipts"),
     (Page::Receipt, "/receipt"),
     (Page::Thread, "/thread"),
+    (Page::Usage, "/usage"),
     (Page::Hosts, "/hosts"),
     (Page::Wall, "/wall"),
     (Page::Settings, "/settings"),
@@ -59,6 +61,10 @@ impl Page {
 
 pub(super) fn task_address(card: &Card, show: &str) -> String {
     Page::Task.address(&[("home", &card.source.id), ("id", card.id()), ("show", show)])
+}
+
+pub(crate) fn chat_address(home: &str) -> String {
+    Page::Thread.address(&[("home", home)])
 }
 
 /// Every field that any address has.
@@ -101,6 +107,23 @@ impl Place {
             fields,
             address: address.into(),
         })
+    }
+
+    /// The home and the agent whose conversation it shows.
+    pub(crate) fn conversation(&self) -> Option<(&str, Target)> {
+        let Fields {
+            home,
+            id,
+            show,
+            filter,
+            ..
+        } = &self.fields;
+        match self.page {
+            _ if home.is_empty() || !filter.is_empty() => None,
+            Page::Thread if show.is_empty() => Some((home, Target::FirstMate)),
+            Page::Task if show == "chat" => Some((home, Target::Task(id.as_str().into()))),
+            _ => None,
+        }
     }
 
     /// Nobody need be in front of a wall.

@@ -119,13 +119,13 @@ pub(super) async fn page(scene: Scene<'_>, regions: &mut Regions) -> Content {
         forms::open_verbs(&offers).partition(|verb| verb.spec().inputs.is_empty());
     let standing = html! {
         div.stack.out-of-reach[!view.board.reaches(receipt.home())] {
-            p class={ "note " (tone(receipt)) } { (pieces::sentence_case(&words::outcome(receipt))) }
+            p class={ "note " (tone(receipt)) } { (words::sentence_case(&words::outcome(receipt))) }
             @if let Some(about) = &about {
                 @for verb in bare { (forms::of_verb(verb, about, view, html! {})) }
             }
         }
     };
-    let title = pieces::sentence_case(&words::subject(receipt));
+    let title = words::sentence_case(&words::subject(receipt));
     let markup = html! {
         article.stack {
             p.top {

@@ -1,9 +1,10 @@
 //! One task: its facts and its history, its documents, its agent's screen, and the crew controls.
 
 use super::{
-    Content, Scene, forms, history, parts,
+    Content, Scene, chat, forms, history, parts,
     pieces::{self, Tab},
     place::{Page, task_address},
+    review,
 };
 use crate::page::{Manner, Regions};
 use fleet_model::{
@@ -32,7 +33,11 @@ fn tabs(offers: &[Offer]) -> Vec<(&'static str, &'static str)> {
             .filter(is_open_read)
             .map(|it| (it.what.name(), it.title)),
     );
-    if tabs.len() > 1 {
+    if tabs.len() > 1
+        && offers.iter().any(|it| {
+            is_a_control(&it) && !matches!(it.obstacle, Some(fleet_model::Refusal::NoAgent(_)))
+        })
+    {
         tabs.push((CONTROLS, "Controls"));
     }
     tabs
@@ -71,6 +76,11 @@ pub(super) async fn page(scene: Scene<'_>, regions: &mut Regions) -> Content {
         .zip(about.as_ref());
     let body = match shown {
         Some(((CONTROLS, _), about)) => controls(scene, about, &offers),
+        Some((("chat", _), about)) => html! {
+        (chat::search_box("/task", &[("home", &fields.home), ("id", &fields.id), ("show", "chat")], &fields.filter, "Search the transcript"))
+        (chat::conversation(scene, &about.target(), regions))
+        },
+        Some((("diff", _), about)) => review::awaited(about, fields),
         Some(((show, _), about)) if let Ok(kind) = show.parse::<ReadKind>() => {
             parts::read(kind, about)
         }
@@ -103,6 +113,7 @@ async fn overview(scene: Scene<'_>, cards: &[&Arc<Card>], regions: &mut Regions)
         view,
         fields,
         visitor,
+        ..
     } = scene;
     let wanted = HistoryQuery {
         home: fields.home.clone(),

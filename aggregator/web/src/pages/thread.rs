@@ -1,103 +1,119 @@
-//! What has been said to each first mate, and its replies.
+//! The chat with each first mate.
 
-use super::{Content, Scene, forms, history, parts, pieces::Row, place::Page};
+use super::{
+    Content, Scene, chat, forms, parts,
+    pieces::{self, Row, Tab},
+    place::{Page, chat_address},
+};
 use crate::page::{Item, Manner, Regions};
 use fleet_model::{
     board::HomeView,
-    reads::{ReadKind, Target},
-    receipts::Receipt,
+    reads::{FIRST_MATE, ReadKind, Target},
     verbs::{About, Offered, Verb},
     words,
 };
-use maud::html;
-
-/// `deck thread` has the rest.
-const LENGTH: usize = 50;
+use maud::{Markup, html};
 
 pub(super) fn page(scene: Scene, regions: &mut Regions) -> Content {
     let Scene { view, fields, .. } = scene;
     let Some(home) = view.board.home(&fields.home) else {
         let rows = view.board.homes.iter().map(|home| row(scene, home));
-        let markup = html! {
-            (history::tabs(scene, Page::Thread))
-            (regions.add("threads", Manner::Steady, rows))
-        };
-        return Content::new("Threads", markup);
+        return Content::new(
+            "Chat",
+            html! {
+                h1.spaced { "Chat with a first mate" }
+                (regions.add("threads", Manner::Steady, rows))
+            },
+        );
     };
     let first_mate = About::FirstMate(home.state.clone());
-    let card = view.board.find(
-        &fields.home,
-        &Target::Task(fields.id.as_str().into()),
-        view.now,
-    );
-    let card = card.and_then(|it| it.card().cloned()).map(About::Card);
-    let about = card.as_ref().unwrap_or(&first_mate);
-    let offers = view.board.offers(&first_mate, view.now);
-    let offer = |what| offers.iter().find(|offer| offer.what == what);
-    let thread = view.board.thread(&home.state.id);
-    let newest_first = thread
-        .iter()
-        .rev()
-        .take(LENGTH)
-        .map(|it| exchange(it, view.now));
+    let tabs =
+        [("", "Chat"), ("search", "Search"), ("screen", "Screen")].map(|(show, label)| Tab {
+            label: label.into(),
+            count: None,
+            address: Page::Thread.address(&[("home", &fields.home), ("show", show)]),
+            is_current: show == fields.show,
+        });
     let title = format!("The first mate of {}", home.state.label);
+    let its_need = view
+        .needs
+        .iter()
+        .filter(|it| it.home.id == home.state.id && it.id() == FIRST_MATE);
     let markup = html! {
         article.stack {
             h1 { (title) }
-            @match offer(Offered::Verb(Verb::Message)) {
-                Some(message) if message.obstacle.is_some() => (forms::obstacle(message)),
-                _ => (forms::of_verb(Verb::Message, about, view, html! {})),
-            }
-            @if offer(Offered::Read(ReadKind::Screen)).is_some_and(|it| it.obstacle.is_none()) {
-                @if fields.show == "screen" { (parts::read(ReadKind::Screen, &first_mate)) } @else {
-                    p.links {
-                        a href=(Page::Thread.address(&[("home", &fields.home), ("show", "screen")])) { "Show its screen" }
-                    }
+            (pieces::tabs("Parts of the chat", tabs))
+            @match fields.show.as_str() {
+                "screen" => (parts::read(ReadKind::Screen, &first_mate)),
+                "search" => {
+                    (chat::search_box("/thread", &[("home", &fields.home), ("show", "search")], &fields.filter, "Search the conversation"))
+                    @if !fields.filter.is_empty() { (chat::conversation(scene, &Target::FirstMate, regions)) }
+                }
+                _ => {
+                    (chat::conversation(scene, &Target::FirstMate, regions))
+                    (regions.add("needs", Manner::Plain, its_need.map(|need| pieces::need_row(need, view.now))))
+                    (composer(scene, first_mate))
                 }
             }
-            h2 { "Newest first" }
-            (regions.add("thread", Manner::Plain, newest_first))
-            @let end = html! {
-                div.out-of-reach[!view.board.reaches(&fields.home)] {
-                    @if thread.is_empty() { p.hint { "Nothing has been said yet." } }
-                }
-            };
-            (regions.one("end", Manner::Plain, end))
         }
     };
     Content::new(title, markup)
 }
 
+/// With a task in the address, what is written is about that.
+fn composer(scene: Scene, first_mate: About) -> Markup {
+    let Scene { view, fields, .. } = scene;
+    let offers = view.board.offers(&first_mate, view.now);
+    if let Some(offer) = offers
+        .iter()
+        .find(|it| it.what == Offered::Verb(Verb::Message) && it.obstacle.is_some())
+    {
+        return forms::obstacle(offer);
+    }
+    let card = view.board.find(
+        &fields.home,
+        &Target::Task(fields.id.as_str().into()),
+        view.now,
+    );
+    let about = card
+        .and_then(|it| it.card().cloned())
+        .map_or(first_mate, About::Card);
+    let label = match about.task() {
+        "" => "Message the first mate".into(),
+        task => format!("About {task}. It decides nothing"),
+    };
+    html! {
+        .composer {
+            (forms::Form::order(Verb::Message, &about).around(html! {
+                textarea name="text" rows="2" required placeholder=(label) aria-label="Message" {}
+                (forms::hold(Verb::Message, &about))
+                .buttons { (forms::attach(&about)) button.primary { "Send" } }
+            }))
+        }
+    }
+}
+
 fn row(scene: Scene, home: &HomeView) -> Item {
     let Scene { view, .. } = scene;
     let last = view.board.thread(&home.state.id).pop();
+    let reply = view
+        .unread_replies
+        .iter()
+        .rfind(|it| it.home.id == home.state.id);
+    let at = reply.map(|it| it.at).or(last.map(|it| it.created_at));
     Row {
-        address: Page::Thread.address(&[("home", &home.state.id)]),
-        tone: "blue",
+        address: chat_address(&home.state.id),
+        tone: if reply.is_some() { "amber" } else { "blue" },
         badge: &home.state.label,
         name: view.board.host_of(&home.state),
-        age: &last
-            .map(|it| words::since(it.created_at, view.now))
+        age: &at.map(|at| words::since(at, view.now)).unwrap_or_default(),
+        title: &match reply {
+            Some(_) => "The first mate has replied".into(),
+            None => words::sentence_case(&words::doing(home, FIRST_MATE)),
+        },
+        detail: &last
+            .map(|it| format!("{}: {}", it.who, words::said(it)))
             .unwrap_or_default(),
-        title: &last.map_or_else(|| "Nothing has been said yet".into(), words::said),
-        detail: &last.map(words::told).unwrap_or_default(),
     }
     .item()
-}
-
-fn exchange(receipt: &Receipt, now: i64) -> Item {
-    let markup = html! {
-        .said {
-            small { (receipt.who) " · " (words::since(receipt.created_at, now)) " ago" }
-            p.words { (words::said(receipt)) }
-        }
-        @match words::reply(receipt) {
-            "" => p.told { (words::told(receipt)) },
-            reply => .replied {
-                small { "first mate" }
-                p.words { (reply) }
-            },
-        }
-    };
-    Item::new(receipt.id(), markup)
 }

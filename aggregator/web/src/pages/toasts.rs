@@ -2,7 +2,6 @@
 
 use super::{
     forms::Form,
-    pieces,
     place::{NeedName, Page},
     receipts::{address, tone},
 };
@@ -67,7 +66,7 @@ fn toast(receipt: &Arc<Receipt>, view: &View) -> Markup {
     html! {
         div class={ "toast " (tone) } data-toast={ (id) " " (tone) } {
             p {
-                strong { (pieces::sentence_case(&words::subject(receipt))) }
+                strong { (words::sentence_case(&words::subject(receipt))) }
                 " "
                 span { (words::outcome(receipt)) }
             }

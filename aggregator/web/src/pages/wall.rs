@@ -17,7 +17,7 @@ pub(super) fn page(scene: Scene, regions: &mut Regions) -> Content {
         _ => "amber",
     };
     let summary = html! {
-        h1 class=(tone) { (pieces::sentence_case(&words::needs_you(&view.needs, board))) }
+        h1 class=(tone) { (words::sentence_case(&words::needs_you(&view.needs, board))) }
         dl.totals {
             @for column in [Column::Charted, Column::Underway, Column::AwaitingMerge] {
                 div {

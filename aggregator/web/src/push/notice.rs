@@ -34,6 +34,7 @@ impl Notice {
         };
         let path = match matter {
             Matter::Need(need) => NeedName::of(need).address(),
+            Matter::Reply(reply) => crate::pages::chat_address(&reply.home.id),
             Matter::Landed(_) => "/history".into(),
             Matter::Lost(_) | Matter::Back(_) => "/hosts".into(),
         };

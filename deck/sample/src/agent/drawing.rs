@@ -19,22 +19,17 @@ impl Agent {
             draft => draft.replace('\n', "\n  "),
         };
         let composer = format!("{rule}\n❯\u{a0}{shown}\n{rule}\n  sample mode on");
-        let (question, last_option) = match self.doing {
-            Doing::Nothing => return format!("{above}\n\n{composer}"),
-            Doing::Working => return format!("{above}\n✻ Working…\n{composer} · esc to interrupt"),
-            Doing::AskingLeave => ("Do you want to proceed?", "No"),
-            Doing::AskingQuestion if self.answer.is_empty() => {
-                ("Which depth?", "Type something else")
+        match &self.doing {
+            Doing::Nothing => format!("{above}\n\n{composer}"),
+            Doing::Working => format!("{above}\n✻ Working…\n{composer} · esc to interrupt"),
+            Doing::Asking(dialog) if self.draft.is_empty() => {
+                let keys = " enter to select · esc to cancel";
+                format!("{above}\n{rule}\n{}\n\n{keys}", dialog.draw(true))
             }
-            Doing::AskingQuestion => ("Which depth?", &*self.answer),
-        };
-        let (pointer, below) = match self.draft.as_str() {
-            "" => ('❯', " enter to select · esc to cancel".into()),
-            _ => (
-                ' ',
-                format!("  Send or clear your message to answer\n{composer}"),
-            ),
-        };
-        format!("{above}\n{rule}\n {question}\n {pointer} 1. Yes\n   2. {last_option}\n\n{below}")
+            Doing::Asking(dialog) => {
+                let below = format!("  Send or clear your message to answer\n{composer}");
+                format!("{above}\n{rule}\n{}\n\n{below}", dialog.draw(false))
+            }
+        }
     }
 }

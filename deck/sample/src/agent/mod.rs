@@ -1,10 +1,14 @@
 //! A stand-in for Claude Code. It draws a composer and dialogs, takes keys as that does, and writes
 //! a state file and a transcript. A word in a message, such as `do:ask`, picks what it does next.
 
+mod dialog;
 mod drawing;
 mod records;
 
-pub(crate) use records::heard;
+pub use records::Said;
+pub(crate) use records::{heard, make_up, transcript};
+
+use dialog::Dialog;
 
 use records::Records;
 use std::{
@@ -21,20 +25,21 @@ pub(crate) const PANE_VARIABLE: &str = "SAMPLE_PANE";
 const PASTE_START: &str = "\x1b[200~";
 const PASTE_END: &str = "\x1b[201~";
 
-#[derive(Clone, Copy, PartialEq)]
+/// A word between two of these is acted on as if a message had ended in it.
+pub(crate) const CUE: char = '\0';
+const ARROWS: [(&str, isize); 2] = [("\x1b[A", -1), ("\x1b[B", 1)];
+
 enum Doing {
     Nothing,
     /// Until Esc.
     Working,
-    AskingLeave,
-    AskingQuestion,
+    Asking(Dialog),
 }
 
 struct Agent {
     doing: Doing,
     draft: String,
-    /// The free text of a question.
-    answer: String,
+
     hint: &'static str,
     /// The conversation so far, as it is drawn.
     lines: Vec<String>,
@@ -54,14 +59,14 @@ pub fn run() -> io::Result<()> {
     let mut agent = Agent {
         doing: Doing::Nothing,
         draft: String::new(),
-        answer: String::new(),
+
         hint: "",
         lines: vec!["A sample agent. It takes any message, and does nothing.".into()],
         records: Records::open()?,
     };
     let (mut unread, mut chunk) = (Vec::new(), [0; 4096]);
     loop {
-        agent.records.set_status(agent.doing)?;
+        agent.records.set_status(&agent.doing)?;
         show(&agent.draw(), pane.as_ref())?;
         match io::stdin().read(&mut chunk)? {
             0 => return Ok(()),
@@ -99,37 +104,60 @@ impl Agent {
             let paste = input
                 .strip_prefix(PASTE_START)
                 .and_then(|it| it.split_once(PASTE_END));
-            if let Some((text, rest)) = paste {
+            let cue = input.strip_prefix(CUE).and_then(|it| it.split_once(CUE));
+            let arrow = ARROWS
+                .iter()
+                .find_map(|(keys, by)| Some((*by, input.strip_prefix(keys)?)));
+            input = if let Some((text, rest)) = paste {
                 self.field().push_str(&text.replace('\u{2063}', ""));
-                input = rest;
+                rest
+            } else if let Some((word, rest)) = cue {
+                self.act_on(word)?;
+                rest
+            } else if let Some((by, rest)) = arrow {
+                if let Doing::Asking(dialog) = &mut self.doing {
+                    dialog.step(by);
+                }
+                rest
             } else {
                 self.press(key)?;
-                input = &input[key.len_utf8()..];
-            }
+                &input[key.len_utf8()..]
+            };
         }
         Ok(())
     }
 
+    /// Typing at a question moves its pointer to the last row.
     fn field(&mut self) -> &mut String {
-        match self.doing {
-            Doing::AskingQuestion if self.draft.is_empty() => &mut self.answer,
+        match &mut self.doing {
+            Doing::Asking(dialog) if self.draft.is_empty() && dialog.own_words.is_some() => {
+                dialog.step(isize::MAX);
+                dialog.own_words.get_or_insert_default()
+            }
             _ => &mut self.draft,
         }
     }
 
     fn press(&mut self, key: char) -> io::Result<()> {
-        let has_dialog_keys = self.draft.is_empty();
-        match (key, self.doing) {
+        let dialog = match &self.doing {
+            Doing::Asking(dialog) if self.draft.is_empty() => Some(dialog),
+            _ => None,
+        };
+        match (key, dialog) {
             ('\x1b', _) => self.end_turn("Interrupted")?,
-            ('\r' | '1', Doing::AskingLeave) if has_dialog_keys => {
-                fs::write("ran.txt", "")?;
-                self.end_turn("Ran it.")?;
-            }
-            ('\r', Doing::AskingQuestion) if has_dialog_keys => {
-                let answer = format!("Answered: {}", std::mem::take(&mut self.answer));
-                self.end_turn(&answer)?;
-            }
-            (_, Doing::AskingLeave) if has_dialog_keys => {}
+            ('\r', Some(dialog)) => self.go_on_after(dialog.label(dialog.cursor).into())?,
+            (
+                '1',
+                Some(Dialog {
+                    own_words: None, ..
+                }),
+            ) => self.go_on_after("Yes".into())?,
+            (
+                _,
+                Some(Dialog {
+                    own_words: None, ..
+                }),
+            ) => {}
             ('\r', _) if self.draft.ends_with('\\') => {
                 self.draft.pop();
                 self.draft.push('\n');
@@ -142,6 +170,15 @@ impl Agent {
         Ok(())
     }
 
+    fn go_on_after(&mut self, answer: String) -> io::Result<()> {
+        self.records.got_a_result(&answer)?;
+        if answer.starts_with("Yes") {
+            fs::write("ran.txt", "")?;
+            return self.end_turn("Ran it.");
+        }
+        self.end_turn(&format!("Answered: {answer}"))
+    }
+
     fn submit(&mut self) -> io::Result<()> {
         let draft = std::mem::take(&mut self.draft);
         let text = draft.trim_end();
@@ -151,17 +188,23 @@ impl Agent {
         }
         self.lines.push(format!("❯ {}", text.replace('\n', "\n  ")));
         self.hint = "";
-        if self.doing != Doing::Nothing {
+        if !matches!(self.doing, Doing::Nothing) {
             return self.records.queued(text);
         }
         self.records.prompted(text)?;
-        match text.rsplit_once("do:").map(|(_, word)| word) {
-            Some("hold") => self.doing = Doing::Working,
-            Some("run") => self.doing = Doing::AskingLeave,
-            Some("ask") => self.doing = Doing::AskingQuestion,
-            Some("full") => {
-                self.hint = "Once fixed, send a message";
-                self.records.context_is_full()?;
+        self.act_on(text.rsplit_once("do:").map_or("", |(_, word)| word))
+    }
+
+    fn act_on(&mut self, word: &str) -> io::Result<()> {
+        match word.split_once(' ').unwrap_or((word, "")) {
+            ("hold", "") => self.doing = Doing::Working,
+            ("run", "") => self.doing = Doing::Asking(Dialog::asking_leave()),
+            ("ask", "") => self.doing = Doing::Asking(Dialog::asking_a_question()),
+            ("new", "") => self.doing = Doing::Asking(Dialog::of_a_new_kind()),
+            ("say", reply) => self.end_turn(reply)?,
+            (error @ ("full" | "auth" | "over" | "limit"), resets_at) => {
+                (self.doing, self.hint) = (Doing::Nothing, "Once fixed, send a message");
+                self.records.failed(error, resets_at.parse().ok())?;
             }
             _ => self.end_turn("Aye, noted.")?,
         }
@@ -170,7 +213,8 @@ impl Agent {
 
     fn end_turn(&mut self, reply: &str) -> io::Result<()> {
         self.doing = Doing::Nothing;
-        self.lines.push(format!("● {reply}"));
+        self.lines
+            .push(format!("● {}", reply.replace('\n', "\n  ")));
         self.records.replied(reply)
     }
 }

@@ -144,10 +144,12 @@ impl App {
                 );
             }
             Command::ReadReply if self.unread_replies.is_empty() => {
-                return Some(Err("no reply is unread; m shows this tab's thread".into()));
+                return Some(Err("no reply is unread; m opens this tab's chat".into()));
             }
             Command::ReadReply => {
-                return Some(self.open_thread(self.unread_replies.last().cloned()));
+                return Some(
+                    self.open_thread(self.unread_replies.last().map(|it| it.home.id.clone())),
+                );
             }
             _ => return None,
         }

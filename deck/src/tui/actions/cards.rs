@@ -44,6 +44,20 @@ impl App {
                 self.take_up(Offered::Verb(Verb::Answer), About::Card(card))?
             }
             Command::Open => self.open_card(card)?,
+            Command::Settle | Command::Revise
+                if card.column == Column::AwaitingMerge && !card.is_scout() =>
+            {
+                self.decide_merge(command, &card, "")?
+            }
+            Command::Revise => return Err(format!("{id} does not wait to be merged")),
+            Command::Report
+                if let Some(origin) = self
+                    .need_of_call(&card)
+                    .and_then(Need::origin)
+                    .map(String::from) =>
+            {
+                self.open_document(card, &origin, ReadKind::Report)
+            }
             Command::Settle => {
                 let need = self
                     .need_of(&card)
@@ -82,23 +96,26 @@ impl App {
         self.needs.of_card(card).next().cloned()
     }
 
-    /// A finished scout's report, else its pane, else what it waits for.
+    /// A finished scout's report, else its pane, else what it waits for, else its transcript.
     fn open_card(&mut self, card: Arc<Card>) -> Done {
         if card.is_scout() && matches!(card.column, Column::AwaitingMerge | Column::Landed) {
             return self.run_on_card(Command::Report, card);
         }
-        let waiting = self
-            .need_of(&card)
-            .filter(|need| need.takes_a_reply() || need.kind == Kind::Merge);
+        let waiting = self.need_of(&card).filter(|need| {
+            need.takes_a_reply() || matches!(need.kind, Kind::Merge | Kind::Prompt | Kind::Stopped)
+        });
         match (Target::of(&card), waiting) {
             (Ok(target), _) => self.effects.push(Effect::Focus(target.into())),
             (Err(_), Some(need)) => self.act_on(need)?,
+            (Err(_), None) if card.task().is_some() && card.source.live => {
+                self.take_up(Offered::Read(ReadKind::Chat), About::Card(card))?
+            }
             (Err(why), None) => return Err(why),
         }
         Ok(())
     }
 
-    fn open_detail(&mut self, card: Arc<Card>) {
+    pub(crate) fn open_detail(&mut self, card: Arc<Card>) {
         let wanted = HistoryQuery {
             home: card.source.id.clone(),
             task: card.id().into(),

@@ -4,6 +4,8 @@ use super::Done;
 use crate::tui::{
     app::App,
     dialogs::{Dialog, ListKind},
+    editor::Editor,
+    effects::Effect,
     keys::Command,
     needs_list::NeedsList,
 };
@@ -15,14 +17,44 @@ use fleet_proto::Chunk;
 
 impl App {
     pub(super) fn run_in_dialog(&mut self, command: Command) -> Done {
+        if let Some(done) = self
+            .run_in_writing(command)
+            .or_else(|| self.run_in_review(command))
+        {
+            return done;
+        }
         let page = self.page.saturating_sub(1).max(1) as isize;
         let Some(dialog) = &mut self.dialog else {
             return Ok(());
         };
-        match (command, dialog) {
-            (Command::Open | Command::Close, Dialog::Pager(pager)) if pager.is_searching => {
-                pager.end_search(command == Command::Open);
+        if let Some(view) = dialog.viewport_mut() {
+            match command {
+                Command::Open | Command::Close if view.is_searching => {
+                    view.end_search(command == Command::Open);
+                    return Ok(());
+                }
+                Command::NextMatch | Command::PreviousMatch => {
+                    return Ok(view.step_match(command == Command::NextMatch)?);
+                }
+                _ => {}
             }
+        }
+        match (command, dialog) {
+            (Command::PadKey(key), Dialog::Pad(name)) => {
+                let name = name.clone();
+                self.press_on_pad(&name, key)?;
+            }
+            (Command::Send | Command::Open, Dialog::Chat(chat))
+                if let Some(card) = chat.pointed_card() =>
+            {
+                self.run_on_card(Command::Detail, card)?
+            }
+            (Command::NextField, Dialog::Chat(chat)) => chat.point_at_next(),
+            (Command::Unfold, Dialog::Chat(chat)) => {
+                (chat.is_unfolded, chat.has_grown_upward) = (!chat.is_unfolded, true)
+            }
+            (Command::Filter, Dialog::Chat(chat)) => chat.start_search(),
+            (Command::Pick, Dialog::Choose(choose)) => choose.tick(),
             (Command::Close, _) => drop(self.close()),
             (Command::Send, _) => self.send_from_dialog(),
             (Command::NextNeed, _) => self.skip_to_next_need()?,
@@ -33,10 +65,8 @@ impl App {
             (Command::Up | Command::Down, dialog) => {
                 dialog.step(command == Command::Down, &self.board)
             }
-            (Command::Filter, Dialog::Pager(pager)) => pager.start_search(),
-            (Command::NextMatch | Command::PreviousMatch, Dialog::Pager(pager)) => {
-                pager.step_match(command == Command::NextMatch)?;
-            }
+            (Command::Filter, Dialog::Pager(pager)) => pager.view.start_search(),
+            (Command::Filter, Dialog::Review(review)) => review.view.start_search(),
             (_, Dialog::List(list)) => {
                 let (kind, chosen) = (list.kind, list.chosen().ok_or("there is nothing here")?);
                 self.run_in_list(command, kind, chosen)?;
@@ -55,6 +85,24 @@ impl App {
         Ok(())
     }
 
+    /// The commands of any box for words. `None` if this is none of them.
+    fn run_in_writing(&mut self, command: Command) -> Option<Done> {
+        let (home, _) = self.dialog.as_ref()?.writing()?;
+        match (command, self.attaching.take()) {
+            (Command::Attach, _) => self.attaching = Some(Editor::default()),
+            (Command::Editor, _) => self.wants_editor = true,
+            (Command::Open, Some(path)) => {
+                self.say("attaching…");
+                self.effects
+                    .push(Effect::Attach(self.ticket, home, path.text()));
+            }
+            (Command::Close, Some(_)) => {}
+            (_, Some(path)) => self.attaching = Some(path),
+            (_, None) => return None,
+        }
+        Some(Ok(()))
+    }
+
     fn skip_to_next_need(&mut self) -> Done {
         let left = self.close().and_then(|dialog| dialog.card(&self.board));
         if self.needs_list.is_none() {
@@ -63,7 +111,11 @@ impl App {
         }
         self.move_in_needs(NeedsList::step_round);
         match self.selected_need() {
-            Some(need) if need.takes_a_reply() || need.card().is_some_and(|it| it.is_call()) => {
+            Some(need)
+                if need.takes_a_reply()
+                    || need.dialog().is_some()
+                    || need.card().is_some_and(|it| it.is_call()) =>
+            {
                 self.act_on(need)
             }
             _ => Ok(()),
@@ -100,6 +152,13 @@ impl App {
                 decision.point_at(row, &self.board);
                 self.run(Command::Pick);
             }
+            Some(Dialog::Choose(choose)) => {
+                choose.point_at(row);
+                choose.tick();
+            }
+            Some(Dialog::Review(review)) if review.comment.is_some() => {}
+            Some(Dialog::Review(review)) if review.is_open => review.cursor = row,
+            Some(Dialog::Review(review)) => review.open(row),
             Some(Dialog::PutOff(put_off)) => put_off.cursor = row,
             Some(Dialog::Compose(compose)) => compose.focus = row,
             _ => {}
@@ -107,6 +166,7 @@ impl App {
     }
 
     pub(crate) fn keep_draft(&mut self) {
+        self.keep_comment();
         if let Some((key, draft)) = self.dialog.as_ref().and_then(Dialog::draft) {
             self.memory.set_draft(&key, draft);
         }
@@ -119,6 +179,15 @@ impl App {
                 self.take_early_input();
             }
             Some(Dialog::Pager(pager)) => pager.load(chunk),
+            Some(Dialog::Chat(chat)) => {
+                let after = std::time::Duration::from_secs(if chunk.is_ok() { 0 } else { 2 });
+                self.effects.push(Effect::Read {
+                    ticket: self.ticket,
+                    home: chat.home.id.clone(),
+                    read: chat.load(chunk),
+                    after,
+                });
+            }
             Some(Dialog::Reader(reader)) => self.effects.extend(reader.load(chunk, self.ticket)),
             _ => {}
         }

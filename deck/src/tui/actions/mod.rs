@@ -5,9 +5,16 @@ mod cards;
 mod dialogs;
 mod needs;
 mod offers;
+mod review;
 mod sending;
 
-use super::{app::App, dialogs::Dialog, effects::Reply, keys::Command};
+use super::{
+    app::App,
+    dialogs::Dialog,
+    editor::Edit,
+    effects::{News, Reply},
+    keys::Command,
+};
 
 /// `Err` is why a command cannot be done, with the next step.
 type Done = Result<(), String>;
@@ -39,18 +46,42 @@ impl App {
                     reader.take_history(history);
                 }
             }
-            Reply::Preview(need_key, text) => {
-                let preview = self
-                    .needs_list
-                    .as_mut()
-                    .and_then(|list| list.preview.as_mut());
-                if let Some(preview) = preview.filter(|it| it.need_key == need_key) {
-                    preview.text = Some(text);
-                }
+            Reply::Context(stamp, key, context) if stamp == self.context.stamp => {
+                self.context.latest = Some((key, *context))
             }
+            Reply::ForDialog(ticket, news) if ticket == self.ticket => self.take_news(*news),
             Reply::Away(history) => self.away.take_history(&history.happenings),
             Reply::Receipt(order, result) => self.take_receipt(&order, *result),
-            Reply::Chunk(..) | Reply::History(..) | Reply::Nothing => {}
+            Reply::Chunk(..)
+            | Reply::History(..)
+            | Reply::Context(..)
+            | Reply::ForDialog(..)
+            | Reply::Nothing => {}
+        }
+    }
+
+    fn take_news(&mut self, news: News) {
+        match (news, &mut self.dialog) {
+            (News::Earlier(cursor, read), Some(Dialog::Chat(chat))) => {
+                chat.load_earlier(&cursor, read)
+            }
+            (News::Listing(Ok((listing, kept))), Some(Dialog::Review(review))) => {
+                (review.listing, review.kept) = (Some(listing), kept)
+            }
+            (News::Listing(Err(why)), Some(Dialog::Review(review))) => {
+                review.problem = why.to_string()
+            }
+            (News::Patches(fetched), Some(Dialog::Review(review))) => {
+                review.take_patches(fetched.map_err(|it| it.to_string()))
+            }
+            (News::Comments(quoted), Some(Dialog::Compose(compose))) => {
+                compose.comments = Some(quoted)
+            }
+            (News::Attached(line), _) => {
+                self.notice = None;
+                self.edit(Edit::Append(line));
+            }
+            _ => {}
         }
     }
 }

@@ -7,8 +7,13 @@ use crate::{
 };
 use fleet_model::{
     needs::{Kind, Need, Subject},
-    verbs::{About, Offered, Verb},
+    reads::ReadKind,
+    verbs::{About, Offer, Offered, Verb, choose},
 };
+
+fn is_open_verb(offer: &Offer) -> bool {
+    matches!(offer.what, Offered::Verb(_)) && offer.obstacle.is_none()
+}
 
 impl App {
     pub(super) fn open_needs(&mut self, shows_later: bool) {
@@ -67,7 +72,6 @@ impl App {
         for need in left.iter().chain(list.selected()) {
             self.memory.marks.see_need(need);
         }
-        self.preview_report();
     }
 
     /// The first click shows a need, and the second acts on it.
@@ -92,9 +96,14 @@ impl App {
             (_, Subject::Card(card) | Subject::Key(card, _)) => {
                 self.run_on_card(command, card.clone())
             }
+            (_, Subject::Stopped(_)) if let Some(card) = need.card() => {
+                self.run_on_card(command, card.clone())
+            }
             (_, Subject::Other(other)) => self.run_on_other(command, other),
             (Command::Pane, _) => self.open_pane_of(&need),
-            (Command::Ask | Command::Peek, _) if let Some(what) = command.offer() => {
+            (Command::Ask | Command::Peek | Command::Chat, _)
+                if let Some(what) = command.offer() =>
+            {
                 self.take_up(what, About::FirstMate(need.home))
             }
             _ => Err("that key is for a task, and this is about a first mate".into()),
@@ -106,7 +115,18 @@ impl App {
         let about = About::from(&need);
         match self.board.offers(&about, self.now).first() {
             _ if need.kind == Kind::Blind => self.run_on_fleet(Command::Hosts).unwrap_or(Ok(())),
-            _ if need.kind == Kind::Prompt && need.pane().is_some() => self.open_pane_of(&need),
+            Some(likeliest) if need.kind == Kind::Prompt && !is_open_verb(likeliest) => {
+                let why = likeliest
+                    .obstacle
+                    .clone()
+                    .unwrap_or_else(|| choose::why_not(&need));
+                match need.pane() {
+                    Some(_) => self.open_pane_of(&need),
+                    None => self
+                        .take_up(Offered::Read(ReadKind::Screen), about)
+                        .and(Err(why.to_string())),
+                }
+            }
             Some(likeliest) => self.take_up(likeliest.what, about),
             None => Err("nothing can be done about it from here".into()),
         }

@@ -1,7 +1,14 @@
 //! An order's way from its dialog to its receipt's rest.
 
 use super::Done;
-use crate::tui::{app::App, dialogs::Progress, effects::Effect, memory::Draft, sent::Given};
+use crate::tui::{
+    app::App,
+    dialogs::{Compose, Dialog, Progress},
+    editor::Edit,
+    effects::Effect,
+    memory::Draft,
+    sent::Given,
+};
 use fleet_engine::{Error, new_order};
 use fleet_model::{
     receipts::{self, Order, Receipt, Stage},
@@ -12,7 +19,7 @@ use std::sync::Arc;
 
 impl App {
     pub(super) fn send_from_dialog(&mut self) {
-        let (dialog, ticket) = (self.dialog.as_mut(), self.ticket);
+        let dialog = self.dialog.as_mut();
         let Some(filled) = dialog.and_then(|it| it.fill(&self.board, self.now)) else {
             return;
         };
@@ -23,18 +30,28 @@ impl App {
         };
         let verb = order.action.verb;
         // Its dialog closes at once, so what can be known to fail is said now.
-        if verb.is_decision()
+        if verb.settles_a_need()
             && let Err(refusal) = receipts::check_order(&order, self.board.situation(self.now))
         {
             return self.set_progress(Progress::Refused(words::on_a_form(&refusal)));
         }
-        let dialog = verb.is_decision().then(|| self.close()).flatten();
-        self.set_progress(Progress::Sending);
+        // A chat stays open, with its box empty for the next message.
+        let (typed, dialog) = match &mut self.dialog {
+            Some(Dialog::Chat(chat)) => {
+                chat.follows_end = true;
+                (chat.compose.as_mut().map(Compose::take_text), None)
+            }
+            _ => (None, self.close().filter(|_| verb.spec().can_be_undone)),
+        };
+        self.keep_draft();
+        if typed.is_none() && dialog.is_none() {
+            self.say("sending…");
+        }
         self.effects.push(Effect::Submit(order.clone()));
         self.sent.given.push(Given {
             order,
             draft_key: filled.draft_key,
-            ticket,
+            typed,
             dialog,
             has_receipt: false,
         });
@@ -164,22 +181,47 @@ impl App {
                 why.clone(),
             ),
         };
-        if stage.is_done() || stage.wait().is_some() {
-            self.memory.set_draft(&given.draft_key, Draft::default());
+        let has_gone = stage.is_done() || stage.wait().is_some();
+        match &given.typed {
+            Some(typed) if stage.is_void() => self.give_back(&given.draft_key, typed),
+            None if has_gone
+                && self
+                    .dialog
+                    .as_ref()
+                    .and_then(Dialog::draft)
+                    .is_none_or(|(key, _)| key != given.draft_key) =>
+            {
+                self.memory.set_draft(&given.draft_key, Draft::default())
+            }
+            _ => {}
         }
         let sentence = format!("{subject}: {outcome}");
         if let Some(last_words) = &mut self.sent.last_words {
             last_words.push(sentence.clone());
         }
-        let is_flawless = stage.is_done() && result.is_ok_and(|it| !it.has_gone_wrong());
-        match stage {
-            _ if given.ticket != self.ticket => self.say(sentence),
-            _ if is_flawless => {
-                self.close();
-                self.say(sentence);
-            }
-            Stage::Refused => self.set_progress(Progress::Refused(outcome)),
-            _ => self.set_progress(Progress::Ended(outcome)),
+        // A chat that is open shows how its messages stand.
+        if !(has_gone && given.typed.is_some() && matches!(self.dialog, Some(Dialog::Chat(_)))) {
+            self.say(sentence);
         }
+    }
+
+    /// Puts a message that was refused back into its draft, before whatever has been typed since.
+    fn give_back(&mut self, draft_key: &str, typed: &str) {
+        let text = words::join([typed, &self.memory.draft(draft_key).text], "\n");
+        if let Some(compose) = self
+            .dialog
+            .as_mut()
+            .and_then(Dialog::compose_mut)
+            .filter(|it| it.draft_key() == draft_key)
+        {
+            compose.edit(&Edit::Replace(text.clone()));
+        }
+        self.memory.set_draft(
+            draft_key,
+            Draft {
+                text,
+                ..Draft::default()
+            },
+        );
     }
 }

@@ -16,6 +16,8 @@ pub(crate) struct Compose {
     pub(crate) verb: Verb,
     pub(crate) about: About,
     pub(in crate::tui) fields: Vec<(&'static Input, Editor)>,
+    /// The comments on a diff that go with it. `None` while they are being fetched.
+    pub(crate) comments: Option<String>,
     pub(crate) focus: usize,
     /// It is a reply, and may go straight to the worker.
     pub(crate) can_be_direct: bool,
@@ -36,7 +38,14 @@ impl Compose {
         Self {
             verb,
             about,
-            fields: verb.spec().inputs.iter().map(field).collect(),
+            fields: verb
+                .spec()
+                .inputs
+                .iter()
+                .filter(|it| it.name != "comments")
+                .map(field)
+                .collect(),
+            comments: (verb != Verb::Revise).then(String::new),
             focus: 0,
             can_be_direct: verb == Verb::Reply && direct.is_ok(),
             is_untouched_draft: false,
@@ -53,8 +62,11 @@ impl Compose {
         }
     }
 
-    pub(crate) fn shows_thread(&self) -> bool {
-        self.verb == Verb::Message
+    /// Empties its first field, and gives what was in it.
+    pub(crate) fn take_text(&mut self) -> String {
+        let text = self.text(0);
+        self.edit(&Edit::Replace(String::new()));
+        text
     }
 
     /// Sending it now would leave it waiting for its host.
@@ -62,7 +74,7 @@ impl Compose {
         board.would_hold(self.verb, &self.about.home().id)
     }
 
-    fn text(&self, field: usize) -> String {
+    pub(super) fn text(&self, field: usize) -> String {
         let text = self.fields.get(field).map(|(_, field)| field.text());
         text.unwrap_or_default().trim().to_owned()
     }
@@ -87,9 +99,8 @@ impl Compose {
         }
     }
 
-    pub(super) fn edit(&mut self, edit: &Edit) {
-        if let (true, Some((_, field))) = (self.progress.is_open(), self.fields.get_mut(self.focus))
-        {
+    pub(in crate::tui) fn edit(&mut self, edit: &Edit) {
+        if let Some((_, field)) = self.fields.get_mut(self.focus) {
             field.apply(edit);
             self.is_untouched_draft = false;
             self.follows_cursor = true;
@@ -125,7 +136,15 @@ impl Compose {
             .fields
             .iter()
             .map(|(input, it)| (input.name, it.text()));
-        let action = self.verb.build(&self.about, &given.collect(), now);
+        let comments = self
+            .comments
+            .clone()
+            .ok_or("Wait for your comments to load.")?;
+        let action = self.verb.build(
+            &self.about,
+            &given.chain([("comments", comments)]).collect(),
+            now,
+        );
         let action = action.map_err(|refusal| refusal.to_string())?;
         if self.is_untouched_draft {
             return Err(super::SAVED_DRAFT.into());

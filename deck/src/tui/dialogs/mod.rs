@@ -1,19 +1,27 @@
 //! The one dialog that is open. Each holds its own state, and knows nothing of the rest of the
 //! screen.
 
+mod chat;
+mod choose;
 mod compose;
 mod decision;
 mod list;
 mod pager;
 mod put_off;
 mod reader;
+mod review;
+mod viewport;
 
+pub(super) use chat::Chat;
+pub(super) use choose::Choose;
 pub(super) use compose::Compose;
 pub(super) use decision::{Decision, Line as DecisionLine};
 pub(super) use list::{List, ListKind};
 pub(super) use pager::Pager;
 pub(super) use put_off::{PutOff, Until};
 pub(super) use reader::{Reader, Topic};
+pub(super) use review::Review;
+pub(super) use viewport::Viewport;
 
 use super::{
     editor::Edit,
@@ -31,29 +39,25 @@ const SAVED_DRAFT: &str =
 
 pub(super) enum Dialog {
     Reader(Reader),
-    Pager(Pager),
+    Pager(Box<Pager>),
     List(List),
     Decision(Box<Decision>),
     PutOff(PutOff),
     Compose(Box<Compose>),
+    Chat(Box<Chat>),
+    Choose(Box<Choose>),
+    /// The key pad for the agent with this name, whose dialog is not recognised.
+    Pad(String),
+    Review(Box<Review>),
 }
 
-/// How far a dialog that sends something has got.
+/// How a dialog that sends something stands.
 #[derive(Default, PartialEq)]
 pub(super) enum Progress {
     #[default]
     Editing,
     /// Nothing happened, for this reason. It can be edited and sent again.
     Refused(String),
-    Sending,
-    /// It went, or may have, and the outcome should be read before closing.
-    Ended(String),
-}
-
-impl Progress {
-    fn is_open(&self) -> bool {
-        matches!(self, Self::Editing | Self::Refused(_))
-    }
 }
 
 impl Dialog {
@@ -61,7 +65,15 @@ impl Dialog {
         match self {
             Self::Reader(reader) if reader.topic.card().is_some() => Scope::Detail,
             Self::Reader(_) => Scope::Reader,
-            Self::Pager(pager) if pager.is_searching => Scope::Search,
+            _ if self.viewport().is_some_and(|it| it.is_searching) => Scope::Search,
+            Self::Chat(chat) if chat.compose.is_some() => Scope::Chat,
+            Self::Chat(_) => Scope::Transcript,
+            Self::Choose(choose) if choose.asks_again => Scope::Confirm,
+            Self::Choose(_) => Scope::Choose,
+            Self::Pad(_) => Scope::Pad,
+            Self::Review(review) if review.comment.is_some() => Scope::Comment,
+            Self::Review(review) if review.is_open => Scope::Diff,
+            Self::Review(_) => Scope::Files,
             Self::Pager(_) => Scope::Pager,
             Self::List(list) => match list.kind {
                 ListKind::Tabs => Scope::Search,
@@ -86,7 +98,10 @@ impl Dialog {
             Self::Decision(decision) => &decision.call,
             Self::PutOff(put_off) => &put_off.call,
             Self::Compose(compose) => compose.about.card()?,
-            Self::List(_) => return None,
+            Self::Chat(chat) => chat.card.as_ref()?,
+            Self::Choose(choose) => choose.need.card()?,
+            Self::Review(review) => &review.card,
+            Self::List(_) | Self::Pad(_) => return None,
         };
         let mut cards = board
             .home(&card.source.id)
@@ -99,31 +114,72 @@ impl Dialog {
         matches!(self, Self::Decision(decision) if decision.is_loading)
     }
 
-    /// It has been sent, so it can no longer be edited or sent.
-    pub(super) fn is_spent(&self) -> bool {
-        matches!(self, Self::Compose(compose) if !compose.progress.is_open())
+    pub(super) fn viewport(&self) -> Option<&Viewport> {
+        match self {
+            Self::Pager(pager) => Some(&pager.view),
+            Self::Chat(chat) => Some(&chat.view),
+            Self::Review(review) => Some(&review.view),
+            _ => None,
+        }
     }
 
-    pub(super) fn shows_thread_of(&self, home: &str) -> bool {
-        matches!(self, Self::Compose(compose) if compose.shows_thread() && compose.about.home().id == home)
+    pub(super) fn viewport_mut(&mut self) -> Option<&mut Viewport> {
+        match self {
+            Self::Pager(pager) => Some(&mut pager.view),
+            Self::Chat(chat) => Some(&mut chat.view),
+            Self::Review(review) => Some(&mut review.view),
+            _ => None,
+        }
+    }
+
+    pub(super) fn compose_mut(&mut self) -> Option<&mut Compose> {
+        match self {
+            Self::Compose(compose) => Some(compose),
+            Self::Chat(chat) => chat.compose.as_mut(),
+            _ => None,
+        }
+    }
+
+    /// The id of the home that its text is for, and that text.
+    pub(super) fn writing(&self) -> Option<(String, String)> {
+        let compose = match self {
+            Self::Decision(it) => return Some((it.call.home_id.clone(), it.note.text())),
+            Self::Review(it) => {
+                return Some((it.card.home_id.clone(), it.comment.as_ref()?.text()));
+            }
+            Self::Compose(compose) => compose,
+            Self::Chat(chat) => chat.compose.as_ref()?,
+            _ => return None,
+        };
+        Some((
+            compose.about.home().id.clone(),
+            compose.fields.get(compose.focus)?.1.text(),
+        ))
     }
 
     /// Letters are text here, not commands.
     pub(super) fn is_typing(&self) -> bool {
         match self {
             Self::Decision(decision) => decision.is_on_note(),
-            _ => matches!(self.scope(), Scope::Search | Scope::Compose | Scope::Reply),
+            Self::Choose(choose) => choose.is_on_text(),
+            _ => matches!(
+                self.scope(),
+                Scope::Search | Scope::Compose | Scope::Reply | Scope::Chat | Scope::Comment
+            ),
         }
     }
 
     pub(super) fn edit(&mut self, edit: &Edit, board: &Board) {
         match self {
             Self::List(list) => list.edit(edit, board),
-            Self::Pager(pager) => pager.edit(edit),
+            Self::Pager(pager) => pager.view.edit(edit),
+            Self::Chat(chat) => chat.edit(edit),
+            Self::Choose(choose) => choose.edit(edit),
+            Self::Review(review) => review.edit(edit),
             Self::Decision(decision) => decision.edit(edit),
             Self::PutOff(put_off) => put_off.edit(edit),
             Self::Compose(compose) => compose.edit(edit),
-            Self::Reader(_) => {}
+            Self::Reader(_) | Self::Pad(_) => {}
         }
     }
 
@@ -135,7 +191,12 @@ impl Dialog {
             }
             Self::PutOff(put_off) => put_off.step(is_down),
             Self::Compose(compose) => compose.step(is_down),
-            Self::Reader(_) | Self::Pager(_) | Self::List(_) => {
+            Self::Choose(choose) => choose.step(is_down),
+            Self::Chat(chat) => match &mut chat.compose {
+                Some(compose) if !compose.text(0).is_empty() => compose.step(is_down),
+                _ => self.scroll(if is_down { 1 } else { -1 }),
+            },
+            Self::Reader(_) | Self::Pager(_) | Self::List(_) | Self::Pad(_) | Self::Review(_) => {
                 self.scroll(if is_down { 1 } else { -1 })
             }
         }
@@ -144,7 +205,13 @@ impl Dialog {
     pub(super) fn scroll(&mut self, by: isize) {
         let scroll = match self {
             Self::Reader(reader) => &mut reader.scroll,
-            Self::Pager(pager) => &mut pager.scroll,
+            Self::Pager(pager) => &mut pager.view.scroll,
+            Self::Chat(chat) => {
+                chat.follows_end = false;
+                &mut chat.view.scroll
+            }
+            Self::Choose(choose) => &mut choose.scroll,
+            Self::Review(review) => return review.step(by),
             Self::List(list) => return list.step(by),
             Self::Decision(decision) => {
                 decision.follows_cursor = false;
@@ -154,7 +221,7 @@ impl Dialog {
                 compose.follows_cursor = false;
                 &mut compose.scroll
             }
-            Self::PutOff(_) => return,
+            Self::PutOff(_) | Self::Pad(_) => return,
         };
         *scroll = scroll.saturating_add_signed(by);
     }
@@ -163,7 +230,9 @@ impl Dialog {
     pub(super) fn draft(&self) -> Option<(String, Draft)> {
         match self {
             Self::Decision(it) => Some((Decision::draft_key(&it.call), it.draft())),
-            Self::Compose(it) if it.progress.is_open() => Some((it.draft_key(), it.draft())),
+            Self::Compose(it) => Some((it.draft_key(), it.draft())),
+            Self::Chat(chat) => chat.compose.as_ref().map(|it| (it.draft_key(), it.draft())),
+            Self::Choose(it) => Some((Choose::draft_key(&it.need), it.draft())),
             _ => None,
         }
     }
@@ -172,8 +241,8 @@ impl Dialog {
         match self {
             Self::Decision(decision) => Some(&mut decision.progress),
             Self::PutOff(put_off) => Some(&mut put_off.progress),
-            Self::Compose(compose) => Some(&mut compose.progress),
-            _ => None,
+            Self::Choose(choose) => Some(&mut choose.progress),
+            _ => Some(&mut self.compose_mut()?.progress),
         }
     }
 
@@ -182,8 +251,8 @@ impl Dialog {
         let filled = match self {
             Self::Decision(decision) => decision.fill(board, now),
             Self::PutOff(put_off) => put_off.fill(board, now),
-            Self::Compose(compose) if compose.progress.is_open() => compose.fill(board, now),
-            _ => return None,
+            Self::Choose(choose) => choose.fill(now),
+            _ => self.compose_mut()?.fill(board, now),
         };
         *self.progress_mut()? = match &filled {
             Ok(_) => Progress::Editing,

@@ -38,7 +38,7 @@ fn detail_and_totals(face: &Face, cells: usize) -> (String, String) {
     };
     let counts = face.totals.len().min(2)..=face.totals.len();
     let whole = counts.rev().map(with).find(|line| width(line) <= cells);
-    let shorten = |total: &String| total.replace("↓ ", "↓").replace(" tokens", "");
+    let shorten = |total: &String| total.replace(" tokens", "");
     let brief = words::join(face.totals.iter().take(2).map(shorten), " ");
     match whole {
         Some(line) => (line, String::new()),

@@ -13,33 +13,19 @@ use crate::tui::{
 use fleet_model::{verbs::Verb, words};
 use ratatui::{Frame, layout::Rect, style::Stylize};
 
-/// The most of a thread that is shown. `deck thread` has the rest.
-const THREAD_LENGTH: usize = 30;
-
-fn thread(app: &App, sheet: &mut Sheet, home: &str) {
-    let thread = app.board.thread(home);
-    for receipt in &thread[thread.len().saturating_sub(THREAD_LENGTH)..] {
-        let age = words::since(receipt.created_at, app.now);
-        sheet.text(
-            format!("{age:>3} ").dim(),
-            &format!("{}: {}", receipt.who, words::said(receipt)),
-            PLAIN,
-        );
-        match words::reply(receipt) {
-            "" => sheet.text("    ", &words::told(receipt), DIM),
-            reply => sheet.text("    ", &format!("first mate: {reply}"), PLAIN.cyan()),
-        }
-    }
-}
-
 pub(super) fn draw(app: &mut App, compose: &mut Compose, frame: &mut Frame, area: Rect) {
     let (spec, about) = (compose.verb.spec(), &compose.about);
     let (mut sheet, title) = (Sheet::new(area, 80), (spec.title)(about));
     let does = (spec.effect)(about, &app.board);
-    match about.need() {
-        Some(need) if compose.verb.is_decision() => context::describe(app, &mut sheet, need),
-        _ if compose.shows_thread() => thread(app, &mut sheet, &about.home().id),
-        _ => {}
+    if let Some(need) = about
+        .need()
+        .filter(|_| compose.verb.is_decision() || compose.verb == Verb::Resume)
+    {
+        context::describe(app, &mut sheet, need);
+    }
+    if let Some(comments) = compose.comments.as_ref().filter(|it| !it.is_empty()) {
+        sheet.heading("Your comments");
+        sheet.text("", comments, PLAIN);
     }
     sheet.gap();
     if compose.fields.is_empty() && sheet.len() > 0 {

@@ -1,6 +1,7 @@
 //! The two dialogs that decide a call. Each says what will happen before it does.
 
 use super::{
+    context,
     sheet::Sheet,
     text::{DIM, PLAIN},
 };
@@ -36,6 +37,9 @@ fn pointer(is_at_cursor: bool) -> (&'static str, Style) {
 pub(super) fn draw(app: &mut App, decision: &mut Decision, frame: &mut Frame, area: Rect) {
     let mut sheet = Sheet::new(area, 88);
     question(app, &mut sheet, decision);
+    if let Some(need) = app.need_of_call(&decision.call) {
+        context::asked_back(app, &mut sheet, need);
+    }
     sheet.gap();
     for (index, line) in decision.lines(&app.board).into_iter().enumerate() {
         if matches!(line, Line::Complete | Line::WaitForHost) {

@@ -79,12 +79,21 @@ fn hint_for_need(app: &App, binding: &Binding, need: &Need) -> &'static str {
     let is_offered = |what| offers.iter().any(|offer| offer.what == what);
     match binding.command {
         Command::Open => match offers.first().map(|likeliest| likeliest.what) {
+            Some(Offered::Verb(Verb::Choose | Verb::AnswerFirstMate)) => "choose",
+            Some(Offered::Verb(Verb::Press)) => "key pad",
+            Some(Offered::Verb(Verb::Resume)) => "tell to go on",
+            Some(Offered::Read(ReadKind::Diff)) => "review",
             _ if need.kind == Kind::Prompt && need.pane().is_some() => "open its pane",
             Some(Offered::Verb(Verb::TellAgain)) => "tell again",
             Some(Offered::Read(ReadKind::Screen)) => "watch",
             Some(Offered::Read(_)) => "read",
             likeliest => likeliest.map_or("", Offered::name),
         },
+        Command::Settle
+            if need.kind != Kind::Merge || offers[0].what == Offered::Verb(Verb::Approve) =>
+        {
+            ""
+        }
         command if command.offer().is_some_and(|what| !is_offered(what)) => "",
         Command::PutOff if need.card().is_some_and(|call| rules::is_put_off(call)) => "bring back",
         Command::OpenLink if need.card().and_then(|card| card.link()).is_none() => "",
@@ -99,9 +108,13 @@ fn hint(app: &App, binding: &Binding) -> &'static str {
         .filter(|list| app.scope() == Scope::Needs && !list.rows.is_empty());
     match (binding.command, &app.dialog) {
         (Command::Open, None) if app.filtering => "keep",
-        (Command::Open, Some(Dialog::Pager(_))) => "keep",
-        (Command::Send | Command::LineBreak, Some(dialog)) if dialog.is_spent() => "",
-        (Command::Close, Some(dialog)) if dialog.is_spent() => "close",
+        (Command::Open, _) if app.attaching.is_some() => "attach this file",
+        (Command::Open, Some(dialog)) if dialog.viewport().is_some_and(|it| it.is_searching) => {
+            "keep"
+        }
+        (Command::Pick, Some(Dialog::Choose(choose))) if !choose.dialog.is_multiple => "",
+        (Command::NextField, Some(Dialog::Chat(chat))) if chat.mentioned.is_empty() => "",
+        (Command::Whole, Some(Dialog::Review(review))) if review.kept.earlier_head.is_empty() => "",
         (Command::Later, None) if app.needs_list.as_ref().is_some_and(|it| it.shows_later) => "now",
         (Command::Dismiss, Some(Dialog::Pager(pager)))
             if pager.kind != fleet_model::reads::ReadKind::Report =>
@@ -117,6 +130,9 @@ fn hint(app: &App, binding: &Binding) -> &'static str {
             | Command::PutOff
             | Command::Dismiss
             | Command::OpenLink
+            | Command::Settle
+            | Command::Revise
+            | Command::Chat
             | Command::Ask,
             None,
         ) if app.scope() == Scope::Needs => "",
@@ -126,7 +142,11 @@ fn hint(app: &App, binding: &Binding) -> &'static str {
 
 fn draw_keys(app: &mut App, frame: &mut Frame, area: Rect) {
     let search = match &app.dialog {
-        Some(Dialog::Pager(pager)) if pager.is_searching => Some(&pager.search),
+        _ if app.attaching.is_some() => app.attaching.as_ref(),
+        Some(dialog) => dialog
+            .viewport()
+            .filter(|it| it.is_searching)
+            .map(|it| &it.search),
         None if app.filtering => Some(&app.filter),
         _ => None,
     };
@@ -135,7 +155,12 @@ fn draw_keys(app: &mut App, frame: &mut Frame, area: Rect) {
         rest: area,
     };
     let cursor = search.map(|search| {
-        let field = pen.write(format!(" /{} ", search.text()).cyan());
+        let lead = if app.attaching.is_some() {
+            " File: "
+        } else {
+            " /"
+        };
+        let field = pen.write(format!("{lead}{} ", search.text()).cyan());
         let before_cursor: String = search
             .text()
             .chars()
@@ -144,7 +169,7 @@ fn draw_keys(app: &mut App, frame: &mut Frame, area: Rect) {
         (
             field
                 .right()
-                .min(field.x + 2 + width(&before_cursor) as u16),
+                .min(field.x + (lead.len() + width(&before_cursor)) as u16),
             field.y,
         )
     });

@@ -187,6 +187,7 @@ fn host(app: &App, home: &HomeView) -> Entry {
         app.board.host_of(state),
     ];
     let mut notes = home.problems();
+    notes.push(words::vitals(home));
     if !state.live {
         notes.push(words::health(home, app.now));
     }

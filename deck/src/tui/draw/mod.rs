@@ -1,6 +1,8 @@
 //! Paints the [`App`]. It reads state, and records only where things landed.
 
 mod card;
+mod chat;
+mod choose;
 mod compose;
 mod context;
 mod decision;
@@ -12,6 +14,7 @@ mod markdown;
 mod needs;
 mod pager;
 mod readers;
+mod review;
 mod rows;
 mod sheet;
 mod status;
@@ -75,6 +78,12 @@ fn draw_dialog(app: &mut App, dialog: &mut Dialog, frame: &mut Frame, area: Rect
     match dialog {
         Dialog::Reader(reader) => readers::draw(app, reader, card, frame, area),
         Dialog::Pager(pager) => pager::draw(app, pager, frame, area),
+        Dialog::Chat(chat) => chat::draw(app, chat, frame, area),
+        Dialog::Choose(choose) => choose::draw(app, choose, frame, area),
+        Dialog::Pad(name) => {
+            choose::draw_pad(app, app.unknown_dialog_of(name).as_ref(), frame, area)
+        }
+        Dialog::Review(review) => review::draw(app, review, frame, area),
         Dialog::List(list) => lists::draw(app, list, frame, area),
         Dialog::Decision(decision) => decision::draw(app, decision, frame, area),
         Dialog::PutOff(put_off) => decision::draw_put_off(app, put_off, frame, area),

@@ -91,7 +91,7 @@ pub(super) fn draw(app: &mut App, list: &mut NeedsList, frame: &mut Frame, area:
     if !context_area.is_empty() && app.dialog.is_none() {
         let mut sheet = Sheet::new(context_area, usize::MAX);
         context::describe(app, &mut sheet, need);
-        context::preview(&mut sheet, need, list.preview.as_ref());
+
         let title = need.name();
         app.hits.push((context_area, Hit::Context));
         sheet.draw_at(app, frame, context_area, &title, &mut list.context_scroll);

@@ -7,7 +7,7 @@ use super::{
 };
 use crate::tui::{
     app::{App, Hit},
-    dialogs::Pager,
+    dialogs::{Pager, Viewport},
     effects::Effect,
 };
 use fleet_model::words;
@@ -20,34 +20,34 @@ fn lay_out(pager: &mut Pager, cells: usize) {
     let (done, width) = pager.laid_out;
     let done = if width == cells { done } else { 0 };
     if done == 0 {
-        pager.lines.clear();
+        pager.view.lines.clear();
     }
     let note = |words: &str| paragraph("".into(), words, PLAIN.yellow(), cells);
     for page in &pager.pages[done..] {
-        pager.lines.extend(
+        pager.view.lines.extend(
             page.as_ref()
                 .map_or_else(|why| note(why), |text| markdown::lines(text, cells)),
         );
     }
     if pager.pages.is_empty() {
-        pager.lines = note("Fetching…");
+        pager.view.lines = note("Fetching…");
     }
     pager.laid_out = (pager.pages.len(), cells);
 }
 
 /// Such as `match 2 of 5 · lines 41-60 of 300`.
-fn position(pager: &Pager, height: usize) -> String {
-    let (matches, total) = (pager.matches(), pager.lines.len());
-    let found = match matches.iter().position(|line| Some(*line) == pager.found) {
+pub(super) fn position(view: &Viewport, height: usize, has_more: bool) -> String {
+    let (matches, total) = (view.matches(), view.lines.len());
+    let found = match matches.iter().position(|line| Some(*line) == view.found) {
         Some(index) => format!("match {} of {}", index + 1, matches.len()),
-        None if matches.is_empty() && !pager.search.is_empty() => "no match".into(),
+        None if matches.is_empty() && !view.search.is_empty() => "no match".into(),
         None => String::new(),
     };
-    let more = if pager.has_more { " and more" } else { "" };
+    let more = if has_more { " and more" } else { "" };
     let lines = format!(
         "lines {}-{} of {total}{more}",
-        total.min(pager.scroll + 1),
-        total.min(pager.scroll + height)
+        total.min(view.scroll + 1),
+        total.min(view.scroll + height)
     );
     format!(" {} ", words::join([found, lines], " · "))
 }
@@ -59,7 +59,7 @@ pub(super) fn draw(app: &mut App, pager: &mut Pager, frame: &mut Frame, area: Re
         place.height.saturating_sub(2).into(),
     );
     lay_out(pager, cells);
-    pager.scroll = scrolled(pager.scroll, None, pager.lines.len(), height);
+    pager.view.scroll = scrolled(pager.view.scroll, None, pager.view.lines.len(), height);
     app.page = height;
     app.effects.extend(pager.read_on().map(|read| Effect::Read {
         ticket: app.ticket,
@@ -72,15 +72,25 @@ pub(super) fn draw(app: &mut App, pager: &mut Pager, frame: &mut Frame, area: Re
         "{} · {}/{}",
         pager.kind.title().unwrap_or_default(),
         pager.card.home,
-        pager.card.id()
+        pager.task
     );
-    let inner = frame_box(frame, place, &title, &position(pager, height));
-    let wanted = pager.search.text().to_lowercase();
-    for (y, line) in pager
+    let inner = frame_box(
+        frame,
+        place,
+        &title,
+        &position(&pager.view, height, pager.has_more),
+    );
+    draw_lines(&pager.view, frame, inner);
+}
+
+/// With what its search has found marked.
+pub(super) fn draw_lines(view: &Viewport, frame: &mut Frame, inner: Rect) {
+    let wanted = view.search.text().to_lowercase();
+    for (y, line) in view
         .lines
         .iter()
-        .skip(pager.scroll)
-        .take(height)
+        .skip(view.scroll)
+        .take(inner.height.into())
         .enumerate()
     {
         let (place, text) = (row(inner, y), line.to_string().to_lowercase());

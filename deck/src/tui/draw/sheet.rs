@@ -103,13 +103,10 @@ impl Sheet {
         }
     }
 
-    /// How far the sending has got, or else the button that starts it.
+    /// The button that sends, under the reason why it last did not.
     pub(super) fn button(&mut self, label: &str, progress: &Progress) {
-        match progress {
-            Progress::Sending => return self.line("Sending…".cyan()),
-            Progress::Ended(outcome) => return self.text("", outcome, PLAIN.yellow()),
-            Progress::Refused(why) => self.problem(why),
-            Progress::Editing => {}
+        if let Progress::Refused(why) = progress {
+            self.problem(why);
         }
         self.line(format!("[ {label} ]").bold());
         self.mark(self.len() - 1, Hit::Command(Command::Send));

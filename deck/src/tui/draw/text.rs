@@ -34,7 +34,7 @@ pub(super) fn colour(badge: Badge) -> Style {
     Style::new().fg(match badge {
         Badge::Shipping | Badge::Done | Badge::Landed => Color::Green,
         Badge::Validating => Color::Cyan,
-        Badge::Blocked | Badge::Failed => Color::Red,
+        Badge::Blocked | Badge::Failed | Badge::Stopped => Color::Red,
         Badge::Decision | Badge::Captain => Color::Yellow,
         Badge::AwaitsMerge => Color::Magenta,
         Badge::Parked | Badge::Paused => Color::Blue,

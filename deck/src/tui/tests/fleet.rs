@@ -21,7 +21,6 @@ fn pane(id: &str, status: &str) -> Pane {
         terminal: id.into(),
         status: status.into(),
         agent: "claude".into(),
-        tokens: "55.5k".into(),
         since: NOW - 75,
         ..Pane::default()
     }

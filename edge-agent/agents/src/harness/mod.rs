@@ -1,15 +1,17 @@
 //! What differs between the coding agents. Each that is known in full has a module here, with the
-//! same three functions: `read_screen`, `transcripts` and `record`.
+//! same functions: `read_screen` and `transcripts`, and for one line of those `record`, `entries` and
+//! `count`.
 
 pub(crate) mod claude;
-mod codex;
-mod pi;
+pub(crate) mod codex;
+pub(crate) mod pi;
 
 use crate::{
     Agent, Dialog, Record, State,
     composer::Composer,
     processes::Process,
     screen::{Row, Screen},
+    tally::Count,
 };
 use firstmate::Home;
 use serde_json::Value;
@@ -91,11 +93,42 @@ impl Harness {
         }
     }
 
+    /// What a line adds to the conversation. `None` if it is of a kind that is not known.
+    pub(crate) fn entries(&self, line: &Value) -> Option<Vec<fleet_proto::Entry>> {
+        let mut entries = match self {
+            Self::Claude => claude::records::entries(line),
+            Self::Codex => codex::records::entries(line),
+            Self::Pi => pi::records::entries(line),
+            Self::Other(_) => None,
+        }?;
+        entries.retain(|entry| !entry.text.trim().is_empty());
+        Some(entries)
+    }
+
+    pub(crate) fn count(&self, line: &Value) -> Count {
+        match self {
+            Self::Claude => claude::records::count(line),
+            Self::Codex => codex::records::count(line),
+            Self::Pi => pi::records::count(line),
+            Self::Other(_) => Count::default(),
+        }
+    }
+
+    /// Where it keeps its settings, and so its login.
+    pub(crate) fn own_folder(&self, agent: &Agent) -> PathBuf {
+        match self {
+            Self::Claude => claude::own_folder(agent),
+            Self::Codex => agent.settings_folder("CODEX_HOME", ".codex"),
+            Self::Pi => pi::own_folder(agent),
+            Self::Other(_) => PathBuf::new(),
+        }
+    }
+
     pub(crate) fn record(&self, line: &Value) -> Option<Record> {
         match self {
-            Self::Claude => claude::record(line),
-            Self::Codex => codex::record(line),
-            Self::Pi => pi::record(line),
+            Self::Claude => claude::records::record(line),
+            Self::Codex => codex::records::record(line),
+            Self::Pi => pi::records::record(line),
             Self::Other(_) => None,
         }
     }

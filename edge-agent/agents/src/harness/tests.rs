@@ -114,3 +114,47 @@ proptest! {
         }
     }
 }
+
+/// Records with the agents' own names in them, in any shape.
+fn any_record() -> impl Strategy<Value = Value> {
+    let word = "type|message|content|payload|item|text|role|usage|user|assistant|event_msg|\
+                item_completed|UserMessage|tool_use|input|output_tokens|rate_limits|primary";
+    let leaf = prop_oneof![
+        word.prop_map(Value::from),
+        any::<u64>().prop_map(Value::from),
+        any::<bool>().prop_map(Value::from)
+    ];
+    leaf.prop_recursive(4, 40, 6, move |inner| {
+        let object = prop::collection::vec((word, inner.clone()), 0..6).prop_map(Value::from_iter);
+        prop_oneof![
+            object,
+            prop::collection::vec(inner, 0..3).prop_map(Value::from)
+        ]
+    })
+}
+
+proptest! {
+    #![proptest_config(crate::seeded())]
+    #[test]
+    fn no_record_gives_an_empty_entry_or_a_panic(record in any_record()) {
+        for harness in &Harness::KNOWN_IN_FULL {
+            let _ = (harness.record(&record), harness.count(&record));
+            let entries = harness.entries(&record).unwrap_or_default();
+            prop_assert!(entries.iter().all(|it| !it.text.trim().is_empty()));
+        }
+    }
+
+    #[test]
+    fn a_dialog_keeps_its_digest_wherever_its_pointer_is(above in any_rows(), pointer in 0..3usize) {
+        let digest = |pointer: usize| {
+            let row = |(place, label)| format!(" {} {}. {label}\n", if place == pointer { '❯' } else { ' ' }, place + 1);
+            let rows: String = ["Yes", "Yes, always", "No"].into_iter().enumerate().map(row).collect();
+            let screen = format!("{above}\x1b[0m\n{RULE}\n rm -r x\n Do you want to proceed?\n{rows} esc to cancel");
+            match Harness::Claude.state_on(&screen) {
+                State::Asking(dialog) => Some(dialog.describe("").digest),
+                _ => None,
+            }
+        };
+        prop_assert!(digest(0).is_some() && digest(0) == digest(pointer));
+    }
+}

@@ -8,7 +8,11 @@ use crate::{
     screen::Screen,
 };
 use firstmate::Home;
-use std::fmt;
+use fleet_os::locked;
+use std::{
+    fmt,
+    sync::{Arc, Mutex},
+};
 
 #[derive(Clone, Debug)]
 pub(crate) enum Pane {
@@ -21,6 +25,29 @@ pub(crate) enum Key {
     Enter,
     Tab,
     Backspace,
+    Up,
+    Down,
+    Left,
+    Right,
+    Space,
+    Escape,
+}
+
+/// The panes of each tmux server that one search has asked.
+#[derive(Default)]
+pub(crate) struct Listings(Mutex<Vec<(tmux::Server, Listing)>>);
+
+type Listing = Arc<[tmux::Pane]>;
+
+impl Listings {
+    pub(crate) async fn of(&self, home: &Home, server: &tmux::Server) -> Listing {
+        if let Some((_, panes)) = locked(&self.0).iter().find(|(it, _)| it == server) {
+            return panes.clone();
+        }
+        let panes: Listing = server.panes(home).await.into();
+        locked(&self.0).push((server.clone(), panes.clone()));
+        panes
+    }
 }
 
 /// Why a pane's screen says nothing of what typing there would do. The words follow an agent's
@@ -37,6 +64,7 @@ impl Pane {
         process: &Process,
         all: &[Process],
         herdr_session: &str,
+        listings: &Listings,
     ) -> Option<Self> {
         let (mut servers, mut sessions) = (Vec::new(), Vec::new());
         // A process may have been started with no variables, and then its shell still has them.
@@ -49,9 +77,9 @@ impl Pane {
         servers.push(tmux::Server::default());
         servers.dedup();
         for server in servers {
-            let mut panes = server.panes(home).await.into_iter();
-            if let Some(pane) = panes.find(|pane| pane.terminal == process.terminal) {
-                return Some(Self::Tmux(pane));
+            let panes = listings.of(home, &server).await;
+            if let Some(pane) = panes.iter().find(|pane| pane.terminal == process.terminal) {
+                return Some(Self::Tmux(pane.clone()));
             }
         }
         sessions.truncate(1);
@@ -76,7 +104,7 @@ impl Pane {
         captured.map(|it| Screen::parse(&it))
     }
 
-    /// Its text for a person to read, with a little of what has scrolled away where that is kept.
+    /// Its text for a person to read, with what has lately scrolled away where that is kept.
     pub(crate) async fn text(&self, home: &Home) -> Option<String> {
         match self {
             Self::Tmux(pane) => pane.text(home).await,
@@ -98,6 +126,12 @@ impl Pane {
             Key::Enter => ("Enter", "enter"),
             Key::Tab => ("Tab", "tab"),
             Key::Backspace => ("BSpace", "backspace"),
+            Key::Up => ("Up", "up"),
+            Key::Down => ("Down", "down"),
+            Key::Left => ("Left", "left"),
+            Key::Right => ("Right", "right"),
+            Key::Space => ("Space", "space"),
+            Key::Escape => ("Escape", "esc"),
         };
         match self {
             Self::Tmux(pane) => pane.press(home, in_tmux, times).await,

@@ -9,7 +9,7 @@ use std::path::Path;
 const LISTING: &str = "#{pane_id}:#{pane_tty}:#{window_index}:#{pane_index}:#{window_panes}:#{session_name}:#{window_name}";
 const OBSTACLES: &str =
     "#{?pane_in_mode,mode,}#{?pane_synchronized,synchronized,}#{?pane_input_off,off,}";
-const SCROLLBACK: &str = "-60";
+const SCROLLBACK: &str = "-2000";
 
 /// By its socket. The default is the one that Firstmate's scripts would use.
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -110,6 +110,7 @@ fn tagged_event(line: &str) -> Option<Event> {
         key: key.unwrap_or("default").trim().to_owned(),
         note: note.to_owned(),
         at: at.unwrap_or(0),
+        is_routed: line.contains("corr="),
         ..Event::default()
     })
 }

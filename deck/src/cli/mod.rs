@@ -1,10 +1,11 @@
 //! The command line. Scripts rely on it, so nothing here is renamed or removed.
 
-use clap::{ArgGroup, Args, Parser, Subcommand, ValueEnum};
-use fleet_engine::calendar;
-use fleet_model::Refusal;
-use jiff::tz::TimeZone;
-use std::{ffi::OsString, path::PathBuf, time::Duration};
+mod flags;
+
+pub(crate) use flags::*;
+
+use clap::{Parser, Subcommand};
+use std::{ffi::OsString, path::PathBuf};
 
 const EXIT_CODES: &str = "Exit codes: 0 done; 1 failed or refused; 2 bad usage or settings; 3 \
                           printed, but some home is not current; 4 timed out, or the outcome is \
@@ -96,15 +97,54 @@ pub(crate) enum Command {
     Approve {
         #[command(flatten)]
         target: Target,
+        /// Refuse unless this commit is still the head
+        #[arg(long, value_name = "SHA", value_parser = commit)]
+        head: Option<String>,
         #[command(flatten)]
         deciding: Deciding,
+    },
+    /// Print what a task would merge, as a unified diff
+    Diff {
+        #[arg(value_name = "HOME/TASK")]
+        task: String,
+        /// Print only its commits and its files
+        #[arg(long)]
+        stat: bool,
+        /// Only what has changed since this commit
+        #[arg(long, value_name = "SHA", value_parser = commit)]
+        since: Option<String>,
+    },
+    /// Ask for changes to a finished task
+    Revise(Revise),
+    /// Answer the dialog that an agent has open
+    Choose(Choose),
+    /// Print an agent's conversation
+    Chat {
+        /// A task, or first-mate
+        #[arg(value_name = "HOME/TASK")]
+        task: String,
+        /// How many entries
+        #[arg(long, value_name = "N", default_value_t = 200)]
+        last: usize,
+        /// Go on printing what is said
+        #[arg(long)]
+        follow: bool,
+    },
+    /// Print what the agents have used
+    Usage {
+        /// A span such as 90m, 8h or 3d; a date; or an RFC 3339 time
+        #[arg(long, value_name = "T", value_parser = past_time)]
+        since: Option<i64>,
+        /// Only the home with this label
+        #[arg(long, value_name = "LABEL")]
+        home: Option<String>,
     },
     /// Print a task's report
     Report {
         #[arg(value_name = "HOME/TASK")]
         task: String,
     },
-    /// Take a report, a failure, a silence or an untold decision off your list
+    /// Take a report, a failure, a stop, a silence or an untold decision off your list
     Dismiss {
         #[arg(value_name = "HOME/TASK")]
         task: String,
@@ -159,7 +199,10 @@ pub(crate) enum Command {
         /// If the home is offline, keep it for a day and deliver it when the home returns
         #[arg(long)]
         hold: bool,
-        #[arg(required = true)]
+        /// Also send this picture or file, of up to 10 MiB. Repeat it for each one
+        #[arg(long, value_name = "FILE")]
+        attach: Vec<PathBuf>,
+        #[arg(required_unless_present = "attach")]
         text: Vec<String>,
     },
     /// Print an agent's screen
@@ -176,7 +219,7 @@ pub(crate) enum Command {
         #[arg(value_name = "HOME/TASK")]
         task: String,
     },
-    /// Block until a task is done, failed, blocked or needs a decision
+    /// Block until a task is done, failed, blocked, stopped or needs a decision
     Wait(Wait),
     /// Type a line to a task's agent
     Steer {
@@ -258,221 +301,10 @@ impl Command {
         use Command::*;
         match self {
             Receipts { cancel, tell_again } => cancel.is_some() || tell_again.is_some(),
-            Undo => true,
+            Undo | Revise(_) | Choose(_) => true,
             Answer(_) | Defer { .. } | Reply(_) | Approve { .. } | Reconcile { .. } => true,
             Message { .. } | Steer { .. } | Interrupt(_) | Relaunch { .. } | End(_) => true,
             _ => false,
         }
     }
-}
-
-#[derive(Args)]
-#[command(group(ArgGroup::new("close").required(true)))]
-pub(crate) struct Answer {
-    /// The call, as `deck calls` names it
-    #[arg(value_name = "HOME/KEY")]
-    pub(crate) call: String,
-    /// The answer, of at most 8,192 bytes. It may have several lines
-    #[arg(long, allow_hyphen_values = true)]
-    pub(crate) text: String,
-    /// The answer completes the task
-    #[arg(long, group = "close")]
-    done: bool,
-    /// The answer lifts the hold, and the work goes on
-    #[arg(long, group = "close")]
-    pub(crate) release: bool,
-    #[command(flatten)]
-    pub(crate) deciding: Deciding,
-}
-
-#[derive(Args)]
-pub(crate) struct Reply {
-    #[arg(value_name = "HOME/TASK")]
-    pub(crate) task: String,
-    /// The reply
-    #[arg(long, allow_hyphen_values = true)]
-    pub(crate) text: String,
-    /// Which of its open questions and blockers, if it has several
-    #[arg(long)]
-    pub(crate) key: Option<String>,
-    /// Type it to the worker, and close its key. This needs `controls = true`
-    #[arg(long)]
-    pub(crate) direct: bool,
-    #[command(flatten)]
-    pub(crate) deciding: Deciding,
-}
-
-// The flags of every decision.
-#[derive(Args)]
-pub(crate) struct Deciding {
-    /// If the home is offline, keep it for a day and deliver it when the home returns
-    #[arg(long)]
-    pub(crate) hold: bool,
-    /// Refuse unless the need still has this digest, as `deck needs --json` gave it
-    #[arg(long)]
-    pub(crate) digest: Option<String>,
-}
-
-#[derive(Args)]
-pub(crate) struct Wait {
-    #[arg(
-        value_name = "HOME/TASK",
-        required_unless_present = "call",
-        conflicts_with = "call"
-    )]
-    pub(crate) task: Option<String>,
-    /// Wait for these states only, separated by commas
-    #[arg(
-        long,
-        value_name = "STATE",
-        value_delimiter = ',',
-        ignore_case = true,
-        conflicts_with = "call"
-    )]
-    pub(crate) until: Vec<State>,
-    /// Exit with code 1 if the task reaches one of these states
-    #[arg(
-        long,
-        value_name = "STATE",
-        value_delimiter = ',',
-        ignore_case = true,
-        conflicts_with = "call"
-    )]
-    pub(crate) fail_on: Vec<State>,
-    /// Wait until any home has an open call
-    #[arg(long)]
-    call: bool,
-    /// With --call, pass over the calls that are open already
-    #[arg(long, conflicts_with = "task")]
-    pub(crate) next: bool,
-    /// Give up after this many seconds, with exit code 4
-    #[arg(long, value_name = "S", value_parser = seconds)]
-    pub(crate) timeout: Option<Duration>,
-}
-
-#[derive(Args)]
-pub(crate) struct Target {
-    #[arg(value_name = "HOME/TASK")]
-    pub(crate) task: String,
-    /// Do not ask first. Nothing is asked when stdin is not a terminal
-    #[arg(long, short)]
-    pub(crate) yes: bool,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-pub(crate) enum Manager {
-    Systemd,
-    Launchd,
-}
-
-const OWN_MANAGER: Manager = if cfg!(target_os = "macos") {
-    Manager::Launchd
-} else {
-    Manager::Systemd
-};
-
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-pub(crate) enum Program {
-    /// aggregator serve
-    Server,
-    /// deck web
-    Web,
-    /// edge-agent --connect
-    Agent,
-}
-
-#[derive(Subcommand)]
-pub(crate) enum Service {
-    /// Install it and start it, or start it again with other flags
-    Install {
-        program: Program,
-        /// That program's own flags
-        #[arg(
-            trailing_var_arg = true,
-            allow_hyphen_values = true,
-            value_name = "FLAGS"
-        )]
-        arguments: Vec<String>,
-    },
-    /// Stop it and remove it
-    Remove { program: Program },
-}
-
-#[derive(Subcommand)]
-pub(crate) enum Devices {
-    /// Print a link that pairs one more browser
-    Pair,
-    /// List the paired browsers
-    #[command(name = "devices")]
-    List,
-    /// Unpair a browser
-    Revoke { id: String },
-}
-
-#[derive(Subcommand)]
-pub(crate) enum Agent {
-    /// Install or upgrade the agent, as ~/.local/bin/edge-agent
-    Install {
-        #[command(flatten)]
-        mates: Mates,
-        /// The agent to upload [default: the one that came with this deck]
-        #[arg(long, value_name = "PATH")]
-        binary: Option<PathBuf>,
-    },
-    /// Remove the agent
-    Uninstall(Mates),
-}
-
-#[derive(Args)]
-#[group(required = true, multiple = false)]
-pub(crate) struct Mates {
-    /// The label of a remote home
-    pub(crate) mate: Option<String>,
-    /// Every SSH host on the board
-    #[arg(long)]
-    all: bool,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
-pub(crate) enum State {
-    Queued,
-    #[value(alias = "shipping")]
-    Working,
-    Validating,
-    Paused,
-    Parked,
-    Blocked,
-    #[value(alias = "needs-decision")]
-    Decision,
-    Failed,
-    Done,
-    Landed,
-}
-
-fn day_to_return(text: &str) -> Result<String, Refusal> {
-    calendar::day_to_return(text, &TimeZone::system(), fleet_proto::now()).map(|_| text.into())
-}
-
-fn past_time(text: &str) -> Result<i64, &'static str> {
-    let text = text.trim();
-    let ago = || {
-        let days_of_24_hours = jiff::SpanRelativeTo::days_are_24_hours();
-        let span = text
-            .parse::<jiff::Span>()
-            .ok()?
-            .to_duration(days_of_24_hours);
-        Some(fleet_proto::now() - span.ok()?.as_secs().abs())
-    };
-    let time = text.parse().ok().map(jiff::Timestamp::as_second);
-    time.or_else(|| fleet_proto::dates::parse(text))
-        .or_else(ago)
-        .ok_or("give a span such as 8h, a date, or a time such as 2027-01-15T08:00:00Z")
-}
-
-fn seconds(text: &str) -> Result<Duration, &'static str> {
-    text.trim()
-        .parse()
-        .ok()
-        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())
-        .ok_or("give a number of seconds")
 }

@@ -56,30 +56,34 @@ fn deliver(event: notify::Result<Event>) {
 type WatchedFolder = (PathBuf, u64, Option<SystemTime>);
 
 #[derive(Default)]
-pub(super) struct Changes {
+pub(crate) struct Changes {
     signal: Arc<Notify>,
     followed: Mutex<Vec<WatchedFolder>>,
 }
 
 impl Changes {
-    pub(super) async fn next(&self) {
+    pub(crate) async fn next(&self) {
         self.signal.notified().await;
     }
 
     /// macOS holds events back while a writer keeps its file open.
-    pub(super) fn is_reliable(&self) -> bool {
+    pub(crate) fn is_reliable(&self) -> bool {
         !cfg!(target_os = "macos") && locked(&self.followed).len() >= 2
     }
 
-    /// Watches the home's folders as they are now. They may have been made, or made again.
-    pub(super) fn follow(&self, home: &Path) {
-        let identify = |part: &str| {
-            let path = home.join(part).canonicalize().ok()?;
+    pub(crate) fn follow_home(&self, home: &Path) {
+        let parts = scan::FOLDERS.into_iter().chain(scan::LATE_FOLDERS);
+        self.follow(parts.map(|part| home.join(part)));
+    }
+
+    /// Watches these folders as they are now, and no others. They may have been made, or made again.
+    pub(crate) fn follow(&self, folders: impl IntoIterator<Item = PathBuf>) {
+        let identify = |folder: PathBuf| {
+            let path = folder.canonicalize().ok()?;
             let about = path.metadata().ok()?;
             Some((path, about.ino(), about.created().ok()))
         };
-        let parts = scan::FOLDERS.into_iter().chain(scan::LATE_FOLDERS);
-        let mut folders: Vec<WatchedFolder> = parts.filter_map(identify).collect();
+        let mut folders: Vec<WatchedFolder> = folders.into_iter().filter_map(identify).collect();
         if *locked(&self.followed) != folders {
             self.leave();
             if let Some(watcher) = locked(&WATCHER).as_mut() {

@@ -1,11 +1,13 @@
 //! Claude Code: a composer between two rules, and a state file for each of its processes.
 
+pub(super) mod records;
+
 use super::View;
 use crate::{
-    Agent, Dialog, Record, Stop,
+    Agent, Dialog,
     composer::Layout,
     screen::{Row, last_rows},
-    transcript::{self, files_in, is_transcript, text_of},
+    transcript::{self, files_in, is_transcript, unlinked},
 };
 use fleet_os::files;
 use serde_json::Value;
@@ -27,7 +29,10 @@ pub(super) fn read_screen(rows: &[Row]) -> Option<View> {
     let has_dialog = last_rows(layout.above, 2).any(is_dialogs_end);
     Some(View {
         composer: layout.read("❯", &HINTS)?,
-        dialog: has_dialog.then(|| Dialog::headed_by(layout.above)),
+        dialog: has_dialog.then(|| Dialog {
+            kind: Default::default(),
+            ..Dialog::headed_by(layout.above)
+        }),
         is_busy: layout
             .footer
             .iter()
@@ -53,68 +58,55 @@ pub(crate) fn status(agent: &Agent) -> Option<Status> {
     }
 }
 
-fn own_folder(agent: &Agent) -> PathBuf {
+pub(crate) fn own_folder(agent: &Agent) -> PathBuf {
     agent.settings_folder("CLAUDE_CONFIG_DIR", ".claude")
 }
 
+pub(crate) fn state_files(agent: &Agent) -> Vec<PathBuf> {
+    let (folder, processes) = (own_folder(agent), agent.processes.iter());
+    processes
+        .map(|it| folder.join(format!("sessions/{}.json", it.id)))
+        .collect()
+}
+
 /// A killed process leaves its file behind, so one from before this process began is another's.
-fn state_file(agent: &Agent) -> Option<Value> {
-    agent.processes.iter().find_map(|process| {
-        let file = own_folder(agent).join(format!("sessions/{}.json", process.id));
-        let is_its_own = transcript::written_at(&file) >= process.started_after;
-        serde_json::from_str(&files::read(&file).ok().filter(|_| is_its_own)?).ok()
-    })
+pub(crate) fn state_file(agent: &Agent) -> Option<Value> {
+    state_files(agent)
+        .iter()
+        .zip(&agent.processes)
+        .find_map(|(file, process)| {
+            let is_its_own = transcript::written_at(file) >= process.started_after;
+            serde_json::from_str(&files::read(file).ok().filter(|_| is_its_own)?).ok()
+        })
 }
 
 pub(super) fn transcripts(agent: &Agent) -> Vec<PathBuf> {
     let projects = own_folder(agent).join("projects");
     let state = state_file(agent).unwrap_or_default();
-    let Some(session) = state["sessionId"].as_str() else {
+    let Some(session) = state["sessionId"]
+        .as_str()
+        .filter(|it| fleet_proto::is_safe_id(it))
+    else {
         let folder = agent.folder.to_string_lossy();
         let project = folder.replace(|it: char| !it.is_ascii_alphanumeric(), "-");
         return files_in(&projects.join(project))
             .filter(|it| is_transcript(it))
+            .filter_map(|it| unlinked(&projects, &it))
             .collect();
     };
     // The name of a deep folder's project is shortened, so each project is tried.
     let files = files_in(&projects).map(|project| project.join(format!("{session}.jsonl")));
-    files.filter(|file| file.is_file()).collect()
+    files
+        .filter_map(|file| unlinked(&projects, &file))
+        .collect()
 }
 
-pub(super) fn record(line: &Value) -> Option<Record> {
-    let is_set = |name: &str| line[name] == true;
-    if is_set("isSidechain") || is_set("isMeta") || is_set("isCompactSummary") {
-        return None;
-    }
-    match line["type"].as_str()? {
-        "user" if line["origin"].is_null() || line["origin"]["kind"] == "human" => {
-            let text = text_of(&line["message"]["content"])?;
-            // A shell or slash command is recorded between tags, and the model does not answer it.
-            let is_a_command = ["<bash-", "<command-", "<local-command-"];
-            match text {
-                _ if text.starts_with("[Request interrupted") => Some(Record::TurnEnded(None)),
-                _ if is_a_command.iter().any(|tag| text.starts_with(tag)) => None,
-                text => Some(Record::Heard(text)),
-            }
-        }
-        "queue-operation" if line["operation"] == "enqueue" => {
-            text_of(&line["content"]).map(Record::Heard)
-        }
-        "assistant" if is_set("isApiErrorMessage") => Some(Record::TurnEnded(stop(line))),
-        "assistant" => Some(Record::Worked),
-        "system" if line["subtype"] == "turn_duration" => Some(Record::TurnEnded(None)),
-        _ => None,
-    }
-}
-
-fn stop(error: &Value) -> Option<Stop> {
-    match error["error"].as_str()? {
-        _ if error["apiError"] == "prompt_too_long" => Some(Stop::Context),
-        "rate_limit" | "billing_error" => {
-            Some(Stop::Limit(error["quotaLimits"]["resetsAt"].as_i64()))
-        }
-        "authentication_failed" => Some(Stop::Login),
-        "server_error" => Some(Stop::Overloaded),
-        _ => None,
-    }
+/// The transcripts of the subagents of the session that has this one.
+pub(crate) fn helpers_of(file: &std::path::Path) -> Vec<PathBuf> {
+    let project = file.parent().unwrap_or(file);
+    let files = files_in(&file.with_extension("").join("subagents"));
+    files
+        .filter(|it| is_transcript(it))
+        .filter_map(|it| unlinked(project, &it))
+        .collect()
 }

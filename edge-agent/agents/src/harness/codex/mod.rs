@@ -1,15 +1,16 @@
 //! Codex: a composer between two rules or on a shaded band, and transcripts that are held open.
 
+pub(super) mod records;
+
 use super::View;
 use crate::{
-    Agent, Record, Stop,
+    Agent,
     composer::Layout,
     processes::Process,
     screen::{Row, last_rows},
-    transcript::{self, is_transcript, text_of},
+    transcript::{self, is_transcript},
 };
 use firstmate::Home;
-use serde_json::Value;
 use std::path::{Path, PathBuf};
 
 const PROMPT: &str = "›";
@@ -61,8 +62,8 @@ pub(super) async fn transcripts(home: &Home, agent: &Agent) -> Vec<PathBuf> {
         return own;
     }
     let is_of_its_folder = |file: &PathBuf| {
-        let opening = transcript::lines(file, 0).next().unwrap_or_default();
-        let folder = Path::new(opening["payload"]["cwd"].as_str().unwrap_or_default());
+        let opening = opening(file);
+        let folder = Path::new(opening["cwd"].as_str().unwrap_or_default());
         folder.canonicalize().is_ok_and(|it| it == agent.folder)
     };
     let mut shared = held_by(home, &agent.daemons).await;
@@ -70,44 +71,23 @@ pub(super) async fn transcripts(home: &Home, agent: &Agent) -> Vec<PathBuf> {
     shared
 }
 
-async fn held_by(home: &Home, processes: &[Process]) -> Vec<PathBuf> {
+fn opening(file: &Path) -> serde_json::Value {
+    let first = transcript::lines(file, 0..1, &[]).next();
+    first
+        .and_then(|mut line| Some(line.json.get_mut("payload")?.take()))
+        .unwrap_or_default()
+}
+
+/// A subagent's is held open beside that of the agent that started it.
+pub(crate) fn is_of_a_helper(file: &Path) -> bool {
+    opening(file)["source"].is_object()
+}
+
+pub(crate) async fn held_by(home: &Home, processes: &[Process]) -> Vec<PathBuf> {
     let mut files = Vec::new();
     for process in processes {
         files.extend(process.open_files(home).await);
     }
     files.retain(|file| is_transcript(file) && file.to_string_lossy().contains("/rollout-"));
     files
-}
-
-/// Each message is written twice. Only its event tells the user's words from added context.
-pub(super) fn record(line: &Value) -> Option<Record> {
-    let event = Some(&line["payload"]).filter(|_| line["type"] == "event_msg")?;
-    match event["type"].as_str()? {
-        "item_completed" if event["item"]["type"] == "UserMessage" => {
-            text_of(&event["item"]["content"]).map(Record::Heard)
-        }
-        "task_started" => Some(Record::Worked),
-        "task_complete" => Some(Record::TurnEnded(stop(&event["error"]["codex_error_info"]))),
-        "turn_aborted" => Some(Record::TurnEnded(None)),
-        "token_count" => {
-            let windows = ["primary", "secondary"].map(|name| &event["rate_limits"][name]);
-            let spent = windows
-                .iter()
-                .filter(|it| it["used_percent"].as_f64() >= Some(100.0));
-            spent
-                .filter_map(|it| it["resets_at"].as_i64())
-                .max()
-                .map(Record::SpentUntil)
-        }
-        _ => None,
-    }
-}
-
-fn stop(error: &Value) -> Option<Stop> {
-    match error.as_str() {
-        Some("usage_limit_exceeded") => Some(Stop::Limit(None)),
-        Some("context_window_exceeded") => Some(Stop::Context),
-        Some("server_overloaded") => Some(Stop::Overloaded),
-        _ => (error["http_connection_failed"]["http_status_code"] == 401).then_some(Stop::Login),
-    }
 }

@@ -1,5 +1,8 @@
 //! The demo's fleet, and what happens in it.
 
+mod dock_map;
+mod talk;
+
 use crate::{Fleet, Home, Pane};
 use std::{
     collections::HashMap,
@@ -42,10 +45,11 @@ pub struct Story {
     agent: PathBuf,
     /// The captain, a local mate, a mate with an agent, one without, and one that comes and goes.
     homes: [Home; 5],
-    _first_mates: Vec<Pane>,
+    first_mates: Vec<Pane>,
     /// By the number of its home, and its task.
     workers: HashMap<(usize, String), Pane>,
     steps: usize,
+    limit_resets_at: i64,
 }
 
 /// Leaves what a captain might find after a night away.
@@ -53,6 +57,8 @@ fn work_overnight(captain: &Home, harbor: &Home, reef: &Home) -> io::Result<()> 
     captain.start("dock-map", "Draw the dock map", "done: checks green")?;
     captain.set_fact("dock-map", "pr", "https://example.com/harbour-app/pull/40")?;
     captain.backdate("dock-map", 5 * HOUR)?;
+    // With no git on this machine, the demo only lacks a diff.
+    let _ = dock_map::commit(captain);
     captain.write(
         "data/dock-map/brief.md",
         "# Dock map\n\nDraw every berth, with its depth at low tide.\n",
@@ -85,6 +91,16 @@ fn work_overnight(captain: &Home, harbor: &Home, reef: &Home) -> io::Result<()> 
         "",
     )?;
     harbor.card("ship-invoices", BILLING_CARD)?;
+    harbor.start(
+        "lock-times",
+        "List the lock's opening times",
+        "working: reading the timetable",
+    )?;
+    reef.start(
+        "slip-booking",
+        "Book the slipway",
+        "working: writing the form",
+    )?;
 
     reef.start(
         "depth-cache",
@@ -145,11 +161,13 @@ impl Story {
         let mut story = Self {
             fleet: fleet.clone(),
             agent: agent.into(),
-            _first_mates: first_mates.collect::<io::Result<_>>()?,
+            first_mates: first_mates.collect::<io::Result<_>>()?,
             homes,
             workers: HashMap::new(),
             steps: 0,
+            limit_resets_at: fleet_proto::now() + 2 * HOUR as i64,
         };
+        talk::begin_first_mate(&story.first_mates[0])?;
         story.keep_workers()?;
         Ok(story)
     }
@@ -161,7 +179,11 @@ impl Story {
             for task in home.tasks_in_flight() {
                 let pane = match earlier.remove(&(number, task.clone())) {
                     Some(pane) => pane,
-                    None => self.fleet.start_worker(home, &task, &self.agent)?,
+                    None => {
+                        let pane = self.fleet.start_worker(home, &task, &self.agent)?;
+                        talk::begin_worker(&pane, &task, self.limit_resets_at)?;
+                        pane
+                    }
                 };
                 self.workers.insert((number, task), pane);
             }

@@ -1,0 +1,74 @@
+//! One look at an agent's screen, judged together with what its files say.
+
+use crate::{
+    Agent, Dialog, Harness, State,
+    agent::merge,
+    harness::{self, claude::Status},
+    panes::Unreadable,
+    progress::{Progress, Turn},
+    screen::last_rows,
+};
+use firstmate::{ComposerState, Home};
+use fleet_proto::DialogKind;
+
+pub(crate) struct Seen {
+    pub(crate) state: State,
+    /// Changes with each prompt and each result, and so between two dialogs in the same words.
+    pub(crate) moment: String,
+    /// It says that it will go on by itself when its limit resets.
+    pub(crate) goes_on: bool,
+}
+
+impl Seen {
+    pub(crate) fn dialog(&self) -> Option<&Dialog> {
+        match &self.state {
+            State::Asking(dialog) => Some(dialog),
+            _ => None,
+        }
+    }
+}
+
+pub(crate) fn moment(agent: &Agent, progress: Option<Progress>) -> String {
+    format!(
+        "{} {}",
+        agent.processes[0].id,
+        progress.map_or(0, |it| it.last_input)
+    )
+}
+
+/// `progress` is that of its transcript, if one is proven.
+pub(crate) async fn at_screen(
+    home: &Home,
+    agent: &Agent,
+    progress: Option<Progress>,
+) -> Result<Seen, Unreadable> {
+    let (status, turn) = (agent.status(), progress.unwrap_or_default().turn);
+    let screen = agent.pane.screen(home).await?;
+    let view = agent.harness.read_screen(&screen.rows);
+    let on_screen = match harness::state_on(view.as_ref(), &screen) {
+        // What it has printed may look like a dialog, wherever its composer is out of sight.
+        State::Asking(_) if status == Some(Status::Busy) => State::Busy,
+        State::Asking(_)
+            if matches!(agent.harness, Harness::Other(_))
+                && agent.pane.composer_by_firstmate(home).await == ComposerState::Empty =>
+        {
+            State::Ready
+        }
+        State::Drafting if view.is_some_and(|it| it.is_busy) => State::Busy,
+        State::Drafting => State::Ready,
+        state => state,
+    };
+    let state = match (merge(on_screen, None, status, turn), turn) {
+        (State::Asking(dialog), _) if dialog.kind == DialogKind::Unknown => State::Asking(Dialog {
+            question: dialog.question,
+            ..Dialog::of_screen(&screen.rows)
+        }),
+        (State::Unknown(_), Turn::Ended(Some(stop))) => State::Stopped(stop),
+        (state, _) => state,
+    };
+    Ok(Seen {
+        state,
+        moment: moment(agent, progress),
+        goes_on: last_rows(&screen.rows, 6).any(|row| row.contains("Continuing automatically")),
+    })
+}

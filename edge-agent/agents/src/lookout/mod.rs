@@ -1,0 +1,187 @@
+//! Keeps watch over the agents of one home, at almost no cost while they are idle.
+//!
+//! Each look only compares the stamps of their files. A screen is read when those give cause, and
+//! the host's processes are listed only for an agent that has not been found.
+
+mod from_afar;
+mod watched;
+
+pub use from_afar::look_from_afar;
+
+use crate::{
+    Stop, Target,
+    find::{self, Search},
+    processes::{self, Process},
+    transcript,
+};
+use firstmate::Home;
+use fleet_os::files;
+use fleet_proto::{Activity, FIRST_MATE};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    path::{Path, PathBuf},
+    time::Duration,
+};
+use tokio::{sync::Mutex, time::Instant};
+use watched::Watched;
+
+/// An agent is looked for this often in the first moments after its task's facts have changed.
+const WHILE_LAUNCHING: Duration = Duration::from_millis(500);
+/// A task's facts are written before its agent starts.
+const LAUNCH_SECS: i64 = 20;
+/// A home that has stalled in the middle of listing is not waited for.
+const WAIT_FOR_ANOTHER_HOME: Duration = Duration::from_secs(1);
+
+#[derive(Clone, Copy)]
+pub struct Pace {
+    /// Between two looks at what gives no sign of a change.
+    pub slow_check: Duration,
+    /// Between two counts of an agent's tokens.
+    pub counting: Duration,
+}
+
+pub struct Lookout {
+    home: Home,
+    dir: PathBuf,
+    first_mate_pane: String,
+    pace: Pace,
+    /// By task, or `first-mate`.
+    crew: BTreeMap<String, Watched>,
+}
+
+/// The host's processes as they were no earlier than `since`. Homes share a listing.
+async fn processes_since(home: &Home, since: Instant) -> Option<Vec<Process>> {
+    static LATEST: Mutex<Option<(Instant, Vec<Process>)>> = Mutex::const_new(None);
+    let Ok(mut latest) = tokio::time::timeout(WAIT_FOR_ANOTHER_HOME, LATEST.lock()).await else {
+        return processes::all(home).await;
+    };
+    if latest.as_ref().is_none_or(|(at, _)| *at < since) {
+        *latest = Some((Instant::now(), processes::all(home).await?));
+    }
+    latest.as_ref().map(|(_, all)| all.clone())
+}
+
+impl Lookout {
+    pub fn new(home: Home, dir: &Path, first_mate_pane: &str, pace: Pace) -> Self {
+        Self {
+            home,
+            dir: dir.into(),
+            first_mate_pane: first_mate_pane.into(),
+            pace,
+            crew: BTreeMap::new(),
+        }
+    }
+
+    /// What the first mate and these workers are doing, in the order of their names.
+    pub async fn look(&mut self, workers: &[String]) -> Vec<Activity> {
+        self.crew
+            .retain(|name, _| name == FIRST_MATE || workers.contains(name));
+        let names = workers.iter().map(String::as_str).chain([FIRST_MATE]);
+        let new: Vec<&str> = names
+            .filter(|name| !self.crew.contains_key(*name))
+            .collect();
+        if !new.is_empty() {
+            let mut sessions = crate::roll::sessions(&self.home, |task| new.contains(&task));
+            for name in new {
+                let own = sessions.extract_if(.., |it| it.task == name).collect();
+                self.crew.insert(name.into(), Watched::new(name, own));
+            }
+        }
+        self.find_the_missing().await;
+        let mut activities = Vec::new();
+        for watched in self.crew.values_mut() {
+            activities.extend(watched.look(&self.home, self.pace).await);
+        }
+        activities
+    }
+
+    async fn find_the_missing(&mut self) {
+        let (now, mut due) = (Instant::now(), Vec::new());
+        // The oldest listing that would do for all who are due.
+        let mut since = now.checked_sub(self.pace.slow_check / 2).unwrap_or(now);
+        for (name, watched) in &mut self.crew {
+            let record = Target::named(name, "").record_in(&self.dir);
+            if watched.has_changed_hands(files::stamp(&record)) {
+                since = now;
+            } else if watched.search_at.is_none_or(|at| at > now) {
+                continue;
+            }
+            due.push((watched, transcript::written_at(&record)));
+        }
+        if due.is_empty() {
+            return;
+        }
+        let is_launching = |written_at: i64| fleet_proto::now() - written_at < LAUNCH_SECS;
+        if due.iter().any(|(_, written_at)| is_launching(*written_at)) {
+            since = since.max(now.checked_sub(WHILE_LAUNCHING / 2).unwrap_or(now));
+        }
+        let all = processes_since(&self.home, since).await;
+        let search = all.map(|all| Search::among(&self.home, all));
+        for (watched, written_at) in due {
+            let rest = if is_launching(written_at) {
+                WHILE_LAUNCHING
+            } else {
+                self.pace.slow_check
+            };
+            watched.search_at = Some(Instant::now() + rest);
+            let Some(search) = &search else { continue };
+            let name = watched.name().to_owned();
+            match search
+                .agent(Target::named(&name, &self.first_mate_pane))
+                .await
+            {
+                Ok(agent) => watched.found(agent),
+                Err(missing) => {
+                    let is_sure = watched.has_been_seen()
+                        || (!is_launching(written_at)
+                            && was_launched(&self.home, search, &name).await);
+                    watched.not_found(missing.stop.filter(|_| is_sure));
+                }
+            }
+        }
+    }
+
+    /// Where a write is a cue to look again.
+    pub fn folders(&self) -> BTreeSet<PathBuf> {
+        self.crew.values().flat_map(Watched::folders).collect()
+    }
+
+    /// When to look again if no cue comes.
+    pub fn next_look(&self) -> Instant {
+        let soonest = self.crew.values().filter_map(Watched::next_look).min();
+        soonest.unwrap_or_else(|| Instant::now() + self.pace.slow_check)
+    }
+}
+
+/// Whether a task whose agent has never been seen surely had one on this host. Its panes may also
+/// be somewhere that is out of sight from here.
+async fn was_launched(home: &Home, search: &Search<'_>, task: &str) -> bool {
+    match find::endpoint(home, task).await {
+        Ok(it) => {
+            let has_its_folders = [&it.folder, &it.scratch]
+                .iter()
+                .all(|it| Path::new(it).is_dir());
+            has_its_folders || search.has_session_of(&it.place).await
+        }
+        Err(_) => false,
+    }
+}
+
+impl From<Stop> for fleet_proto::Halt {
+    fn from(stop: Stop) -> Self {
+        use fleet_proto::Cause;
+        let (cause, until) = match stop {
+            Stop::Limit(until) => (Cause::Limit, until),
+            Stop::Login => (Cause::Login, None),
+            Stop::Context => (Cause::Context, None),
+            Stop::Overloaded => (Cause::Overloaded, None),
+            Stop::Exited => (Cause::Exited, None),
+            Stop::Gone => (Cause::Gone, None),
+        };
+        Self {
+            cause: cause.into(),
+            until: until.unwrap_or(0),
+            ..Self::default()
+        }
+    }
+}

@@ -1,0 +1,103 @@
+//! An agent that has stopped is a need that says why.
+
+use crate::{direct_routes, need_of, needs_of, receipt};
+use fleet_tests::*;
+use serde_json::json;
+
+#[test]
+fn each_cause_is_named_on_the_need_and_on_the_card() {
+    let world = World::default();
+    for (label, home) in direct_routes(&world) {
+        home.start("work", "Work", "working: on").unwrap();
+        let mut worker = world
+            .fleet
+            .start_worker(&home, "work", &program("deck"))
+            .unwrap();
+        let watch = world.watch(&[]);
+        let see = |words: &str| {
+            watch.until(label, |home| {
+                card(home, "work")["detail"]
+                    .as_str()
+                    .is_some_and(|it| it.contains(words))
+            })
+        };
+        for (word, why, words) in [
+            ("auth", "login", "expired login"),
+            ("full", "context", "full context"),
+            ("over", "overloaded", "overloaded"),
+        ] {
+            worker.cue(word).unwrap();
+            see(words);
+            assert_eq!(need_of(&world, label, "stopped")["why"], why);
+        }
+        world
+            .deck(&["wait", &format!("{label}/work"), "--until", "stopped"])
+            .ends(0, "stopped");
+        worker.press("Go on\r").unwrap();
+        eventually("it has gone on", || needs_of(&world, label).is_empty());
+        worker.kill_agent().unwrap();
+        see("has exited");
+        drop(worker);
+        see("window is gone");
+    }
+}
+
+#[test]
+fn workers_of_two_homes_at_one_limit_are_one_need_and_are_told_to_go_on_after_the_reset() {
+    let world = World::default();
+    world.config("controls = true");
+    let mut workers = Vec::new();
+    for (_, home) in direct_routes(&world) {
+        for task in ["one", "two"] {
+            home.start(task, "Work", "working: on").unwrap();
+            workers.push(world.worker(&home, task));
+        }
+    }
+    let stop_until = |time: i64, words: &str| {
+        workers
+            .iter()
+            .for_each(|it| it.cue(&format!("limit {time}")).unwrap());
+        let mut terminal = Terminal::open(&world, &[], 120, 30);
+        terminal.press("c");
+        terminal.until("one need of all four", |screen| {
+            ["4 agents of Claude Code have stopped", "1 needs you", words]
+                .iter()
+                .all(|it| screen.contains(it))
+        });
+        terminal
+            .press("\r")
+            .see("Tell 4 agents to go on")
+            .press("y");
+        terminal
+    };
+    stop_until(fleet_proto::now() + 7200, "resets in").see("when the limit has reset");
+    let need = need_of(&world, "local", "stopped");
+    assert_eq!(
+        json!([need["why"], need["turn"], need["until"].is_string()]),
+        json!(["limit", "first-mate", true])
+    );
+    assert!(workers.iter().all(|it| it.heard().is_empty()));
+    for _ in 0..2 {
+        world.deck(&["undo"]).ends(0, "");
+    }
+
+    stop_until(fleet_proto::now() - 60, "has reset").see("told to go on");
+    eventually("each is told once", || {
+        workers.iter().all(|it| it.heard().len() == 1)
+    });
+    eventually("that is on record", || {
+        receipt(&world)["state"] == "recorded"
+    });
+}
+
+#[test]
+fn the_hosts_view_has_load_memory_and_disk() {
+    let world = World::default();
+    world.agent_mate("reef");
+    let mut terminal = Terminal::open(&world, &[], 160, 30);
+    terminal.see("reef").press("H");
+    terminal.until("both hosts' figures", |it| {
+        it.matches("of disk free").count() == 2
+    });
+    terminal.see("of memory free").see("load ");
+}
