@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used)]
 
 use agents::{Conversation, Harness, Record, State, Stop};
+use fleet_proto::{DialogOption, Spending};
 use std::{
     env, fs,
     path::{Path, PathBuf},
@@ -100,35 +101,132 @@ fn dialog_on(harness: &Harness, screen: &str) -> Option<fleet_proto::Dialog> {
     }
 }
 
+/// Each as its harness, its scene, something that it must say, and the starts of its options. A `!`
+/// marks one that allows more than one step.
+const DIALOGS: [(&str, &str, &str, &[&str]); 18] = [
+    (
+        "claude",
+        "bypass-warning",
+        "Bypass Permissions",
+        &["No", "!Yes"],
+    ),
+    (
+        "claude",
+        "permission-command",
+        "touch ran.txt && echo ran",
+        &["Yes", "!Yes, and always", "!Yes, and switch", "No"],
+    ),
+    (
+        "claude",
+        "permission-edit",
+        "Create file",
+        &["Yes", "!Yes, and switch", "No"],
+    ),
+    (
+        "claude",
+        "plan-approval",
+        "2. Test it.",
+        &["!Yes, and use auto", "Yes, manually"],
+    ),
+    (
+        "claude",
+        "question-multi",
+        "Which checks",
+        &["Lint", "Unit", "End to end"],
+    ),
+    (
+        "claude",
+        "question-review",
+        "Checks: Lint",
+        &["Submit answers", "Cancel"],
+    ),
+    (
+        "claude",
+        "question-several",
+        "Which database",
+        &["Production", "Staging", "SQLite"],
+    ),
+    (
+        "claude",
+        "question-free-text",
+        "Which database",
+        &["Production", "Staging", "SQLite"],
+    ),
+    ("claude", "trust", "/home/captain/tideapp", &["No", "!Yes"]),
+    (
+        "claude",
+        "usage-limit-menu",
+        "What do you want",
+        &["Stop and wait", "Don’t continue", "Upgrade"],
+    ),
+    (
+        "codex",
+        "hooks-review",
+        "4 hooks",
+        &["Review", "!Trust all", "Continue without"],
+    ),
+    (
+        "codex",
+        "model-notice",
+        "Meet GPT-6",
+        &["Try", "Use existing"],
+    ),
+    (
+        "codex",
+        "permission-command",
+        "$ touch ran.txt",
+        &["Yes", "!Yes, and don't", "No"],
+    ),
+    (
+        "codex",
+        "permission-edit",
+        "note525.txt",
+        &["Yes", "!Yes, and don't", "No"],
+    ),
+    (
+        "codex",
+        "plan-approval",
+        "Implement this plan?",
+        &["Yes, implement", "Yes, clear", "No"],
+    ),
+    (
+        "codex",
+        "question-free-text",
+        "Which checks",
+        &["Lint", "Unit", "End to end"],
+    ),
+    (
+        "codex",
+        "question-single",
+        "Which database",
+        &["Production", "Staging", "SQLite"],
+    ),
+    (
+        "codex",
+        "trust",
+        "/home/captain/reefapp",
+        &["!Trust", "Back"],
+    ),
+];
+
 #[test]
-fn every_dialog_is_the_same_at_both_sizes() {
-    for (name, harness) in HARNESSES {
-        for (scene, file) in files_of(name, "screens")
-            .iter()
-            .filter(|(_, it)| it.to_string_lossy().contains("120x40"))
-        {
-            let [wide, narrow] = ["120x40", "60x24"].map(|size| {
-                let screen = fs::read_to_string(file.with_file_name(format!("{scene}.{size}.txt")));
-                let dialog = dialog_on(&harness, &screen.unwrap())?;
-                let labels = dialog.options.iter().map(|it| it.label.replace(' ', ""));
-                println!(
-                    "{name} {scene} {size} {:?} {:?} {:?} text {} multi {} {:?}",
-                    dialog.kind(),
-                    dialog.question,
-                    dialog.about,
-                    dialog.takes_text,
-                    dialog.is_multiple,
-                    dialog
-                        .options
-                        .iter()
-                        .map(|it| (&it.label, &it.hint, it.is_lasting))
-                        .collect::<Vec<_>>()
-                );
-                Some((dialog.kind(), labels.collect::<Vec<_>>()))
-            });
-            if wide != narrow {
-                println!("DIFFERS");
-            }
+fn every_dialog_has_its_words_and_its_options_at_both_sizes() {
+    for (name, scene, words, options) in DIALOGS {
+        let (_, harness) = HARNESSES.into_iter().find(|(it, _)| *it == name).unwrap();
+        let screens: Vec<_> = files_of(name, "screens")
+            .into_iter()
+            .filter(|(it, _)| it == scene)
+            .collect();
+        assert_eq!(screens.len(), 2);
+        for (_, file) in screens {
+            let dialog = dialog_on(&harness, &fs::read_to_string(&file).unwrap()).unwrap();
+            let marked =
+                |it: &DialogOption| format!("{}{}", if it.is_lasting { "!" } else { "" }, it.label);
+            let mut pairs = dialog.options.iter().map(marked).zip(options);
+            let is_right = format!("{} {}", dialog.question, dialog.about).contains(words)
+                && dialog.options.len() == options.len()
+                && pairs.all(|(label, start)| label.starts_with(start));
+            assert!(is_right, "{}: {dialog:#?}", file.display());
         }
     }
 }
@@ -167,21 +265,19 @@ fn every_record_is_understood_and_tokens_are_counted_as_the_contract_says() {
         for (scene, file) in files_of(name, "transcripts") {
             let conversation =
                 Conversation::in_file(harness.clone(), &file.canonicalize().unwrap());
+            assert_eq!(conversation.drift().0, 0, "{name} {scene}");
             let usage = fleet_tests::runtime().block_on(conversation.usage());
-            let spent = fleet_proto::Spending::total(&usage.of_task.quarters);
-            println!(
-                "{name} {scene} {:?} {spent:?} {:?}",
-                conversation.drift(),
-                usage.quotas
+            let spent = Spending::total(&usage.of_task.quarters);
+            let expected = match (name, &*scene) {
+                ("claude", "turns") => [1080, 9000, 57, 0],
+                ("codex", "turns") => [500, 5000, 35, 0],
+                ("pi", "turns-and-errors") => [1080, 9000, 57, 6930],
+                _ => continue,
+            };
+            assert_eq!(
+                [spent.input, spent.cached, spent.output, spent.cost],
+                expected
             );
-            for it in conversation
-                .page("")
-                .entries
-                .iter()
-                .filter(|it| it.role() == fleet_proto::Role::Captain)
-            {
-                println!("    {:.70?}", it.text);
-            }
         }
     }
 }

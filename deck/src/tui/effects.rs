@@ -76,7 +76,7 @@ pub(super) enum News {
     Earlier(String, Result<Chunk, ReadError>),
     /// The line that names the file.
     Attached(String),
-    Listing(Result<(Listing, Review), ReadError>),
+    Listing(Result<(Box<Listing>, Review), ReadError>),
     Patches(Result<Vec<Patch>, ReadError>),
     Comments(String),
 }
@@ -181,7 +181,8 @@ async fn run(effect: Effect, session: Arc<Session>) -> Reply {
             News::Listing(
                 fleet
                     .open_review(&card.source.id, card.id(), wants_whole)
-                    .await,
+                    .await
+                    .map(|(listing, kept)| (Box::new(listing), kept)),
             ),
         ),
         Effect::Patches(ticket, home, change, first) => for_dialog(

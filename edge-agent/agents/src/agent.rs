@@ -92,6 +92,12 @@ impl Agent {
             .flatten()
     }
 
+    pub(crate) fn status_since(&self) -> Option<u64> {
+        (self.harness == Harness::Claude)
+            .then(|| claude::status_since(self))
+            .flatten()
+    }
+
     /// Where its conversation stands. What an earlier process left in a file counts for nothing.
     pub(crate) fn progress_in(&self, file: &std::path::Path) -> Progress {
         match transcript::written_at(file) >= self.processes[0].started_after {

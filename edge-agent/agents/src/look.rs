@@ -10,10 +10,13 @@ use crate::{
 };
 use firstmate::{ComposerState, Home};
 use fleet_proto::DialogKind;
+use std::time::{Duration, UNIX_EPOCH};
+
+const DRAWING: Duration = Duration::from_secs(1);
 
 pub(crate) struct Seen {
     pub(crate) state: State,
-    /// Changes with each prompt and each result, and so between two dialogs in the same words.
+    /// Changes between two dialogs in the same words.
     pub(crate) moment: String,
     /// It says that it will go on by itself when its limit resets.
     pub(crate) goes_on: bool,
@@ -28,12 +31,18 @@ impl Seen {
     }
 }
 
+/// Claude Code writes its transcript a moment late, so its own status tells better.
 pub(crate) fn moment(agent: &Agent, progress: Option<Progress>) -> String {
-    format!(
-        "{} {}",
-        agent.processes[0].id,
-        progress.map_or(0, |it| it.last_input)
-    )
+    let step = agent.status_since().or(progress.map(|it| it.last_input));
+    format!("{} {}", agent.processes[0].id, step.unwrap_or(0))
+}
+
+/// Claude Code says that it waits just before it has drawn its dialog.
+fn is_still_drawing(agent: &Agent) -> bool {
+    let since = agent
+        .status_since()
+        .map(|it| UNIX_EPOCH + Duration::from_millis(it));
+    since.is_some_and(|it| it.elapsed().is_ok_and(|age| age < DRAWING))
 }
 
 /// `progress` is that of its transcript, if one is proven.
@@ -59,6 +68,11 @@ pub(crate) async fn at_screen(
         state => state,
     };
     let state = match (merge(on_screen, None, status, turn), turn) {
+        (State::Asking(dialog), _)
+            if dialog.kind == DialogKind::Unknown && is_still_drawing(agent) =>
+        {
+            State::Busy
+        }
         (State::Asking(dialog), _) if dialog.kind == DialogKind::Unknown => State::Asking(Dialog {
             question: dialog.question,
             ..Dialog::of_screen(&screen.rows)

@@ -26,6 +26,8 @@ pub(crate) struct Count {
     /// Several lines may repeat the count of one.
     pub(crate) response: String,
     pub(crate) spent: Spending,
+    /// That of the whole session, where the agent keeps such a total.
+    pub(crate) spent_so_far: Option<Spending>,
     /// `spent` has its cost.
     pub(crate) has_cost: bool,
     /// In dollars, of the whole session and its subagents.
@@ -44,6 +46,7 @@ struct Tally {
     quarters: BTreeMap<i64, Spending>,
     recent: VecDeque<(String, Spending)>,
     last_at: i64,
+    spent_so_far: Spending,
     cost_so_far: u64,
     lacks_a_cost: bool,
     context_tokens: u64,
@@ -71,7 +74,17 @@ impl Tally {
         if !count.is_of_a_helper {
             self.context_tokens = count.spent.tokens();
         }
-        let new = self.not_yet_counted(count.response, count.spent);
+        let earlier = self.spent_so_far;
+        self.spent_so_far = count.spent_so_far.unwrap_or_default();
+        let new = match count.spent_so_far {
+            Some(total) if total.tokens() >= earlier.tokens() => Spending {
+                input: total.input.saturating_sub(earlier.input),
+                cached: total.cached.saturating_sub(earlier.cached),
+                output: total.output.saturating_sub(earlier.output),
+                ..Spending::default()
+            },
+            _ => self.not_yet_counted(count.response, count.spent),
+        };
         *self.quarter() += new;
     }
 

@@ -40,49 +40,64 @@ pub(crate) fn agent() {
     );
 }
 
+/// Each long file, at a size that people bring and at ten times that.
 pub(crate) fn growth() {
-    for rows in [800, 8000] {
+    let files = [
+        (
+            "data/backlog.md",
+            "## Queued\n",
+            "- [ ] gate-N - Search the berths by their draught (repo: app) (kind: ship)\n",
+        ),
+        (
+            "state/work.status",
+            "",
+            "working: on the step N of a long and talkative task\n",
+        ),
+        (
+            "data/work/report.md",
+            "",
+            "The finding N of a long report, in a sentence of the usual length.\n",
+        ),
+    ];
+    for ((file, start, line), bytes) in files
+        .iter()
+        .flat_map(|it| [(it, 1_600_000), (it, 16_000_000)])
+    {
         let world = crate::world();
         world.captain.start("work", "Work", "working: on").unwrap();
-        let lines = |line: &dyn Fn(usize) -> String| (0..rows).map(line).collect::<String>();
-        let gates = lines(&|row| {
-            format!(
-                "- [ ] gate-{row} - Search the berths by their draught (repo: harbour-app) (kind: \
-                 ship)\n"
-            )
-        });
-        world
-            .captain
-            .write("data/backlog.md", &format!("## Queued\n{gates}"))
-            .unwrap();
+        let lines = (0..bytes / (line.len() + 4)).map(|it| line.replace('N', &it.to_string()));
+        let ending = if start.is_empty() {
+            ""
+        } else {
+            "- [ ] ask - Which? (hold: why) (hold-kind: captain)\n"
+        };
         world
             .captain
             .write(
-                "state/work.status",
-                &lines(&|row| {
-                    format!("needs-decision [key=k{row}]: keep the first route, or remove it?\n")
-                }),
+                file,
+                &format!("{start}{}{ending}", lines.collect::<String>()),
             )
             .unwrap();
-        world
-            .captain
-            .write(
-                "data/secondmates.md",
-                &lines(&|row| format!("Some prose about mate {row}, which registers nothing.\n")),
-            )
-            .unwrap();
-        let started = Instant::now();
-        let watch = world.watch(&[]);
-        watch.until_fresh("captain");
-        let (took, process) = (started.elapsed(), watch.running.process());
+        let (measure, started) = (
+            format!("{file} of {:.1} MB", bytes as f64 / 1e6),
+            Instant::now(),
+        );
+        if file.ends_with("report.md") {
+            world.deck(&["report", "work"]).ends(0, "The finding 0");
+            report(&measure, millis(started.elapsed()));
+            continue;
+        }
+        let screen = Terminal::open(&world, &[], 160, 48);
+        let words = if start.is_empty() {
+            "talkative"
+        } else {
+            "Which?"
+        };
+        let took = screen.until(words, |it| it.contains(words)) - started;
+        let peak = screen.process().megabytes("VmHWM");
         report(
-            &format!("{rows} lines in backlog, status and registry"),
-            format!(
-                "{}, {:.2} s of our CPU, peak {:.0} MB",
-                millis(took),
-                process.cpu_seconds().0,
-                process.megabytes("VmHWM")
-            ),
+            &measure,
+            format!("shown in {}, peak {peak:.0} MB", millis(took)),
         );
     }
 }

@@ -10,23 +10,17 @@ mod footprint;
 mod idle;
 mod local;
 mod one_home;
+mod review;
 mod routes;
 mod scale;
+mod talk;
 mod web;
 
 use std::{env, process::Command, time::Duration};
 
 fn main() {
     if env::var_os("DECK_BIN_DIR").is_none() {
-        let workspace = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
-        assert!(
-            Command::new(env!("CARGO"))
-                .args(["build", "--profile", "dist", "--locked"])
-                .current_dir(workspace)
-                .status()
-                .unwrap()
-                .success()
-        );
+        return build_and_start_again();
     }
     let scenarios: [(&str, fn()); _] = [
         ("calls", calls::run),
@@ -43,6 +37,8 @@ fn main() {
         ("team", scale::team),
         ("agent", footprint::agent),
         ("growth", footprint::growth),
+        ("talk", talk::run),
+        ("review", review::run),
         ("web", web::run),
         ("idle", idle::run),
         ("soak", footprint::soak),
@@ -71,6 +67,23 @@ fn main() {
             run();
         }
     }
+}
+
+/// Builds the programs as a release has them, and measures those.
+fn build_and_start_again() {
+    let mut build = Command::new(env!("CARGO"));
+    build.args(["build", "--profile", "dist", "--locked"]);
+    let built = build
+        .current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/.."))
+        .status();
+    assert!(built.unwrap().success());
+    let own = env::current_exe().unwrap();
+    let programs = own.ancestors().nth(3).unwrap().join("dist");
+    let measured = Command::new(own)
+        .args(env::args().skip(1))
+        .env("DECK_BIN_DIR", programs)
+        .status();
+    assert!(measured.unwrap().success());
 }
 
 fn report(measure: &str, figure: impl std::fmt::Display) {

@@ -19,6 +19,8 @@ mod race;
 mod rig;
 mod stand_in;
 mod stops;
+#[cfg(feature = "timing")]
+mod timing;
 mod typing;
 mod window;
 

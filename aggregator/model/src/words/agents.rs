@@ -11,7 +11,7 @@ pub const UNWATCHED_FROM_AFAR: &str = "through fm-on.sh a worker's dialog shows 
 pub fn amount(number: u64) -> String {
     match number {
         ..1000 => number.to_string(),
-        ..999_950 => format!("{:.1}k", number as f64 / 1e3),
+        1000..999_950 => format!("{:.1}k", number as f64 / 1e3),
         _ => format!("{:.1}M", number as f64 / 1e6),
     }
 }

@@ -66,7 +66,7 @@ impl App {
                 chat.load_earlier(&cursor, read)
             }
             (News::Listing(Ok((listing, kept))), Some(Dialog::Review(review))) => {
-                (review.listing, review.kept) = (Some(listing), kept)
+                (review.listing, review.kept) = (Some(*listing), kept)
             }
             (News::Listing(Err(why)), Some(Dialog::Review(review))) => {
                 review.problem = why.to_string()

@@ -49,7 +49,7 @@ impl App {
         match command {
             Command::Send | Command::Close if review.comment.is_some() => review.comment = None,
             Command::Up | Command::Down if let Some(editor) = &mut review.comment => {
-                drop(editor.step(command == Command::Down))
+                editor.step(command == Command::Down);
             }
             Command::Open if review.view.is_searching => {
                 review.view.end_search(true);

@@ -213,7 +213,10 @@ fn words_in(rows: &[Row]) -> Vec<String> {
 
 /// Codex draws nothing above a dialog but two empty rows.
 fn start_of_block(rows: &[Row]) -> usize {
-    let flush = rows.iter().rposition(Row::is_flush);
+    // A dotted rule is inside a dialog, around its command or its edit.
+    let flush = rows
+        .iter()
+        .rposition(|row| row.is_flush() && !row.text.starts_with('╌'));
     let is_drawn = flush.is_some_and(|row| rows[row].text.starts_with(['─', '▔']));
     let start = flush.map_or(0, |row| row + 1);
     let worded = rows

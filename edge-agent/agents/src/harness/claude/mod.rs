@@ -58,6 +58,11 @@ pub(crate) fn status(agent: &Agent) -> Option<Status> {
     }
 }
 
+/// When it took up that status, in milliseconds.
+pub(crate) fn status_since(agent: &Agent) -> Option<u64> {
+    state_file(agent)?["statusUpdatedAt"].as_u64()
+}
+
 pub(crate) fn own_folder(agent: &Agent) -> PathBuf {
     agent.settings_folder("CLAUDE_CONFIG_DIR", ".claude")
 }

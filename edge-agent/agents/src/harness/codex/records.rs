@@ -104,7 +104,15 @@ fn of_item(item: &Value) -> Option<Vec<Entry>> {
 
 pub(crate) fn count(line: &Value) -> Count {
     let payload = &line["payload"];
-    let number = |name: &str| payload["usage"][name].as_u64().unwrap_or(0);
+    let spending = |usage: &Value| {
+        let number = |name: &str| usage[name].as_u64().unwrap_or(0);
+        usage.is_object().then(|| Spending {
+            input: number("input_tokens").saturating_sub(number("cached_input_tokens")),
+            cached: number("cached_input_tokens"),
+            output: number("output_tokens"),
+            ..Spending::default()
+        })
+    };
     let quota = |name: &str| {
         let window = &payload["rate_limits"][name];
         Some(Quota {
@@ -117,12 +125,8 @@ pub(crate) fn count(line: &Value) -> Count {
     let windows = [payload, &payload["info"]].map(|it| it["model_context_window"].as_u64());
     Count {
         response: text_in(&payload["response_id"]).into(),
-        spent: Spending {
-            input: number("input_tokens").saturating_sub(number("cached_input_tokens")),
-            cached: number("cached_input_tokens"),
-            output: number("output_tokens"),
-            ..Spending::default()
-        },
+        spent: spending(&payload["usage"]).unwrap_or_default(),
+        spent_so_far: spending(&payload["thread_token_usage"]),
         context_window: windows[0].or(windows[1]),
         quotas: ["primary", "secondary"]
             .into_iter()
