@@ -73,7 +73,7 @@ pub(super) enum Reply {
 
 pub(super) enum News {
     /// With the cursor that was asked for.
-    Earlier(String, Result<Chunk, ReadError>),
+    Earlier(String, Box<Result<Chunk, ReadError>>),
     /// The line that names the file.
     Attached(String),
     Listing(Result<(Box<Listing>, Review), ReadError>),
@@ -161,7 +161,7 @@ async fn run(effect: Effect, session: Arc<Session>) -> Reply {
         }
         Effect::ReadEarlier(ticket, home, read) => for_dialog(
             ticket,
-            News::Earlier(read.after.clone(), fleet.read(&home, read).await),
+            News::Earlier(read.after.clone(), Box::new(fleet.read(&home, read).await)),
         ),
         Effect::Context(stamp, need) => {
             Reply::Context(stamp, need.full_key(), fleet.context(&need).await.into())

@@ -63,7 +63,7 @@ impl App {
     fn take_news(&mut self, news: News) {
         match (news, &mut self.dialog) {
             (News::Earlier(cursor, read), Some(Dialog::Chat(chat))) => {
-                chat.load_earlier(&cursor, read)
+                chat.load_earlier(&cursor, *read)
             }
             (News::Listing(Ok((listing, kept))), Some(Dialog::Review(review))) => {
                 (review.listing, review.kept) = (Some(*listing), kept)
