@@ -187,9 +187,11 @@ fn a_wake_can_be_turned_off_left_to_the_intake_or_fail() {
     let first_mate = world.first_mate(&mate);
     mate.call("ask", "Which now?", "why").unwrap();
     prepend(&mate, HOLD, "wake_answer_owner() { :; }");
+    world.deck(&["calls"]).ends(0, "Which now?");
     world.deck(&YES).ends(0, "the first mate was told");
     mate.install_scripts().unwrap();
     mate.call("ask", "And which now?", "why").unwrap();
+    world.deck(&["calls"]).ends(0, "And which now?");
     world.env.push(("FM_FLOW_WAKE", "0".into()));
     world.deck(&YES).ends(0, "the task is completed (");
     assert_eq!(first_mate.heard().len(), 0);

@@ -191,7 +191,7 @@ fn no_intake_runs_without_its_lock() {
 fn a_held_answer_that_is_delivered_at_the_start_raises_no_notice() {
     let world = World::default();
     let mate = gated(&world, true);
-    world.config("[notify]\ncommand = 'cat >>~/firstmate/events'");
+    world.config("[notify]\non = ['call']\ncommand = 'cat >>~/firstmate/events'");
     world.home("reef");
     world.fleet.set_reachable("reef-host", false).unwrap();
     release(&world, "yes", &["--hold"]).ends(0, "held");

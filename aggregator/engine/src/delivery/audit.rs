@@ -30,6 +30,9 @@ pub(crate) struct AuditLog(Option<PathBuf>);
 struct Line<'a> {
     version: u32,
     home_id: &'a str,
+    /// What an agent's dialog asked, if this answers one.
+    #[serde(skip_serializing_if = "str::is_empty")]
+    question: &'a str,
     #[serde(flatten)]
     receipt: json::Receipt,
 }
@@ -47,6 +50,7 @@ impl AuditLog {
         let line = Line {
             version: 1,
             home_id: receipt.home(),
+            question: receipt.action().field("question"),
             receipt: json::receipt(&Receipt {
                 who: who.into(),
                 ..receipt.clone()

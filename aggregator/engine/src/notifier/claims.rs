@@ -8,10 +8,19 @@ use fleet_store::{
     Database, Mode, Transaction,
     notices::{self, Claim},
 };
-use std::{collections::HashMap, fs, io::ErrorKind, path::PathBuf, sync::Arc};
+use std::{
+    collections::HashMap,
+    fs,
+    io::ErrorKind,
+    path::PathBuf,
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 /// A claim outlasts the longest round, and a try that began at its end.
 const CLAIM_SECS: i64 = 90;
+/// A file outlasts its matter by this long, as another process may not have seen that end yet.
+const AFTERLIFE: Duration = Duration::from_secs(15);
 
 /// Those of one channel.
 pub(super) struct Claims {
@@ -19,6 +28,8 @@ pub(super) struct Claims {
     channel: String,
     /// By the serial of its matter, each file that we made.
     markers: HashMap<u64, PathBuf>,
+    /// The files of matters that have ended, each with the time of that.
+    ended: Vec<(PathBuf, Instant)>,
 }
 
 impl Claims {
@@ -27,6 +38,7 @@ impl Claims {
             database,
             channel,
             markers: HashMap::new(),
+            ended: Vec::new(),
         }
     }
 
@@ -52,7 +64,12 @@ impl Claims {
         for (due, claim) in wanted.iter().zip(stored) {
             claims.push(match claim {
                 Claim::Unrecorded => self.claim_by_file(due),
-                Claim::Granted if self.marker(due).is_some_and(|file| file.exists()) => {
+                // The file may be that of an earlier time that this was the matter.
+                Claim::Granted
+                    if self.marker(due).is_some_and(|file| {
+                        file.exists() && self.ended.iter().all(|(it, _)| *it != file)
+                    }) =>
+                {
                     self.settle(vec![due.clone()], true).await;
                     Claim::Told
                 }
@@ -85,7 +102,10 @@ impl Claims {
             return;
         }
         if !is_told {
-            self.keep_only(|serial| claimed.iter().all(|it| it.serial != serial));
+            let files = claimed
+                .iter()
+                .filter_map(|it| self.markers.remove(&it.serial));
+            files.for_each(|file| _ = fs::remove_file(file));
         }
         let (channel, settled) = (self.channel.clone(), claimed.clone());
         let noted = self.database.run(Mode::Write, move |transaction| {
@@ -100,7 +120,13 @@ impl Claims {
 
     /// Removes the files of the matters that are over, as they would silence a return.
     pub(super) fn keep_only(&mut self, is_wanted: impl Fn(u64) -> bool) {
-        for (_, file) in self.markers.extract_if(|serial, _| !is_wanted(*serial)) {
+        let ended = self.markers.extract_if(|serial, _| !is_wanted(*serial));
+        self.ended
+            .extend(ended.map(|(_, file)| (file, Instant::now())));
+        for (file, _) in self
+            .ended
+            .extract_if(.., |(_, at)| at.elapsed() >= AFTERLIFE)
+        {
             let _ = fs::remove_file(file);
         }
     }
@@ -108,6 +134,12 @@ impl Claims {
 
 impl Drop for Claims {
     fn drop(&mut self) {
-        self.keep_only(|_| false);
+        for file in self
+            .markers
+            .values()
+            .chain(self.ended.iter().map(|(file, _)| file))
+        {
+            let _ = fs::remove_file(file);
+        }
     }
 }
