@@ -14,10 +14,10 @@ jobs:
     env:
       FIRSTMATE_ROOT: ${{ github.workspace }}/firstmate
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
         with:
           persist-credentials: false
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
         with:
           repository: kunchenguid/firstmate
           path: firstmate

@@ -22,7 +22,7 @@ jobs:
       TARGET: ${{ matrix.target }}
       PLATFORM: ${{ matrix.platform }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
       - if: runner.os == 'Linux'
         run: |
           sudo apt-get update && sudo apt-get install -y musl-tools
@@ -31,7 +31,7 @@ jobs:
       - run: |
           cargo build --profile dist --locked -p edge-agent --target "$TARGET"
           cp "target/$TARGET/dist/edge-agent" "edge-agent-$PLATFORM"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: agent-${{ matrix.platform }}
           path: edge-agent-${{ matrix.platform }}
@@ -52,8 +52,8 @@ jobs:
       PLATFORM: ${{ matrix.platform }}
       TARGET: ${{ matrix.target }}
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/download-artifact@v4
+      - uses: actions/checkout@v5
+      - uses: actions/download-artifact@v7
         with:
           pattern: agent-*
           merge-multiple: true
@@ -62,7 +62,7 @@ jobs:
       - if: matrix.target
         run: rustup target add "$TARGET" && sudo softwareupdate --install-rosetta --agree-to-license
       - run: deploy/check-archive.sh "$(deploy/archive.sh)"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: archive-${{ matrix.platform }}
           path: dist/*.tar.gz
@@ -73,7 +73,7 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v7
         with:
           merge-multiple: true
       - run: |

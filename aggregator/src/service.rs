@@ -180,17 +180,35 @@ impl Team for Session {
         Ok(Response::new(DismissReply {}))
     }
 
+    async fn attend(&self, request: Request<AttendRequest>) -> Reply<AttendReply> {
+        let fleet = self.fleet(&request)?;
+        fleet
+            .attend(request.get_ref().is_there)
+            .await
+            .map_err(status)?;
+        Ok(Response::new(AttendReply {}))
+    }
+
+    async fn search(&self, request: Request<SearchRequest>) -> Reply<HistoryReply> {
+        let fleet = self.fleet(&request)?;
+        fleet.grant().may_watch().map_err(status)?;
+        history_reply(fleet.search_store(request.into_inner().into()).await)
+    }
+
     async fn history(&self, request: Request<HistoryRequest>) -> Reply<HistoryReply> {
         let fleet = self.fleet(&request)?;
         fleet.grant().may_watch().map_err(status)?;
-        let history = fleet.history(request.into_inner().into()).await;
-        if !history.problem.is_empty() {
-            return Err(Status::failed_precondition(history.problem));
-        }
-        Ok(Response::new(HistoryReply {
-            happenings: history.happenings.iter().cloned().map(Into::into).collect(),
-            sent_at: now(),
-            older: history.older,
-        }))
+        history_reply(fleet.history(request.into_inner().into()).await)
     }
+}
+
+fn history_reply(history: fleet_engine::History) -> Reply<HistoryReply> {
+    if !history.problem.is_empty() {
+        return Err(Status::failed_precondition(history.problem));
+    }
+    Ok(Response::new(HistoryReply {
+        happenings: history.happenings.iter().cloned().map(Into::into).collect(),
+        sent_at: now(),
+        older: history.older,
+    }))
 }

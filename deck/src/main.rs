@@ -11,6 +11,7 @@ mod logins;
 mod panes;
 mod service;
 mod session;
+mod tailscale;
 mod tui;
 
 use clap::Parser;

@@ -3,11 +3,20 @@
 import assert from "node:assert/strict";
 import { mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { test } from "node:test";
-import { CAPTAIN, eventually, pair, press, read, see, serve, setCall } from "./support.js";
+import {
+  CAPTAIN,
+  eventually,
+  pair,
+  press,
+  read,
+  recorded,
+  see,
+  serve,
+  setCall,
+} from "./support.js";
 
 const REEF_HOST = `${process.env.FLEET}/hosts/reef-host`;
 const page = await pair(await serve());
-const recorded = (home = CAPTAIN) => read(`${home}/state/intake.log`).split("\n").filter(Boolean);
 const timesTold = (words) => {
   const files = readdirSync(`${CAPTAIN}/state`, { recursive: true }).filter((it) =>
     it.endsWith(".note"),
@@ -38,6 +47,7 @@ test("an option is picked, undone, changed, and sent once by two taps", async ()
   await page.getByText("America").tap();
   await page.getByLabel("Note", { exact: true }).fill("it is near");
   await press(page, "Send answer");
+  await page.waitForURL("/");
   await press(page, "Undo");
   await page.getByRole("link", { name: "Edit" }).tap();
   await page.getByText("Europe").tap();
@@ -112,7 +122,6 @@ test("a reply, an approval and a correction each reach the first mate once", asy
   const toast = page.locator(".toast", { hasText: "map" });
   await toast.getByRole("link", { name: "Receipt" }).tap();
   await see(page, "inbox");
-  await page.reload();
   await page.getByText("Correct", { exact: true }).tap();
   await page.getByLabel("Message").fill("wait a day");
   await press(page, "Send");
@@ -147,6 +156,7 @@ test("an answer is held for an offline host, and goes when that returns", async 
   await page.locator(".toast").getByText("held").waitFor();
   await page.goto("/hosts");
   await press(page, "Try again");
+  await see(page, "is being tried now");
   rmSync(`${REEF_HOST}/down`);
   await eventually("it is delivered", () => recorded(`${REEF_HOST}/reef`).length > 0);
   assert.deepEqual(recorded(`${REEF_HOST}/reef`), ["far\twhen you can\trelease"]);

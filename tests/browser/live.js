@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { test } from "node:test";
-import { CAPTAIN, pair, read, see, serve, setCall } from "./support.js";
+import { CAPTAIN, eventually, pair, read, see, serve, setCall } from "./support.js";
 
 let server = await serve();
 const page = await pair(server);
@@ -67,6 +67,7 @@ test("after an absence it says what happened, until that has been read", async (
   await page.goto("/");
   await row(/While you were away \(2h\): \d+ new calls/).tap();
   await see(page, "Asked meanwhile?");
+  await eventually("it has been read", () => JSON.parse(read(file)).data.devices[0].has_read_away);
   await page.goto("/");
   assert.equal(await page.getByText("While you were away").count(), 0);
 });

@@ -40,6 +40,7 @@ const PAGES = {
   brief: `${task}&show=brief`,
   transcript: `${task}&show=chat`,
   history: "/history",
+  search: "/search?filter=map",
   usage: "/usage",
   receipts: "/receipts",
   receipt: await addressOf("/receipts", /cheaper/),

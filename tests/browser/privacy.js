@@ -45,7 +45,9 @@ test("a browser that is revoked keeps no draft", async () => {
   assert.match(await kept(), /a private draft/);
   await press(page, "Pair another");
   await page.getByRole("img", { name: "QR code" }).waitFor();
-  await page.getByRole("button", { name: /Revoke/ }).press("Enter");
+  await page.getByText("this browser", { exact: false }).last().click();
+  await press(page, /Revoke/);
+  await see(page, "has been revoked");
   await see(page, "Pair this browser");
   assert.equal(await kept(), "{}");
   assert.deepEqual(page.faults, []);

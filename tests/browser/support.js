@@ -1,4 +1,4 @@
-// What the browser tests share. tests/tests/e2e/browser.rs makes the fleet, and runs each file.
+// What the browser tests share. tests/tests/browser.rs makes the fleet, and runs each file.
 
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
@@ -10,7 +10,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { chromium } from "playwright-core";
 
 /** Tests wait for what should happen. This only ends one that would hang. */
-const PATIENCE_MS = 60_000;
+export const PATIENCE_MS = 60_000;
 export const PHONE = { viewport: { width: 390, height: 844 }, hasTouch: true, isMobile: true };
 export const DESK = { viewport: { width: 1440, height: 900 } };
 export const CAPTAIN = `${process.env.HOME}/firstmate`;
@@ -25,8 +25,8 @@ after(async () => {
   await Promise.all(servers.map((server) => server.stop()));
 });
 
-export async function serve({ listen = "127.0.0.1:0", before = [] } = {}) {
-  const options = { stdio: ["ignore", "pipe", "inherit"] };
+export async function serve({ listen = "127.0.0.1:0", before = [], env = {} } = {}) {
+  const options = { stdio: ["ignore", "pipe", "inherit"], env: { ...process.env, ...env } };
   const child = spawn(process.env.DECK, [...before, "web", "--listen", listen], options);
   const ended = once(child, "exit");
   const [link] = await Promise.race([once(createInterface(child.stdout), "line"), ended]);
@@ -90,3 +90,10 @@ export function setCall(home, id, title) {
   );
   renameSync(`${file}.new`, file);
 }
+
+export async function newLink(page) {
+  return (await (await ask(page, "/devices/link", {})).text()).match(/http[^"]+\/pair\/\w+/)[0];
+}
+
+export const recorded = (home = CAPTAIN) =>
+  read(`${home}/state/intake.log`).split("\n").filter(Boolean);

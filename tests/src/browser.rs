@@ -35,3 +35,12 @@ pub fn browser_script(file: &str, world: &World) -> Result<Command, &'static str
         .env("FLEET", world.dir());
     Ok(command)
 }
+
+/// As [`browser_script`], for one that opens real windows of Chromium and of Firefox.
+pub fn script_with_windows(file: &str, world: &World) -> Result<Command, &'static str> {
+    let programs = on_path(&["Xvfb"]).zip(on_path(&["firefox-esr", "firefox"]));
+    let (xvfb, firefox) = programs.ok_or("it needs Xvfb and Firefox")?;
+    let mut command = browser_script(file, world)?;
+    command.env("XVFB", xvfb).env("FIREFOX", firefox);
+    Ok(command)
+}

@@ -18,7 +18,7 @@ mod tmux;
 mod web;
 mod world;
 
-pub use browser::browser_script;
+pub use browser::{browser_script, script_with_windows};
 pub use herdr::MockHerdr;
 pub use real::{RealHerdr, RealHome};
 pub use relay::{Flow, Relay};

@@ -194,6 +194,9 @@ impl Engine {
         }
         if let Duty::KeepWatch { has_bell } = duty {
             tasks.spawn(shared.journal.clone().keep());
+            if let Backend::Here(_) = shared.backend {
+                tasks.spawn(self.door.own_fleet().keep_copying());
+            }
             tasks.spawn(notifier::keep_own_channels(self.door.clone(), has_bell));
             if shared.couriers.is_some() {
                 tasks.spawn(courier::keep_showing_life(self.door.clone()));

@@ -12,7 +12,7 @@ use fleet_model::{
     board::Board,
     events::{Happening, HistoryQuery},
     needs::Need,
-    reads::{Read, ReadError},
+    reads::{Read, ReadError, ReadKind},
     receipts::{Order, Receipt},
     verbs::Action,
 };
@@ -119,7 +119,13 @@ impl Fleet {
         self.grant
             .may_read(&self.shared.ledger.board(), home, &read)?;
         match &self.shared.backend {
-            Backend::Here(dispatcher) => dispatcher.hub.read(home, read).await,
+            Backend::Here(dispatcher) => match dispatcher.hub.read(home, read.clone()).await {
+                Err(offline @ ReadError::Unreachable(_)) if read.kind == ReadKind::Question => self
+                    .copy_of_question(home, read.target.id())
+                    .await
+                    .ok_or(offline),
+                read => read,
+            },
             Backend::Server(client) => client.read(home, read).await,
         }
     }

@@ -269,6 +269,25 @@ pub fn happening(happening: &events::Happening) -> Happening {
 }
 
 #[derive(Serialize)]
+pub struct Hit {
+    home: String,
+    id: Text,
+    kind: String,
+    text: String,
+    at: Text,
+}
+
+pub fn hit(hit: &events::Happening) -> Hit {
+    Hit {
+        home: hit.label.clone(),
+        id: text(&hit.task),
+        kind: hit.kind.clone(),
+        text: hit.title.clone(),
+        at: time(hit.time()),
+    }
+}
+
+#[derive(Serialize)]
 pub struct OtherAgent {
     host: Text,
     session: String,

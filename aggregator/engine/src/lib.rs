@@ -3,17 +3,20 @@
 //! A process starts an [`Engine`]. Each front end then uses a [`Fleet`], which is made for one
 //! member and lets through only what that member may see and do.
 
+mod attendance;
 mod boards;
 mod cache;
 pub mod calendar;
 mod client;
 mod conversations;
+mod copies;
 pub mod courier;
 mod delivery;
 mod discovery;
 mod engine;
 mod feed;
 mod fleet;
+pub mod http;
 mod hub;
 mod install;
 mod journal;
@@ -25,10 +28,12 @@ mod records;
 mod reviews;
 mod route;
 mod rpc;
+mod search;
 mod settings;
 mod ssh;
 mod tokens;
 
+pub use attendance::AT_A_BOARD_SECS;
 pub use boards::Boards;
 pub use client::{forget_server, who_am_i};
 pub use engine::{Door, Duty, Engine};

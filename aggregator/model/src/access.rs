@@ -104,7 +104,7 @@ impl Grant {
         }
     }
 
-    fn is_captain(&self) -> Result<(), Denial> {
+    pub fn is_captain(&self) -> Result<(), Denial> {
         match self.role {
             Role::Captain => Ok(()),
             role => Err(Denial::Role(role)),

@@ -79,16 +79,24 @@ impl Filter {
         let (row, badge) = (card.row(), words::badge(card));
         let mut kinds = vec![card.badge.word(), &badge, &row.kind];
         kinds.extend(needs.iter().map(|kind| kind.word()));
-        self.finds(&card.home, &kinds, &[card.id(), card.title(), &row.repo])
+        let name = format!("{}/{}", card.home, card.id());
+        let mut names = vec![&*name, card.title(), &row.repo, card.reason()];
+        names.extend(card.task().iter().flat_map(|it| [&*it.harness, &it.model]));
+        self.finds(&card.home, &kinds, &names)
     }
 
     pub fn finds_need(&self, need: &Need) -> bool {
-        let repo = need.card().map_or("", |card| &card.row().repo);
-        self.finds(
-            need.label(),
-            &[need.kind.word()],
-            &[need.id(), need.title(), repo],
-        )
+        if self.is_empty() {
+            return true;
+        }
+
+        let (name, detail) = (need.name(), need.detail());
+        let mut names = vec![&*name, need.title(), &detail];
+        if let Some(card) = need.card() {
+            names.push(&card.row().repo);
+            names.extend(card.task().iter().flat_map(|it| [&*it.harness, &it.model]));
+        }
+        self.finds(need.label(), &[need.kind.word()], &names)
     }
 
     pub fn finds_other(&self, other: &OtherAgent) -> bool {

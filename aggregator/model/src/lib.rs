@@ -15,6 +15,7 @@ pub mod reads;
 pub mod receipts;
 pub mod review;
 pub mod rules;
+pub mod search;
 #[cfg(test)]
 mod simulation;
 pub mod usage;

@@ -241,6 +241,11 @@ pub fn check_shown(call: &Card, last_shown: Option<&str>) -> Result<(), Refusal>
     }
 }
 
+/// Whether "go ahead" is a whole answer: there is nothing to pick, and it may release the work.
+pub fn takes_a_go_ahead(card: &DecisionCard) -> bool {
+    card.options.is_empty() && takes_free_text(card) && card_releases(card) != Some(false)
+}
+
 pub fn takes_free_text(card: &DecisionCard) -> bool {
     card.allow_freeform || card.options.is_empty()
 }

@@ -192,6 +192,8 @@ impl Database {
         // On a Mac, a plain fsync leaves the data in the drive's cache.
         connection.pragma_update(None, "fullfsync", true)?;
         connection.pragma_update(None, "cache_size", -256)?;
+        // Without this, a row that is replaced would stay in the index of its words.
+        connection.pragma_update(None, "recursive_triggers", true)?;
         let journal = journal_mode(fleet_os::files::is_on_network(self.dir()));
         let found: String = connection.pragma_query_value(None, "journal_mode", |it| it.get(0))?;
         if !migrations::is_up_to_date(&connection)? || found != journal {

@@ -1,6 +1,9 @@
 //! What has happened.
 
-use crate::{Fault, receipt_row, receipts};
+use crate::{
+    Fault, receipt_row, receipts,
+    search::{self, Source},
+};
 use fleet_model::events::{self, Happening, HistoryPage, HistoryQuery};
 use fleet_proto::text::line;
 use rusqlite::{Row, Transaction, params};
@@ -25,18 +28,28 @@ struct EventRow {
 }
 
 pub fn add(transaction: &Transaction, event: Happening) -> Result<(), Fault> {
+    let Happening {
+        label,
+        kind,
+        ended,
+        title,
+        detail,
+        at,
+        is_foreign,
+        ..
+    } = event.clone();
     let body = serde_json::to_string(&EventRow {
-        label: event.label,
-        kind: event.kind,
-        ended: event.ended,
-        title: event.title,
-        detail: event.detail,
-        at: event.at,
-        is_foreign: event.is_foreign,
+        label,
+        kind,
+        ended,
+        title,
+        detail,
+        at,
+        is_foreign,
     })?;
     let mut insert = transaction.prepare_cached("INSERT INTO events VALUES (NULL, ?, ?, ?, ?)")?;
-    insert.execute(params![event.noticed_at, event.home, event.task, body])?;
-    Ok(())
+    let rowid = insert.insert(params![event.noticed_at, event.home, event.task, body])?;
+    Ok(search::index(transaction, Source::Events, rowid, &event)?)
 }
 
 /// Whether another process noticed this at about the same time.
@@ -56,7 +69,7 @@ pub fn has(transaction: &Transaction, wanted: &Happening) -> Result<bool, Fault>
 }
 
 /// A row that cannot be read is a line that says so.
-fn event(row: &Row) -> rusqlite::Result<Option<Happening>> {
+pub(crate) fn event(row: &Row) -> rusqlite::Result<Option<Happening>> {
     let body = serde_json::from_slice(row.get_ref(0)?.as_bytes()?).unwrap_or_else(|why| EventRow {
         kind: "unreadable".into(),
         title: why.to_string(),
@@ -113,7 +126,12 @@ pub fn read(
              WHERE {time} >= ?1 AND {time} < ?2 AND {place} ORDER BY {time} DESC, rowid DESC"
         ))?;
         let values = params![wanted.since.max(1), before, wanted.home, wanted.task];
-        let rows = select.query_map(values, |row| Ok(parse(row)?.and_then(&view)))?;
+        let seen = |row: &Row| {
+            Ok(parse(row)?
+                .filter(|it| it.is_of(&wanted.only))
+                .and_then(&view))
+        };
+        let rows = select.query_map(values, seen)?;
         let mut found: Vec<Happening> = Vec::new();
         for happening in rows.filter_map(Result::transpose) {
             found.push(happening?);
@@ -158,6 +176,7 @@ pub fn stamp(transaction: &Transaction) -> Result<(i64, i64), Fault> {
 pub fn prune(transaction: &Transaction, time: i64) -> Result<(), Fault> {
     transaction.execute("DELETE FROM events WHERE noticed_at < ?", [time])?;
     transaction.execute("DELETE FROM shown WHERE at < ?", [time])?;
+    transaction.execute("DELETE FROM copies WHERE at < ?", [time])?;
     receipts::prune(transaction, time)?;
     // A need that still stands would come back.
     transaction.execute(
@@ -175,6 +194,10 @@ pub fn erase(transaction: &Transaction) -> Result<(), Fault> {
     for table in ["events", "matters", "notices", "shown", "dismissed"] {
         transaction.execute(&format!("DELETE FROM {table}"), [])?;
     }
+    transaction.execute(
+        "INSERT INTO events_words (events_words) VALUES ('delete-all')",
+        [],
+    )?;
     transaction.execute("DELETE FROM shelves WHERE shelf = 'seen'", [])?;
     Ok(())
 }

@@ -2,6 +2,7 @@
 //!
 //! Each stored form has types of its own here, so that nothing else can change it by accident.
 
+pub mod copies;
 mod database;
 pub mod history;
 pub mod json_file;
@@ -10,6 +11,7 @@ pub mod notices;
 pub mod person;
 mod receipt_row;
 pub mod receipts;
+pub mod search;
 pub mod shelves;
 #[cfg(test)]
 mod tests;

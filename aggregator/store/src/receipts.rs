@@ -1,6 +1,9 @@
 //! The receipts' table. A row that cannot be read is kept, and costs only itself.
 
-use crate::{Fault, person, receipt_row};
+use crate::{
+    Fault, person, receipt_row,
+    search::{self, Source},
+};
 use fleet_model::receipts::Receipt;
 use fleet_proto::now;
 use rusqlite::{Params, Transaction, params};
@@ -82,7 +85,7 @@ pub fn put(transaction: &Transaction, receipt: &Receipt, sender: &str) -> Result
     let sql = "REPLACE INTO receipts (id, home, task, created_at, updated_at, recorded_at, is_open,
                    needs_a_courier, sender, body)
                VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
-    transaction.prepare_cached(sql)?.execute(params![
+    let rowid = transaction.prepare_cached(sql)?.insert(params![
         receipt.id(),
         receipt.home(),
         receipt.action().task,
@@ -94,6 +97,9 @@ pub fn put(transaction: &Transaction, receipt: &Receipt, sender: &str) -> Result
         sender,
         receipt_row::encode(receipt)?,
     ])?;
+    if let Some(said) = search::of_receipt(receipt) {
+        search::index(transaction, Source::Receipts, rowid, &said)?;
+    }
     Ok(())
 }
 

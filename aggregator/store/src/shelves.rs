@@ -21,6 +21,10 @@ pub enum Shelf {
     Hosts,
     /// By member, home and task, what has been read of a change and the comments on it.
     Reviews,
+    /// By member, until when they count as being at a terminal board.
+    Attendance,
+    /// By channel, the notices that a phone may still show.
+    Pushed,
 }
 
 impl Shelf {
@@ -33,6 +37,8 @@ impl Shelf {
             Self::Uptime => "uptime",
             Self::Hosts => "hosts",
             Self::Reviews => "reviews",
+            Self::Attendance => "attendance",
+            Self::Pushed => "pushed",
         }
     }
 }

@@ -1,4 +1,4 @@
-// Opens a page over plain HTTP. A browser sends its cookie to every port of this host, so the board
+// Opens a page on a shared name. A browser sends its cookie to every port of this host, so the board
 // also asks for a key that only its own pages can read.
 //
 // It blocks on purpose: the page then loads, and is scrolled, like any other.

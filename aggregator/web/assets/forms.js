@@ -1,18 +1,20 @@
-// Sends the forms, each order once, and keeps what was typed until it has gone.
+// Sends the forms, each order once, and says what came of it.
 
+import {
+  draftOf,
+  formsIn,
+  inputs,
+  keep,
+  keyOf,
+  noteSent,
+  restore,
+  stored,
+  textOf,
+  withText,
+} from "./drafts.js";
 import { ask } from "./session.js";
+import { announce, announceOnNextPage } from "./toasts.js";
 
-/**
- * @typedef {object} Draft
- * @property {[string, string][]} values What was typed and picked.
- * @property {string} shown The question that it was written for.
- * @property {number} at
- * @property {string} [order] The id under which it may already have arrived.
- * @property {boolean} [isTaken] The server took it. It is kept in case that is undone or refused.
- */
-
-const PREFIX = "draft ";
-const KEEP_MS = 7 * 24 * 3600_000;
 const PATIENCE_MS = 15_000;
 /** A form that stays on the page ignores a second press for this long. */
 const DOUBLE_TAP_MS = 1000;
@@ -21,56 +23,18 @@ const RETRY_MS = 120_000;
 const UNSENT =
   "This may not have been sent: the board did not answer. It is kept here. " +
   "Press again, and it is sent only once.";
+const UNDONE = "The board did not answer, so that may not have worked. Press it again.";
 
-/** @param {HTMLFormElement} form @param {string} name */
-const field = (form, name) => String(new FormData(form).get(name) ?? "");
+/** @param {string} words */
+const sentence = (words) => words.charAt(0).toUpperCase() + words.slice(1);
 
-/** @param {HTMLFormElement} form */
-function keyOf(form) {
-  const names = ["verb", "home", "id", "which", "receipt"].map((name) => field(form, name));
-  const fixed = form.querySelector("[type=hidden][name=option]");
-  if (fixed) names.push(field(form, "option"));
-  return PREFIX + [form.getAttribute("action"), ...names].join(" ");
-}
-
-/** @param {string} key @returns {Draft | null} */
-const stored = (key) => JSON.parse(localStorage.getItem(key) ?? "null");
-
-/** @param {HTMLFormElement} form @returns {NodeListOf<HTMLInputElement>} */
-const inputs = (form) => form.querySelectorAll("textarea, input:not([type=hidden], [type=file])");
-
-/** @param {HTMLInputElement} input */
-const isPickable = (input) => input.type === "radio" || input.type === "checkbox";
-
-/** @param {HTMLFormElement} form @returns {Draft} */
-function draftOf(form) {
-  const given = [...inputs(form)].filter((input) => !isPickable(input) || input.checked);
-  const values = given.map((it) => /** @type {[string, string]} */ ([it.name, it.value]));
-  return { values, shown: field(form, "shown"), at: Date.now() };
-}
-
-/** @param {HTMLFormElement} form @param {Draft} draft */
-const keep = (form, draft) => localStorage.setItem(keyOf(form), JSON.stringify(draft));
-
-/** @param {HTMLFormElement} form @param {string} why */
+/** A form in a live region may be drawn anew at any time, so its words go over the page.
+ * @param {HTMLFormElement} form @param {string} why */
 export function say(form, why) {
+  if (!form.isConnected || form.closest("[data-region]")) return announce(sentence(why), "red");
   const place = /** @type {HTMLElement} */ (form.querySelector(":scope > [role=alert]"));
-  place.textContent = why.charAt(0).toUpperCase() + why.slice(1);
+  place.textContent = sentence(why);
   if (why) place.scrollIntoView({ block: "nearest" });
-}
-
-/** Words are offered again for a question that has changed, but no pick is. @param {HTMLFormElement} form */
-function restore(form) {
-  const draft = stored(keyOf(form));
-  const isSameQuestion = draft?.shown === field(form, "shown");
-  if (!draft || (draft.isTaken && !isSameQuestion)) return;
-  for (const input of inputs(form)) {
-    const value = draft.values.find(([name]) => name === input.name)?.[1];
-    const isPicked = draft.values.some(([name, it]) => name === input.name && it === input.value);
-    if (isPickable(input)) input.checked = isSameQuestion && isPicked;
-    else input.value = value ?? "";
-  }
-  if (draft.order && isSameQuestion && inputs(form).length > 0) say(form, UNSENT);
 }
 
 /** The time comes first, so that the receipts of one second keep their order. */
@@ -84,25 +48,31 @@ function newOrderId() {
  * A try that got no response keeps its id however the text is edited, so the server can tell.
  * @param {HTMLFormElement} form
  * @param {HTMLElement | null} button
- * @returns {Promise<boolean>} Whether the server took it.
+ * @returns {Promise<string | undefined>} If the server took it, what it said.
  */
 async function send(form, button) {
   const fields = [...new FormData(form, button)].map(([name, value]) => [name, String(value)]);
-  const [draft, last] = [draftOf(form), stored(keyOf(form))];
+  const [key, draft, hasFields] = [keyOf(form), draftOf(form), inputs(form).length > 0];
+  const last = stored(key);
   const isRetry = last && (form.querySelector("textarea") || draft.at - last.at < RETRY_MS);
   const order = (isRetry && last.order) || newOrderId();
-  keep(form, { ...draft, order });
+  keep(key, { ...draft, order });
   const body = new URLSearchParams([...fields, ["order", order]]);
   const request = { method: "POST", body, signal: AbortSignal.timeout(PATIENCE_MS) };
   const response = await ask(form.getAttribute("action") ?? "", request).catch(() => undefined);
+  const said = await response?.text().catch(() => "");
   // A proxy answers for a server that it has lost, and cannot know what arrived.
-  if (!response || response.status >= 500) {
-    say(form, UNSENT);
-    return false;
+  if (!response || response.status >= 500) return void say(form, hasFields ? UNSENT : UNDONE);
+  const now = hasFields ? draftOf(form) : draft;
+  if (!response.ok) {
+    keep(key, now);
+    return void say(form, `${hasFields ? "Nothing was sent" : "That did not work"}: ${said}`);
   }
-  keep(form, { ...draft, isTaken: response.ok });
-  if (!response.ok) say(form, `Nothing was sent: ${await response.text()}`);
-  return response.ok;
+  noteSent(key, order, draft);
+  const [sent, typed] = [textOf(draft), textOf(now)];
+  const rest = (typed.startsWith(sent) ? typed.slice(sent.length) : typed).trimStart();
+  if (rest) keep(key, withText({ ...now, values: [] }, rest));
+  return said;
 }
 
 /** @param {SubmitEvent} event */
@@ -113,41 +83,35 @@ async function submit(event) {
   if (form.ariaBusy) return;
   form.ariaBusy = "true";
   say(form, "");
-  if (!(await send(form, event.submitter))) {
-    form.ariaBusy = null;
-  } else if (form.dataset.next) {
-    location.assign(form.dataset.next);
-  } else {
-    localStorage.removeItem(keyOf(form));
-    form.reset();
-    setTimeout(() => (form.ariaBusy = null), DOUBLE_TAP_MS);
+  const { next } = form.dataset;
+  const said = await send(form, event.submitter);
+  if (said === undefined) return void (form.ariaBusy = null);
+  const hasTypedOn = stored(keyOf(form)) !== null;
+  if (next && !hasTypedOn) {
+    announceOnNextPage(sentence(said));
+    return location.assign(next);
   }
+  announce(next ? "Sent, without what you typed after that. It is still here." : sentence(said));
+  restore(form);
+  setTimeout(() => (form.ariaBusy = null), DOUBLE_TAP_MS);
 }
 
 /** @param {ParentNode} within */
-function restoreAll(within) {
-  within
-    .querySelectorAll("form[data-send]")
-    .forEach((it) => restore(/** @type {HTMLFormElement} */ (it)));
+function sayWhichMayHaveGone(within) {
+  for (const form of formsIn(within).filter((it) => inputs(it).length > 0)) {
+    const draft = stored(keyOf(form));
+    if (draft?.order && draft.shown === draftOf(form).shown) say(form, UNSENT);
+  }
 }
 
-const person = document.body.dataset.person ?? "";
-const isSomeoneElse = (localStorage.getItem("person") ?? person) !== person;
-for (const key of Object.keys(localStorage).filter((key) => key.startsWith(PREFIX))) {
-  if (isSomeoneElse || Date.now() - (stored(key)?.at ?? 0) > KEEP_MS) localStorage.removeItem(key);
-}
-localStorage.setItem("person", person);
 document.addEventListener("submit", submit);
-document.addEventListener("input", ({ target }) => {
-  const form = target instanceof Element && target.closest("form[data-send]");
-  if (!(form instanceof HTMLFormElement)) return;
-  keep(form, { ...draftOf(form), order: stored(keyOf(form))?.order });
-});
 document.addEventListener("keydown", (event) => {
   const isSend = event.key === "Enter" && (event.ctrlKey || event.metaKey);
   if (isSend && event.target instanceof HTMLTextAreaElement) event.target.form?.requestSubmit();
 });
-document.addEventListener("filled", ({ target }) => restoreAll(/** @type {Element} */ (target)));
+document.addEventListener("filled", ({ target }) =>
+  sayWhichMayHaveGone(/** @type {Element} */ (target)),
+);
 // A page that comes back from the browser's history would still count as sending.
 addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
-restoreAll(document);
+sayWhichMayHaveGone(document);

@@ -11,7 +11,6 @@ const RETRY_MS = 2000;
 const ABSENCE_MS = 300_000;
 
 const { body } = document;
-const isWall = body.classList.contains("page-wall");
 const title = document.title;
 /** @type {EventSource | undefined} */
 let source;
@@ -31,9 +30,6 @@ function sayIfLost() {
   body.classList.toggle("lost", isLost);
 }
 
-/** @param {Element} toast */
-const closedKey = (toast) => `closed ${toast.getAttribute("data-toast")}`;
-
 /** Shows what the regions say about the rest of the page. */
 function reflect() {
   const waiting = document.getElementById("waiting")?.textContent;
@@ -46,11 +42,6 @@ function reflect() {
   const follows = shown === "" || need?.hasAttribute("data-follows");
   if (follows && nowShown && nowShown !== shown) location.reload();
   need?.classList.toggle("changed", Boolean(nowShown) && nowShown !== shown);
-
-  for (const toast of document.querySelectorAll("[data-toast]")) {
-    const isClosed = sessionStorage.getItem(closedKey(toast)) !== null;
-    toast.parentElement?.toggleAttribute("hidden", isClosed);
-  }
 }
 
 /** @param {MessageEvent<string>} event */
@@ -77,8 +68,10 @@ async function leaveIfUnpaired() {
   if (response?.status === 401 || isNamed) location.reload();
 }
 
+/** A browser has few connections to one server, so a page that is out of sight takes none. */
 function connect() {
   source?.close();
+  if (document.hidden) return;
   triedAt = Date.now();
   const page = location.pathname + location.search;
   source = new EventSource(`/live?${new URLSearchParams({ page, version, ...credentials() })}`);
@@ -92,7 +85,7 @@ function connect() {
 }
 
 function check() {
-  if (document.hidden && !isWall) return;
+  if (document.hidden) return;
   const isSilent = Date.now() - Math.max(heardAt, triedAt) > SILENCE_MS;
   const isClosed = source?.readyState === EventSource.CLOSED;
   isLost ||= isSilent;
@@ -100,28 +93,20 @@ function check() {
   sayIfLost();
 }
 
-/** A browser has few connections to one server, so a page that is out of sight gives its own up. */
 function followVisibility() {
-  if (isWall) return void navigator.wakeLock?.request().catch(() => undefined);
   if (document.hidden) return source?.close();
   const unheard = Date.now() - heardAt;
   if (unheard > ABSENCE_MS && location.pathname === "/" && navigator.onLine) location.reload();
   isLost = unheard > SILENCE_MS;
   sayIfLost();
   connect();
+  fetchParts();
 }
 
-document.addEventListener("click", ({ target }) => {
-  const toast = target instanceof Element && target.closest(".close")?.closest("[data-toast]");
-  if (!toast) return;
-  sessionStorage.setItem(closedKey(toast), "");
-  reflect();
-});
 document.addEventListener("visibilitychange", followVisibility);
 addEventListener("online", connect);
 addEventListener("offline", () => source?.dispatchEvent(new Event("error")));
 setInterval(check, 1000);
-if (isWall) followVisibility();
 connect();
 reflect();
 fetchParts();

@@ -12,8 +12,11 @@ const asked = new WeakMap();
 function sayWhyNot(part, why) {
   const problem = Object.assign(document.createElement("p"), { className: "problem" });
   const again = Object.assign(document.createElement("button"), { textContent: "Try again" });
-  problem.textContent = `It cannot be shown: ${why}`;
-  again.onclick = () => fetchPart(part);
+  problem.textContent = `${part.querySelector(":scope > .problem + button") ? "It still" : "It"} cannot be shown: ${why}`;
+  again.onclick = () => {
+    problem.textContent = "Trying again…";
+    void fetchPart(part);
+  };
   part.replaceChildren(problem, ...(part.hasAttribute("data-repeat") ? [] : [again]));
 }
 
@@ -31,16 +34,17 @@ export async function fetchPart(part) {
   if (response?.ok && text !== undefined) {
     if (part.querySelector(":scope > .problem + button")) part.replaceChildren();
     fill(part, text);
-    part.dispatchEvent(new Event("filled", { bubbles: true }));
-    fetchParts();
   } else {
     sayWhyNot(part, text || "there is no connection to the board");
   }
+  part.dispatchEvent(new Event("filled", { bubbles: true }));
+  fetchParts();
   if (repeats) setTimeout(fetchPart, REPEAT_MS, part);
 }
 
-/** Each that is not folded away, and has not been asked for under its present address. */
+/** Each that is in sight, and has not been asked for under its present address. */
 export function fetchParts() {
+  if (document.hidden) return;
   for (const part of document.querySelectorAll("[data-part]")) {
     const isNew = part instanceof HTMLElement && asked.get(part) !== part.dataset.part;
     if (isNew && !part.closest("details:not([open])")) void fetchPart(part);

@@ -1,6 +1,9 @@
 // The notification settings: subscribes this browser, or says why it cannot be.
 
-import { ask } from "./session.js";
+import { post, serversPush } from "./device.js";
+
+/** A browser that cannot reach its maker's service may never say so. */
+const PATIENCE_MS = 20_000;
 
 /** Empty if push can be asked for. */
 function whyUnavailable() {
@@ -22,70 +25,68 @@ function whyUnavailable() {
   return "";
 }
 
-/** @param {string} path @param {object} value */
-async function post(path, value) {
-  const headers = { "content-type": "application/json" };
-  const response = await ask(path, { method: "POST", headers, body: JSON.stringify(value) });
-  if (!response.ok) throw new Error(await response.text());
-}
-
-/** @param {HTMLFormElement} form @param {PushSubscription | null} subscription */
-function save(form, subscription) {
-  const fields = new FormData(form);
-  const unticked = form.querySelectorAll("[name=kind]:not(:checked)");
-  return post("/push", {
-    subscription,
-    muted: [...unticked].map((box) => box.getAttribute("value")),
-    quiet_from: fields.get("quiet_from"),
-    quiet_until: fields.get("quiet_until"),
-    offset_minutes: -new Date().getTimezoneOffset(),
-  });
+/** @param {unknown} error */
+function explain(error) {
+  const { name, message } = error instanceof Error ? error : new Error();
+  if (name === "NotAllowedError") return "notifications were not allowed for this site";
+  if (name === "TypeError") return "there is no connection to the board";
+  if (error instanceof DOMException || !message) {
+    return (
+      "this browser cannot reach a push service. Its own settings may have that off, " +
+      "or this may be a private window. ntfy can be used instead"
+    );
+  }
+  return message;
 }
 
 /** @param {HTMLFormElement} form */
-async function offer(form) {
-  const status = /** @type {HTMLElement} */ (form.querySelector("[role=status]"));
+function savePreferences(form) {
+  const fields = new FormData(form);
+  const unticked = form.querySelectorAll("[name=kind]:not(:checked)");
+  return post("/push", {
+    muted: [...unticked].map((box) => box.getAttribute("value")),
+    quiet_from: fields.get("quiet_from"),
+    quiet_until: fields.get("quiet_until"),
+  });
+}
+
+/** @param {boolean} isWanted */
+async function subscribe(isWanted) {
+  if (!isWanted) await post("/push/subscription", null);
+  const { pushManager } = await navigator.serviceWorker.ready;
+  // An old subscription may have ended, or be for another key.
+  await (await pushManager.getSubscription())?.unsubscribe();
+  if (isWanted) await post("/push/subscription", await pushManager.subscribe(serversPush().wanted));
+}
+
+/** @param {HTMLFormElement} form */
+function offer(form) {
+  const status = /** @type {HTMLElement} */ (form.querySelector("#push-result"));
   const [toggle, test] = form.querySelectorAll("button");
   if (!toggle || !test) return;
-  status.textContent = whyUnavailable();
-  if (status.textContent) return;
-  await navigator.serviceWorker.register("/worker.js");
-  const { pushManager } = await navigator.serviceWorker.ready;
-  let subscription = form.hasAttribute("data-on") ? await pushManager.getSubscription() : null;
-
-  /** @param {() => Promise<string>} step Gives what to say if it works. */
-  const attempt = async (step) => {
-    status.textContent = await step().catch((error) => `That did not work: ${error.message}`);
-    toggle.textContent = subscription ? "Turn off" : "Turn on";
-    toggle.disabled = false;
-    test.disabled = !subscription;
+  const isOn = () => Boolean(serversPush().endpoint);
+  const follow = () => {
+    toggle.textContent = isOn() ? "Turn off" : "Turn on";
+    toggle.disabled = !isOn() && Boolean(whyUnavailable());
+    test.disabled = !isOn();
   };
-  const standing = async () => `Push is ${subscription ? "on" : "off"}.`;
-
-  toggle.onclick = () =>
-    attempt(async () => {
-      status.textContent = "Asking the browser…";
-      // An old subscription may have ended, or be for another key.
-      await (await pushManager.getSubscription())?.unsubscribe();
-      const wanted = { userVisibleOnly: true, applicationServerKey: form.dataset.key };
-      const next = subscription ? null : await pushManager.subscribe(wanted);
-      await save(form, next);
-      subscription = next;
-      return standing();
-    });
+  /** @param {string} during @param {() => Promise<unknown>} step @param {string} after */
+  const attempt = async (during, step, after) => {
+    status.textContent = during;
+    const silence = new Promise((_, fail) => setTimeout(fail, PATIENCE_MS));
+    status.textContent = await Promise.race([step(), silence]).then(
+      () => after,
+      (error) => `That did not work: ${explain(error)}.`,
+    );
+  };
+  toggle.onclick = () => attempt("Asking the browser…", () => subscribe(!isOn()), "");
   test.onclick = () =>
-    attempt(async () => {
-      status.textContent = "Sending…";
-      await post("/push/test", {});
-      return "The push service has taken a test.";
-    });
-  form.onchange = () =>
-    attempt(async () => {
-      await save(form, subscription);
-      return `Saved. ${await standing()}`;
-    });
-  await attempt(standing);
+    attempt("Sending…", () => post("/push/test", {}), "The push service has taken a test.");
+  form.onchange = () => attempt("Saving…", () => savePreferences(form), "Saved.");
+  document.addEventListener("updated", follow);
+  status.textContent = whyUnavailable();
+  follow();
 }
 
 const form = document.getElementById("push");
-if (form instanceof HTMLFormElement) void offer(form);
+if (form instanceof HTMLFormElement) offer(form);

@@ -71,6 +71,7 @@ document.addEventListener("change", async ({ target }) => {
   if (!(target instanceof HTMLInputElement) || !target.dataset.mark) return;
   const isRead = target.checked;
   target.closest("details")?.toggleAttribute("open", !isRead);
+  target.closest("details")?.scrollIntoView({ block: "nearest" });
   if (!(await post(target, { mark: target.dataset.mark, is_read: String(isRead) })))
     target.checked = !isRead;
 });

@@ -2,3 +2,5 @@
 
 localStorage.clear();
 sessionStorage.clear();
+void navigator.clearAppBadge?.();
+void self.caches?.delete("device");

@@ -59,13 +59,26 @@ impl Address {
     /// Whether a request's `Host` is one of ours.
     pub(crate) fn has_host(&self, host: &str) -> bool {
         let asked = Url::parse(&format!("{}://{host}", self.url.scheme()));
-        asked.is_ok_and(|asked| asked.origin() == self.url.origin() || is_loopback(&asked))
+        // nginx's `$host` leaves the port out.
+        let is_ours = |asked: &Url| {
+            asked.host() == self.url.host() && [None, self.url.port()].contains(&asked.port())
+        };
+        asked.is_ok_and(|asked| is_ours(&asked) || is_loopback(&asked))
     }
 
-    /// Whether a request with this `Host` is over plain HTTP, where every port gets its cookies.
-    pub(crate) fn is_plain(&self, host: &str) -> bool {
-        let asked = Url::parse(&format!("http://{host}"));
-        self.own_scheme == "http" && asked.is_ok_and(|asked| is_loopback(&asked))
+    /// Whether a request with this `Host` is likely to share its cookies with other programs: those on
+    /// loopback over plain HTTP, or the one that has this name's usual port.
+    pub(crate) fn shares_cookies(&self, host: &str) -> bool {
+        match Url::parse(&format!("http://{host}")).is_ok_and(|asked| is_loopback(&asked)) {
+            true => self.own_scheme == "http",
+            false => self.url.port().is_some(),
+        }
+    }
+
+    /// Whether a request with this `Host` has come over TLS, to us or to a proxy.
+    pub(crate) fn is_secure(&self, host: &str) -> bool {
+        let is_local = Url::parse(&format!("http://{host}")).is_ok_and(|asked| is_loopback(&asked));
+        self.own_scheme == "https" || (!is_local && self.url.scheme() == "https")
     }
 
     /// Whether a request with this `Host` and this `Origin` comes from one of our own pages.

@@ -22,7 +22,7 @@ const MOST_DEVICES: usize = 200;
 pub(crate) struct Device {
     pub(crate) id: String,
     hash: String,
-    /// Over plain HTTP, the hash of the key that it must show as well. See `enter.js`.
+    /// On a shared name, the hash of the key that it must show as well. See `enter.js`.
     pub(crate) key_hash: String,
     /// Such as `Asia/Tokyo`, as of its last open page.
     pub(crate) zone: String,
@@ -53,6 +53,9 @@ struct Pairing {
     hash: String,
     token: String,
     expires_at: i64,
+    /// The id of the device that made it. Empty for a command's.
+    #[serde(default)]
+    made_by: String,
 }
 
 #[derive(Clone, Default, Deserialize, PartialEq, Serialize)]
@@ -173,7 +176,7 @@ impl Devices {
     /// A link that pairs one browser. On a team's board it acts as the token with this name.
     pub async fn pairing_link(&self, token_name: Option<&str>) -> Result<String> {
         let (Owner::Team(tokens), Some(name)) = (&self.owner, token_name) else {
-            return self.link_for(String::new()).await;
+            return self.link_for(String::new(), String::new()).await;
         };
         let tokens = tokens.current()?;
         let token = tokens
@@ -183,10 +186,10 @@ impl Devices {
             format!("there is no token named {name:?}; `aggregator token add` makes one")
         })?;
         token.grant.may_watch()?;
-        self.link_for(token.hash.clone()).await
+        self.link_for(token.hash.clone(), String::new()).await
     }
 
-    pub(crate) async fn link_for(&self, token: String) -> Result<String> {
+    pub(crate) async fn link_for(&self, token: String, made_by: String) -> Result<String> {
         self.change(|stored| {
             ensure!(
                 !stored.url.is_empty(),
@@ -199,22 +202,52 @@ impl Devices {
                 hash: sha256(&code),
                 token,
                 expires_at: now() + PAIRING_SECS,
+                made_by,
             });
             Ok(format!("{}/pair/{code}", stored.url))
         })
         .await
     }
 
+    /// Makes links lead to this listener, before anything is served there.
+    pub async fn note_address(&self, listener: &crate::Listener) -> Result<()> {
+        let url = listener.address.origin();
+        self.change(|stored| {
+            stored.url = url;
+            Ok(())
+        })
+        .await
+    }
+
+    pub(crate) async fn can_pair(&self, code: &str) -> Result<bool> {
+        let hash = sha256(code);
+        self.change(move |stored| {
+            Ok(stored
+                .pairings
+                .iter()
+                .any(|it| it.hash == hash && it.expires_at > now()))
+        })
+        .await
+    }
+
     /// Uses a link's code up, and gives the new device's secret. `None` if the code is of no use.
-    /// The device that has the `replaced` secret is the same browser, and goes.
+    /// The device that has the `replaced` secret is the same browser, and goes. The same `attempt`
+    /// again, as of a double tap, gives the same device.
     pub(crate) async fn pair(
         &self,
         code: &str,
+        attempt: &str,
         name: String,
         replaced: &str,
     ) -> Result<Option<String>> {
         let (hash, replaced, devices) = (sha256(code), sha256(replaced), self.clone());
+        let secret = sha256(format!("{code} {attempt}"));
         self.change(move |stored| {
+            let is_just_paired =
+                |it: &Device| it.hash == sha256(&secret) && now() - it.paired_at < PAIRING_SECS;
+            if stored.devices.iter().any(is_just_paired) {
+                return Ok(Some(secret));
+            }
             let is_it = |pairing: &mut Pairing| pairing.hash == hash && pairing.expires_at > now();
             let Some(Pairing { token, .. }) = stored.pairings.extract_if(.., is_it).next() else {
                 return Ok(None);
@@ -229,7 +262,7 @@ impl Devices {
                 stored.devices.len() < MOST_DEVICES,
                 "{MOST_DEVICES} devices are paired; revoke one first"
             );
-            let secret = random_hex(32);
+
             stored.devices.push(Device {
                 id: random_hex(4),
                 hash: sha256(&secret),
@@ -244,14 +277,20 @@ impl Devices {
     }
 
     pub async fn revoke(&self, id: &str) -> Result<()> {
+        self.remove(id, true).await
+    }
+
+    /// One that is revoked by another could have made a link by which to come back.
+    pub(crate) async fn remove(&self, id: &str, with_its_links: bool) -> Result<()> {
         let id = id.trim().to_lowercase();
         self.change(move |stored| {
             let Some(place) = stored.devices.iter().position(|it| it.id == id) else {
                 bail!("no device has the id {id:?}; list the devices to see theirs");
             };
-            // It could have made a link by which to come back.
-            let Device { token, .. } = stored.devices.remove(place);
-            stored.pairings.retain(|pairing| pairing.token != token);
+            stored.devices.remove(place);
+            stored
+                .pairings
+                .retain(|it| !(with_its_links && it.made_by == id));
             Ok(())
         })
         .await

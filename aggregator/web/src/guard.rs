@@ -1,6 +1,6 @@
 //! What every request must pass.
 
-use crate::site::Site;
+use crate::{listener::HEADER_BYTES, site::Site};
 use axum::{
     extract::{Request, State},
     http::{HeaderMap, HeaderName, Method, StatusCode, header},
@@ -106,8 +106,28 @@ fn check(site: &Site, request: &Request) -> Result<(), Problem> {
     let authority = request.uri().authority().map(|it| it.as_str());
     let host = authority.unwrap_or(header(request.headers(), header::HOST));
     let origin = header(request.headers(), header::ORIGIN);
+    let sizes = request
+        .headers()
+        .iter()
+        .map(|(name, value)| name.as_str().len() + value.len());
+    if sizes.sum::<usize>() > HEADER_BYTES {
+        let why = "the request's headers are over 32 KiB; clear this site's cookies";
+        return Err(Problem(
+            StatusCode::REQUEST_HEADER_FIELDS_TOO_LARGE,
+            why.into(),
+        ));
+    }
+    if site.settings.web.is_for_a_tailnet
+        && request.headers().contains_key("tailscale-funnel-request")
+    {
+        return Err(Problem(
+            StatusCode::FORBIDDEN,
+            "this board is not served through a funnel".into(),
+        ));
+    }
     if !site.address.has_host(host) {
-        let why = "the board is not served under that name; set url under [web] in config.toml";
+        let why = "the board is not served under that name; set url under [web] in config.toml, \
+                   or start `deck web --tailscale`";
         return Err(Problem(StatusCode::MISDIRECTED_REQUEST, why.into()));
     }
     let needs_origin = !matches!(*request.method(), Method::GET | Method::HEAD);

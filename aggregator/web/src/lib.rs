@@ -12,6 +12,7 @@ mod orders;
 mod page;
 mod pages;
 mod pairing;
+mod presence;
 mod push;
 mod routes;
 mod site;

@@ -7,13 +7,13 @@ use axum_server::{
     accept::Accept,
     tls_rustls::{RustlsAcceptor, RustlsConfig},
 };
-use fleet_engine::WebSettings;
+use fleet_engine::{BadSettings, WebSettings};
 use fleet_os::files;
 use hyper_util::rt::TokioTimer;
 use std::{
     future::{Ready, ready},
     io,
-    net::IpAddr,
+    net::{IpAddr, SocketAddr},
     path::PathBuf,
     sync::Arc,
     time::Duration,
@@ -28,7 +28,7 @@ const CONNECTIONS: usize = 512;
 const HANDSHAKE: Duration = Duration::from_secs(5);
 /// How long a connection may take over a request's headers, or stay silent.
 const HEADER_PATIENCE: Duration = Duration::from_secs(15);
-const HEADER_BYTES: usize = 32 << 10;
+pub(crate) const HEADER_BYTES: usize = 32 << 10;
 const RENEWAL_CHECK: Duration = Duration::from_secs(1);
 
 /// One connection. It counts towards the limit until it is dropped.
@@ -62,6 +62,7 @@ impl<S> Accept<TcpStream, S> for Seats {
 
 pub struct Listener {
     tcp: TcpListener,
+    local: SocketAddr,
     pub(crate) address: Arc<Address>,
     /// With the files of its certificate and key. Invitations do not pin it.
     tls: Option<(RustlsConfig, [PathBuf; 2])>,
@@ -69,7 +70,11 @@ pub struct Listener {
 
 impl Listener {
     pub async fn bind(settings: &WebSettings, listen: &str) -> Result<Self> {
-        let cannot_listen = || format!("cannot serve browsers on {listen}; give another HOST:PORT");
+        let cannot_listen = || {
+            format!(
+                "cannot serve browsers on {listen}; give another HOST:PORT, or if a board is served there, pair with it"
+            )
+        };
         let wanted = tokio::net::lookup_host(listen).await.ok();
         let wanted = wanted
             .and_then(|mut all| all.next())
@@ -87,13 +92,24 @@ impl Listener {
         }
         Ok(Self {
             address: Address::of(settings, tcp.local_addr()?)?.into(),
+            local: tcp.local_addr()?,
             tcp,
             tls,
         })
     }
 
+    pub fn local(&self) -> SocketAddr {
+        self.local
+    }
+
+    /// For a `url` that was not known when it was bound.
+    pub fn set_address(&mut self, settings: &WebSettings) -> Result<(), BadSettings> {
+        self.address = Address::of(settings, self.local)?.into();
+        Ok(())
+    }
+
     pub(crate) async fn serve(self, router: Router) {
-        let server = axum_server::Server::<std::net::SocketAddr>::from_listener(self.tcp);
+        let server = axum_server::Server::<SocketAddr>::from_listener(self.tcp);
         let mut server = server.first_request_timeout(HEADER_PATIENCE);
         let http = server.http_builder();
         http.http1()

@@ -64,7 +64,7 @@ pub(crate) async fn follow(
 ) -> Result<impl IntoResponse, Problem> {
     let mut follower = Follower {
         boards: visitor.fleet().boards(),
-        place: Place::parse(&wanted.page)?,
+        place: Place::parse(&wanted.page)?.on(&visitor.view().board),
         followed: Followed::default(),
         reading: None,
         sent: HashMap::new(),
@@ -72,6 +72,7 @@ pub(crate) async fn follow(
         rests_until: Instant::now(),
         visitor,
     };
+    follower.note_look().await;
     follower.read_on();
     if let Some(read) = &mut follower.reading
         && let Ok(chunk) = tokio::time::timeout(BEAT, read).await
@@ -93,6 +94,18 @@ fn update(regions: Vec<Value>) -> Event {
 }
 
 impl Follower {
+    /// A page has a stream only while it is in sight.
+    async fn note_look(&mut self) {
+        if self.place.counts_as_a_look() {
+            self.visitor.note_look().await;
+        }
+        if self.place.tells_of_an_absence() && !self.visitor.member.device.has_read_away {
+            self.visitor
+                .change_device(|it| it.has_read_away = true)
+                .await;
+        }
+    }
+
     fn read_on(&mut self) {
         self.reading = self.followed.next_read(&self.visitor, &self.place);
     }
@@ -112,9 +125,7 @@ impl Follower {
             Some(chunk) = OptionFuture::from(self.reading.as_mut()) => self.take(chunk),
             }
             self.visitor = self.visitor.renewed()?;
-            if self.place.counts_as_a_look() {
-                self.visitor.note_look().await;
-            }
+            self.note_look().await;
             let started = Instant::now();
             let regions = pages::regions(&self.visitor, &self.place, &self.followed).await;
             self.followed.note_as_read(&self.visitor, &self.place).await;

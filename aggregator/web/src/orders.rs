@@ -7,7 +7,12 @@ use crate::{
     site::View,
     visitor::Visitor,
 };
-use axum::{Form, body::Bytes, extract::Query, http::StatusCode};
+use axum::{
+    Form,
+    body::Bytes,
+    extract::{Query, rejection::FormRejection},
+    http::StatusCode,
+};
 use fleet_engine::calendar;
 use fleet_model::{
     ReceiptId, Refusal,
@@ -60,7 +65,21 @@ fn about(given: &Fields, view: &View) -> Result<About, Refusal> {
     }
 }
 
-pub(crate) async fn give(visitor: Visitor, posted: Posted) -> Result<StatusCode, Problem> {
+/// Gives what to say of it, unless the toast of its receipt will.
+pub(crate) async fn give(
+    visitor: Visitor,
+    posted: Result<Posted, FormRejection>,
+) -> Result<(StatusCode, String), Problem> {
+    let posted = posted.map_err(|rejection| match rejection.status() {
+        status @ StatusCode::PAYLOAD_TOO_LARGE => Problem(
+            status,
+            format!(
+                "it is far over {} bytes; attach it as a file",
+                rules::ANSWER_BYTES
+            ),
+        ),
+        status => Problem(status, rejection.body_text()),
+    })?;
     let (mut given, view, fleet) = (fields(posted), visitor.view(), visitor.fleet());
     let bad = |why: &str| Problem(StatusCode::BAD_REQUEST, why.into());
     // The page chooses it, so that sending the form twice acts once.
@@ -87,7 +106,8 @@ pub(crate) async fn give(visitor: Visitor, posted: Posted) -> Result<StatusCode,
     };
     let earlier = view.board.receipt(&order.id);
     if let Some(earlier) = earlier.filter(|it| fleet.grant().gave(it)) {
-        return check_is_retry(earlier, action.ok(), &given).map(|()| StatusCode::ACCEPTED);
+        return check_is_retry(earlier, action.ok(), &given)
+            .map(|()| (StatusCode::ACCEPTED, String::new()));
     }
     fleet.check(&order).await?;
     action.map_err(Problem::refused)?;
@@ -101,10 +121,16 @@ pub(crate) async fn give(visitor: Visitor, posted: Posted) -> Result<StatusCode,
     if receipt.stage == Stage::Refused && makes_a_receipt {
         return Err(Problem::refused(receipt.text));
     }
+    if verb == Verb::TellAgain {
+        return Ok((
+            StatusCode::ACCEPTED,
+            "it is told once more; its receipt says how that goes".into(),
+        ));
+    }
     if makes_a_receipt {
         visitor.site.orders.spawn(follow(visitor.clone(), receipt));
     }
-    Ok(StatusCode::ACCEPTED)
+    Ok((StatusCode::ACCEPTED, String::new()))
 }
 
 /// A page that got no response uses the same id again, even if its text has been edited since.
@@ -154,7 +180,7 @@ async fn follow(visitor: Visitor, receipt: Receipt) {
 }
 
 /// Tries at once the hosts that are waiting to be tried again.
-pub(crate) async fn reconnect(visitor: Visitor, posted: Posted) -> Result<(), Problem> {
+pub(crate) async fn reconnect(visitor: Visitor, posted: Posted) -> Result<&'static str, Problem> {
     let refresh = Read::of_home(ReadKind::Refresh);
     match visitor
         .fleet()
@@ -162,17 +188,18 @@ pub(crate) async fn reconnect(visitor: Visitor, posted: Posted) -> Result<(), Pr
         .await
     {
         // The home itself cannot answer until it is back.
-        Ok(_) | Err(ReadError::Unreachable(_)) => Ok(()),
+        Ok(_) | Err(ReadError::Unreachable(_)) => Ok("its host is being tried now"),
         Err(error) => Err(error.into()),
     }
 }
 
-pub(crate) async fn dismiss(visitor: Visitor, posted: Posted) -> Result<(), Problem> {
+pub(crate) async fn dismiss(visitor: Visitor, posted: Posted) -> Result<String, Problem> {
     let about = about(&fields(posted), &visitor.view()).map_err(Problem::refused)?;
     let need = about
         .need()
         .ok_or(Problem::refused(Refusal::NotDismissible))?;
-    Ok(visitor.fleet().dismiss(&need.full_key()).await?)
+    visitor.fleet().dismiss(&need.full_key()).await?;
+    Ok(format!("dismissed {}", need.name()))
 }
 
 #[derive(serde::Deserialize)]

@@ -126,7 +126,8 @@ pub(crate) fn document(title: &str, scripts: &[&str], body: Markup) -> Markup {
                 link rel="apple-touch-icon" href="/icon-192.png";
                 link rel="manifest" href="/manifest.json";
                 @for script in scripts {
-                    script type="module" src=(assets::address(script)) {}
+                    // Under the name by which another imports it, or it would run twice.
+                    script type="module" src={ "/" (script) } {}
                 }
             }
             (body)

@@ -5,6 +5,7 @@ use crate::{
     guard::{Problem, header},
     listener::Peer,
     page,
+    pages::Place,
     site::Site,
     visitor::Visitor,
 };
@@ -19,7 +20,7 @@ use axum_extra::extract::{
     cookie::{Cookie, SameSite},
 };
 use fleet_model::access::Denial;
-use fleet_proto::text;
+use fleet_proto::{random_hex, sha256, text};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use qrcode::{QrCode, render::svg};
 use serde::Deserialize;
@@ -27,6 +28,10 @@ use std::sync::Arc;
 
 /// The longest that browsers keep a cookie.
 const COOKIE_DAYS: i64 = 400;
+const ATTEMPT_BYTES: usize = 16;
+/// The cookie that has the page which a browser asked for before it was paired.
+const WANTED_PAGE: &str = "fleet-deck-wanted";
+const SPENT: &str = "That link has been used, has expired or is mistyped. Get a new one.";
 
 #[derive(Deserialize)]
 pub(crate) struct PairingForm {
@@ -34,6 +39,9 @@ pub(crate) struct PairingForm {
     link: String,
     #[serde(default)]
     name: String,
+    /// Made with the form, so that sending that twice pairs once.
+    #[serde(default)]
+    attempt: String,
 }
 
 fn form(link: Option<&str>, first: Markup) -> Markup {
@@ -42,6 +50,7 @@ fn form(link: Option<&str>, first: Markup) -> Markup {
         html! {
             (first)
             form.stack method="post" action="/pair" {
+                input type="hidden" name="attempt" value=(random_hex(ATTEMPT_BYTES));
                 @if let Some(link) = link {
                     p { "This browser will be able to see the board, and to act as you on it." }
                     input type="hidden" name="link" value=(link);
@@ -69,9 +78,47 @@ fn form(link: Option<&str>, first: Markup) -> Markup {
 }
 
 /// What an unpaired browser gets for any page. An app on a Home Screen is paired from here.
-pub(crate) fn unpaired() -> Response {
-    let forget = html! { script src=(assets::address("unpaired.js")) {} };
-    (StatusCode::UNAUTHORIZED, form(None, forget)).into_response()
+pub(crate) fn unpaired(site: &Site, cookies: &CookieJar, address: &str) -> Response {
+    let first = html! {
+        script src=(assets::address("unpaired.js")) {}
+        @if cookies.get(&site.cookie_name).is_some() {
+            p.problem { "This browser is no longer paired: it, or its token, has been revoked." }
+        }
+    };
+    let mut jar = CookieJar::new();
+    if Place::parse(address).is_ok() {
+        let wanted = Cookie::build((WANTED_PAGE, address.to_owned()))
+            .path("/pair")
+            .http_only(true);
+        jar = jar.add(
+            wanted
+                .same_site(SameSite::Lax)
+                .max_age(time::Duration::hours(1)),
+        );
+    }
+    (StatusCode::UNAUTHORIZED, jar, form(None, first)).into_response()
+}
+
+fn cookie(site: &Site, secret: &str) -> Cookie<'static> {
+    Cookie::build((site.cookie_name.clone(), secret.to_owned()))
+        .path("/")
+        .http_only(true)
+        // Strict would leave it out when a link in a notification is opened.
+        .same_site(SameSite::Lax)
+        .max_age(time::Duration::days(COOKIE_DAYS))
+        .build()
+}
+
+/// A browser that is in use stays paired.
+pub(crate) fn renewed_cookie(site: &Site, headers: &HeaderMap) -> CookieJar {
+    let host = header(headers, header::HOST);
+    CookieJar::from_headers(headers)
+        .get(&site.cookie_name)
+        .map_or_else(CookieJar::new, |old| {
+            let mut new = cookie(site, old.value());
+            new.set_secure(site.address.is_secure(host));
+            CookieJar::new().add(new)
+        })
 }
 
 /// What a browser gets for any page until it has shown its key.
@@ -79,14 +126,26 @@ pub(crate) fn entrance() -> Response {
     let page = html! {
         (DOCTYPE)
         script src=(assets::address("enter.js")) {}
-        noscript { "Over plain HTTP, Fleet Deck needs scripts." }
+        noscript { "At this address, Fleet Deck needs scripts." }
     };
     page.into_response()
 }
 
 /// Opening a link uses nothing up, as a chat program may do that to make a preview.
-pub(crate) async fn offer(Path(code): Path<String>) -> Markup {
-    form(Some(&code), html! {})
+pub(crate) async fn offer(
+    State(site): State<Arc<Site>>,
+    Path(code): Path<String>,
+    cookies: CookieJar,
+) -> Result<Response, Problem> {
+    let hash = cookies.get(&site.cookie_name).map(|it| sha256(it.value()));
+    let is_paired = hash.is_some_and(|hash| site.member(|it| it.has_secret(&hash)).is_some());
+    // Only a paired browser learns here whether a link is good, as this has no limit.
+    Ok(
+        match is_paired && !site.devices.can_pair(&code.to_lowercase()).await? {
+            true => Redirect::to("/").into_response(),
+            false => form(Some(&code), html! {}).into_response(),
+        },
+    )
 }
 
 pub(crate) async fn pair(
@@ -106,34 +165,42 @@ pub(crate) async fn pair(
         unnamed if unnamed.is_empty() => "A browser".into(),
         name => name,
     };
+    let attempt = match given.attempt.len() == 2 * ATTEMPT_BYTES {
+        true => given.attempt.clone(),
+        false => random_hex(ATTEMPT_BYTES),
+    };
     // A good link always passes, so that a stranger cannot lock out all who share a proxy.
     let cookies = CookieJar::from_headers(&headers);
     let replaced = cookies.get(&site.cookie_name).map_or("", |it| it.value());
     let Some(secret) = site
         .devices
-        .pair(&code.to_lowercase(), name, replaced)
+        .pair(&code.to_lowercase(), &attempt, name, replaced)
         .await?
     else {
         site.limits
             .pairings
             .check_key(&peer.address)
             .map_err(|_| Problem::too_many("failed pairings"))?;
-        let why = "That link has been used, has expired or is mistyped. Get a new one.";
+
         return Ok((
             StatusCode::FORBIDDEN,
-            form(None, html! { p.problem role="alert" { (why) } }),
+            form(None, html! { p.problem role="alert" { (SPENT) } }),
         )
             .into_response());
     };
     site.read_roll().await;
-    let cookie = Cookie::build((site.cookie_name.clone(), secret))
-        .path("/")
-        .http_only(true)
-        // Strict would leave it out when a link in a notification is opened.
-        .same_site(SameSite::Lax)
-        .secure(header(&headers, header::ORIGIN).starts_with("https:"))
-        .max_age(time::Duration::days(COOKIE_DAYS));
-    Ok((CookieJar::new().add(cookie), Redirect::to("/")).into_response())
+    let mut cookie = cookie(&site, &secret);
+    cookie.set_secure(header(&headers, header::ORIGIN).starts_with("https:"));
+    let wanted = cookies.get(WANTED_PAGE).map(|it| it.value().to_owned());
+    let wanted = wanted.filter(|it| it.starts_with('/') && Place::parse(it).is_ok());
+    let next = Redirect::to(wanted.as_deref().unwrap_or("/"));
+    Ok((
+        cookies
+            .remove(Cookie::build(WANTED_PAGE).path("/pair"))
+            .add(cookie),
+        next,
+    )
+        .into_response())
 }
 
 /// A link for another browser of the same person.
@@ -141,7 +208,10 @@ pub(crate) async fn new_link(visitor: Visitor) -> Result<Markup, Problem> {
     let link = visitor
         .site
         .devices
-        .link_for(visitor.member.device.token.clone())
+        .link_for(
+            visitor.member.device.token.clone(),
+            visitor.member.device.id.clone(),
+        )
         .await?;
     let picture = QrCode::new(&link)
         .map_err(Problem::refused)?
@@ -161,11 +231,14 @@ pub(crate) async fn new_link(visitor: Visitor) -> Result<Markup, Problem> {
 }
 
 /// A person revokes only their own devices.
-pub(crate) async fn revoke(visitor: Visitor, Path(id): Path<String>) -> Result<(), Problem> {
+pub(crate) async fn revoke(visitor: Visitor, Path(id): Path<String>) -> Result<String, Problem> {
     let (site, token) = (&visitor.site, &visitor.member.device.token);
-    site.member(|it| it.device.id == id && it.device.token == *token)
+    let revoked = site
+        .member(|it| it.device.id == id && it.device.token == *token)
         .ok_or(Denial::NotFound)?;
-    site.devices.revoke(&id).await?;
+    site.devices
+        .remove(&id, id != visitor.member.device.id)
+        .await?;
     site.read_roll().await;
-    Ok(())
+    Ok(format!("revoked {}", revoked.device.name))
 }

@@ -1,6 +1,6 @@
 //! Every route. Only `/pair` and the fixed files need no paired device.
 
-use crate::{assets, guard, live, orders, pages, pairing, push, site::Site};
+use crate::{assets, guard, live, orders, pages, pairing, presence, push, site::Site};
 use axum::{
     Router,
     extract::DefaultBodyLimit,
@@ -40,6 +40,9 @@ pub(crate) fn router(site: Arc<Site>) -> Router {
         .route("/dismiss", post(orders::dismiss))
         .route("/reconnect", post(orders::reconnect))
         .route("/push", post(push::set_preferences))
+        .route("/push/subscription", post(push::set_subscription))
+        .route("/push/lost", post(push::note_lost))
+        .route("/in-use", post(presence::note_use))
         .route("/push/test", post(push::test))
         .fallback(get(pages::show))
         .layer(DefaultBodyLimit::max(BODY_BYTES))

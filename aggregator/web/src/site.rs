@@ -6,6 +6,7 @@ use crate::{
     guard::Limits,
     listener::Listener,
     page::Regions,
+    presence::Presence,
     push::{self, Pusher},
     uptime::Uptime,
 };
@@ -53,6 +54,7 @@ pub(crate) struct Site {
     pub(crate) orders: TaskTracker,
     pub(crate) stopping: CancellationToken,
     pub(crate) pusher: Pusher,
+    pub(crate) presence: Presence,
     pub(crate) uptime: Uptime,
     pub(crate) is_sample: bool,
     /// The last views. People who may see the same share one.
@@ -85,6 +87,7 @@ impl Site {
             roll: watch::Sender::default(),
             reading_roll: Default::default(),
             limits: Limits::new(),
+            presence: Presence::default(),
             trouble: Mutex::default(),
             orders: TaskTracker::new(),
             stopping: CancellationToken::new(),
@@ -138,6 +141,12 @@ impl Site {
             .iter()
             .find(|member| is_it(member))
             .cloned()
+    }
+
+    /// Whether the holder of the token with this hash is at a board, in any of their browsers.
+    pub(crate) fn is_attended_by(&self, token: &str) -> bool {
+        self.member(|it| it.device.token == token && self.presence.is_at(&it.device.id))
+            .is_some()
     }
 
     pub(crate) async fn change_device(

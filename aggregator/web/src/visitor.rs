@@ -1,7 +1,7 @@
 //! Who a request comes from.
 
 use crate::{
-    devices::Member,
+    devices::{Device, Member},
     guard::Problem,
     site::{Site, View},
 };
@@ -54,10 +54,12 @@ impl FromRequestParts<Arc<Site>> for Visitor {
             said(parts, "fleet-deck-zone"),
         );
         let (device, key_hash) = (&member.device, fleet_proto::sha256(&key));
-        let is_opening_a_page = said(parts, "sec-fetch-mode") == "navigate";
+        // A page that a service worker asks for may not say that it is navigating.
+        let is_opening_a_page = said(parts, "sec-fetch-mode") == "navigate"
+            || said(parts, "accept").starts_with("text/html");
         if key.is_empty()
             && (!device.key_hash.is_empty()
-                || (is_opening_a_page && site.address.is_plain(&said(parts, "host"))))
+                || (is_opening_a_page && site.address.shares_cookies(&said(parts, "host"))))
         {
             return Err(match is_opening_a_page {
                 true => Problem(KEY_WANTED, "this browser has not shown its key".into()),
@@ -69,8 +71,8 @@ impl FromRequestParts<Arc<Site>> for Visitor {
         }
         let limit = match parts.method {
             Method::GET | Method::HEAD => &site.limits.reads,
-            // It is posted as one types, and sends nothing to a home.
-            _ if parts.uri.path() == "/review" => &site.limits.reads,
+            // These are posted as one types, and send nothing to a home.
+            _ if ["/review", "/in-use"].contains(&parts.uri.path()) => &site.limits.reads,
             _ => &site.limits.writes,
         };
         limit
@@ -140,24 +142,46 @@ impl Visitor {
         })
     }
 
-    /// Notes that a page is open, which ends an absence.
+    /// Notes that a page is in sight, which ends an absence.
     pub(crate) async fn note_look(&mut self) {
-        if now() - self.member.device.looked_at < LOOK_SECS {
-            return;
+        self.site.presence.note_sight(&self.member.device.id);
+        if now() - self.member.device.looked_at >= LOOK_SECS {
+            self.change_device(|device| {
+                note_absence(device);
+                device.looked_at = now();
+            })
+            .await;
         }
-        let noted = self.site.change_device(&self.member.device.id, |device| {
-            let is_back = device.looked_at > 0 && now() - device.looked_at >= ABSENCE_SECS;
-            // An absence that has not been read about runs on into this one.
-            if is_back && (device.has_read_away || device.away_since == 0) {
-                device.away_since = device.looked_at;
-                device.has_read_away = false;
-            }
-            device.looked_at = now();
-        });
-        if noted.await.is_ok()
-            && let Some(renewed) = self.renewed()
-        {
+    }
+
+    /// A page that is being opened may be in a tab that nobody looks at, so the absence goes on.
+    pub(crate) async fn note_opening(&mut self) {
+        self.site.presence.note_use(&self.member.device.id);
+        if now() - self.member.device.looked_at >= ABSENCE_SECS {
+            self.change_device(note_absence).await;
+        }
+    }
+
+    /// If this fails, the banner of an absence only shows once more or once less.
+    pub(crate) async fn change_device(
+        &mut self,
+        change: impl FnOnce(&mut Device) + Send + 'static,
+    ) {
+        let noted = self
+            .site
+            .change_device(&self.member.device.id, change)
+            .await;
+        if let Some(renewed) = self.renewed().filter(|_| noted.is_ok()) {
             *self = renewed;
         }
+    }
+}
+
+fn note_absence(device: &mut Device) {
+    let is_back = device.looked_at > 0 && now() - device.looked_at >= ABSENCE_SECS;
+    // An absence that has not been read about runs on into this one.
+    if is_back && (device.has_read_away || device.away_since == 0) {
+        device.away_since = device.looked_at;
+        device.has_read_away = false;
     }
 }

@@ -105,7 +105,7 @@ pub(crate) enum Manager {
     Launchd,
 }
 
-pub(super) const OWN_MANAGER: Manager = if cfg!(target_os = "macos") {
+pub(crate) const OWN_MANAGER: Manager = if cfg!(target_os = "macos") {
     Manager::Launchd
 } else {
     Manager::Systemd
@@ -136,6 +136,21 @@ pub(crate) enum Service {
     },
     /// Stop it and remove it
     Remove { program: Program },
+}
+
+#[derive(Args)]
+pub(crate) struct Web {
+    /// The address to listen on
+    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:7448")]
+    pub(crate) listen: String,
+    /// Have your own Tailscale serve it to your devices, and to nobody else
+    #[arg(long)]
+    pub(crate) tailscale: bool,
+    /// Print no pairing link at the start, for output that goes to a log
+    #[arg(long)]
+    pub(crate) no_link: bool,
+    #[command(subcommand)]
+    pub(crate) devices: Option<Devices>,
 }
 
 #[derive(Subcommand)]

@@ -4,7 +4,8 @@ mod flags;
 
 pub(crate) use flags::*;
 
-use clap::{Parser, Subcommand};
+use clap::{Parser, Subcommand, builder::PossibleValuesParser};
+use fleet_model::events::Class;
 use std::{ffi::OsString, path::PathBuf};
 
 const EXIT_CODES: &str = "Exit codes: 0 done; 1 failed or refused; 2 bad usage or settings; 3 \
@@ -151,9 +152,21 @@ pub(crate) enum Command {
     },
     /// Print what has happened, oldest first
     Log {
+        /// Only lines of this class
+        #[arg(long, value_name = "CLASS", ignore_case = true, value_parser = PossibleValuesParser::new(Class::all().map(Class::name)))]
+        only: Option<String>,
         /// A span such as 90m, 8h or 3d; a date; or an RFC 3339 time
         #[arg(long, value_name = "T", value_parser = past_time)]
         since: Option<i64>,
+        /// Only the home with this label
+        #[arg(long, value_name = "LABEL")]
+        home: Option<String>,
+    },
+    /// Search the cards, the questions, what you have said, the reports and the history
+    Search {
+        /// Each must start a word of what is found
+        #[arg(required = true)]
+        words: Vec<String>,
         /// Only the home with this label
         #[arg(long, value_name = "LABEL")]
         home: Option<String>,
@@ -248,16 +261,7 @@ pub(crate) enum Command {
     End(Target),
     /// Serve the board to browsers, and print a link that pairs one
     #[command(args_conflicts_with_subcommands = true)]
-    Web {
-        /// The address to listen on
-        #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:7448")]
-        listen: String,
-        /// Print no pairing link at the start, for output that goes to a log
-        #[arg(long)]
-        no_link: bool,
-        #[command(subcommand)]
-        devices: Option<Devices>,
-    },
+    Web(Web),
     /// Run the team server, the web view or a dial-out agent as a service of this account
     Service {
         /// Whose service it is

@@ -5,6 +5,7 @@ mod chat;
 mod crew;
 mod decide;
 mod doctor;
+mod history;
 mod names;
 mod needs;
 mod plain;
@@ -75,7 +76,12 @@ async fn carry_out(command: Command, arguments: &Arguments) -> Result<Exit> {
         Command::Status { home, cached } => status::status(settings()?, home, cached, json).await,
         Command::Watch => status::watch(settings()?, json).await,
         Command::Needs { home } => needs::needs(settings()?, home, json).await,
-        Command::Log { since, home } => needs::log(settings()?, since, home, json).await,
+        Command::Log { since, home, only } => {
+            history::log(settings()?, since, home, only, json).await
+        }
+        Command::Search { words, home } => {
+            history::search(settings()?, words.join(" "), home, json).await
+        }
         Command::Dismiss { task } => needs::dismiss(settings()?, &task, json).await,
         Command::Calls { call, home } => match call {
             Some(call) => calls::question(settings()?, &call, json).await,
@@ -159,11 +165,7 @@ async fn carry_out(command: Command, arguments: &Arguments) -> Result<Exit> {
             crew::control(settings()?, Verb::Relaunch, target, given, json).await
         }
         Command::Wait(wanted) => wait::wait(settings()?, wanted, json).await,
-        Command::Web {
-            listen,
-            no_link,
-            devices,
-        } => web::web(settings()?, &listen, !no_link, devices, json).await,
+        Command::Web(flags) => web::web(settings()?, flags, json).await,
         Command::Service { manager, request } => crate::service::service(request, manager, json),
         Command::Doctor { home } => doctor::doctor(settings()?, home, json).await,
         Command::Agent(request) => setup::agent(settings()?, request, json).await,

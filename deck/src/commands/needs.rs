@@ -1,4 +1,4 @@
-//! What waits and what has happened: `needs`, `dismiss` and `log`.
+//! What waits: `needs` and `dismiss`.
 
 use super::{
     names::{self, Name},
@@ -9,14 +9,13 @@ use crate::{
     session::Session,
 };
 use anyhow::Result;
-use fleet_engine::{Duty, History, Settings, json};
+use fleet_engine::{Duty, Settings, json};
 use fleet_model::{
     board::HomeView,
-    events::HistoryQuery,
     needs::{Need, Turn},
     words,
 };
-use fleet_proto::{now, text};
+use fleet_proto::now;
 use serde_json::json;
 
 pub(super) async fn needs(settings: Settings, label: Option<String>, json: bool) -> Result<Exit> {
@@ -130,43 +129,4 @@ pub(super) async fn dismiss(settings: Settings, task: &str, json: bool) -> Resul
         )?;
     }
     Ok(Exit::Done)
-}
-
-pub(super) async fn log(
-    settings: Settings,
-    since: Option<i64>,
-    label: Option<String>,
-    json: bool,
-) -> Result<Exit> {
-    let session = Session::open(settings, Duty::Collect(label.clone())).await?;
-    let (board, homes) = names::with_their_needs(&session, label.as_deref()).await?;
-    let wanted = HistoryQuery {
-        since: since.unwrap_or(0),
-        home: label.map(|_| homes[0].state.id.clone()).unwrap_or_default(),
-        ..HistoryQuery::default()
-    };
-    let History {
-        happenings: history,
-        problem,
-        ..
-    } = session.fleet.whole_history(wanted).await;
-    if json {
-        say_json(json!({"events": history.iter().map(json::happening).collect::<Vec<_>>()}))?;
-    } else if history.is_empty() && problem.is_empty() {
-        say("Nothing is known to have happened.")?;
-    } else {
-        for happening in history.iter() {
-            let (when, what) = (
-                words::when(happening, now()),
-                words::what_happened(happening),
-            );
-            let about = text::brief(&text::line(&words::about(happening)), 200);
-            say(format!("{when:>10}  {what:<16}  {about}"))?;
-        }
-    }
-    let exit = verdict(&board, &homes, HomeView::is_current);
-    match problem.as_str() {
-        "" => Ok(exit),
-        problem => Err(Exit::NotCurrent.because(problem)),
-    }
 }

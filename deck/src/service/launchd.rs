@@ -17,15 +17,15 @@ fn label(program: Program) -> String {
     format!("fleet-deck.{}", program.word())
 }
 
-fn domain() -> String {
-    format!("gui/{}", rustix::process::getuid().as_raw())
+fn domain(kind: &str) -> String {
+    format!("{kind}/{}", rustix::process::getuid().as_raw())
 }
 
 pub(super) fn file(program: Program) -> Result<PathBuf> {
     Ok(account()?.join(format!("Library/LaunchAgents/{}.plist", label(program))))
 }
 
-fn definition(service: &Service, log: &Path) -> Result<String> {
+fn definition(service: &Service, log: &Path, session: &str) -> Result<String> {
     // The agent exits only for a refused token or a wrong argument, which a restart cannot mend.
     let restart_when = match service.program {
         Program::Agent => ("Crashed", true),
@@ -42,6 +42,7 @@ fn definition(service: &Service, log: &Path) -> Result<String> {
         ("RunAtLoad", true.into()),
         ("KeepAlive", Dictionary::from_iter([restart_when]).into()),
         ("ThrottleInterval", 30.into()),
+        ("LimitLoadToSessionType", session.into()),
     ]);
     let mut xml = Vec::new();
     Value::from(job).to_writer_xml(&mut xml)?;
@@ -50,10 +51,12 @@ fn definition(service: &Service, log: &Path) -> Result<String> {
 
 /// It fails only if the job is not loaded.
 fn unload(program: Program) {
-    let _ = run(
-        "launchctl",
-        &["bootout", &format!("{}/{}", domain(), label(program))],
-    );
+    for kind in ["gui", "user"] {
+        let _ = run(
+            "launchctl",
+            &["bootout", &format!("{}/{}", domain(kind), label(program))],
+        );
+    }
 }
 
 /// Returns where it logs.
@@ -62,9 +65,14 @@ pub(super) fn install(service: &Service, file: &Path) -> Result<String> {
         "Library/Logs/fleet-deck-{}.log",
         service.program.word()
     ));
-    write(file, &definition(service, &log)?)?;
+    // An account that is logged in only over SSH has no gui domain.
+    let (domain, session) = match run("launchctl", &["print", &domain("gui")]) {
+        Ok(()) => (domain("gui"), "Aqua"),
+        Err(_) => (domain("user"), "Background"),
+    };
+    write(file, &definition(service, &log, session)?)?;
     unload(service.program);
-    let load = || run("launchctl", &["bootstrap", &domain(), &text(file)]);
+    let load = || run("launchctl", &["bootstrap", &domain, &text(file)]);
     for _ in 1..LOAD_TRIES {
         if load().is_ok() {
             return Ok(text(&log));

@@ -11,18 +11,21 @@ use anyhow::{Context, Result, ensure};
 use serde_json::json;
 use std::{
     env, fs,
+    os::unix::fs::PermissionsExt,
     path::{Path, PathBuf},
     process::Command,
 };
 
 /// A service starts with next to no environment, so it is given these as they are now.
-const KEPT_VARIABLES: [&str; 6] = [
+const KEPT_VARIABLES: [&str; 8] = [
     "PATH",
     "FM_HOME",
     "FM_ROOT_OVERRIDE",
     "XDG_CONFIG_HOME",
     "XDG_STATE_HOME",
     "XDG_CACHE_HOME",
+    "SSL_CERT_FILE",
+    "SSL_CERT_DIR",
 ];
 
 struct Service {
@@ -74,8 +77,11 @@ impl Service {
         check_arguments(&command)?;
         let variables = env::vars_os()
             .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
-        let is_kept =
-            |name: &str| KEPT_VARIABLES.contains(&name) || name.starts_with("FLEET_DECK_");
+        let is_kept = |name: &str| {
+            KEPT_VARIABLES.contains(&name)
+                || name.starts_with("FLEET_DECK_")
+                || name.to_uppercase().ends_with("_PROXY")
+        };
         Ok(Self {
             program,
             command,
@@ -115,8 +121,11 @@ fn account() -> Result<PathBuf> {
     env::home_dir().context("HOME is not set")
 }
 
+/// A proxy's address may hold a password, so only its owner can read it.
 fn write(file: &Path, definition: &str) -> Result<()> {
     fs::create_dir_all(file.parent().unwrap_or(file))
+        .and_then(|()| fs::write(file, ""))
+        .and_then(|()| fs::set_permissions(file, fs::Permissions::from_mode(0o600)))
         .and_then(|()| fs::write(file, definition))
         .with_context(|| format!("{} cannot be written", file.display()))
 }

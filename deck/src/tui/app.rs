@@ -300,7 +300,8 @@ impl App {
         })
     }
 
-    /// Asks for the context of the need in sight, and notes the replies in sight as read.
+    /// Asks for the context of the need in sight or for the hits of a search, and notes the replies in
+    /// sight as read.
     pub(super) fn follow_what_is_in_sight(&mut self) {
         if let Some(need) = self.need_in_sight().cloned()
             && std::mem::replace(&mut self.context.stamp, self.board.context_stamp(&need))
@@ -308,6 +309,13 @@ impl App {
         {
             self.effects
                 .push(Effect::Context(self.context.stamp.clone(), need.into()));
+        }
+        if let Some(Dialog::Search(search)) = &mut self.dialog {
+            self.effects.extend(
+                search
+                    .next_question()
+                    .map(|it| Effect::Search(self.ticket, it)),
+            );
         }
         if let Some(Dialog::Chat(chat)) = &self.dialog
             && chat.compose.is_some()

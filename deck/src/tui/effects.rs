@@ -12,6 +12,7 @@ use fleet_model::{
     reads::{Read, ReadError, ReadKind},
     receipts::{Order, Receipt},
     review::{Comment, Review},
+    search::Search,
 };
 use fleet_proto::{Change, Chunk, Listing, Patch};
 use futures_util::{FutureExt, StreamExt, stream};
@@ -45,6 +46,9 @@ pub(super) enum Effect {
     /// Marks a file of a change as read, or as not.
     MarkRead(Arc<Card>, String, bool),
     History(Ticket, HistoryQuery),
+    Search(Ticket, Search),
+    /// Says that the captain is at this board.
+    Attend,
     /// Fetches the history since this time, for the line that greets the captain.
     Away(i64),
     Submit(Order),
@@ -79,6 +83,7 @@ pub(super) enum News {
     Listing(Result<(Box<Listing>, Review), ReadError>),
     Patches(Result<Vec<Patch>, ReadError>),
     Comments(String),
+    Found(History),
 }
 
 /// Changes of a review are stored in the order in which they were made, and before it is read again.
@@ -199,6 +204,14 @@ async fn run(effect: Effect, session: Arc<Session>) -> Reply {
         }
         Effect::History(ticket, wanted) => {
             Reply::History(ticket, fleet.whole_history(wanted).await)
+        }
+        Effect::Search(ticket, wanted) => {
+            for_dialog(ticket, News::Found(fleet.search(wanted).await))
+        }
+        Effect::Attend => {
+            // If this fails, their phone is only told as well.
+            let _ = fleet.attend(true).await;
+            Reply::Nothing
         }
         Effect::Away(since) => {
             let wanted = HistoryQuery {

@@ -27,12 +27,13 @@ pub(super) enum Command {
     Needs,
     NextNeed,
     Later,
-    /// Replies to a question, or approves a merge.
+    /// Gives a call the go-ahead, replies to a question, or approves a merge.
     Settle,
     PutOff,
     Dismiss,
     Undo,
     History,
+    Search,
     ReadReply,
     Receipts,
     Hosts,
@@ -111,6 +112,7 @@ pub(super) enum Scope {
     Needs,
     Detail,
     Reader,
+    History,
     Pager,
     List,
     Receipts,
@@ -165,7 +167,7 @@ pub(super) const BINDINGS: &[Binding] = bindings! {
     "v" Rows [Board] "rows" "Switch between columns and rows"
     "r" Refresh [Board] "refresh" "Ask this tab's homes again, now"
     "enter" Open [Needs] "act" "Answer, reply, choose, review, read or tell again"
-    "!" Settle [Needs] "approve" "Approve the merge"
+    "!" Settle [Needs] "approve" "Approve the merge, or fill in a plain go-ahead for the call"
     "V" Revise [Needs] "send back" "Ask for changes"
     "n" NextNeed [Needs] "next" "Step to the next"
     "f" PutOff [Needs] "put off" "Put the call off, or bring it back"
@@ -181,6 +183,7 @@ pub(super) const BINDINGS: &[Binding] = bindings! {
     "H" Hosts [Board Needs] "hosts" "Show each home's route and health"
     "m" Message [Board Needs] "message" "Chat with this tab's first mate"
     "n" NextNeed [Board] "" "Step through what waits"
+    "S"  Search  [Board Needs]  "search"  "Search the cards, the questions, what you have said, the reports and the history"
     "T" History [Board Needs] "history" "Show what has happened, and what did while you were away"
     "R" Receipts [Board Needs] "receipts" "List what was sent, and what came of it"
     "q ctrl+c ctrl+d" Quit [Board] "quit" "Quit, and send any decision that still waits"
@@ -189,14 +192,14 @@ pub(super) const BINDINGS: &[Binding] = bindings! {
     "M" ReadReply [Board Needs] "" "Read the newest reply of a first mate"
     "← h" Left [Board] "" "Previous column"
     "→ l" Right [Board] "" "Next column"
-    "↑ k" Up [Board Needs Detail Reader Pager List Receipts Decision PutOff Transcript Files Diff] "" "Up"
-    "↓ j" Down [Board Needs Detail Reader Pager List Receipts Decision PutOff Transcript Files Diff] "" "Down"
-    "pgup" PageUp [Board Detail Reader Pager List Receipts Search Decision] "" "A page up"
-    "pgdn" PageDown [Board Detail Reader Pager List Receipts Search Decision] "" "A page down"
+    "↑ k" Up [Board Needs Detail Reader History Pager List Receipts Decision PutOff Transcript Files Diff] "" "Up"
+    "↓ j" Down [Board Needs Detail Reader History Pager List Receipts Decision PutOff Transcript Files Diff] "" "Down"
+    "pgup" PageUp [Board Detail Reader History Pager List Receipts Search Decision] "" "A page up"
+    "pgdn" PageDown [Board Detail Reader History Pager List Receipts Search Decision] "" "A page down"
     "pgup" PageUp [Reply Compose Confirm Chat Transcript Choose Files Diff] "" "A page up"
     "pgdn" PageDown [Reply Compose Confirm Chat Transcript Choose Files Diff] "" "A page down"
-    "g home" First [Board Needs Detail Reader Pager List Receipts Transcript Files Diff] "" "To the top"
-    "G end" Last [Board Needs Detail Reader Pager List Receipts Transcript Files Diff] "" "To the bottom"
+    "g home" First [Board Needs Detail Reader History Pager List Receipts Transcript Files Diff] "" "To the top"
+    "G end" Last [Board Needs Detail Reader History Pager List Receipts Transcript Files Diff] "" "To the bottom"
     "tab ]" NextTab [Board] "" "Next tab"
     "shift+tab [" PreviousTab [Board] "" "Previous tab"
     "1 2 3 4 5 6 7 8 9" TabNumber [Board Needs] "" "That tab; 1 is All"
@@ -204,7 +207,7 @@ pub(super) const BINDINGS: &[Binding] = bindings! {
     "u" MarkSeen [Board Needs] "" "Mark everything as seen"
     "esc" Close [Board] "" "Clear the filter"
     "enter" Open [Detail List Search] "open" "Open what is selected"
-    "!" Settle [Board Detail] "" "Reply to the card's question, or approve its merge"
+    "!" Settle [Board Detail] "" "Reply to the card's question, approve its merge, or fill in a go-ahead"
     "f" PutOff [Board Detail] "" "Put the call off, or bring it back"
     "o" Pane [Board Needs Detail] "" "Open the agent's Herdr pane"
     "w" Peek [Board Needs Detail] "" "Watch the agent's screen"
@@ -248,6 +251,7 @@ pub(super) const BINDINGS: &[Binding] = bindings! {
     "N" PreviousMatch [Pager Transcript] "" "Previous match"
     "x" Dismiss [Pager] "dismiss" "Take the report off your list"
     "a" Ask [Pager] "ask back" "Message the first mate about it"
+    "tab"  NextField  [History]  "narrow"  "Show only bad news, questions, decisions or finished work"
     "c" Correct [Receipts] "correct" "Send the first mate a correction"
     "t" TellAgain [Receipts] "tell again" "Tell the first mate of it once more"
     "x" Withdraw [Receipts] "withdraw" "Withdraw it, if it still waits"
@@ -274,14 +278,14 @@ pub(super) const BINDINGS: &[Binding] = bindings! {
     "ctrl+f" PutOff [Decision] "put off" "Put the call off, or bring it back"
     "ctrl+n" NextNeed [Decision Reply Choose] "skip" "Go to the next need, and keep the draft"
     "ctrl+t" Ask [Decision] "ask back" "Message the first mate about this call"
-    "ctrl+z" Undo [Detail Reader Pager Decision PutOff Reply Compose Confirm Chat Transcript Files Diff] "" "Undo"
+    "ctrl+z" Undo [Detail Reader History Pager Decision PutOff Reply Compose Confirm Chat Transcript Files Diff] "" "Undo"
     "?" Help [Needs] "" "Show this help"
     "esc q c" Close [Needs] "board" "Back to the board"
-    "esc q ? h space" Close [Detail Reader] "close" "Close"
+    "esc q ? h space" Close [Detail Reader History] "close" "Close"
     "esc q" Close [Pager List Receipts PutOff Transcript Files Diff] "close" "Close"
     "esc n" Close [Confirm] "no" "Close"
     "esc" Close [Search Decision Reply Compose Chat Choose Pad Comment] "close" "Close, and keep any draft"
-    "ctrl+c" Quit [Needs Detail Reader Pager List Receipts Search] "" "Quit"
+    "ctrl+c" Quit [Needs Detail Reader History Pager List Receipts Search] "" "Quit"
     "ctrl+c" Quit [Chat Transcript Choose Pad Files Diff Comment] "" "Quit"
     "ctrl+c" Quit [Decision PutOff Reply Compose Confirm] "" "Quit"
 };
@@ -343,7 +347,7 @@ impl Binding {
 }
 
 /// The parts of the help, and of docs/keys.md.
-pub(super) const SECTIONS: [(&str, Scope); 11] = [
+pub(super) const SECTIONS: [(&str, Scope); 12] = [
     ("On the board", Scope::Board),
     ("In the list of needs", Scope::Needs),
     ("Deciding a call", Scope::Decision),
@@ -355,6 +359,7 @@ pub(super) const SECTIONS: [(&str, Scope); 11] = [
     ("Reading a diff", Scope::Diff),
     ("Reading a report", Scope::Pager),
     ("In the receipts", Scope::Receipts),
+    ("In the history", Scope::History),
 ];
 
 /// The bindings of a section. Each later one leaves out what is the same as on the board.

@@ -14,6 +14,8 @@ pub(super) struct View {
     /// changes.
     pub(super) landed: Option<(bool, bool)>,
     pub(super) answered: Option<(bool, bool)>,
+    /// When the receipts were last opened. What was unconfirmed by then is no longer counted.
+    pub(super) read_receipts_at: i64,
 }
 
 pub(super) fn chosen(choice: Option<(bool, bool)>, setting: bool) -> bool {

@@ -100,7 +100,7 @@ pub(crate) async fn run(session: Session, tab: Option<String>) -> Result<()> {
     let (mut events, mut jobs) = (event::EventStream::new(), JoinSet::new());
     let sidebar = Sidebar::start();
     let mut clock = Clock::new();
-    let mut drawn = Ok(());
+    let (mut drawn, mut attended_at) = (Ok(()), 0);
     while !app.quit && drawn.is_ok() {
         let frame = screen.0.draw(|frame| draw::draw(&mut app, frame));
         drawn = frame.map(|frame| clock.note_frame(frame.buffer, app.notice.is_some()));
@@ -125,6 +125,12 @@ pub(crate) async fn run(session: Session, tab: Option<String>) -> Result<()> {
         app.now = fleet_proto::now();
         match cause {
             Cause::Input(event) => {
+                let is_a_person = event.is_key() || event.is_paste() || event.is_mouse();
+                if is_a_person && app.now - attended_at >= fleet_engine::AT_A_BOARD_SECS / 4 {
+                    attended_at = app.now;
+                    app.effects.push(Effect::Attend);
+                }
+
                 app.handle(event);
                 while let Some(event) = next_if_ready(&mut events).await {
                     app.handle(event);
@@ -151,6 +157,9 @@ pub(crate) async fn run(session: Session, tab: Option<String>) -> Result<()> {
     }
     drop((screen, events));
     finish_sending(&mut app, &session, &mut jobs, &mut feed).await;
+    if attended_at > 0 {
+        let _ = session.fleet.attend(false).await;
+    }
     session.stop_keeping_watch().await;
     app.now = fleet_proto::now();
     app.note_look();

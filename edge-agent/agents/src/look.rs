@@ -6,13 +6,15 @@ use crate::{
     harness::{self, claude::Status},
     panes::Unreadable,
     progress::{Progress, Turn},
-    screen::last_rows,
+    screen::{Row, last_rows},
 };
 use firstmate::{ComposerState, Home};
 use fleet_proto::DialogKind;
 use std::time::{Duration, UNIX_EPOCH};
 
 const DRAWING: Duration = Duration::from_secs(1);
+/// It may take longer where it says that a dialog is on its way.
+const ANNOUNCED_DRAWING: Duration = Duration::from_secs(5);
 
 pub(crate) struct Seen {
     pub(crate) state: State,
@@ -38,11 +40,17 @@ pub(crate) fn moment(agent: &Agent, progress: Option<Progress>) -> String {
 }
 
 /// Claude Code says that it waits just before it has drawn its dialog.
-fn is_still_drawing(agent: &Agent) -> bool {
+fn is_still_drawing(agent: &Agent, rows: &[Row]) -> bool {
+    let is_announced = last_rows(rows, 8).any(|row| row.contains("Waiting for permission…"));
+    let longest = if is_announced {
+        ANNOUNCED_DRAWING
+    } else {
+        DRAWING
+    };
     let since = agent
         .status_since()
         .map(|it| UNIX_EPOCH + Duration::from_millis(it));
-    since.is_some_and(|it| it.elapsed().is_ok_and(|age| age < DRAWING))
+    since.is_some_and(|it| it.elapsed().is_ok_and(|age| age < longest))
 }
 
 /// `progress` is that of its transcript, if one is proven.
@@ -69,7 +77,7 @@ pub(crate) async fn at_screen(
     };
     let state = match (merge(on_screen, None, status, turn), turn) {
         (State::Asking(dialog), _)
-            if dialog.kind == DialogKind::Unknown && is_still_drawing(agent) =>
+            if dialog.kind == DialogKind::Unknown && is_still_drawing(agent, &screen.rows) =>
         {
             State::Busy
         }

@@ -309,4 +309,17 @@ fn a_service_is_installed_with_the_real_paths_and_removed() {
             fs::read_to_string(&calls).unwrap().contains(stopped) && !world.path(file).exists()
         );
     }
+    let over_ssh = format!(
+        "#!/bin/sh\necho \"$@\" >>{}\n[ \"$1\" != print ]\n",
+        calls.display()
+    );
+    sample::write_program(&world.dir().join("bin/launchctl"), &over_ssh).unwrap();
+    world
+        .deck(&["service", "--manager", "launchd", "install", "web"])
+        .ends(0, "started");
+    assert!(
+        fs::read_to_string(&calls)
+            .unwrap()
+            .contains("bootstrap user/")
+    );
 }

@@ -92,6 +92,9 @@ fn a_database_of_version_1_opens_whole() {
         .deck(&["log"])
         .ends(0, "new call")
         .ends(0, "answered by the captain");
+    world
+        .deck(&["search", "aye"])
+        .ends(0, "captain/ask · answered by the captain: yes");
 }
 
 #[test]

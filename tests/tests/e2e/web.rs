@@ -105,7 +105,8 @@ fn a_revoked_browser_loses_its_open_page() {
     let page = client.follow("/");
     let device = world.deck(&["web", "devices", "--json"]).json()["devices"][0].take();
     assert_eq!(device["name"], "Test phone");
-    let unused = world.deck(&["web", "pair"]).ends(0, "/pair/").stdout;
+    let unused = client.post("/devices/link", &[]).after("readonly value=\"");
+    let for_a_new_phone = world.deck(&["web", "pair"]).ends(0, "/pair/").stdout;
     world
         .deck(&["web", "revoke", "nobody"])
         .ends(1, "no device has the id");
@@ -115,6 +116,9 @@ fn a_revoked_browser_loses_its_open_page() {
     eventually("it is refused", || client.get("/").status == 401);
     let again = WebClient::stranger(&unused).post("/pair", &[("link", &unused), ("name", "Back")]);
     assert!(!again.headers.contains_key("set-cookie"));
+    WebClient::pair(&for_a_new_phone)
+        .get("/")
+        .is(200, "Needs you");
     world.captain.call("ask", "Which secret?", "why").unwrap();
     assert!(!page.collect::<String>().contains("secret"));
 }
@@ -335,4 +339,32 @@ fn what_version_1_stored_of_browsers_still_opens() {
         .get("/settings")
         .is(200, "Old phone")
         .is(200, "value=\"22:00\"");
+}
+
+#[test]
+fn the_edges_of_a_request_are_refused_in_words_and_a_proxy_may_drop_the_port() {
+    let world = World::default();
+    world.config("[web]\nurl = 'https://board.example.com:8443'");
+    let port = std::net::TcpListener::bind("127.0.0.1:0")
+        .unwrap()
+        .local_addr()
+        .unwrap();
+    let mut deck = world.start("deck", &["web", "--listen", &port.to_string()]);
+    let link = deck
+        .first_line()
+        .replace("https://board.example.com:8443", &format!("http://{port}"));
+    let client = WebClient::pair(&link);
+    let get = |header| client.send("GET", "/", &[header], String::new());
+    let page = get(("host", "board.example.com")).is(200, "Needs you");
+    assert!(
+        page.headers["set-cookie"]
+            .to_str()
+            .unwrap()
+            .contains("Secure")
+    );
+    get(("host", "board.example.com:9")).is(421, "url");
+    assert_eq!(get(("x-padding", &"x".repeat(40_000))).status, 431);
+    client
+        .post("/orders", &[("text", &"x".repeat(270_000))])
+        .is(413, "attach it as a file");
 }

@@ -1,5 +1,6 @@
 //! Follows a team server's board, and keeps the last one when the server cannot be reached.
 
+mod calls;
 mod orders;
 
 use crate::{
@@ -8,17 +9,12 @@ use crate::{
     ledger::{Ledger, clock_offset},
     locked,
     records::Records,
-    rpc::{self, cause, read_error, within},
+    rpc::{self, cause, within},
 };
-use fleet_model::{
-    board::Policy,
-    events::{HistoryPage, HistoryQuery},
-    reads::{Read, ReadError},
-    receipts::Receipt,
-};
+use fleet_model::{board::Policy, receipts::Receipt};
 use fleet_proto::{
-    Chunk, DismissRequest, HistoryRequest, HomeState, Link, Member, Mismatch, Scrub, TeamRead,
-    Update, WatchRequest, WhoAmIRequest, now, pipe, shift_time, short_hash,
+    HomeState, Link, Member, Mismatch, Scrub, Update, WatchRequest, WhoAmIRequest, now, pipe,
+    shift_time, short_hash,
     team_client::TeamClient,
     tls::{self, Invitation},
     update,
@@ -313,73 +309,6 @@ impl Client {
             ))
         };
         locked(&self.connected).clone().map(team).ok_or_else(lost)
-    }
-
-    pub(crate) async fn read(&self, home: &str, read: Read) -> Result<Chunk, ReadError> {
-        let request = TeamRead {
-            home: home.into(),
-            read: Some(read.into()),
-        };
-        let ask = async {
-            within(
-                CALL,
-                self.connection()?.read(signed(request, &self.invitation)),
-            )
-            .await
-        };
-        let mut chunk = ask.await.map_err(read_error)?;
-        chunk.scrub();
-        Ok(chunk)
-    }
-
-    /// `wanted.since` is on our clock, and so are the times that come back.
-    pub(crate) async fn history(&self, wanted: HistoryQuery) -> Result<HistoryPage, Error> {
-        let ask = async |wanted: HistoryRequest| {
-            within(
-                CALL,
-                self.connection()?.history(signed(wanted, &self.invitation)),
-            )
-            .await
-        };
-        let mut reply = ask(wanted.clone().into()).await?;
-        let offset = clock_offset(reply.sent_at);
-        if offset != 0 {
-            let since = wanted.since - offset;
-            reply = ask(HistoryQuery { since, ..wanted }.into()).await?;
-        }
-        for happening in &mut reply.happenings {
-            shift_time(&mut happening.at, offset);
-            shift_time(&mut happening.noticed_at, offset);
-        }
-        Ok(HistoryPage {
-            happenings: Arc::new(reply.happenings.into_iter().map(Into::into).collect()),
-            older: reply.older,
-        })
-    }
-
-    pub(crate) async fn upload(
-        &self,
-        home: &str,
-        upload: fleet_proto::Upload,
-    ) -> Result<String, Error> {
-        let request = fleet_proto::AttachRequest {
-            home: home.into(),
-            upload: Some(upload),
-        };
-        let reply = within(
-            CALL,
-            self.connection()?.attach(signed(request, &self.invitation)),
-        )
-        .await?;
-        Ok(reply.path)
-    }
-
-    pub(crate) async fn dismiss(&self, key: &str) -> Result<(), Error> {
-        let request = signed(DismissRequest { key: key.into() }, &self.invitation);
-        within(CALL, self.connection()?.dismiss(request)).await?;
-        self.ledger
-            .update_server_dismissed(|keys| keys.push(key.into()));
-        Ok(())
     }
 }
 

@@ -177,18 +177,19 @@ impl Dispatcher {
             let (outcome, through_parent) = self.tell(receipt).await;
             return telling::after_first_try(receipt, &outcome, through_parent, now());
         }
+        let mut receipt = receipt.clone();
         let outcome = self
-            .try_home(receipt)
+            .try_home(&mut receipt)
             .await
             .unwrap_or_else(|error| match error {
                 ReadError::Unreachable(why) => Outcome::hindered(Hindrance::Unreachable, why),
                 error => Outcome::not_tried(error),
             });
-        receipts::after_sending(receipt, &outcome, &self.hub.ledger.current(), now())
+        receipts::after_sending(&receipt, &outcome, &self.hub.ledger.current(), now())
     }
 
     /// `Err` is why it was not tried.
-    async fn try_home(&self, receipt: &Receipt) -> Result<Outcome, ReadError> {
+    async fn try_home(&self, receipt: &mut Receipt) -> Result<Outcome, ReadError> {
         let route = self
             .hub
             .route(receipt.home())
@@ -200,6 +201,7 @@ impl Dispatcher {
         let board = self.hub.ledger.current();
         let outcome = match receipts::prepare(receipt, &card, &board) {
             Ok(action) => {
+                receipt.labelled = action.field("label").into();
                 let action = action.with("pane", self.hub.first_mate_pane(receipt.home()));
                 route
                     .act(Request::Action((&action).into()), receipt.id())

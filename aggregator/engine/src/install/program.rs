@@ -77,10 +77,7 @@ pub(super) fn find(
 }
 
 fn download(release: &str, name: &str) -> Result<Vec<u8>> {
-    let provider = fleet_proto::tls::provider();
-    let tls = ureq::tls::TlsConfig::builder().unversioned_rustls_crypto_provider(provider);
-    let config = ureq::Agent::config_builder().tls_config(tls.build());
-    let client: ureq::Agent = config
+    let client: ureq::Agent = crate::http::client()
         .timeout_global(Some(DOWNLOAD_PATIENCE))
         .build()
         .into();

@@ -41,6 +41,11 @@ pub trait Channel: Send + Sync + 'static {
     /// What it wants to hear of now.
     fn topics(&self) -> Vec<Topic>;
 
+    /// Whether it calls its member away from elsewhere, and so waits while they are at a board.
+    fn is_a_phone(&self) -> bool {
+        false
+    }
+
     /// How many of the matters that it is owed go into its next notice.
     fn takes_at_once(&self, owed: usize) -> usize {
         if owed >= BURST { owed } else { 1 }
@@ -107,6 +112,9 @@ impl<C: Channel> Recipient<C> {
     async fn tell_of(&mut self, mut owed: Vec<Arc<Due>>) -> bool {
         let (topics, board) = (self.channel.topics(), self.fleet.board());
         owed.retain(|it| self.wants(it, &topics, &board) && board.home(&it.id.homes[0]).is_some());
+        if !owed.is_empty() && self.channel.is_a_phone() && self.fleet.is_at_a_terminal().await {
+            return true;
+        }
         let (mut owed, mut matters) = self.claim(as_seen(owed, &board)).await;
         let (started, mut is_delivered) = (Instant::now(), true);
         // One that fails holds up no other.

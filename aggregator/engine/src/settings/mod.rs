@@ -198,6 +198,9 @@ pub struct WebSettings {
     pub ntfy: Option<Url>,
     pub ntfy_token: String,
     pub ntfy_text: bool,
+    /// Tailscale serves it, and only to its user's own network.
+    #[serde(skip)]
+    pub is_for_a_tailnet: bool,
 }
 
 /// The environment, read once.

@@ -1,6 +1,7 @@
 //! Merges what was seen to happen with what the captain did.
 
-use crate::{receipts::Receipt, words};
+use super::Topic;
+use crate::{needs::Kind, receipts::Receipt, words};
 use fleet_proto::text;
 use std::{collections::HashMap, sync::Arc};
 
@@ -26,6 +27,30 @@ pub struct Happening {
     pub is_foreign: bool,
 }
 
+/// What the history can be narrowed to.
+#[derive(Clone, Copy, Debug, PartialEq, strum::EnumIter, strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Class {
+    BadNews,
+    Questions,
+    Decisions,
+    Finished,
+}
+
+impl Class {
+    pub fn all() -> impl Iterator<Item = Self> {
+        <Self as strum::IntoEnumIterator>::iter()
+    }
+
+    pub fn name(self) -> &'static str {
+        self.into()
+    }
+
+    pub fn heading(self) -> String {
+        words::sentence_case(&self.name().replace('-', " "))
+    }
+}
+
 /// A part of the history.
 #[derive(Clone, Debug, Default, Eq, Hash, PartialEq)]
 pub struct HistoryQuery {
@@ -39,6 +64,8 @@ pub struct HistoryQuery {
     pub before: i64,
     /// The size of a page, or 0 for the largest.
     pub most: u32,
+    /// The name of a [`Class`]. Empty for every line.
+    pub only: String,
 }
 
 #[derive(Clone, Default)]
@@ -50,6 +77,37 @@ pub struct HistoryPage {
 }
 
 impl Happening {
+    /// When it happened, or else when it was noticed.
+    pub fn time(&self) -> i64 {
+        if self.at > 0 {
+            self.at
+        } else {
+            self.noticed_at
+        }
+    }
+
+    pub fn class(&self) -> Option<Class> {
+        match Topic::parse(&self.kind) {
+            _ if !self.who.is_empty() => Some(Class::Decisions),
+            _ if self.ended => None,
+            Some(Topic::Need(Kind::Call | Kind::Question | Kind::Prompt) | Topic::Chat) => {
+                Some(Class::Questions)
+            }
+            Some(Topic::Need(Kind::Merge | Kind::Report) | Topic::Landed) => Some(Class::Finished),
+            Some(Topic::Need(_) | Topic::Lost) => Some(Class::BadNews),
+            Some(Topic::Back) | None => None,
+        }
+    }
+
+    pub fn is_bad_news(&self) -> bool {
+        self.class() == Some(Class::BadNews)
+    }
+
+    /// `only` is as in [`HistoryQuery`].
+    pub fn is_of(&self, only: &str) -> bool {
+        only.is_empty() || self.class().is_some_and(|it| it.name() == only)
+    }
+
     /// The line that an action adds to the history, once its home has taken it.
     pub fn of_receipt(receipt: &Receipt) -> Option<Self> {
         receipt.stage.is_done().then(|| Self {
@@ -57,7 +115,7 @@ impl Happening {
             label: receipt.label.clone(),
             task: receipt.action().task.clone(),
             kind: receipt.action().word().into(),
-            title: text::brief(receipt.action().words(), 300),
+            title: text::brief(receipt.words(), 300),
             detail: words::outcome(receipt),
             who: receipt.who.clone(),
             at: receipt.recorded_at,
@@ -90,6 +148,6 @@ pub fn history(events: Vec<Happening>, actions: Vec<Happening>) -> Vec<Happening
         history.push(event);
     }
     history.extend(actions);
-    history.sort_by_key(|it| if it.at > 0 { it.at } else { it.noticed_at });
+    history.sort_by_key(Happening::time);
     history
 }

@@ -12,7 +12,7 @@ mod stories;
 mod tests;
 mod tracker;
 
-pub use history::{Happening, HistoryPage, HistoryQuery, history};
+pub use history::{Class, Happening, HistoryPage, HistoryQuery, history};
 pub use tracker::Tracker;
 
 use crate::{

@@ -332,7 +332,7 @@ impl Need {
         match &self.subject {
             _ if let Some(dialog) = self.dialog() => &dialog.about,
             Subject::Card(card) => card.body(),
-            Subject::Receipt(receipt) => receipt.action().words(),
+            Subject::Receipt(receipt) => receipt.words(),
             _ => "",
         }
     }

@@ -29,6 +29,8 @@ pub struct Receipt {
     pub wake_problem: String,
     /// `Row.card_stamp` of the call when it was answered.
     pub card_stamp: String,
+    /// An answer with its option's label in place of the value. Empty if it picks none.
+    pub labelled: String,
     /// How often it has been sent to its home.
     pub tries: u32,
     pub created_at: i64,
@@ -191,6 +193,7 @@ impl Receipt {
             text: String::new(),
             wake_problem: String::new(),
             card_stamp: String::new(),
+            labelled: String::new(),
             tries: 0,
             created_at: now,
             updated_at: now,
@@ -209,6 +212,14 @@ impl Receipt {
 
     pub fn action(&self) -> &Action {
         &self.order.action
+    }
+
+    /// What its author said, as they saw it.
+    pub fn words(&self) -> &str {
+        match self.labelled.as_str() {
+            "" => self.action().words(),
+            labelled => labelled,
+        }
     }
 
     pub fn told(&self) -> Option<Told> {

@@ -1,7 +1,10 @@
 //! The history's lines, and questions about it.
 
 use super::line;
-use crate::events::{Happening, HistoryQuery};
+use crate::{
+    events::{Happening, HistoryQuery},
+    search::Search,
+};
 use fleet_proto as wire;
 
 /// Both directions of a conversion between two structs whose fields are the same.
@@ -24,4 +27,5 @@ macro_rules! alike {
 alike!(Happening, wire::Happening;
     texts: home label task kind title detail who;
     others: ended at noticed_at is_foreign);
-alike!(HistoryQuery, wire::HistoryRequest; texts: home task; others: since before most);
+alike!(HistoryQuery, wire::HistoryRequest; texts: home task only; others: since before most);
+alike!(Search, wire::SearchRequest; texts: typed home; others:);

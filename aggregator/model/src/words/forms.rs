@@ -1,10 +1,11 @@
 //! What a form says of itself, before anything is sent.
 
-use crate::{Refusal, rules};
+use crate::{Refusal, board::Card, rules};
 use fleet_proto::DecisionCard;
 
 pub const COMPLETE: &str = "Complete the task";
 pub const RELEASE: &str = "Release the task, so that its work goes on";
+pub const GO_AHEAD: &str = "Go ahead.";
 pub const RECONCILE_HINT: &str = "ask the owner whether this call still stands";
 pub const HOLD_HINT: &str = "it goes by itself then, within a day";
 pub const PUT_OFF_HINT: &str = "The question stays as it is, and can be answered at any time.";
@@ -15,6 +16,12 @@ pub fn hold_until_it_returns(label: &str) -> String {
 
 pub fn unread_card(why: &str) -> String {
     format!("Its decision card cannot be read: {why}")
+}
+
+/// Why a call whose card was not read takes no answer. `None` if it is not known to have a card.
+pub fn unseen_options(call: &Card) -> Option<&'static str> {
+    let why = "Its options have not been seen, so it cannot be answered until they can be read. Your draft is kept.";
+    (!call.row().card_stamp.is_empty()).then_some(why)
 }
 
 /// The label of a call's text field, and the hint inside it.

@@ -48,7 +48,7 @@ pub fn while_away(from: i64, until: i64, summary: &str) -> String {
     format!("While you were away ({}): {summary}", since(from, until))
 }
 
-/// Such as `2 new calls, 1 answered by dana, 3 landed`.
+/// Bad news first, such as `1 failed, 2 new calls, 1 answered by dana, 3 landed`.
 pub fn summary(happenings: &[Happening]) -> String {
     let of = |kinds: &[&str]| -> Vec<&Happening> {
         let starts = happenings.iter().filter(|it| !it.ended);
@@ -59,29 +59,50 @@ pub fn summary(happenings: &[Happening]) -> String {
     let answered = join(["answered", &join(deciders, " and ")], " by ");
     let closed = happenings.iter().filter(|it| it.ended && it.kind == "call");
 
-    let nouns = [
-        (of(&["call"]).len(), "new call"),
-        (of(&["question"]).len(), "question"),
+    let out_of_sight: BTreeSet<&str> = of(&["lost", "blind"]).iter().map(|it| &*it.label).collect();
+    let out_of_sight = match out_of_sight.len() {
+        0 => String::new(),
+        1..=3 => format!("{} out of sight", join(out_of_sight, " and ")),
+        homes => format!("{homes} homes out of sight"),
+    };
+    let state = |number: usize, state: &str| match number {
+        0 => String::new(),
+        _ => format!("{number} {state}"),
+    };
+    let noun = |kind: &str, noun: &str| match of(&[kind]).len() {
+        0 => String::new(),
+        number => count(number, noun),
+    };
+    let parts = [
+        out_of_sight,
+        state(of(&["failed"]).len(), "failed"),
+        state(of(&["stopped"]).len(), "stopped"),
+        state(of(&["blocked"]).len(), "blocked"),
+        state(of(&["supervisor"]).len(), "unsupervised"),
+        state(of(&["undelivered"]).len(), "undelivered"),
+        noun("call", "new call"),
+        noun("question", "question"),
+        state(decisions.len(), &answered),
+        state(closed.count(), "closed elsewhere"),
+        state(of(&["chat"]).len(), "replied"),
+        state(of(&["merge", "report"]).len(), "finished"),
+        state(of(&["landed"]).len(), "landed"),
     ];
-    let states = [
-        (of(&["blocked"]).len(), "blocked"),
-        (decisions.len(), &answered),
-        (closed.count(), "closed elsewhere"),
-        (of(&["failed"]).len(), "failed"),
-        (of(&["stopped"]).len(), "stopped"),
-        (of(&["chat"]).len(), "replied"),
-        (of(&["lost", "blind"]).len(), "out of sight"),
-        (of(&["merge", "report"]).len(), "finished"),
-        (of(&["landed"]).len(), "landed"),
-    ];
-    let happened = |(number, _): &(usize, &str)| *number > 0;
-    let nouns = nouns
-        .into_iter()
-        .filter(happened)
-        .map(|(number, noun)| count(number, noun));
-    let states = states
-        .into_iter()
-        .filter(happened)
-        .map(|(number, state)| format!("{number} {state}"));
-    join(nouns.chain(states), ", ")
+    join(parts, ", ")
+}
+
+/// What a hit of a search is, such as `card` or `answered by dana`.
+pub fn kind_of_hit(hit: &Happening) -> String {
+    match hit.kind.as_str() {
+        kind @ ("call" | "question" | "report") if !hit.ended => kind.into(),
+        _ => what_happened(hit),
+    }
+}
+
+/// Empty if it is not known.
+pub fn age_of_hit(hit: &Happening, now: i64) -> String {
+    match hit.time() {
+        0 => String::new(),
+        time => since(time, now),
+    }
 }

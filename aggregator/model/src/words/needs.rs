@@ -41,8 +41,12 @@ pub fn need_standing(need: &Need, now: i64) -> String {
     ) {
         (Some(receipt), _) => {
             let ago = since(receipt.created_at, now);
+            let said = match fleet_proto::text::brief(&super::given(receipt), 160) {
+                nothing if nothing.is_empty() => nothing,
+                said => format!(" “{said}”"),
+            };
             format!(
-                "{} by {} {ago} ago: {}",
+                "{}{said} by {} {ago} ago: {}",
                 receipt.action().word(),
                 receipt.who,
                 outcome(receipt)
@@ -78,6 +82,9 @@ pub fn tally(topics: impl IntoIterator<Item = Topic>) -> String {
 pub fn needs_you(needs: &Needs, board: &Board) -> String {
     match needs.count(Turn::Captain) {
         0 if board.knows_every_need() => "nothing needs you".into(),
+        0 if board.homes.is_empty() && board.has_roster() && !board.has_lost_server() => {
+            "no home is on the board".into()
+        }
         0 => "no needs known".into(),
         1 => "1 needs you".into(),
         number => format!("{number} need you"),

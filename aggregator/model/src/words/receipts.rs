@@ -177,7 +177,7 @@ pub fn given(receipt: &Receipt) -> String {
     } else {
         " · "
     };
-    join([action.words(), &join(choices, ", ")], between)
+    join([receipt.words(), &join(choices, ", ")], between)
 }
 
 /// What the captain said, as a line of a home's thread.

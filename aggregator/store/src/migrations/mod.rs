@@ -14,6 +14,9 @@ fn steps() -> Vec<M<'static>> {
         M::up_with_hook(include_str!("002_waits_and_shelves.sql"), |transaction| {
             Ok(receipts_v1::rewrite_rows(transaction)?)
         }),
+        M::up_with_hook(include_str!("003_search.sql"), |transaction| {
+            Ok(crate::search::index_all(transaction)?)
+        }),
     ]
 }
 

@@ -22,7 +22,7 @@ use std::sync::Arc;
 
 const MOST_CARDS: usize = 25;
 
-/// In each column, what is the captain's turn comes first.
+/// In each column, what is the captain's turn comes first, and then what is in trouble.
 fn columns<'a>(scene: Scene<'a>, needs: &NeedsByCard, filter: &Filter) -> [Vec<&'a Arc<Card>>; 5] {
     let board = &scene.view.board;
     let landed = board
@@ -39,11 +39,9 @@ fn columns<'a>(scene: Scene<'a>, needs: &NeedsByCard, filter: &Filter) -> [Vec<&
             .collect(),
     };
     cards.retain(|card| filter.finds_card(card, needs.get(card).map_or(&[], |it| &it.kinds)));
-    cards.sort_by_cached_key(|card| {
-        needs
-            .get(card)
-            .filter(|it| it.is_captains_turn)
-            .map_or(usize::MAX, |it| it.rank)
+    cards.sort_by_cached_key(|card| match needs.get(card) {
+        Some(needs) if !card.is_later() => (!needs.is_captains_turn, false, needs.rank),
+        _ => (true, pieces::tone(card.badge) != "red", usize::MAX),
     });
     Column::ALL.map(|column| {
         cards
@@ -65,6 +63,16 @@ pub(super) fn page(scene: Scene, regions: &mut Regions) -> Content {
         .into_iter()
         .find(|it| it.word() == fields.show)
         .unwrap_or(Column::Underway);
+    // A narrow page shows one column, which must not hide what the filter has found in another.
+    let mut with_matches = Column::ALL
+        .into_iter()
+        .zip(&cards)
+        .filter(|(_, it)| !it.is_empty())
+        .map(|(it, _)| it);
+    let current = match with_matches.clone().any(|it| it == current) || filter.is_empty() {
+        true => current,
+        false => with_matches.next().unwrap_or(current),
+    };
     let address = |column: Column, all: &str| {
         Page::Board.address(&[
             ("home", &fields.home),
@@ -98,10 +106,11 @@ pub(super) fn page(scene: Scene, regions: &mut Regions) -> Content {
                     @let heading = html! {
                         h2 { (column.heading()) " " span.count { (cards.len()) } }
                     };
-                    @let shown = cards.iter().take(limit).map(|it| card(scene, it));
+                    @let shown = cards.iter().take(limit).enumerate()
+                        .map(|(place, it)| card(scene, it, limit > place + 1 && place + 1 == MOST_CARDS));
                     @let end = html! {
                         @if cards.len() > limit {
-                            a.more href=(address(column, "1")) {
+                            a.more href={ (address(column, "1")) "#more" } {
                                 "Show " (cards.len() - limit) " more"
                             }
                         }
@@ -121,18 +130,11 @@ pub(super) fn page(scene: Scene, regions: &mut Regions) -> Content {
 }
 
 fn narrowing(scene: Scene, current: Column) -> Markup {
-    let Scene { view, fields, .. } = scene;
+    let fields = scene.fields;
     html! {
         form.narrowing action="/board" role="search" {
             input type="hidden" name="show" value=(current.word());
-            select name="home" aria-label="Home" {
-                option value="" { "All homes" }
-                @for home in &view.board.homes {
-                    option value=(home.state.id) selected[home.state.id == fields.home] {
-                        (home.state.label)
-                    }
-                }
-            }
+            (pieces::home_picker(scene))
             input
                 type="search"
                 name="filter"
@@ -153,7 +155,8 @@ fn destination(view: &View, card: &Arc<Card>) -> String {
     )
 }
 
-fn card(scene: Scene, card: &Arc<Card>) -> Item {
+/// "Show more" leads to the last card that was shown before.
+fn card(scene: Scene, card: &Arc<Card>, was_last: bool) -> Item {
     let view = scene.view;
     let viewpoint = Viewpoint {
         now: view.now,
@@ -164,7 +167,7 @@ fn card(scene: Scene, card: &Arc<Card>) -> Item {
     let face = Face::of_card(card, &view.board, viewpoint);
     let tone = pieces::tone(face.tone);
     let markup = html! {
-        a.card.(tone).stale[face.stale] href=(destination(view, card)) {
+        a.card.(tone).stale[face.stale] id=[was_last.then_some("more")] href=(destination(view, card)) {
             (face_of(&face, &card.home))
         }
     };

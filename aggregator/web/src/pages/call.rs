@@ -29,6 +29,9 @@ pub(super) fn answer(
         .as_ref()
         .err()
         .map(|why| words::unread_card(&why.to_string()));
+    if let Some((unread, why)) = why_unread.as_ref().zip(words::unseen_options(call)) {
+        return html! { p.problem { (unread) ". " (why) " " a href="" { "Try again" } } };
+    }
     let question = question.unwrap_or_default();
     let card = question.card.unwrap_or_default();
     let (label, hint) = words::answer_field(&card);
@@ -55,13 +58,30 @@ pub(super) fn answer(
         ("Detail", &card.detail),
     ];
     html! {
-        @if let Some(why) = why_unread {
+        @if let Some(why) = &why_unread {
             p.hint { (why) }
         }
         (pieces::facts(said.map(|(name, words)| (name, words.into()))))
+        @if why_unread.is_none() && rules::takes_a_go_ahead(&card) && view.board.reaches(&call.home_id) {
+            (go_ahead(about, &card))
+        }
         (Form::order(Verb::Answer, about).with("card", &card.digest).around(fields))
         (put_off(about, call, view.now + calendar::utc_offset(zone, view.now)))
         @if question.can_reconcile && rules::can_be_reconciled(&card) { (forms::folded(Verb::Reconcile, about, view)) }
+    }
+}
+
+fn go_ahead(about: &About, card: &DecisionCard) -> Markup {
+    let form = Form::order(Verb::Answer, about)
+        .with("card", &card.digest)
+        .with("text", words::GO_AHEAD)
+        .with("close", "release");
+    html! {
+        .go-ahead {
+            (form.around(html! {
+                button.option { "Go ahead " small { "Answers with just that, and releases the work" } }
+            }))
+        }
     }
 }
 

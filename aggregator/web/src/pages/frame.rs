@@ -1,12 +1,14 @@
 //! What is around every page: the way to the others, the fleet's condition, and the last order.
 
-use super::{Content, Scene, place::Page, toasts};
+use super::{Content, Scene, pieces, place::Page, toasts};
 use crate::page::{self, Manner, Regions};
 use fleet_model::{
     needs::Turn,
     words::{self, Condition},
 };
 use maud::{Markup, html};
+
+const MOST_VOID: usize = 30;
 
 /// Each with its label, and the outline of its icon on a grid of 24.
 const SECTIONS: [(Page, &str, &str); 6] = [
@@ -45,6 +47,9 @@ pub(super) struct Live {
     replies: Markup,
     condition: Markup,
     toast: Markup,
+    unknown_home: Markup,
+    /// What the scripts read.
+    facts: Markup,
 }
 
 impl Live {
@@ -78,15 +83,32 @@ impl Live {
             replies: regions.one(
                 "replies",
                 Manner::Plain,
-                html! { @if !view.unread_replies.is_empty() { span.count { "new" } } },
+                html! { @if !view.unread_replies.is_empty() { span.count { (view.unread_replies.len()) } } },
             ),
             condition: regions.one("condition", Manner::Plain, condition),
+            unknown_home: regions.one("unknown-home", Manner::Plain, pieces::unknown_home(scene)),
+            facts: regions.one("for-scripts", Manner::Plain, for_scripts(scene)),
             toast: regions.add(
                 "toast",
                 Manner::Spoken,
                 toasts::of(&visitor.member.grant, view),
             ),
         }
+    }
+}
+
+/// This person's orders that came to nothing, whose words the browser has kept, and this device's push.
+fn for_scripts(scene: Scene) -> Markup {
+    let (site, member) = (&scene.visitor.site, &scene.visitor.member);
+    let void = scene
+        .view
+        .board
+        .receipts
+        .iter()
+        .filter(|it| it.stage.is_void() && member.grant.gave(it));
+    html! {
+        span hidden data-void=(words::join(void.take(MOST_VOID).map(|it| it.id()), " "))
+            data-endpoint=(member.device.push.endpoint()) data-key=(site.pusher.public_key()) {}
     }
 }
 
@@ -97,6 +119,13 @@ pub(super) fn around(content: Content, page: Page, scene: Scene, regions: &mut R
         @let assets = &*crate::assets::VERSION;
         body class=(name) data-version=(regions.version()) data-assets=(assets) data-person=(scene.visitor.member.grant.id) {
             a.skip href="#main" { "Skip to the content" }
+            aside #toasts aria-label="Results" {
+                (live.toast)
+                #result.toast role="status" hidden {
+                    p {}
+                    button.close type="button" aria-label="Close" { "×" }
+                }
+            }
             header {
                 a.brand href="/" {
                     img src="/icon.svg" alt="" width="24" height="24";
@@ -118,19 +147,44 @@ pub(super) fn around(content: Content, page: Page, scene: Scene, regions: &mut R
                 }
                 (live.condition)
                 p #lost role="alert" {}
+                a.find href="/search" aria-label="Search" {
+                    svg viewBox="0 0 24 24" aria-hidden="true" {
+                        path d="M10 4a6 6 0 1 0 0 12 6 6 0 0 0 0-12M15 15l5 5" {}
+                    }
+                }
             }
             main #main {
                 noscript {
                     p.problem { "Without scripts this page is not live, and sends nothing." }
                 }
+                (live.unknown_home)
                 (content.markup)
-                (live.toast)
+                (live.facts)
             }
         }
     };
-    page::document(
-        &content.title,
-        &["live.js", "chat.js", "review.js", "push.js"],
-        body,
-    )
+    page::document(&content.title, &scripts(page), body)
+}
+
+/// All that a page needs, so that none is found only through another.
+fn scripts(page: Page) -> Vec<&'static str> {
+    let everywhere = [
+        "session.js",
+        "toasts.js",
+        "drafts.js",
+        "forms.js",
+        "regions.js",
+        "parts.js",
+        "live.js",
+        "device.js",
+    ];
+    let own: &[&str] = match page {
+        Page::Need | Page::Task | Page::Thread | Page::Receipt => {
+            &["chat.js", "review.js", "place.js"]
+        }
+        Page::Settings => &["push.js"],
+        Page::Wall => &["wall.js"],
+        _ => &[],
+    };
+    [&everywhere, own].concat()
 }

@@ -5,12 +5,9 @@ use super::{
     pieces::{self, Tab},
     place::{Fields, Page},
 };
-use crate::{
-    page::{Item, Manner, Regions},
-    visitor::Visitor,
-};
+use crate::page::{Item, Manner, Regions};
 use fleet_model::{
-    events::{Happening, HistoryQuery},
+    events::{Class, Happening, HistoryQuery},
     words,
 };
 use fleet_proto::text;
@@ -44,19 +41,32 @@ pub(super) fn tabs(scene: Scene, current: Page) -> Markup {
 
 fn entry(happening: &Happening, now: i64, naming: Naming) -> Markup {
     let what = words::what_happened(happening);
+    let tone = match happening.class() {
+        Some(Class::BadNews) => "red",
+        Some(Class::Questions) => "amber",
+        Some(Class::Finished) => "green",
+        Some(Class::Decisions) => "blue",
+        None => "grey",
+    };
+    // An action's title is what was said.
+    let said = if happening.who.is_empty() {
+        ""
+    } else {
+        &happening.title
+    };
     let address = match happening.task.as_str() {
         fleet_proto::FIRST_MATE => super::chat_address(&happening.home),
         task => Page::Task.address(&[("home", &happening.home), ("id", task)]),
     };
     html! {
-        .entry {
+        .entry.(tone) {
             span.age { (words::when(happening, now)) }
             " "
             @if naming == Naming::OneTask {
                 p {
                     strong { (what) }
                     " "
-                    (text::brief(&happening.detail, 240))
+                    (text::brief(&words::join([said, &happening.detail], " · "), 400))
                 }
             } @else if happening.task.is_empty() {
                 p {
@@ -95,13 +105,40 @@ pub(super) fn older(page: Page, fields: &Fields, older: i64) -> Markup {
     let address = page.address(&[
         ("home", &fields.home),
         ("id", &fields.id),
+        (
+            "show",
+            if page == Page::History {
+                &fields.show
+            } else {
+                ""
+            },
+        ),
         ("after", &older.to_string()),
     ]);
     html! { @if older > 0 { a.more href=(address) { "Older" } } }
 }
 
+fn narrowing(scene: Scene) -> Markup {
+    html! {
+        form.narrowing action="/history" {
+            (pieces::home_picker(scene))
+            select name="show" aria-label="Kind" {
+                option value="" { "Everything" }
+                @for class in Class::all() {
+                    option value=(class.name()) selected[class.name() == scene.fields.show] {
+                        (class.heading())
+                    }
+                }
+            }
+            button { "Show" }
+        }
+    }
+}
+
 pub(super) async fn page(scene: Scene<'_>, regions: &mut Regions) -> Content {
     let wanted = HistoryQuery {
+        home: scene.fields.home.clone(),
+        only: scene.fields.show.clone(),
         before: scene.fields.after.parse().unwrap_or(0),
         most: PAGE_SIZE,
         ..HistoryQuery::default()
@@ -112,9 +149,24 @@ pub(super) async fn page(scene: Scene<'_>, regions: &mut Regions) -> Content {
     } else {
         0
     };
-    let (now, history) = (scene.view.now, scene.visitor.fleet().history(wanted).await);
+    let (now, fleet) = (scene.view.now, scene.visitor.fleet());
+    // It is asked for apart, so that a page of good news cannot push it out.
+    let bad_news = match away_since > 0 && wanted.only.is_empty() {
+        true => {
+            fleet
+                .history(HistoryQuery {
+                    since: away_since,
+                    only: Class::BadNews.name().into(),
+                    ..wanted.clone()
+                })
+                .await
+                .happenings
+        }
+        false => Default::default(),
+    };
+    let history = fleet.history(wanted).await;
     let happenings = &history.happenings;
-    let newest = happenings.iter().rev();
+    let newest = happenings.iter().rev().filter(|it| !bad_news.contains(it));
     let (recent, earlier): (Vec<_>, Vec<_>) =
         newest.partition(|it| away_since > 0 && it.noticed_at >= away_since);
     let item = |it: &&Happening| {
@@ -130,19 +182,31 @@ pub(super) async fn page(scene: Scene<'_>, regions: &mut Regions) -> Content {
             entry(it, now, Naming::EachTask),
         )
     };
+    let section = |heading: &str, happenings: Vec<&Happening>| {
+        let heading = happenings
+            .first()
+            .map(|_| Item::new(heading, html! { h2 { (heading) } }));
+        Vec::from_iter(heading.into_iter().chain(happenings.iter().map(item)))
+    };
+    let last_heading = if is_newest && away_since == 0 {
+        "Latest"
+    } else {
+        "Earlier"
+    };
     let end = match happenings {
         _ if !history.problem.is_empty() => pieces::problem(&history.problem),
-        all if all.is_empty() => pieces::empty("Nothing yet", "Nothing is known to have happened."),
+        all if all.is_empty() => pieces::empty(
+            "Nothing yet",
+            "Nothing like that is known to have happened.",
+        ),
         _ => older(Page::History, scene.fields, history.older),
     };
     let markup = html! {
         (tabs(scene, Page::History))
-        @if away_since > 0 {
-            h2 { "While you were away, and since" }
-            .timeline { (regions.add("recent", Manner::Steady, recent.iter().map(item))) }
-        }
-        h2 { @if is_newest && away_since == 0 { "Latest" } @else { "Earlier" } }
-        .timeline { (regions.add("earlier", Manner::Steady, earlier.iter().map(item))) }
+        (narrowing(scene))
+        (regions.add("bad-news", Manner::Plain, section("Bad news while you were away", bad_news.iter().rev().collect())))
+        (regions.add("recent", Manner::Plain, section("While you were away, and since", recent)))
+        (regions.add("earlier", Manner::Plain, section(last_heading, earlier)))
         (regions.one("end", Manner::Plain, end))
     };
     Content::new("History", markup)
@@ -166,12 +230,4 @@ pub(super) async fn away_banner(scene: Scene<'_>) -> Markup {
             }
         }
     }
-}
-
-pub(super) async fn note_as_read(visitor: &Visitor) {
-    // If this fails, the banner only shows once more.
-    let _ = visitor
-        .site
-        .change_device(&visitor.member.device.id, |it| it.has_read_away = true)
-        .await;
 }

@@ -18,6 +18,7 @@ mod pieces;
 mod place;
 mod receipts;
 mod review;
+mod search;
 mod settings;
 mod task;
 mod thread;
@@ -35,16 +36,19 @@ use super::{
     guard::Problem,
     page::{self, Regions},
     pairing,
-    site::View,
+    site::{Site, View},
     visitor::{KEY_WANTED, Visitor},
 };
 use axum::{
-    http::{StatusCode, Uri, header},
+    extract::State,
+    http::{HeaderMap, StatusCode, Uri, header},
     response::{IntoResponse, Response},
 };
+use axum_extra::extract::CookieJar;
 use fleet_engine::locked;
 use maud::{Markup, html};
 use place::{Fields, Page};
+use std::sync::Arc;
 
 /// A conversation that takes longer comes by the page's stream.
 const FIRST_READ: std::time::Duration = std::time::Duration::from_millis(400);
@@ -84,13 +88,19 @@ async fn content(page: Page, scene: Scene<'_>, regions: &mut Regions) -> Content
         Page::Receipt => receipts::page(scene, regions).await,
         Page::Thread => thread::page(scene, regions),
         Page::Usage => usage::page(scene),
+        Page::Search => search::page(scene),
         Page::Hosts => hosts::page(scene, regions),
         Page::Wall => wall::page(scene, regions),
         Page::Settings => settings::page(scene, regions),
     }
 }
 
-pub(super) async fn show(visitor: Result<Visitor, Problem>, uri: Uri) -> Response {
+pub(super) async fn show(
+    State(site): State<Arc<Site>>,
+    visitor: Result<Visitor, Problem>,
+    uri: Uri,
+    headers: HeaderMap,
+) -> Response {
     let address = uri.path_and_query().map_or("/", |it| it.as_str());
     let asked = match (visitor, Place::parse(address)) {
         (Err(Problem(KEY_WANTED, _)), Ok(_)) => return pairing::entrance(),
@@ -98,8 +108,17 @@ pub(super) async fn show(visitor: Result<Visitor, Problem>, uri: Uri) -> Respons
         (visitor, place) => visitor.and_then(|visitor| Ok((visitor, place?))),
     };
     match asked {
-        Ok((visitor, place)) => whole(visitor, &place).await.into_response(),
-        Err(Problem(StatusCode::UNAUTHORIZED, _)) => pairing::unpaired(),
+        Ok((visitor, place)) => {
+            let place = place.on(&visitor.view().board);
+            (
+                pairing::renewed_cookie(&site, &headers),
+                whole(visitor, &place).await,
+            )
+                .into_response()
+        }
+        Err(Problem(StatusCode::UNAUTHORIZED, _)) => {
+            pairing::unpaired(&site, &CookieJar::from_headers(&headers), address)
+        }
         Err(Problem(status, why)) => {
             let way_out = html! {
                 p { (why) }
@@ -116,7 +135,7 @@ pub(super) async fn show(visitor: Result<Visitor, Problem>, uri: Uri) -> Respons
 
 async fn whole(mut visitor: Visitor, place: &Place) -> Markup {
     if place.counts_as_a_look() {
-        visitor.note_look().await;
+        visitor.note_opening().await;
     }
     let mut followed = Followed::default();
     if let Some(read) = followed.next_read(&visitor, place)
@@ -132,15 +151,12 @@ async fn whole(mut visitor: Visitor, place: &Place) -> Markup {
         followed: &followed,
     };
     let mut content = content(place.page, scene, &mut regions).await;
-    match place.page {
-        Page::Needs => {
-            content.markup = html! {
-                (history::away_banner(scene).await)
-                (content.markup)
-            }
+    if place.page == Page::Needs {
+        content.markup = html! {
+            (settings::push_trouble(scene))
+            (history::away_banner(scene).await)
+            (content.markup)
         }
-        Page::History => history::note_as_read(&visitor).await,
-        _ => {}
     }
     frame::around(content, place.page, scene, &mut regions)
 }

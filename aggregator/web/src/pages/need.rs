@@ -34,6 +34,10 @@ pub(super) fn page(scene: Scene, regions: &mut Regions) -> Content {
             article.stack data-shown="" {
                 h1 { (name.id) }
                 (standing)
+                (stray_draft(&name))
+                @if !name.id.is_empty() && scene.view.board.home(&name.home).is_some() {
+                    p.links { a href=(what_became_of(&name)) { "See what became of it" } }
+                }
             }
         };
         return Content::new(&name.id, markup);
@@ -43,6 +47,7 @@ pub(super) fn page(scene: Scene, regions: &mut Regions) -> Content {
             (question(need, scene.view))
             @if scene.visitor.is_captain() { (regions.one("context", Manner::Plain, context::awaited(need, scene.view))) }
             .actions.stack { (actions(scene, need)) }
+            (stray_draft(&name))
             (links(scene, need))
             .standing {
                 (standing)
@@ -55,6 +60,23 @@ pub(super) fn page(scene: Scene, regions: &mut Regions) -> Content {
         }
     };
     Content::new(need.title(), markup)
+}
+
+fn what_became_of(name: &NeedName) -> String {
+    match name.id.as_str() {
+        fleet_proto::FIRST_MATE => super::chat_address(&name.home),
+        id => Page::Task.address(&[("home", &name.home), ("id", id)]),
+    }
+}
+
+/// `drafts.js` shows it if it has words for this task that no form here takes.
+fn stray_draft(name: &NeedName) -> Markup {
+    html! {
+        label hidden data-drafts={ (name.home) " " (name.id) } {
+            "Your draft, which has not been sent"
+            textarea readonly rows="3" {}
+        }
+    }
 }
 
 fn question(need: &Need, view: &View) -> Markup {
@@ -137,7 +159,10 @@ fn actions(scene: Scene, need: &Need) -> Markup {
         }
         @if likeliest.what == Offered::Verb(Verb::Approve) && passes { (forms::folded(Verb::Revise, &about, view)) }
         @if offers.iter().any(|offer| offer.what == Offered::Dismiss) {
-            (Form::to("/dismiss").about(need).button("Dismiss"))
+            (Form::to("/dismiss").about(need).around(html! {
+                button { "Dismiss" }
+                p.hint { "It leaves your own list, and nobody else's." }
+            }))
         }
     }
 }
@@ -190,7 +215,7 @@ fn standing(scene: Scene, name: &NeedName, need: Option<&Need>) -> Markup {
         {
             @if let Some(home) = home.filter(|home| home.is_outdated() || !home.is_settled()) {
                 p.problem { (words::sentence(home, view.now)) }
-            } @else if need.is_none() {
+            } @else if need.is_none() && home.is_some() {
                 p.note {
                     "This no longer waits. "
                     a href="/" { "See what does" }

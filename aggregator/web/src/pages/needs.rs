@@ -7,6 +7,7 @@ use super::{
 };
 use crate::page::{Manner, Regions};
 use fleet_model::{
+    access::Role,
     needs::{Need, Turn},
     words,
 };
@@ -61,6 +62,10 @@ fn end(scene: Scene, show: &str, needs: &[Need], limit: usize) -> Markup {
     }
     match show {
         _ if !needs.is_empty() => html! {},
+        _ if board.homes.is_empty() && board.role != Role::Captain => pieces::empty(
+            "No homes",
+            "None of the homes that you may see is on the board.",
+        ),
         _ if board.homes.is_empty() => {
             pieces::empty("No homes", "`deck doctor` says where homes are looked for.")
         }

@@ -3,7 +3,7 @@
 use super::{
     call, chat, context, pieces,
     place::{Fields, NeedName, with_query},
-    review, usage,
+    review, search, usage,
 };
 use crate::{guard::Problem, markdown, visitor::Visitor};
 use axum::{
@@ -59,6 +59,7 @@ pub(crate) async fn part(
         "context" => Ok(context::part(&visitor, &fields).await),
         "chat" => chat::part(&visitor, &fields).await,
         "usage" => Ok(usage::part(&visitor).await),
+        "hits" => Ok(search::hits(&visitor, &fields).await),
         "diff" => review::listing(&visitor, &fields).await,
         "file" => review::one_file(&visitor, &fields).await,
         "verdict" => Ok(review::verdict(&visitor, &fields).await),

@@ -146,3 +146,29 @@ pub(super) fn awaited(address: &str, what: &str, repeats: bool) -> Markup {
 pub(super) fn screen(text: &str) -> Markup {
     html! { .screen tabindex="0" role="group" aria-label="The agent's screen" { pre { (text.trim_end()) } } }
 }
+
+/// The field of a form that narrows a page to one home.
+pub(super) fn home_picker(scene: super::Scene) -> Markup {
+    let (board, wanted) = (&scene.view.board, &scene.fields.home);
+    html! {
+        select name="home" aria-label="Home" {
+            option value="" { "All homes" }
+            @for home in board.homes.iter().map(|it| &it.state) {
+                option value=(home.id) selected[home.id == *wanted] { (home.label) }
+            }
+        }
+    }
+}
+
+/// Nothing unless the page's address names a home that is not on this board.
+pub(super) fn unknown_home(scene: super::Scene) -> Markup {
+    let (board, wanted) = (&scene.view.board, &scene.fields.home);
+    html! {
+        @if !wanted.is_empty() && board.home(wanted).is_none() && board.has_roster() {
+            p.problem.spaced {
+                "This address names a home that is not on your board. "
+                a href="/hosts" { "See which are" }
+            }
+        }
+    }
+}

@@ -5,7 +5,12 @@ use axum::{
     extract::Query,
     http::{StatusCode, Uri},
 };
-use fleet_model::{board::Card, needs::Need, reads::Target, words};
+use fleet_model::{
+    board::{Board, Card},
+    needs::Need,
+    reads::Target,
+    words,
+};
 use serde::Deserialize;
 use url::form_urlencoded::Serializer;
 
@@ -20,12 +25,13 @@ pub(super) enum Page {
     Receipt,
     Thread,
     Usage,
+    Search,
     Hosts,
     Wall,
     Settings,
 }
 
-const PATHS: [(Page, &str); 12] = [
+const PATHS: [(Page, &str); 13] = [
     (Page::Needs, "/"),
     (Page::Need, "/need"),
     (Page::Board, "/board"),
@@ -35,6 +41,7 @@ const PATHS: [(Page, &str); 12] = [
     (Page::Receipt, "/receipt"),
     (Page::Thread, "/thread"),
     (Page::Usage, "/usage"),
+    (Page::Search, "/search"),
     (Page::Hosts, "/hosts"),
     (Page::Wall, "/wall"),
     (Page::Settings, "/settings"),
@@ -71,7 +78,7 @@ pub(crate) fn chat_address(home: &str) -> String {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub(crate) struct Fields {
-    /// A home's id.
+    /// A home's id, or its label.
     pub(super) home: String,
     /// A task's id, or a receipt's.
     pub(super) id: String,
@@ -107,6 +114,21 @@ impl Place {
             fields,
             address: address.into(),
         })
+    }
+
+    /// An address that a person has typed names its home by the label.
+    pub(crate) fn on(mut self, board: &Board) -> Self {
+        let label = self.fields.home.trim().to_lowercase();
+        let mut homes = board.homes.iter().map(|it| &it.state);
+        let home = board.home(&self.fields.home).map(|it| &it.state);
+        if let Some(home) = home.or_else(|| homes.find(|it| it.label.to_lowercase() == label)) {
+            self.fields.home = home.id.clone();
+        }
+        self
+    }
+
+    pub(crate) fn tells_of_an_absence(&self) -> bool {
+        self.page == Page::History
     }
 
     /// The home and the agent whose conversation it shows.

@@ -117,8 +117,10 @@ pub(super) async fn page(scene: Scene<'_>, regions: &mut Regions) -> Content {
     // Only a form with nothing to type can come and go as the receipt moves on.
     let (bare, typed): (Vec<Verb>, Vec<Verb>) =
         forms::open_verbs(&offers).partition(|verb| verb.spec().inputs.is_empty());
+    // `live.js` loads the page anew when other forms are wanted.
+    let forms_wanted = format!("{typed:?}");
     let standing = html! {
-        div.stack.out-of-reach[!view.board.reaches(receipt.home())] {
+        div.stack.out-of-reach[!view.board.reaches(receipt.home())] data-now-shown=(forms_wanted) {
             p class={ "note " (tone(receipt)) } { (words::sentence_case(&words::outcome(receipt))) }
             @if let Some(about) = &about {
                 @for verb in bare { (forms::of_verb(verb, about, view, html! {})) }
@@ -127,7 +129,7 @@ pub(super) async fn page(scene: Scene<'_>, regions: &mut Regions) -> Content {
     };
     let title = words::sentence_case(&words::subject(receipt));
     let markup = html! {
-        article.stack {
+        article.stack data-shown=(forms_wanted) data-follows {
             p.top {
                 span.name { (receipt.who) " · receipt " (receipt.id()) }
                 " "

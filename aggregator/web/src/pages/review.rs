@@ -99,9 +99,12 @@ fn file(file: &ChangedFile, review: &Review, is_open: bool, content: Markup) -> 
             summary {
                 span.path { (path) " " small { (words::file_fate(file)) } }
                 small.counts { "+" (file.added) " −" (file.removed) }
-                label.tick { input type="checkbox" data-mark=(mark) checked[review.read_files.contains(&mark)]; "Read" }
-            }
+                }
             (content)
+            label.tick {
+                input type="checkbox" data-mark=(mark) checked[review.read_files.contains(&mark)];
+                "I have read this file"
+            }
         }
     }
 }

@@ -1,6 +1,6 @@
 //! This browser's notifications, and this person's paired browsers.
 
-use super::{Content, Scene, pieces};
+use super::{Content, Scene, forms::Form, pieces};
 use crate::{
     devices::Device,
     page::{Item, Manner, Regions},
@@ -19,32 +19,55 @@ pub(super) fn page(scene: Scene, regions: &mut Regions) -> Content {
     let markup = html! {
         article.stack {
             h1 { "Settings" }
-            p.hint { "Paired as " (member.grant.name) ". Role: " (member.grant.role.word()) "." }
+            p.hint { "Paired as " (member.grant.name) ". Role: " (member.grant.role.word()) "."
+                @if member.grant.is_limited() {
+                    " You see only these homes: " (member.grant.homes.join(", ")) "."
+                }
+                }
             p.links {
                 a href="/wall" { "Open the wall view" }
             }
             h2 { "Notifications on this browser" }
-            (notifications(&member.device, &site.pusher.public_key()))
+            (regions.one("push-state", Manner::Spoken, push_state(&member.device.push)))
+            (notifications(&member.device.push))
             h2 { "Your browsers" }
             div { button data-more="/devices/link" data-method="POST" { "Pair another" } }
             (regions.add("devices", Manner::Steady, own.map(|it| device(scene, it))))
-            @let problem = pieces::problem(&member.device.push.problem);
-            (regions.one("push-problem", Manner::Spoken, problem))
-        }
+            }
     };
     Content::new("Settings", markup)
 }
 
-/// `push.js` finds out what this browser can do, and says so.
-fn notifications(device: &Device, public_key: &str) -> Markup {
-    let push = &device.push;
+fn push_state(push: &Preferences) -> Markup {
     html! {
-        form #push.stack data-key=(public_key) data-on[push.subscription.is_some()] {
+        .stack {
+            p { "Push is " @if push.subscription.is_some() { "on." } @else { "off." } }
+            (pieces::problem(&push.problem))
+        }
+    }
+}
+
+/// Nothing while push works, or is off on purpose.
+pub(super) fn push_trouble(scene: Scene) -> Markup {
+    let problem = &scene.visitor.member.device.push.problem;
+    html! {
+        @if !problem.is_empty() {
+            p.problem.spaced {
+                "Notices do not reach this device: " (problem) ". " a href="/settings" { "Settings" }
+            }
+        }
+    }
+}
+
+/// `push.js` finds out what this browser can do, and says so.
+fn notifications(push: &Preferences) -> Markup {
+    html! {
+        form #push.stack {
             .buttons {
                 button.primary type="button" name="switch" disabled { "Turn on" }
                 button type="button" name="test" disabled { "Send a test" }
             }
-            p.note role="status" { "Finding out whether this browser takes push…" }
+            p #push-result.note role="status" {}
             fieldset.pairs {
                 legend { "Tell me of" }
                 @for topic in Preferences::topics() {
@@ -82,14 +105,12 @@ fn device(scene: Scene, device: &Device) -> Item {
         ),
     };
     let markup = html! {
-        form.device method="post" action={ "/devices/" (device.id) "/revoke" } data-send data-next="/settings" {
-            p {
-                strong { (device.name) }
-                " "
-                small { (device.id) " · " (seen) }
-            }
-            button aria-label={ "Revoke " (device.name) } { "Revoke" }
-            p.problem role="alert" {}
+        details {
+            summary { (device.name) " " small { (device.id) " · " (seen) } }
+            (Form::to(format!("/devices/{}/revoke", device.id)).then("/settings").around(html! {
+                p.hint { "It is unpaired at once, and loses its drafts." }
+                button { "Revoke " (device.name) }
+            }))
         }
     };
     Item::new(&device.id, markup)

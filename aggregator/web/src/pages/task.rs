@@ -8,7 +8,7 @@ use super::{
 };
 use crate::page::{Manner, Regions};
 use fleet_model::{
-    board::Card,
+    board::{Card, Column},
     events::HistoryQuery,
     reads::ReadKind,
     verbs::{About, Offer, Offered, Permission},
@@ -24,7 +24,7 @@ fn is_a_control(offer: &&Offer) -> bool {
 }
 
 /// Each with its name in the page's address, and its label.
-fn tabs(offers: &[Offer]) -> Vec<(&'static str, &'static str)> {
+fn tabs(offers: &[Offer], has_landed: bool) -> Vec<(&'static str, &'static str)> {
     let is_open_read = |it: &&Offer| matches!(it.what, Offered::Read(_)) && it.obstacle.is_none();
     let mut tabs = vec![("", "Overview")];
     tabs.extend(
@@ -34,6 +34,7 @@ fn tabs(offers: &[Offer]) -> Vec<(&'static str, &'static str)> {
             .map(|it| (it.what.name(), it.title)),
     );
     if tabs.len() > 1
+        && !has_landed
         && offers.iter().any(|it| {
             is_a_control(&it) && !matches!(it.obstacle, Some(fleet_model::Refusal::NoAgent(_)))
         })
@@ -69,7 +70,7 @@ pub(super) async fn page(scene: Scene<'_>, regions: &mut Regions) -> Content {
         .as_ref()
         .map(|it| view.board.offers(it, view.now))
         .unwrap_or_default();
-    let tabs = tabs(&offers);
+    let tabs = tabs(&offers, cards.iter().all(|it| it.column == Column::Landed));
     let shown = tabs
         .iter()
         .find(|(show, _)| *show == fields.show)
@@ -84,7 +85,12 @@ pub(super) async fn page(scene: Scene<'_>, regions: &mut Regions) -> Content {
         Some(((show, _), about)) if let Ok(kind) = show.parse::<ReadKind>() => {
             parts::read(kind, about)
         }
-        _ if fields.show == "report" && cards.is_empty() => parts::report(&fields.home, &fields.id),
+        _ if fields.show == "report" && cards.is_empty() => html! {
+            p.links {
+                a href=(Page::Task.address(&[("home", &fields.home), ("id", &fields.id)])) { "Its history" }
+            }
+            (parts::report(&fields.home, &fields.id))
+        },
         _ => overview(scene, &cards, regions).await,
     };
     let title = cards

@@ -100,6 +100,7 @@ fn row(scene: Scene, home: &HomeView) -> Item {
         .unread_replies
         .iter()
         .rfind(|it| it.home.id == home.state.id);
+    let doing = words::doing(home, FIRST_MATE);
     let at = reply.map(|it| it.at).or(last.map(|it| it.created_at));
     Row {
         address: chat_address(&home.state.id),
@@ -109,7 +110,8 @@ fn row(scene: Scene, home: &HomeView) -> Item {
         age: &at.map(|at| words::since(at, view.now)).unwrap_or_default(),
         title: &match reply {
             Some(_) => "The first mate has replied".into(),
-            None => words::sentence_case(&words::doing(home, FIRST_MATE)),
+            None if doing.is_empty() => "Its first mate".into(),
+            None => words::sentence_case(&doing),
         },
         detail: &last
             .map(|it| format!("{}: {}", it.who, words::said(it)))

@@ -1,11 +1,12 @@
 //! The fleet on one screen, to be read across a room.
 
 use super::{Content, Scene, hosts, pieces};
-use crate::page::{Item, Manner, Regions};
+use crate::page::{Manner, Regions};
 use fleet_model::{board::Column, needs::Turn, words};
 use maud::html;
 
-const MOST_NEEDS: usize = 5;
+/// `wall.js` hides those for which there is no room.
+const MOST_NEEDS: usize = 30;
 const MOST_HOMES: usize = 8;
 
 pub(super) fn page(scene: Scene, regions: &mut Regions) -> Content {
@@ -17,7 +18,7 @@ pub(super) fn page(scene: Scene, regions: &mut Regions) -> Content {
         _ => "amber",
     };
     let summary = html! {
-        h1 class=(tone) { (words::sentence_case(&words::needs_you(&view.needs, board))) }
+        h1 class=(tone) data-total=(yours.len()) { (words::sentence_case(&words::needs_you(&view.needs, board))) }
         dl.totals {
             @for column in [Column::Charted, Column::Underway, Column::AwaitingMerge] {
                 div {
@@ -31,14 +32,6 @@ pub(super) fn page(scene: Scene, regions: &mut Regions) -> Content {
         .iter()
         .take(MOST_NEEDS)
         .map(|need| pieces::need_row(need, view.now));
-    let more = (yours.len() > MOST_NEEDS).then(|| {
-        Item::new(
-            "more",
-            html! {
-                p.hint { "and " (yours.len() - MOST_NEEDS) " more" }
-            },
-        )
-    });
     let mut homes: Vec<_> = board.homes.iter().collect();
     homes.sort_by_key(|home| hosts::tone(home) == "green");
     let homes = html! {
@@ -55,7 +48,7 @@ pub(super) fn page(scene: Scene, regions: &mut Regions) -> Content {
     };
     let markup = html! {
         (regions.one("summary", Manner::Plain, summary))
-        (regions.add("oldest", Manner::Plain, rows.chain(more)))
+        div { (regions.add("oldest", Manner::Plain, rows)) p #rest.hint {} }
         (regions.one("homes", Manner::Plain, homes))
     };
     Content::new("Wall", markup)

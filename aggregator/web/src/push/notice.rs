@@ -1,8 +1,8 @@
 //! What a phone is told.
 
 use crate::pages::NeedName;
-use fleet_model::{board::Board, events::Matter, words};
-use fleet_proto::{short_hash, text};
+use fleet_model::{board::Board, events::Matter, needs::Turn, words};
+use fleet_proto::{now, short_hash, text};
 
 const BODY_CHARS: usize = 240;
 
@@ -14,7 +14,12 @@ pub(super) struct Notice {
     /// The page that a tap opens.
     pub(super) path: String,
     /// A notice replaces an earlier one with its tag, so one that arrives twice shows once.
-    tag: String,
+    pub(super) tag: String,
+    /// Of the needs that wait, for the badge of the app.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    count: Option<usize>,
+    /// The notice with its tag is over.
+    pub(super) is_a_withdrawal: bool,
 }
 
 impl Notice {
@@ -23,11 +28,38 @@ impl Notice {
             title: title.into(),
             body: text::brief(body, BODY_CHARS),
             path: path.into(),
-            tag: short_hash(&[title, body, path]),
+            tag: short_hash(&[title, path]),
+            count: None,
+            is_a_withdrawal: false,
+        }
+    }
+
+    /// It has the tag of the notice that it withdraws, so that it replaces that at the push service.
+    pub(super) fn withdrawing(tag: &str, board: &Board) -> Self {
+        let needs = board.needs(now());
+        let title = words::sentence_case(&words::needs_you(&needs, board));
+        let notice = Self::new(&title, "What you were told of has been seen to.", "/");
+
+        Self {
+            count: Some(needs.count(Turn::Captain)),
+            tag: tag.into(),
+            is_a_withdrawal: true,
+            ..notice
         }
     }
 
     pub(super) fn of(matters: &[Matter], board: &Board) -> Self {
+        let mut notice = Self::about(matters, board);
+        if let Some(keys) = super::withdrawing::keys_of(matters) {
+            notice.tag = short_hash(&[&format!("{keys:?}")]);
+        }
+        Self {
+            count: Some(board.needs(now()).count(Turn::Captain)),
+            ..notice
+        }
+    }
+
+    fn about(matters: &[Matter], board: &Board) -> Self {
         let [matter] = matters else {
             let tally = words::tally(matters.iter().map(Matter::topic));
             return Self::new(&format!("{} need you: {tally}", matters.len()), "", "/");

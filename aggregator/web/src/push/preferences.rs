@@ -29,7 +29,7 @@ pub(crate) struct Preferences {
     /// `HH:MM` by the device's clock. Both are empty if it has no quiet hours.
     pub(crate) quiet_from: String,
     pub(crate) quiet_until: String,
-    /// How far that clock was ahead of UTC when they were set.
+    /// How far that clock is ahead of UTC, for a device that has never said its zone.
     pub(crate) offset_minutes: i16,
     /// Why the last push failed.
     pub(crate) problem: String,
@@ -44,6 +44,13 @@ impl Preferences {
     /// What a device can be told of.
     pub(crate) fn topics() -> impl Iterator<Item = Topic> {
         Topic::all().filter(|topic| *topic != Topic::Landed)
+    }
+
+    /// Empty while push is off.
+    pub(crate) fn endpoint(&self) -> &str {
+        self.subscription
+            .as_ref()
+            .map_or("", |it| it.endpoint.as_str())
     }
 
     pub(crate) fn wants(&self, topic: Topic) -> bool {
@@ -70,9 +77,27 @@ impl Preferences {
     }
 }
 
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct Wanted {
+    muted: Vec<String>,
+    quiet_from: String,
+    quiet_until: String,
+}
+
+async fn change(
+    visitor: Visitor,
+    change: impl FnOnce(&mut Preferences) + Send + 'static,
+) -> Result<(), Problem> {
+    let changed = visitor
+        .site
+        .change_device(&visitor.member.device.id, |it| change(&mut it.push));
+    Ok(changed.await?)
+}
+
 pub(crate) async fn set_preferences(
     visitor: Visitor,
-    Json(mut given): Json<Preferences>,
+    Json(given): Json<Wanted>,
 ) -> Result<(), Problem> {
     let hours = [&given.quiet_from, &given.quiet_until];
     if !hours.iter().all(|it| it.is_empty()) && !hours.iter().all(|it| minute_of_day(it).is_some())
@@ -81,49 +106,38 @@ pub(crate) async fn set_preferences(
             "quiet hours need both a start and an end, or neither",
         ));
     }
-    if let Some(subscription) = &given.subscription {
+    let words = Preferences::topics().map(|topic| topic.word().to_owned());
+    let muted = words.filter(|word| given.muted.contains(word)).collect();
+    change(visitor, move |push| {
+        (push.muted, push.quiet_from, push.quiet_until) =
+            (muted, given.quiet_from, given.quiet_until);
+    })
+    .await
+}
+
+/// `None` turns push off.
+pub(crate) async fn set_subscription(
+    visitor: Visitor,
+    Json(given): Json<Option<Subscription>>,
+) -> Result<(), Problem> {
+    if let Some(subscription) = &given {
         visitor
             .site
             .pusher
             .check(subscription)
             .map_err(Problem::refused)?;
     }
-    given.muted = Preferences::topics()
-        .filter(|topic| !given.wants(*topic))
-        .map(|topic| topic.word().into())
-        .collect();
-    given.problem.clear();
-    Ok(visitor
-        .site
-        .change_device(&visitor.member.device.id, |device| device.push = given)
-        .await?)
+    change(visitor, |push| {
+        (push.subscription, push.problem) = (given, String::new())
+    })
+    .await
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn quiet_hours_are_by_the_devices_clock_and_may_span_midnight() {
-        let (quiet_from, quiet_until) = ("22:00".into(), "07:00".into());
-        let night = Preferences {
-            quiet_from,
-            quiet_until,
-            ..Preferences::default()
-        };
-        let zone = TimeZone::posix("EST5EDT,M3.2.0,M11.1.0").unwrap();
-        let quiet_hours = |day| {
-            let start = fleet_proto::dates::parse(day).unwrap();
-            [1, 2, 3, 10, 11, 12].map(|utc_hour| night.is_quiet(&zone, start + utc_hour * 3600))
-        };
-        assert_eq!(
-            quiet_hours("2027-01-15"),
-            [false, false, true, true, true, false]
-        );
-        assert_eq!(
-            quiet_hours("2027-07-15"),
-            [false, true, true, true, false, false]
-        );
-        assert!(!Preferences::default().is_quiet(&zone, 0));
-    }
+/// The browser no longer has its subscription, and cannot make another by itself.
+pub(crate) async fn note_lost(visitor: Visitor) -> Result<(), Problem> {
+    let problem = "this browser has stopped taking push; turn it on again";
+    change(visitor, |push| {
+        (push.subscription, push.problem) = (None, problem.into())
+    })
+    .await
 }

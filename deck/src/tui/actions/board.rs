@@ -130,9 +130,14 @@ impl App {
             Command::InstallAgent => return Some(self.install_agents()),
             Command::Help => self.open(Dialog::Reader(Reader::new(Topic::Help))),
             Command::History => self.open_history(),
+            Command::Search => self.open(Dialog::Search(Default::default())),
             Command::Tabs => self.open_list(ListKind::Tabs),
             Command::Hosts => self.open_list(ListKind::Hosts),
-            Command::Receipts => self.open_list(ListKind::Receipts),
+            Command::Receipts => {
+                let now = self.now;
+                self.memory.change_view(|view| view.read_receipts_at = now);
+                self.open_list(ListKind::Receipts)
+            }
             Command::PeekFirstMate => {
                 let home = self.selected_need().map(|need| need.home);
                 let home = home.or(self.homes_in_view().first().map(|it| it.state.clone()))?;

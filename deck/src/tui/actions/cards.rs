@@ -41,7 +41,10 @@ impl App {
                 return Err(format!("{}; H shows why", words::only_a_mirror(&card)));
             }
             Command::Open | Command::Settle if card.is_call() => {
-                self.take_up(Offered::Verb(Verb::Answer), About::Card(card))?
+                self.take_up(Offered::Verb(Verb::Answer), About::Card(card))?;
+                if let Some(Dialog::Decision(decision)) = &mut self.dialog {
+                    decision.wants_go_ahead = command == Command::Settle;
+                }
             }
             Command::Open => self.open_card(card)?,
             Command::Settle | Command::Revise
@@ -56,7 +59,7 @@ impl App {
                     .and_then(Need::origin)
                     .map(String::from) =>
             {
-                self.open_document(card, &origin, ReadKind::Report)
+                self.open_document(card.source.clone(), Some(card), &origin, ReadKind::Report)
             }
             Command::Settle => {
                 let need = self

@@ -49,6 +49,11 @@ impl App {
             {
                 self.run_on_card(Command::Detail, card)?
             }
+            (Command::Open, Dialog::Search(search)) if search.is_up_to_date() => {
+                let hit = search.chosen().ok_or("there is nothing here")?.clone();
+                self.open_hit(hit)?
+            }
+            (Command::NextField, Dialog::Reader(reader)) => reader.narrow_to_next(),
             (Command::NextField, Dialog::Chat(chat)) => chat.point_at_next(),
             (Command::Unfold, Dialog::Chat(chat)) => {
                 (chat.is_unfolded, chat.has_grown_upward) = (!chat.is_unfolded, true)
@@ -159,6 +164,10 @@ impl App {
             Some(Dialog::Review(review)) if review.comment.is_some() => {}
             Some(Dialog::Review(review)) if review.is_open => review.cursor = row,
             Some(Dialog::Review(review)) => review.open(row),
+            Some(Dialog::Search(search)) => {
+                search.cursor = row;
+                self.run(Command::Open);
+            }
             Some(Dialog::PutOff(put_off)) => put_off.cursor = row,
             Some(Dialog::Compose(compose)) => compose.focus = row,
             _ => {}

@@ -6,6 +6,7 @@ mod dialogs;
 mod needs;
 mod offers;
 mod review;
+mod search;
 mod sending;
 
 use super::{
@@ -77,6 +78,7 @@ impl App {
             (News::Comments(quoted), Some(Dialog::Compose(compose))) => {
                 compose.comments = Some(quoted)
             }
+            (News::Found(found), Some(Dialog::Search(search))) => search.take(found),
             (News::Attached(line), _) => {
                 self.notice = None;
                 self.edit(Edit::Append(line));

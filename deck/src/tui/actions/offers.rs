@@ -14,6 +14,7 @@ use fleet_model::{
     verbs::{About, Fields, Offered, Verb, choose},
     words,
 };
+use fleet_proto::HomeState;
 use std::{sync::Arc, time::Duration};
 
 impl App {
@@ -73,7 +74,7 @@ impl App {
             }
             (Offered::Read(ReadKind::Diff), Some(card)) => self.open_review(card, false),
             (Offered::Read(kind), Some(card)) if !kind.reaches_an_agent() => {
-                self.open_document(card, about.task(), kind);
+                self.open_document(card.source.clone(), Some(card), about.task(), kind);
             }
             (Offered::Read(kind), _) => {
                 self.open(Dialog::Reader(Reader::new(Topic::Screen(about.clone()))));
@@ -101,9 +102,17 @@ impl App {
         });
     }
 
-    pub(super) fn open_document(&mut self, card: Arc<Card>, task: &str, kind: ReadKind) {
-        self.open(Dialog::Pager(Pager::new(card.clone(), task, kind).into()));
-        self.read(&card.source.id, Read::of_task(kind, task));
+    pub(super) fn open_document(
+        &mut self,
+        home: Arc<HomeState>,
+        card: Option<Arc<Card>>,
+        task: &str,
+        kind: ReadKind,
+    ) {
+        self.open(Dialog::Pager(
+            Pager::new(home.clone(), card, task, kind).into(),
+        ));
+        self.read(&home.id, Read::of_task(kind, task));
     }
 
     fn open_chat(&mut self, chat: Chat) {

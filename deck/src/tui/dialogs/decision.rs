@@ -44,6 +44,8 @@ pub(crate) struct Decision {
     pub(in crate::tui) note: Editor,
     release: Option<bool>,
     waits_for_host: bool,
+    /// It was opened with the key for a plain go-ahead.
+    pub(crate) wants_go_ahead: bool,
     /// A key other than Enter has been pressed.
     is_touched: bool,
     pub(in crate::tui) progress: Progress,
@@ -64,6 +66,7 @@ impl Decision {
             note: Editor::many_lines(&draft.text),
             release: draft.release,
             waits_for_host: false,
+            wants_go_ahead: false,
             is_touched: false,
             progress: Progress::Editing,
             scroll: 0,
@@ -80,6 +83,11 @@ impl Decision {
                 self.can_reconcile = question.can_reconcile && rules::can_be_reconciled(&self.card);
             }
             Err(why) => self.why_unread = why.to_string(),
+        }
+        let is_plain = self.why_unread.is_empty() && rules::takes_a_go_ahead(&self.card);
+        if self.wants_go_ahead && is_plain && self.note.is_empty() {
+            (self.note, self.release) = (Editor::many_lines(words::GO_AHEAD), Some(true));
+            self.touch();
         }
         if !self.card.options.is_empty() {
             let place = |value: &str| self.card.options.iter().position(|it| it.value == value);
@@ -241,6 +249,10 @@ impl Decision {
         }
         if self.is_loading {
             return Err("Wait for the decision card.".into());
+        }
+        if let Some(why) = words::unseen_options(&self.call).filter(|_| !self.why_unread.is_empty())
+        {
+            return Err(why.into());
         }
         let (verb, given) = self.given()?;
         let action = verb.build(&About::Card(self.call.clone()), &given, now);

@@ -10,6 +10,7 @@ mod pager;
 mod put_off;
 mod reader;
 mod review;
+mod search;
 mod viewport;
 
 pub(super) use chat::Chat;
@@ -21,6 +22,7 @@ pub(super) use pager::Pager;
 pub(super) use put_off::{PutOff, Until};
 pub(super) use reader::{Reader, Topic};
 pub(super) use review::Review;
+pub(super) use search::Search;
 pub(super) use viewport::Viewport;
 
 use super::{
@@ -49,6 +51,7 @@ pub(super) enum Dialog {
     /// The key pad for the agent with this name, whose dialog is not recognised.
     Pad(String),
     Review(Box<Review>),
+    Search(Search),
 }
 
 /// How a dialog that sends something stands.
@@ -64,7 +67,12 @@ impl Dialog {
     pub(super) fn scope(&self) -> Scope {
         match self {
             Self::Reader(reader) if reader.topic.card().is_some() => Scope::Detail,
+            Self::Reader(Reader {
+                topic: Topic::History,
+                ..
+            }) => Scope::History,
             Self::Reader(_) => Scope::Reader,
+            Self::Search(_) => Scope::Search,
             _ if self.viewport().is_some_and(|it| it.is_searching) => Scope::Search,
             Self::Chat(chat) if chat.compose.is_some() => Scope::Chat,
             Self::Chat(_) => Scope::Transcript,
@@ -94,14 +102,14 @@ impl Dialog {
     pub(super) fn card(&self, board: &Board) -> Option<Arc<Card>> {
         let card = match self {
             Self::Reader(reader) => reader.topic.card()?,
-            Self::Pager(pager) => &pager.card,
+            Self::Pager(pager) => pager.card.as_ref()?,
             Self::Decision(decision) => &decision.call,
             Self::PutOff(put_off) => &put_off.call,
             Self::Compose(compose) => compose.about.card()?,
             Self::Chat(chat) => chat.card.as_ref()?,
             Self::Choose(choose) => choose.need.card()?,
             Self::Review(review) => &review.card,
-            Self::List(_) | Self::Pad(_) => return None,
+            Self::List(_) | Self::Pad(_) | Self::Search(_) => return None,
         };
         let mut cards = board
             .home(&card.source.id)
@@ -172,6 +180,7 @@ impl Dialog {
     pub(super) fn edit(&mut self, edit: &Edit, board: &Board) {
         match self {
             Self::List(list) => list.edit(edit, board),
+            Self::Search(search) => search.edit(edit),
             Self::Pager(pager) => pager.view.edit(edit),
             Self::Chat(chat) => chat.edit(edit),
             Self::Choose(choose) => choose.edit(edit),
@@ -196,9 +205,12 @@ impl Dialog {
                 Some(compose) if !compose.text(0).is_empty() => compose.step(is_down),
                 _ => self.scroll(if is_down { 1 } else { -1 }),
             },
-            Self::Reader(_) | Self::Pager(_) | Self::List(_) | Self::Pad(_) | Self::Review(_) => {
-                self.scroll(if is_down { 1 } else { -1 })
-            }
+            Self::Reader(_)
+            | Self::Pager(_)
+            | Self::List(_)
+            | Self::Pad(_)
+            | Self::Review(_)
+            | Self::Search(_) => self.scroll(if is_down { 1 } else { -1 }),
         }
     }
 
@@ -213,6 +225,7 @@ impl Dialog {
             Self::Choose(choose) => &mut choose.scroll,
             Self::Review(review) => return review.step(by),
             Self::List(list) => return list.step(by),
+            Self::Search(search) => return search.step(by),
             Self::Decision(decision) => {
                 decision.follows_cursor = false;
                 &mut decision.scroll

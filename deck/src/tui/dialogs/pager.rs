@@ -3,14 +3,16 @@
 use super::Viewport;
 use fleet_model::board::Card;
 use fleet_model::reads::{Read, ReadError, ReadKind};
-use fleet_proto::Chunk;
+use fleet_proto::{Chunk, HomeState};
 use std::sync::Arc;
 
 /// The next page is fetched when this few lines are left.
 const READ_AHEAD: usize = 500;
 
 pub(crate) struct Pager {
-    pub(crate) card: Arc<Card>,
+    pub(crate) home: Arc<HomeState>,
+    /// `None` if its task has left the board.
+    pub(crate) card: Option<Arc<Card>>,
     /// The task whose document it is: the card's own, or that of a call's origin.
     pub(crate) task: String,
     pub(crate) kind: ReadKind,
@@ -25,8 +27,14 @@ pub(crate) struct Pager {
 }
 
 impl Pager {
-    pub(crate) fn new(card: Arc<Card>, task: &str, kind: ReadKind) -> Self {
+    pub(crate) fn new(
+        home: Arc<HomeState>,
+        card: Option<Arc<Card>>,
+        task: &str,
+        kind: ReadKind,
+    ) -> Self {
         Self {
+            home,
             task: task.into(),
             card,
             kind,

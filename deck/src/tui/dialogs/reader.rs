@@ -5,7 +5,7 @@ use crate::tui::effects::{Effect, Ticket};
 use fleet_engine::History;
 use fleet_model::board::Card;
 use fleet_model::{
-    events::Happening,
+    events::{Class, Happening},
     reads::{Read, ReadError, ReadKind},
     verbs::About,
 };
@@ -20,6 +20,8 @@ pub(crate) enum Topic {
     Help,
     History,
     Detail(Arc<Card>),
+    /// The history of a task that has left the board, from a hit in it.
+    PastTask(Box<Happening>),
     Screen(About),
 }
 
@@ -28,7 +30,7 @@ impl Topic {
         match self {
             Self::Detail(card) => Some(card),
             Self::Screen(about) => about.card(),
-            Self::Help | Self::History => None,
+            Self::Help | Self::History | Self::PastTask(_) => None,
         }
     }
 }
@@ -42,6 +44,8 @@ pub(crate) struct Reader {
     /// Why the one or the other could not be fetched.
     pub(crate) problem: String,
     pub(crate) scroll: usize,
+    /// What the history is narrowed to.
+    pub(crate) only: Option<Class>,
 }
 
 impl Reader {
@@ -52,7 +56,15 @@ impl Reader {
             history: None,
             problem: String::new(),
             scroll: 0,
+            only: None,
         }
+    }
+
+    /// After the last class comes the whole history.
+    pub(crate) fn narrow_to_next(&mut self) {
+        let mut round = [None].into_iter().chain(Class::all().map(Some));
+        round.find(|it| *it == self.only);
+        (self.only, self.scroll) = (round.next().flatten(), 0);
     }
 
     pub(crate) fn take_history(&mut self, history: History) {

@@ -29,7 +29,11 @@ pub(super) fn happening(sheet: &mut Sheet, happening: &Happening, about: &str, n
     sheet.text(
         format!("{:>10}  ", words::when(happening, now)).dim(),
         &line,
-        PLAIN,
+        if happening.is_bad_news() {
+            PLAIN.red()
+        } else {
+            PLAIN
+        },
     );
 }
 

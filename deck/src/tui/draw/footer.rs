@@ -89,6 +89,7 @@ fn hint_for_need(app: &App, binding: &Binding, need: &Need) -> &'static str {
             Some(Offered::Read(_)) => "read",
             likeliest => likeliest.map_or("", Offered::name),
         },
+        Command::Settle if need.kind == Kind::Call => "go ahead",
         Command::Settle
             if need.kind != Kind::Merge || offers[0].what == Offered::Verb(Verb::Approve) =>
         {

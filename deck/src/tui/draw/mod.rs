@@ -16,6 +16,7 @@ mod pager;
 mod readers;
 mod review;
 mod rows;
+mod search;
 mod sheet;
 mod status;
 mod tabs;
@@ -85,6 +86,7 @@ fn draw_dialog(app: &mut App, dialog: &mut Dialog, frame: &mut Frame, area: Rect
         }
         Dialog::Review(review) => review::draw(app, review, frame, area),
         Dialog::List(list) => lists::draw(app, list, frame, area),
+        Dialog::Search(search) => search::draw(app, search, frame, area),
         Dialog::Decision(decision) => decision::draw(app, decision, frame, area),
         Dialog::PutOff(put_off) => decision::draw_put_off(app, put_off, frame, area),
         Dialog::Compose(compose) => compose::draw(app, compose, frame, area),

@@ -21,7 +21,7 @@ use ratatui::{
 };
 
 /// From this width on, the context is beside the list.
-const SIDE_BY_SIDE: u16 = 120;
+const SIDE_BY_SIDE: u16 = 170;
 /// Below this height there is room for the list alone.
 const LEAST_FOR_CONTEXT: u16 = 10;
 

@@ -63,7 +63,7 @@ pub(super) fn draw(app: &mut App, pager: &mut Pager, frame: &mut Frame, area: Re
     app.page = height;
     app.effects.extend(pager.read_on().map(|read| Effect::Read {
         ticket: app.ticket,
-        home: pager.card.home_id.clone(),
+        home: pager.home.id.clone(),
         read,
         after: Default::default(),
     }));
@@ -71,7 +71,7 @@ pub(super) fn draw(app: &mut App, pager: &mut Pager, frame: &mut Frame, area: Re
     let title = format!(
         "{} · {}/{}",
         pager.kind.title().unwrap_or_default(),
-        pager.card.home,
+        pager.home.label,
         pager.task
     );
     let inner = frame_box(

@@ -13,7 +13,11 @@ use crate::tui::{
     keys,
 };
 use fleet_model::board::Card;
-use fleet_model::{events::Happening, verbs::About, words};
+use fleet_model::{
+    events::{Class, Happening},
+    verbs::About,
+    words,
+};
 use ratatui::{
     Frame,
     layout::{Constraint, Layout, Rect},
@@ -41,7 +45,20 @@ pub(super) fn draw(
             detail::sheet(app, &card, reader, area),
             format!("{}/{}", card.home, card.id()),
         ),
-        (Topic::History, None) => (history(app, reader, area), "What has happened".into()),
+        (Topic::History, None) => (
+            history(app, reader, area),
+            words::join(
+                [
+                    "What has happened".into(),
+                    reader.only.map(Class::heading).unwrap_or_default(),
+                ],
+                " · ",
+            ),
+        ),
+        (Topic::PastTask(hit), None) => (
+            past_task(app, reader, hit, area),
+            words::join([&hit.label, &hit.task], "/"),
+        ),
         (_, None) => (help(area), "Help".into()),
     };
     sheet.draw(app, frame, area, &title, &mut reader.scroll);
@@ -100,6 +117,28 @@ fn help(area: Rect) -> Sheet {
     sheet
 }
 
+fn past_task(app: &App, reader: &Reader, hit: &Happening, area: Rect) -> Sheet {
+    let mut sheet = Sheet::new(area, 96);
+    sheet.text("", &hit.title, PLAIN.bold());
+    sheet.text("", "It is no longer on the board.", DIM);
+    sheet.problem(&reader.problem);
+    sheet.gap();
+    for it in reader
+        .history
+        .iter()
+        .flat_map(|it| it.iter().rev())
+        .take(MOST_HAPPENINGS)
+    {
+        detail::happening(
+            &mut sheet,
+            it,
+            &words::join([&it.title, &it.detail], " · "),
+            app.now,
+        );
+    }
+    sheet
+}
+
 fn history(app: &App, reader: &Reader, area: Rect) -> Sheet {
     let mut sheet = Sheet::new(area, 120);
     sheet.problem(&reader.problem);
@@ -115,6 +154,8 @@ fn history(app: &App, reader: &Reader, area: Rect) -> Sheet {
         );
         return sheet;
     };
+    let only = reader.only.map_or("", Class::name);
+    let history: Vec<&Happening> = history.iter().rev().filter(|it| it.is_of(only)).collect();
     if history.is_empty() {
         sheet.text(
             "",
@@ -124,12 +165,16 @@ fn history(app: &App, reader: &Reader, area: Rect) -> Sheet {
     }
     let is_since_last_look =
         |it: &&Happening| app.away.since.is_some_and(|since| it.noticed_at >= since);
-    let newest_first = history.iter().rev().take(MOST_HAPPENINGS);
-    let (recent, earlier): (Vec<_>, Vec<_>) = newest_first.partition(is_since_last_look);
-    for (heading, happenings) in [
+    let (recent, earlier): (Vec<_>, Vec<_>) = history.iter().copied().partition(is_since_last_look);
+    let (bad_news, recent): (Vec<_>, Vec<_>) = recent.into_iter().partition(|it| it.is_bad_news());
+    let mut room = MOST_HAPPENINGS;
+    for (heading, mut happenings) in [
+        ("Bad news since you last looked", bad_news),
         ("Since you last looked", recent),
         ("The last week", earlier),
     ] {
+        happenings.truncate(room);
+        room -= happenings.len();
         if !happenings.is_empty() {
             sheet.heading(heading);
         }

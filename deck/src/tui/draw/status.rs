@@ -78,8 +78,11 @@ fn counts(app: &App) -> Vec<Part> {
             recent
                 .clone()
                 .filter(|it| it.stage == Stage::Unknown)
+                .filter(|it| {
+                    it.is_pending(app.now) || it.updated_at > app.memory.view().read_receipts_at
+                })
                 .count(),
-            "unconfirmed",
+            "unconfirmed (R)",
             PLAIN.cyan(),
             Command::Receipts,
         ),

@@ -95,6 +95,7 @@ impl Dialog {
     /// The dialog whose words are the last indented rows of these.
     pub(crate) fn headed_by(rows: &[Row]) -> Self {
         let mut lines = words_in(&rows[start_of_block(rows)..]);
+        set_question_apart(&mut lines);
         let question_title = lines.iter().position(|line| is_title_of_a_question(line));
         let place = match question_title {
             Some(title) => title + 1..lines.len(),
@@ -174,6 +175,20 @@ fn is_title_of_a_question(line: &str) -> bool {
         .strip_prefix("Question ")
         .is_some_and(|it| it.starts_with(char::is_numeric));
     is_counted || line.starts_with("Ask · ") || line.starts_with("Ask  ")
+}
+
+/// Where a question only opens a paragraph, what follows it gets a line of its own.
+fn set_question_apart(lines: &mut Vec<String>) {
+    let place = lines.iter().position(|line| line.contains("? "));
+    if let Some(place) = place.filter(|_| {
+        !lines
+            .iter()
+            .any(|line| line.ends_with('?') || is_title_of_a_question(line))
+    }) && let Some((question, rest)) = lines[place].split_once("? ")
+    {
+        let parts = [format!("{question}?"), rest.to_owned()];
+        lines.splice(place..=place, parts);
+    }
 }
 
 /// The last sentence that asks something, or else the heading.

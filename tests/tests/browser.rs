@@ -1,11 +1,47 @@
 //! Runs each file of `tests/browser/` in a real Chromium, on a fleet of its own.
 
+#![allow(clippy::unwrap_used)]
+
 use fleet_tests::*;
 use rustix::process::{Pid, kill_process_group};
-use std::{io::Write, os::unix::process::CommandExt};
+use std::{
+    io::Write,
+    os::unix::process::CommandExt,
+    process::Command,
+    sync::{Condvar, Mutex},
+};
+
+/// A browser keeps a core busy, so no more run at once than there are cores.
+struct Core;
+
+static BUSY_CORES: (Mutex<usize>, Condvar) = (Mutex::new(0), Condvar::new());
+
+impl Core {
+    fn take() -> Self {
+        let (cores, (busy, freed)) = (
+            std::thread::available_parallelism().unwrap().get(),
+            &BUSY_CORES,
+        );
+        *freed
+            .wait_while(busy.lock().unwrap(), |busy| *busy >= cores)
+            .unwrap() += 1;
+        Self
+    }
+}
+
+impl Drop for Core {
+    fn drop(&mut self) {
+        *BUSY_CORES.0.lock().unwrap() -= 1;
+        BUSY_CORES.1.notify_one();
+    }
+}
 
 fn run(file: &str, world: &World) {
-    let mut script = match browser_script(file, world) {
+    run_script(file, browser_script(file, world), world);
+}
+
+fn run_script(file: &str, script: Result<Command, &str>, world: &World) {
+    let mut script = match script {
         Ok(script) => script,
         Err(why) => {
             assert!(!is_ci(), "{why}");
@@ -14,6 +50,7 @@ fn run(file: &str, world: &World) {
             return;
         }
     };
+    let _core = Core::take();
     // A script that fails early leaves its server running, so its whole group is ended.
     let log = std::fs::File::create(world.dir().join("browser.log")).unwrap();
     script
@@ -72,4 +109,46 @@ fn a_browser_gives_nothing_away() {
 #[test]
 fn needs_are_pushed() {
     run("push.js", &World::default());
+}
+
+#[test]
+fn typed_text_is_never_lost_and_every_action_has_a_result() {
+    let world = World::default();
+    world.config("undo_secs = 8\ncontrols = true");
+    world
+        .captain
+        .start("busy", "Half way", "working: on")
+        .unwrap();
+    world.worker(&world.captain, "busy");
+    run("edges.js", &world);
+}
+
+#[test]
+fn no_address_is_a_dead_end() {
+    let world = World::default();
+    world
+        .local_mate("reef")
+        .call("far", "Far away?", "why")
+        .unwrap();
+    world
+        .captain
+        .scout("survey", "Compare suppliers", "The Müller yard.")
+        .unwrap();
+    run("addresses.js", &world);
+}
+
+#[test]
+fn a_captain_talks_chooses_and_reviews_on_a_phone() {
+    run("crew.js", &World::default());
+}
+
+#[test]
+fn hidden_tabs_and_a_bad_network_do_no_harm_in_chromium_or_firefox() {
+    let world = World::default();
+    world.config("undo_secs = 0\nwake_owner = false");
+    run_script(
+        "windows.js",
+        script_with_windows("windows.js", &world),
+        &world,
+    );
 }
