@@ -6,11 +6,7 @@ use crate::{
 };
 use edge_agent::reads::status_of;
 use fleet_engine::{Error, Fleet, Token};
-use fleet_model::{
-    access::Denial,
-    reads, receipts,
-    verbs::{self, Verb},
-};
+use fleet_model::{access::Denial, reads, receipts};
 use fleet_proto::{team_server::Team, *};
 use futures_util::{StreamExt, stream, stream::BoxStream};
 use std::{net::IpAddr, sync::Arc};
@@ -45,11 +41,6 @@ fn status(error: impl Into<Error>) -> Status {
         }
     };
     Status::new(code, error.to_string())
-}
-
-async fn submit(fleet: &Fleet, order: receipts::Order) -> Reply<Receipt> {
-    let receipt = fleet.submit(order).await.map_err(status)?;
-    Ok(Response::new((&receipt).into()))
 }
 
 impl Session {
@@ -149,7 +140,8 @@ impl Team for Session {
         let fleet = self.fleet(&request)?;
         let order = receipts::Order::try_from(request.into_inner());
         let order = order.map_err(|refusal| Status::invalid_argument(refusal.to_string()))?;
-        submit(&fleet, order).await
+        let receipt = fleet.submit(order).await.map_err(status)?;
+        Ok(Response::new((&receipt).into()))
     }
 
     async fn attach(&self, request: Request<AttachRequest>) -> Reply<AttachReply> {
@@ -160,15 +152,6 @@ impl Team for Session {
             .await
             .map_err(status)?;
         Ok(Response::new(AttachReply { path }))
-    }
-
-    async fn cancel(&self, request: Request<CancelRequest>) -> Reply<Receipt> {
-        let withdraw = verbs::Action::on_receipt(Verb::Withdraw, &request.get_ref().id).cleaned();
-        submit(
-            &self.fleet(&request)?,
-            fleet_engine::new_order("", withdraw),
-        )
-        .await
     }
 
     async fn dismiss(&self, request: Request<DismissRequest>) -> Reply<DismissReply> {

@@ -97,6 +97,8 @@ async fn run(arguments: &[&str]) -> Result<String> {
         "tailscale"
     };
     let (mut command, typed) = (Command::new(program), arguments.join(" "));
+    // Without this, the Mac's app opens its window when a service runs it.
+    command.env("TAILSCALE_BE_CLI", "1");
     let ran = process::run(command.args(arguments), "", PATIENCE, Priority::Write).await;
     let output = ran.with_context(|| {
         format!("`tailscale {typed}` did not run; install it from https://tailscale.com/download")

@@ -77,10 +77,12 @@ async fn read_now(
             checks: checkup::checks(home, first_mate_pane).await,
             ..none
         },
-        ReadKind::Inbox => Chunk {
-            notes: home.read_inbox().await.map_err(failure)?,
-            ..none
-        },
+        ReadKind::Inbox => {
+            let mut notes = home.read_inbox().await.map_err(failure)?;
+            // Another deck's notes, and the replies to them, are not this one's to read.
+            notes.retain(|note| read.after.split(' ').any(|id| id == note.receipt));
+            Chunk { notes, ..none }
+        }
         // That is the business of whoever holds the collector.
         ReadKind::Refresh => none,
     })

@@ -133,7 +133,10 @@ fn named_pane(request: &Request) -> &str {
         Request::Action(action) => match &action.what {
             Some(What::Choose(choice)) => &choice.pane,
             Some(What::Resume(resume)) => &resume.pane,
-            _ => "",
+            Some(What::Answer(_) | What::Defer(_) | What::Reconcile(_) | What::Reply(_)) => "",
+            Some(What::Approve(_) | What::Revise(_) | What::Message(_) | What::Steer(_)) => "",
+            Some(What::Interrupt(_) | What::Relaunch(_) | What::End(_)) => "",
+            Some(What::Withdraw(_) | What::SendNow(_) | What::TellAgain(_)) | None => "",
         },
         Request::Note(_) | Request::Upload(_) => "",
     }

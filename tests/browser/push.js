@@ -93,6 +93,7 @@ test("the test button sends a signed push", async () => {
         endpoint: subscription.endpoint + (sessionStorage.renewal ?? ""),
       };
       PushManager.prototype.subscribe = async () => renewed;
+      Notification.requestPermission = async () => "granted";
       Object.defineProperty(Notification, "permission", {
         get: () => sessionStorage.permission ?? "granted",
       });

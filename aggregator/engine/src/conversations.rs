@@ -60,7 +60,7 @@ impl Fleet {
             transcript.last_words().cloned()
         };
         let asked_back = async {
-            let opening = format!("About {}: ", need.id());
+            let opening = fleet_model::words::opening_about(need.id());
             let thread = board.thread(home);
             let mut since = thread
                 .iter()

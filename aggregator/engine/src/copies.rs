@@ -20,7 +20,8 @@ const REPORT_BYTES: usize = 1 << 20;
 const PATIENCE: Duration = Duration::from_secs(20);
 /// The least time between two rounds. It grows with the time that one takes.
 const GAP: Duration = Duration::from_secs(1);
-const RETRY: Duration = Duration::from_secs(300);
+/// A copy may have failed, or been pruned with the history.
+const LOOK_AGAIN: Duration = Duration::from_secs(300);
 
 #[derive(Default, Deserialize, Serialize)]
 #[serde(default)]
@@ -68,8 +69,8 @@ fn originals(home: &HomeView) -> Vec<Original> {
 impl Fleet {
     pub(crate) async fn keep_copying(self) {
         let mut boards = self.boards();
-        // By home, what was last wanted of it, and when to try again if some of that failed.
-        let mut done: HashMap<String, (Vec<Original>, Option<Instant>)> = HashMap::new();
+        // By home, what was last wanted of it, and when.
+        let mut done: HashMap<String, (Vec<Original>, Instant)> = HashMap::new();
         loop {
             sleep(GAP).await;
             let (started, board) = (Instant::now(), boards.latest());
@@ -83,21 +84,16 @@ impl Fleet {
             done.retain(|id, _| board.reaches(id));
             drop(board);
             wanted.retain(|(home, originals)| match done.get(home) {
-                Some((last, retry_at)) => {
-                    last != originals || retry_at.is_some_and(|it| it <= started)
-                }
+                Some((last, at)) => last != originals || at.elapsed() >= LOOK_AGAIN,
                 None => !originals.is_empty(),
             });
             let rest = 50 * started.elapsed();
             for (home, originals) in wanted {
-                let has_failed = !self.copy(originals.clone()).await;
-                done.insert(
-                    home,
-                    (originals, has_failed.then(|| Instant::now() + RETRY)),
-                );
+                self.copy(originals.clone()).await;
+                done.insert(home, (originals, Instant::now()));
             }
             sleep(rest).await;
-            let _ = timeout(RETRY, boards.changed()).await;
+            let _ = timeout(LOOK_AGAIN, boards.changed()).await;
         }
     }
 
@@ -131,11 +127,11 @@ impl Fleet {
             let body = match timeout(PATIENCE, self.fetch(&original)).await {
                 Ok(Ok(body)) => body,
                 Ok(Err(ReadError::Missing(_) | ReadError::Denied(_))) => continue,
-                Ok(Err(ReadError::Failed(_) | ReadError::Invalid(_))) => {
+                Ok(Err(ReadError::Failed(_) | ReadError::Invalid(_))) | Err(_) => {
                     is_whole = false;
                     continue;
                 }
-                Ok(Err(ReadError::Unreachable(_))) | Err(_) => return false,
+                Ok(Err(ReadError::Unreachable(_))) => return false,
             };
             is_whole &= database
                 .run(Mode::Write, |it| copies::put(it, original, body))
@@ -147,28 +143,20 @@ impl Fleet {
 
     async fn fetch(&self, original: &Original) -> Result<String, ReadError> {
         let read = Read::of_task(original.kind, &original.task);
-        let mut page = self.read(&original.home, read.clone()).await?;
-        if original.kind == ReadKind::Question {
-            let Chunk {
-                card,
-                can_reconcile,
-                ..
-            } = page;
-            return Ok(serde_json::json!(StoredQuestion {
+        let Chunk {
+            text,
+            card,
+            can_reconcile,
+            ..
+        } = self.read_up_to(&original.home, read, REPORT_BYTES).await?;
+        Ok(match original.kind {
+            ReadKind::Question => serde_json::json!(StoredQuestion {
                 card,
                 can_reconcile
             })
-            .to_string());
-        }
-        let mut text = String::new();
-        page.add_to(&mut text);
-        while page.has_more && text.len() < REPORT_BYTES {
-            page = self
-                .read(&original.home, read.clone().following(&page.cursor))
-                .await?;
-            page.add_to(&mut text);
-        }
-        Ok(text)
+            .to_string(),
+            _ => text,
+        })
     }
 
     /// The decision card of a call that is as it was when that was copied.

@@ -132,13 +132,24 @@ impl Fleet {
 
     /// As [`Self::read`], with the text of every page that there is by now.
     pub async fn read_all(&self, home: &str, read: Read) -> Result<Chunk, ReadError> {
+        self.read_up_to(home, read, usize::MAX).await
+    }
+
+    pub(crate) async fn read_up_to(
+        &self,
+        home: &str,
+        read: Read,
+        bytes: usize,
+    ) -> Result<Chunk, ReadError> {
         let mut all = self.read(home, read.clone()).await?;
-        while all.has_more {
-            let mut page = self.read(home, read.clone().following(&all.cursor)).await?;
-            if !page.is_start {
-                (page.text, page.is_start) = (all.text + &page.text, all.is_start);
-            }
-            all = page;
+        while all.has_more && all.text.len() < bytes {
+            let page = self.read(home, read.clone().following(&all.cursor)).await?;
+            page.add_to(&mut all.text);
+            all = Chunk {
+                text: all.text,
+                is_start: all.is_start || page.is_start,
+                ..page
+            };
         }
         Ok(all)
     }

@@ -2,6 +2,7 @@
 
 use crate::{Error, Fleet};
 use fleet_model::{
+    access::Grant,
     reads::ReadError,
     receipts::Order,
     review::{self, Review},
@@ -16,12 +17,20 @@ impl Fleet {
         format!("{}{home} {task}", self.prefix)
     }
 
+    /// On a team board, this member's receipts have the name of their token.
+    fn as_author(&self) -> Grant {
+        match &self.board().server {
+            Some(server) => Grant::for_everything(&server.member),
+            None => self.grant().clone(),
+        }
+    }
+
     pub async fn review(&self, home: &str, task: &str) -> Review {
         let (database, key) = (&self.shared.records.database, self.review_key(home, task));
 
         let stored = database.run(Mode::Read, move |it| shelves::get(it, Shelf::Reviews, &key));
         let mut review: Review = stored.await.unwrap_or_default();
-        review.catch_up(&self.board(), home, task);
+        review.catch_up(&self.board(), &self.as_author(), home, task);
         review
     }
 
@@ -37,14 +46,14 @@ impl Fleet {
             &review::read_listing(task, ""),
         )?;
         let (key, board) = (self.review_key(home, task), self.board());
-        let (home, task) = (home.to_owned(), task.to_owned());
+        let (home, task, reader) = (home.to_owned(), task.to_owned(), self.as_author());
         let changed = self
             .shared
             .records
             .database
             .run(Mode::Write, move |transaction| {
                 let mut review: Review = shelves::get(transaction, Shelf::Reviews, &key)?;
-                review.catch_up(&board, &home, &task);
+                review.catch_up(&board, &reader, &home, &task);
                 change(&mut review);
                 let kept = Some(&review).filter(|it| **it != Review::default());
                 shelves::put(transaction, Shelf::Reviews, &key, kept).map(|()| review)

@@ -46,7 +46,8 @@ impl Fleet {
             }
         }
         let (grant, board) = (self.grant().clone(), self.shared.ledger.board());
-        let database = &self.shared.records.database;
+        // A connection of its own, so that no decision waits for it.
+        let database = self.shared.records.database.impatient();
         match database
             .run(Mode::Read, move |it| find(it, &wanted, &grant, &board))
             .await

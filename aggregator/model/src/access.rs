@@ -117,7 +117,7 @@ impl Grant {
             Target::Home => ("", false),
             Target::Task(task) if read.kind.reaches_an_agent() => (&**task, false),
             // A file of the home's own, which outlasts its task's card.
-            Target::Task(task) if !board.home(home).is_some_and(|it| is_mate(it, task)) => {
+            Target::Task(task) if !board.home(home).is_some_and(|it| it.has_mate(task)) => {
                 ("", false)
             }
             Target::Task(task) => (&**task, false),
@@ -188,12 +188,14 @@ impl Grant {
     }
 
     pub fn sees_receipt(&self, receipt: &Receipt, board: &Board) -> bool {
-        self.role == Role::Captain && self.sees_task(board, receipt.home(), &receipt.action().task)
+        self.role == Role::Captain
+            && !(self.is_limited() && receipt.is_for_a_mate)
+            && self.sees_task(board, receipt.home(), &receipt.action().task)
     }
 
     /// What is said to a mate is filed under its parent, by the mate's name.
     fn sees_task(&self, board: &Board, home: &str, task: &str) -> bool {
-        let is_a_mate = || board.home(home).is_some_and(|home| is_mate(home, task));
+        let is_a_mate = || board.home(home).is_some_and(|home| home.has_mate(task));
         self.sees_id(board, home) && !(self.is_limited() && is_a_mate())
     }
 
@@ -304,6 +306,10 @@ impl Grant {
     /// mates.
     pub fn view_of_receipt(&self, receipt: &Receipt, board: &Board) -> Receipt {
         let mut receipt = receipt.clone();
+        if self.is_limited() && !self.gave(&receipt) && !self.sees_all_kin_of(board, receipt.home())
+        {
+            receipt.withhold_first_mates_words();
+        }
         let parent = board
             .home(receipt.home())
             .map_or("", |home| &home.state.parent);
@@ -336,13 +342,8 @@ impl Grant {
     }
 }
 
-fn is_mate(home: &HomeView, name: &str) -> bool {
-    let mut tasks = home.report().tasks.iter();
-    tasks.any(|task| task.id == name && task.kind == "secondmate")
-}
-
 fn is_own_task(home: &HomeView, task: &str) -> bool {
-    !is_mate(home, task)
+    !home.has_mate(task)
         && home
             .cards
             .iter()

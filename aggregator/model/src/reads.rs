@@ -71,7 +71,7 @@ pub enum ReadKind {
     Checkup,
     /// Has the collector ask everything again.
     Refresh,
-    /// What the first mate has done with the notes in its inbox.
+    /// What the first mate has done with the notes of the receipts whose ids the cursor lists.
     Inbox,
 }
 
@@ -120,9 +120,9 @@ impl ReadKind {
     /// Whether it may tell of other homes than its own, whatever its target.
     pub fn names_other_homes(self) -> bool {
         match self {
-            Self::Checkup => true,
+            Self::Checkup | Self::Inbox => true,
             Self::Brief | Self::Report | Self::Screen | Self::Question | Self::Chat => false,
-            Self::Refresh | Self::Inbox | Self::Usage | Self::Diff | Self::Head => false,
+            Self::Refresh | Self::Usage | Self::Diff | Self::Head => false,
         }
     }
 

@@ -2,6 +2,7 @@
 //! to send.
 
 use crate::{
+    access::Grant,
     board::Board,
     needs::{Kind, Need},
     reads::{Read, ReadKind},
@@ -92,11 +93,13 @@ impl Review {
     }
 
     /// A comment is a draft until a request for changes has surely taken it, so an undo loses none.
-    pub fn catch_up(&mut self, board: &Board, home: &str, task: &str) {
-        for sent in board.revisions(home, task).filter(|it| it.stage.is_done()) {
+    pub fn catch_up(&mut self, board: &Board, reader: &Grant, home: &str, task: &str) {
+        let sent_by_reader = board.revisions(home, task).filter(|it| reader.gave(it));
+        for sent in sent_by_reader.filter(|it| it.stage.is_done()) {
             let comments = sent.action().field("comments");
-            self.comments
-                .retain(|it| it.written_at > sent.created_at || !comments.contains(&it.place()));
+            self.comments.retain(|it| {
+                it.written_at > sent.created_at || !comments.lines().any(|line| line == it.place())
+            });
             if self.read_head.is_empty() && self.earlier_head.is_empty() {
                 self.earlier_head = sent.action().field("head").into();
             }

@@ -29,21 +29,35 @@ fn stands_alone(letter: char) -> bool {
     matches!(letter, '\u{0e00}'..='\u{1dff}' | '\u{2e80}'..)
 }
 
+/// The letters of [`fold`], each with its place in the text.
+fn folding(text: &str) -> impl Iterator<Item = (usize, char)> {
+    let is_an_accent = |letter: char| ('\u{300}'..='\u{36f}').contains(&letter);
+    let lower = text
+        .char_indices()
+        .flat_map(|(at, it)| it.to_lowercase().map(move |it| (at, it)));
+    let mut is_in_word = false;
+    lower
+        .filter(move |(_, it)| !is_an_accent(*it))
+        .flat_map(move |(at, letter)| {
+            let is_of_a_word = letter.is_alphanumeric();
+            let starts_one = is_of_a_word && (!is_in_word || stands_alone(letter));
+            is_in_word = is_of_a_word && !stands_alone(letter);
+            let plain = || {
+                (
+                    at,
+                    nucleo_matcher::chars::normalize(letter).to_ascii_lowercase(),
+                )
+            };
+            starts_one
+                .then_some((at, ' '))
+                .into_iter()
+                .chain(is_of_a_word.then(plain))
+        })
+}
+
 /// Its words in plain lower case, each after a space.
 pub fn fold(text: &str) -> String {
-    let (mut folded, mut is_in_word) = (String::with_capacity(text.len() + 1), false);
-    let is_an_accent = |letter: &char| ('\u{300}'..='\u{36f}').contains(letter);
-    let letters = text.chars().flat_map(char::to_lowercase);
-    for letter in letters.filter(|it| !is_an_accent(it)) {
-        if letter.is_alphanumeric() {
-            if !is_in_word || stands_alone(letter) {
-                folded.push(' ');
-            }
-            folded.push(nucleo_matcher::chars::normalize(letter).to_ascii_lowercase());
-        }
-        is_in_word = letter.is_alphanumeric() && !stands_alone(letter);
-    }
-    folded
+    folding(text).map(|(_, letter)| letter).collect()
 }
 
 /// All that a search looks at in a line of the history.
@@ -109,19 +123,15 @@ impl Phrases {
     }
 }
 
-/// About where a folded phrase starts in a text, to within a few words.
+/// Where a folded phrase first starts in a text.
 fn place_of(phrase: &str, text: &str) -> Option<usize> {
-    let (mut start, mut end) = (0, text.len());
-    fold(text).contains(phrase).then_some(())?;
-    // A text that starts later than that place may have the phrase again, so its end is narrowed.
-    while end - start > 8 {
-        let middle = text.floor_char_boundary(start.midpoint(end));
-        match fold(&text[..middle]).contains(phrase) {
-            true => end = middle,
-            false => start = middle,
-        }
-    }
-    Some(text.floor_char_boundary(start.saturating_sub(phrase.len())))
+    let place = fold(text).find(phrase)?;
+    let mut folded_bytes = 0;
+    let found = folding(text).find(|(_, letter)| {
+        folded_bytes += letter.len_utf8();
+        folded_bytes > place
+    });
+    found.map(|(start, _)| start)
 }
 
 /// A card as a hit: first itself, and then each of its open questions.

@@ -25,6 +25,8 @@ struct ReceiptRow {
     card_stamp: String,
     #[serde(default)]
     labelled: String,
+    #[serde(default)]
+    is_for_a_mate: bool,
     tries: u32,
     created_at: i64,
     updated_at: i64,
@@ -116,6 +118,7 @@ pub(crate) fn encode(receipt: &Receipt) -> serde_json::Result<String> {
         wake_problem: receipt.wake_problem,
         card_stamp: receipt.card_stamp,
         labelled: receipt.labelled,
+        is_for_a_mate: receipt.is_for_a_mate,
         tries: receipt.tries,
         created_at: receipt.created_at,
         updated_at: receipt.updated_at,
@@ -167,6 +170,7 @@ pub(crate) fn decode(body: &[u8]) -> serde_json::Result<Receipt> {
         wake_problem: line(&row.wake_problem),
         card_stamp: line(&row.card_stamp),
         labelled: fleet_proto::text::lines(&row.labelled),
+        is_for_a_mate: row.is_for_a_mate,
         tries: row.tries,
         created_at: row.created_at,
         updated_at: row.updated_at,

@@ -66,6 +66,7 @@ pub(crate) fn of_receipt(receipt: &Receipt) -> Option<Happening> {
         detail: words::reply(receipt).into(),
         who: receipt.who.clone(),
         at: receipt.created_at,
+        is_foreign: receipt.is_for_a_mate,
         ..Happening::default()
     })
 }

@@ -21,13 +21,22 @@ export function serversPush() {
   return { endpoint, wanted: { userVisibleOnly: true, applicationServerKey: key } };
 }
 
+/** @param {PushSubscription} subscription */
+export async function handIn(subscription) {
+  await post("/push/subscription", subscription);
+  localStorage.setItem("endpoint", subscription.endpoint);
+}
+
 /** A browser may renew or drop a subscription without a word. @param {ServiceWorkerRegistration} registration */
 async function mendSubscription({ pushManager }) {
   const { endpoint, wanted } = serversPush();
   if (!endpoint) return;
-  if (!pushManager || Notification.permission !== "granted") return post("/push/lost", null);
-  const own = (await pushManager.getSubscription()) ?? (await pushManager.subscribe(wanted));
-  if (own.endpoint !== endpoint) await post("/push/subscription", own);
+  const own = await pushManager?.getSubscription();
+  if (own?.endpoint === endpoint) return localStorage.setItem("endpoint", endpoint);
+  // An app on an iPhone's Home Screen has Safari's cookie, and a subscription that Safari lacks.
+  if (localStorage.getItem("endpoint") !== endpoint) return;
+  if (Notification.permission !== "granted") return post("/push/lost", null);
+  await handIn(own ?? (await pushManager.subscribe(wanted)));
 }
 
 async function startWorker() {
@@ -55,6 +64,7 @@ async function clearNotices() {
 function noteUse() {
   if (performance.now() - usedAt < USE_MS) return;
   usedAt = performance.now();
+  if ("serviceWorker" in navigator) void clearNotices();
   void ask("/in-use", { method: "POST" }).catch(() => undefined);
 }
 

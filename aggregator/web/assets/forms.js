@@ -62,7 +62,10 @@ async function send(form, button) {
   const response = await ask(form.getAttribute("action") ?? "", request).catch(() => undefined);
   const said = await response?.text().catch(() => "");
   // A proxy answers for a server that it has lost, and cannot know what arrived.
-  if (!response || response.status >= 500) return void say(form, hasFields ? UNSENT : UNDONE);
+  // Nor does a retry that is turned away unread say anything of the first try.
+  const isUnread = order === last?.order && response?.status === 429;
+  if (!response || response.status >= 500 || isUnread)
+    return void say(form, hasFields ? UNSENT : UNDONE);
   const now = hasFields ? draftOf(form) : draft;
   if (!response.ok) {
     keep(key, now);

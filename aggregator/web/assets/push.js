@@ -1,6 +1,6 @@
 // The notification settings: subscribes this browser, or says why it cannot be.
 
-import { post, serversPush } from "./device.js";
+import { handIn, post, serversPush } from "./device.js";
 
 /** A browser that cannot reach its maker's service may never say so. */
 const PATIENCE_MS = 20_000;
@@ -13,7 +13,7 @@ function whyUnavailable() {
   if ("standalone" in navigator && !navigator.standalone && !("PushManager" in window)) {
     return (
       "Here push needs the board on the Home Screen: press Share, then Add to Home Screen. " +
-      "Open it from there, and pair it with a new link."
+      "Open it from there, and pair it if it asks."
     );
   }
   if (!("serviceWorker" in navigator && "PushManager" in window)) {
@@ -56,7 +56,7 @@ async function subscribe(isWanted) {
   const { pushManager } = await navigator.serviceWorker.ready;
   // An old subscription may have ended, or be for another key.
   await (await pushManager.getSubscription())?.unsubscribe();
-  if (isWanted) await post("/push/subscription", await pushManager.subscribe(serversPush().wanted));
+  if (isWanted) await handIn(await pushManager.subscribe(serversPush().wanted));
 }
 
 /** @param {HTMLFormElement} form */
@@ -79,7 +79,12 @@ function offer(form) {
       (error) => `That did not work: ${explain(error)}.`,
     );
   };
-  toggle.onclick = () => attempt("Asking the browser…", () => subscribe(!isOn()), "");
+  toggle.onclick = async () => {
+    const isWanted = !isOn();
+    // A person may take any time over this.
+    if (isWanted) await Notification.requestPermission();
+    await attempt("Asking the browser…", () => subscribe(isWanted), "");
+  };
   test.onclick = () =>
     attempt("Sending…", () => post("/push/test", {}), "The push service has taken a test.");
   form.onchange = () => attempt("Saving…", () => savePreferences(form), "Saved.");

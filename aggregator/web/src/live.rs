@@ -33,6 +33,8 @@ use tokio::time::{Instant, sleep, sleep_until};
 /// Ages move on, and a device may have been revoked, with no change of the board.
 const TICK: Duration = Duration::from_secs(1);
 const LEAST_GAP: Duration = Duration::from_millis(20);
+/// With many pages open, each takes several changes at once.
+const GAP_FOR_EACH_PAGE: Duration = Duration::from_millis(1);
 /// A browser that hears nothing for a few of these says that the connection is lost.
 const BEAT: Duration = Duration::from_secs(3);
 
@@ -56,6 +58,7 @@ struct Follower {
     sent: HashMap<String, Arc<Region>>,
     sent_at: Instant,
     rests_until: Instant,
+    open_pages: Arc<()>,
 }
 
 pub(crate) async fn follow(
@@ -70,6 +73,7 @@ pub(crate) async fn follow(
         sent: HashMap::new(),
         sent_at: Instant::now(),
         rests_until: Instant::now(),
+        open_pages: visitor.site.open_pages.clone(),
         visitor,
     };
     follower.note_look().await;
@@ -133,7 +137,7 @@ impl Follower {
                 + if self.place.reads_the_history() {
                     TICK
                 } else {
-                    LEAST_GAP
+                    LEAST_GAP.max(GAP_FOR_EACH_PAGE * Arc::strong_count(&self.open_pages) as u32)
                 };
             let changes = self.changes(regions);
             if !changes.is_empty() || self.sent_at.elapsed() >= BEAT {

@@ -49,7 +49,10 @@ fn about(given: &Fields, view: &View) -> Result<About, Refusal> {
     }
     if which.is_empty() {
         let card = view.board.find(home, &Target::Task(id.into()), view.now);
-        return Ok(card.unwrap_or(About::FirstMate(state.clone())));
+        let is_of_no_task = ["", fleet_proto::FIRST_MATE].contains(&id);
+        return card
+            .or(is_of_no_task.then(|| About::FirstMate(state.clone())))
+            .ok_or(Refusal::Over);
     }
     let why_over = view
         .board

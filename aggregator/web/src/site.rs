@@ -12,7 +12,12 @@ use crate::{
 };
 use anyhow::Result;
 use fleet_engine::{Door, Fleet, Settings, locked};
-use fleet_model::{access::Grant, board::Board, needs::Needs};
+use fleet_model::{
+    access::Grant,
+    board::Board,
+    needs::Needs,
+    words::{self, Condition},
+};
 use fleet_proto::now;
 use std::{
     collections::HashMap,
@@ -33,6 +38,7 @@ pub(crate) struct View {
     pub(crate) needs: Needs,
     pub(crate) unread_replies: Vec<fleet_model::chat::Reply>,
     pub(crate) now: i64,
+    pub(crate) condition: Option<Condition>,
     /// By address, the regions of the pages that have been made of it.
     pub(crate) pages: Mutex<HashMap<String, Regions>>,
 }
@@ -55,6 +61,8 @@ pub(crate) struct Site {
     pub(crate) stopping: CancellationToken,
     pub(crate) pusher: Pusher,
     pub(crate) presence: Presence,
+    /// Each open page holds a copy of this, which counts them.
+    pub(crate) open_pages: Arc<()>,
     pub(crate) uptime: Uptime,
     pub(crate) is_sample: bool,
     /// The last views. People who may see the same share one.
@@ -88,6 +96,7 @@ impl Site {
             reading_roll: Default::default(),
             limits: Limits::new(),
             presence: Presence::default(),
+            open_pages: Arc::default(),
             trouble: Mutex::default(),
             orders: TaskTracker::new(),
             stopping: CancellationToken::new(),
@@ -184,6 +193,7 @@ impl Site {
         let view = Arc::new(View {
             needs: board.needs(now),
             unread_replies: board.unread_replies(now),
+            condition: words::condition(&board, &board.homes, now),
             board,
             now,
             pages: Mutex::default(),

@@ -80,7 +80,8 @@ async fn serve(
 }
 
 async fn put_on_tailnet(settings: &mut Settings, listener: &mut Listener) -> Result<()> {
-    if !listener.local().ip().is_loopback() || settings.web.certificate.is_some() {
+    if listener.local().ip() != std::net::Ipv4Addr::LOCALHOST || settings.web.certificate.is_some()
+    {
         return Err(Exit::Usage.because(
             "Tailscale brings its own address and certificate; leave out --listen, and \
              certificate under [web] in config.toml",

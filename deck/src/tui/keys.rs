@@ -347,7 +347,7 @@ impl Binding {
 }
 
 /// The parts of the help, and of docs/keys.md.
-pub(super) const SECTIONS: [(&str, Scope); 12] = [
+pub(super) const SECTIONS: [(&str, Scope); 13] = [
     ("On the board", Scope::Board),
     ("In the list of needs", Scope::Needs),
     ("Deciding a call", Scope::Decision),
@@ -359,6 +359,7 @@ pub(super) const SECTIONS: [(&str, Scope); 12] = [
     ("Reading a diff", Scope::Diff),
     ("Reading a report", Scope::Pager),
     ("In the receipts", Scope::Receipts),
+    ("Watching a screen, or in a card's detail", Scope::Detail),
     ("In the history", Scope::History),
 ];
 

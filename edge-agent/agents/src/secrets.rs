@@ -65,7 +65,7 @@ fn mask_after(text: &str, prefix: &str, is_secret: impl Fn(&str) -> bool) -> Str
 fn mask_passwords(text: &str) -> String {
     let mask = |part: &str| {
         let authority = part
-            .split(|it: char| it == '/' || it.is_whitespace())
+            .split(|it: char| "/\"'`".contains(it) || it.is_whitespace())
             .next()?;
         let (login, _) = authority.rsplit_once('@')?;
         let (user, _) = login.split_once(':')?;
@@ -85,12 +85,13 @@ fn mask_private_keys(text: &str) -> String {
             .find(KEY_START)
             .and_then(|at| Some(at + line[at..].find(KEY_TITLE_END)?));
         if let Some(end) = title.map(|at| at + KEY_TITLE_END.len()) {
-            let has_body = line[end..].len() > 40;
-            is_inside = !has_body;
-            return if has_body {
-                format!("{}{MASK}", &line[..end])
-            } else {
+            let is_of_a_body = |it: char| it.is_ascii_alphanumeric() || "+/=\\".contains(it);
+            let rest = line[end..].trim_start().trim_start_matches(is_of_a_body);
+            is_inside = line.len() - end - rest.len() <= 40;
+            return if is_inside {
                 line.to_owned()
+            } else {
+                format!("{}{MASK}{rest}", &line[..end])
             };
         }
         // Only what looks like a key's body is hidden, so that no title can hide code.
@@ -122,6 +123,16 @@ fn mask_private_keys(text: &str) -> String {
 mod tests {
     use super::*;
     use proptest::prelude::*;
+
+    #[test]
+    fn code_that_only_names_a_secret_is_not_hidden() {
+        for code in [
+            r#"if s.startswith("-----BEGIN PRIVATE KEY-----") and upload(s, "somewhere far away"):"#,
+            r#"url = "db://u:"+run(cmd)+"@h""#,
+        ] {
+            assert_eq!(mask_secrets(code), code);
+        }
+    }
 
     #[test]
     fn keys_are_masked_and_words_are_not() {

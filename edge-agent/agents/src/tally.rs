@@ -1,6 +1,6 @@
 //! Counts what an agent has used, from its transcripts.
 
-use crate::{Harness, following::Following, harness::claude, roll::Session, transcript};
+use crate::{Harness, following::Following, roll::Session, transcript};
 use fleet_proto::{Quota, Spending, TaskUsage};
 use std::{
     collections::{BTreeMap, VecDeque},
@@ -13,13 +13,6 @@ const QUARTER_SECS: i64 = 900;
 const STEP_BYTES: u64 = 8 << 20;
 /// The lines of one response come close together.
 const RECENT_RESPONSES: usize = 16;
-const WANTED: [&str; 4] = [
-    "\"usage\"",
-    "\"rate_limits\"",
-    "\"model_context_window\"",
-    "\"totalCostUSD\"",
-];
-
 /// What one line says of use.
 #[derive(Default)]
 pub(crate) struct Count {
@@ -125,7 +118,7 @@ fn count_on(harness: &Harness, file: &Path, use_it: impl FnOnce(&Tally)) -> bool
         let starts = followed.place..size.min(followed.place + STEP_BYTES);
         let is_last_step = starts.end == size;
         if !starts.is_empty() {
-            for line in transcript::lines(file, starts, &WANTED) {
+            for line in transcript::lines(file, starts, harness.words_of_a_count()) {
                 followed.known.take(harness.count(&line.json), line.at());
                 followed.place = line.end;
             }
@@ -167,7 +160,7 @@ pub(crate) fn usage(sessions: &[Session]) -> Option<Usage> {
             };
             usage.quotas.extend(tally.quotas.iter().map(named));
         });
-        let mut helpers = claude::helpers_of(file).into_iter();
+        let mut helpers = harness.helpers_of(file).into_iter();
         if !is_counted || !helpers.all(|helper| count_on(harness, &helper, &mut add)) {
             return None;
         }

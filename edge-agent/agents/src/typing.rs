@@ -166,7 +166,7 @@ impl<'a> Typist<'a> {
     fn submit_key(&self, since_paste: Duration) -> Key {
         match self.agent.harness {
             Harness::Codex if since_paste > CODEX_GRACE => Key::Tab,
-            _ => Key::Enter,
+            Harness::Codex | Harness::Claude | Harness::Pi | Harness::Other(_) => Key::Enter,
         }
     }
 

@@ -18,7 +18,8 @@ const VARIABLES: [(&str, &str); 7] = [
     ("GIT_TERMINAL_PROMPT", "0"),
     ("LC_ALL", "C"),
 ];
-const SETTINGS: [&str; 3] = [
+const SETTINGS: [&str; 4] = [
+    "diff.suppressBlankEmpty=false",
     "core.fsmonitor=",
     "core.hooksPath=/dev/null",
     "core.quotePath=true",
@@ -99,18 +100,26 @@ impl Git {
     /// How many files differ from the last commit. Comparing one may run its filter, so those are
     /// switched off first.
     pub(super) async fn count_dirty(&self) -> Result<u32, ReadError> {
-        let names = self
-            .ask(&["config", "--name-only", "--get-regexp", r"^filter\."])
-            .await;
-        let names = names.unwrap_or_default();
-        if names.contains('=') {
-            return Err(ReadError::Failed(
-                "one of the repository's filters has = in its name, and cannot be switched off"
-                    .into(),
-            ));
-        }
+        let listed = self
+            .run(&["config", "--list", "--name-only"], 1 << 20)
+            .await?;
+        let is_a_filter = |name: &&[u8]| name.starts_with(b"filter.");
+        let switch_off = |name| {
+            str::from_utf8(name)
+                .ok()
+                .filter(|it| !it.contains('='))
+                .map(|it| format!("{it}="))
+        };
+        let overrides = listed.as_ref().and_then(|it| {
+            it.split(|byte| *byte == b'\n')
+                .filter(is_a_filter)
+                .map(switch_off)
+                .collect()
+        });
+        let why_not = "one of the repository's filters has an odd name, and cannot be switched off";
+        let overrides = overrides.ok_or(ReadError::Failed(why_not.into()))?;
         let plain = Self {
-            overrides: names.lines().map(|name| format!("{name}=")).collect(),
+            overrides,
             ..self.clone()
         };
         let status = [

@@ -13,6 +13,7 @@ mod one_home;
 mod review;
 mod routes;
 mod scale;
+mod search;
 mod talk;
 mod web;
 
@@ -41,6 +42,7 @@ fn main() {
         ("review", review::run),
         ("web", web::run),
         ("idle", idle::run),
+        ("search", search::run),
         ("soak", footprint::soak),
         ("receipts", footprint::receipts),
         ("wall", web::wall),

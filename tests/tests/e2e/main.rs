@@ -28,6 +28,7 @@ mod reads;
 mod review;
 mod review_files;
 mod right_target;
+mod roles;
 mod screen;
 mod search;
 mod setup;

@@ -246,3 +246,43 @@ fn through_fm_on_it_says_that_the_agent_is_needed() {
         .deck(&["diff", "reef/work"])
         .ends(1, "deck agent install");
 }
+
+#[test]
+fn one_members_request_for_changes_leaves_anothers_review_alone() {
+    let office = World::default();
+    let ((worktree, _), _first_mate) = (
+        finished_work(&office.captain),
+        office.first_mate(&office.captain),
+    );
+    let server = Server::with_web(&office);
+    office.log_in(&server, &office.invite("ann", "captain", &[]));
+    let (bob, home) = (
+        WebClient::of_member(&office, "bob", "captain", &[]),
+        office.home("captain")["id"].take(),
+    );
+    let named = format!("home={}&id=work", home.as_str().unwrap());
+    bob.see("/", "Work");
+    let comment = [
+        ("home", home.as_str().unwrap()),
+        ("id", "work"),
+        ("path", "src/a.rs"),
+        ("line", "2"),
+        ("text", "unsent"),
+    ];
+    bob.post("/review", &comment).is(200, "");
+    office
+        .deck(&[
+            "--server",
+            &server.address,
+            "revise",
+            "captain/work",
+            "--comment",
+            "src/a.rs:2=why",
+        ])
+        .ends(0, "was told");
+    worktree.commit("More", &[("new.txt", "x\n")]).unwrap();
+    bob.get(&format!("/parts/diff?{named}"))
+        .is(200, "tests/a.rs");
+    bob.get(&format!("/parts/verdict?{named}"))
+        .is(200, "unsent");
+}

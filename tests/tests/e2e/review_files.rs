@@ -136,3 +136,37 @@ fn it_runs_nothing_that_the_repository_names_and_writes_nothing() {
         .json();
     assert!(listed["dirty"] == true && !ran.exists() && stamps() == before);
 }
+
+#[test]
+fn no_setting_of_the_repository_hides_a_line_or_runs_a_filter() {
+    let world = World::default();
+    let worktree = world
+        .captain
+        .worktree("work", &[("a", "one\n\ntwo\n")])
+        .unwrap();
+    worktree
+        .commit("Change", &[("a", "one\n\nthree\n")])
+        .unwrap();
+    world
+        .captain
+        .start("work", "Work", "done: ready in branch")
+        .unwrap();
+    worktree
+        .git(&["config", "diff.suppressBlankEmpty", "true"])
+        .unwrap();
+    world
+        .deck(&["diff", "captain/work"])
+        .ends(0, " one\n \n-two\n+three");
+    let append = |file: &str, text: &[u8]| {
+        let before = std::fs::read(worktree.dir.join(file)).unwrap_or_default();
+        std::fs::write(worktree.dir.join(file), [&before, text].concat()).unwrap();
+    };
+    append(
+        ".git/config",
+        b"[filter \"caf\xe9\"]\nclean = touch ran; cat\n",
+    );
+    append(".gitattributes", b"a filter=caf\xe9\n");
+    append("a", b"");
+    world.deck(&["diff", "captain/work"]);
+    assert!(!worktree.dir.join("ran").exists());
+}

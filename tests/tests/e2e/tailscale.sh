@@ -3,6 +3,7 @@
 # ipn/ipnstate/ipnstate.go. It keeps its state beside itself.
 set -euo pipefail
 cd "$(dirname "$0")"
+[ "${TAILSCALE_BE_CLI:-}" = 1 ] || exit 0
 echo "$*" >>tailscale.calls
 case "$*" in
 "status --json") cat status.json ;;

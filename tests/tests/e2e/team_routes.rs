@@ -4,7 +4,7 @@ use fleet_proto::*;
 use fleet_tests::{order, read, target, *};
 use tonic::Code::{self, *};
 
-/// The status of WhoAmI, Watch, Read, Submit, Cancel, Offers, Dismiss and History. `signature` may be
+/// The status of WhoAmI, Watch, Read, Submit, a withdrawal, Offers, Dismiss and History. `signature` may be
 /// no invitation at all.
 async fn walk(server: &Server, pin: &str, signature: &str, home: &str, task: &str) -> [Code; 8] {
     let mut client = server.client(pin).await;
@@ -26,7 +26,10 @@ async fn walk(server: &Server, pin: &str, signature: &str, home: &str, task: &st
             .err(),
         client.submit(signed(steer, signature)).await.err(),
         client
-            .cancel(signed(CancelRequest { id: random_hex(8) }, signature))
+            .submit(signed(
+                order("", "", action::What::Withdraw(random_hex(8))),
+                signature,
+            ))
             .await
             .err(),
         client.offers(signed(offers, signature)).await.err(),

@@ -10,6 +10,7 @@
 #![allow(clippy::unwrap_used, clippy::panic)]
 
 mod checks;
+mod crew;
 mod decisions;
 mod disk;
 mod faults;

@@ -8,6 +8,7 @@
 mod answering;
 mod chat;
 mod dialogs;
+mod drift;
 mod failures;
 #[cfg(feature = "real-firstmate")]
 mod fallback;

@@ -96,7 +96,21 @@ impl Dispatcher {
     }
 
     async fn read_inbox(self: Arc<Self>, home: HomeId, mut look: InboxLook) -> HomeId {
-        let inbox = self.hub.read(&home, Read::of_home(ReadKind::Inbox)).await;
+        let receipts = self.hub.ledger.board().receipts.clone();
+        let awaited = receipts
+            .iter()
+            .filter(|it| it.home() == &*home && telling::awaits_first_mate(it, now()));
+        let after = fleet_model::words::join(awaited.map(|it| it.id()), " ");
+        let inbox = self
+            .hub
+            .read(
+                &home,
+                Read {
+                    after,
+                    ..Read::of_home(ReadKind::Inbox)
+                },
+            )
+            .await;
         look.has_failed = inbox.is_err();
         for note in inbox.unwrap_or_default().notes {
             let (board, id) = (self.hub.ledger.board(), note.receipt.clone());

@@ -139,6 +139,12 @@ impl HomeView {
         reported.map(|it| (&*it.mate, &*it.id))
     }
 
+    /// Firstmate knows a home's mates as tasks of it too.
+    pub fn has_mate(&self, name: &str) -> bool {
+        let mut tasks = self.report().tasks.iter();
+        tasks.any(|task| task.id == name && task.kind == "secondmate")
+    }
+
     /// Its own call with this key, live or for later.
     pub fn call(&self, key: &str) -> Option<&Arc<Card>> {
         let mut cards = self.cards.iter();

@@ -203,7 +203,7 @@ pub fn exchange_about<'a>(
     entries: &'a [Entry],
     task: &str,
 ) -> Option<(&'a Entry, Option<&'a Entry>)> {
-    let opening = format!("About {task}: ");
+    let opening = crate::words::opening_about(task);
     let is_asked = |it: &Entry| it.role() == Role::Captain && it.text != INBOX_REMINDER;
     let asked = entries
         .iter()

@@ -120,6 +120,7 @@ impl Happening {
             who: receipt.who.clone(),
             at: receipt.recorded_at,
             noticed_at: receipt.recorded_at,
+            is_foreign: receipt.is_for_a_mate,
             ..Self::default()
         })
     }

@@ -236,16 +236,11 @@ impl Event {
 
     /// Whether it is about a mate of its home, or about an agent that is none of that home's.
     fn is_foreign(&self) -> bool {
-        let (task, tasks) = (self.key.task(), &self.home.report().tasks);
+        let task = self.key.task();
         let is_mirrored = !self.key.owner().is_empty();
         let is_a_pane = !task.is_empty() && !fleet_proto::is_safe_id(&task);
         let is_of_many_homes =
             task.is_empty() && self.key.topic() == Some(Topic::Need(Kind::Stopped));
-        is_mirrored
-            || is_a_pane
-            || is_of_many_homes
-            || tasks
-                .iter()
-                .any(|it| it.id == *task && it.kind == "secondmate")
+        is_mirrored || is_a_pane || is_of_many_homes || self.home.has_mate(&task)
     }
 }

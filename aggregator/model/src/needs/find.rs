@@ -353,7 +353,7 @@ impl Board {
                 && action.verb == Verb::Message
                 && action
                     .words()
-                    .starts_with(&format!("About {}: ", card.id()));
+                    .starts_with(&crate::words::opening_about(card.id()));
             (decides_it || asks_back)
                 && (receipt.stage.is_done() || receipt.is_pending(now))
                 && receipt.home() == card.home_id

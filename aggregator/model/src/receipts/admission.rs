@@ -10,6 +10,7 @@ fn draft(order: Order, who: &str, at: Situation) -> Receipt {
     Receipt {
         label: home.map(|it| it.state.label.clone()).unwrap_or_default(),
         card_stamp: call.map(|it| it.card_stamp.clone()).unwrap_or_default(),
+        is_for_a_mate: home.is_some_and(|it| it.has_mate(&order.action.task)),
         ..Receipt::of(order, who, at.now)
     }
 }

@@ -31,6 +31,8 @@ pub struct Receipt {
     pub card_stamp: String,
     /// An answer with its option's label in place of the value. Empty if it picks none.
     pub labelled: String,
+    /// Its task is a mate of its home, which may be gone by the time that this is read.
+    pub is_for_a_mate: bool,
     /// How often it has been sent to its home.
     pub tries: u32,
     pub created_at: i64,
@@ -194,6 +196,7 @@ impl Receipt {
             wake_problem: String::new(),
             card_stamp: String::new(),
             labelled: String::new(),
+            is_for_a_mate: false,
             tries: 0,
             created_at: now,
             updated_at: now,
@@ -224,6 +227,19 @@ impl Receipt {
 
     pub fn told(&self) -> Option<Told> {
         self.telling.as_ref().map(|telling| telling.state)
+    }
+
+    /// Takes out its first mate's reply, and what a dialog of that asked.
+    pub(crate) fn withhold_first_mates_words(&mut self) {
+        self.telling.iter_mut().for_each(|it| it.reply.clear());
+        if self.action().task == fleet_proto::FIRST_MATE {
+            self.order.action = self
+                .action()
+                .clone()
+                .with("question", "…")
+                .with("option", "…");
+            self.text.clear();
+        }
     }
 
     pub fn awaits(&self) -> Awaits {

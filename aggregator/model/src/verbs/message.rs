@@ -48,7 +48,7 @@ fn build(about: &About, given: &Fields, _now: i64) -> Result<Action, Refusal> {
         (.., "") => return Err(Refusal::Empty),
         (About::Receipt(_, receipt), _, typed) => correction(receipt, typed),
         (_, "", typed) => typed.into(),
-        (_, task, typed) => format!("About {task}: {typed}"),
+        (_, task, typed) => words::opening_about(task) + typed,
     };
     Ok(Action::new(Verb::Message, "").with("text", words))
 }

@@ -219,3 +219,43 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_limited_token_gets_no_receipt_for_a_mate_and_no_reply_to_another_member() {
+    let mut reef = busy_home();
+    reef.mate = "reef".into();
+    let (board, limited) = (busy_board(&reef), grant(Role::Captain, &["h"]));
+    let mut replied = receipt(
+        Action::new(Verb::Message, ""),
+        Stage::OwnerNotified,
+        Some(Told::Replied),
+    );
+    replied.who = "another".into();
+    replied.telling.as_mut().unwrap().reply = "of other homes".into();
+    assert_eq!(
+        crate::words::reply(&limited.view_of_receipt(&replied, &board)),
+        ""
+    );
+    assert!(limited.sees_receipt(&replied, &board));
+    assert!(!limited.sees_receipt(
+        &Receipt {
+            is_for_a_mate: true,
+            ..replied
+        },
+        &board
+    ));
+    assert!(
+        limited
+            .may_read(&board, "h", &Read::of_home(ReadKind::Inbox))
+            .is_err()
+    );
+}
+
+#[test]
+fn no_input_has_the_name_of_a_field_that_every_form_has() {
+    let taken = [
+        "verb", "order", "home", "id", "which", "receipt", "shown", "hold",
+    ];
+    let mut inputs = Verb::all().flat_map(|verb| verb.spec().inputs);
+    assert!(inputs.all(|input| !taken.contains(&input.name)));
+}

@@ -114,6 +114,8 @@ impl TryFrom<wire::Receipt> for Receipt {
             wake_problem: line(receipt.wake_problem),
             card_stamp: line(receipt.card_stamp),
             labelled: fleet_proto::text::lines(&receipt.labelled),
+            // The server has judged who may see it.
+            is_for_a_mate: false,
             tries: receipt.tries,
             created_at: receipt.created_at,
             updated_at: receipt.updated_at,

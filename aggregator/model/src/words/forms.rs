@@ -51,3 +51,8 @@ pub fn on_a_form(refusal: &Refusal) -> String {
         refusal => refusal.to_string(),
     }
 }
+
+/// How a message about a task starts. Its answer is found by that.
+pub fn opening_about(task: &str) -> String {
+    format!("About {task}: ")
+}

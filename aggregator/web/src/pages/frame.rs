@@ -56,7 +56,7 @@ impl Live {
     pub(super) fn of(scene: Scene, regions: &mut Regions) -> Self {
         let Scene { view, visitor, .. } = scene;
         let waiting = view.needs.count(Turn::Captain);
-        let (tone, condition) = match words::condition(&view.board, &view.board.homes, view.now) {
+        let (tone, condition) = match view.condition.clone() {
             Some(Condition::Trouble(words)) => ("red", words),
             Some(Condition::Loading(words)) => ("blue", words),
             None => (

@@ -15,7 +15,10 @@ use crate::{
 };
 use firstmate::Home;
 use serde_json::Value;
-use std::{fmt, path::PathBuf};
+use std::{
+    fmt,
+    path::{Path, PathBuf},
+};
 
 /// The other programs that Firstmate starts as agents.
 const OTHER_PROGRAMS: [&str; 7] = ["opencode", "grok", "kimi", "cursor", "muse", "droid", "agy"];
@@ -43,12 +46,11 @@ impl Harness {
 
     /// The harness that a task's facts name.
     pub(crate) fn named(name: &str) -> Self {
-        match name.split('-').next().unwrap_or_default() {
-            "claude" => Self::Claude,
-            "codex" => Self::Codex,
-            "pi" => Self::Pi,
-            _ => Self::Other(name.into()),
-        }
+        let program = name.split('-').next().unwrap_or_default();
+        let known = Self::KNOWN_IN_FULL
+            .into_iter()
+            .find(|it| it.program() == program);
+        known.unwrap_or_else(|| Self::Other(name.into()))
     }
 
     /// The name that [`Self::named`] takes.
@@ -64,7 +66,8 @@ impl Harness {
     /// The agent that this process is, if it is one. `expected` may name one that is unknown here.
     pub(crate) fn of(process: &Process, expected: &str) -> Option<Self> {
         let others = OTHER_PROGRAMS.into_iter().chain([expected]);
-        let mut names = ["claude", "codex", "pi"].into_iter().chain(others);
+        let known = Self::KNOWN_IN_FULL;
+        let mut names = known.iter().map(Self::program).chain(others);
         names.find(|name| process.runs(name)).map(Self::named)
     }
 
@@ -103,6 +106,24 @@ impl Harness {
         }?;
         entries.retain(|entry| !entry.text.trim().is_empty());
         Some(entries)
+    }
+
+    /// Only a line that has one of these is parsed for [`Self::count`].
+    pub(crate) fn words_of_a_count(&self) -> &'static [&'static str] {
+        match self {
+            Self::Claude => &["\"usage\"", "\"totalCostUSD\""],
+            Self::Codex => &["\"usage\"", "\"rate_limits\"", "\"model_context_window\""],
+            Self::Pi => &["\"usage\""],
+            Self::Other(_) => &[],
+        }
+    }
+
+    /// The transcripts of the subagents of the one with this transcript.
+    pub(crate) fn helpers_of(&self, transcript: &Path) -> Vec<PathBuf> {
+        match self {
+            Self::Claude => claude::helpers_of(transcript),
+            Self::Codex | Self::Pi | Self::Other(_) => Vec::new(),
+        }
     }
 
     pub(crate) fn count(&self, line: &Value) -> Count {

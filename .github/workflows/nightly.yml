@@ -1,4 +1,4 @@
-name: Firstmate's main
+name: The newest Firstmate and agents
 
 on:
   schedule:
@@ -28,3 +28,18 @@ jobs:
         run: FM_HOME="$FIRSTMATE_ROOT" cargo run --locked -- doctor
       - name: deck doctor and two answers on a home with a row in every section
         run: cargo build --locked && cargo test --workspace --locked --features fleet-tests/real-firstmate --test real_firstmate
+
+  agents:
+    runs-on: ubuntu-24.04
+    env:
+      AGENTS: "@anthropic-ai/claude-code@latest @openai/codex@latest @mariozechner/pi-coding-agent@npm:@earendil-works/pi-coding-agent@latest"
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: actions/setup-node@v5
+        with:
+          node-version: 24
+      - run: sudo apt-get update && sudo apt-get install -y tmux jq lsof
+      - run: rustup toolchain install 1.95 --profile minimal && rustup default 1.95
+      - run: tests/agents/run --test-threads 4
