@@ -6,8 +6,12 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-[ -n "${DECK_BIN_DIR:-}" ] || cargo build --profile dist --locked ${TARGET:+--target "$TARGET"} >&2
-built=${DECK_BIN_DIR:-${CARGO_TARGET_DIR:-target}/${TARGET:+$TARGET/}dist}
+if [ -z "${DECK_BIN_DIR:-}" ]; then
+  cargo build --profile dist --locked --bin deck --bin aggregator ${TARGET:+--target "$TARGET"} >&2
+  cargo build --profile agent --locked -p edge-agent ${TARGET:+--target "$TARGET"} >&2
+fi
+profiles=${CARGO_TARGET_DIR:-target}${TARGET:+/$TARGET}
+built=${DECK_BIN_DIR:-$profiles/dist}
 platform=${PLATFORM:-$(uname -sm | tr 'A-Z ' 'a-z-' | sed 's/darwin/macos/; s/arm64/aarch64/')}
 name=fleet-deck-$("$built/deck" --version | cut -d' ' -f2)-$platform
 stage=$(mktemp -d)
@@ -15,7 +19,7 @@ trap 'rm -rf "$stage"' EXIT
 bin=$stage/$name/bin share=$stage/$name/share
 
 mkdir -p dist "$bin" "$share"/{fleet-deck/agents,bash-completion/completions,zsh/site-functions,fish/vendor_completions.d}
-cp "$built"/{deck,aggregator,edge-agent} "$bin"
+cp "$built"/{deck,aggregator} "${DECK_BIN_DIR:-$profiles/agent}/edge-agent" "$bin"
 for agent in dist/agents/edge-agent-*; do
   [ ! -f "$agent" ] || install -m 755 "$agent" "$share/fleet-deck/agents"
 done

@@ -63,6 +63,14 @@ impl Report {
     }
 }
 
+impl Row {
+    /// Firstmate cannot tell whether this task's agent is busy, and so does not read its status
+    /// log. That is true of every Codex that no validation is running for.
+    pub fn is_unjudged(&self) -> bool {
+        self.state == "unknown" && self.detail.starts_with("harness state unavailable")
+    }
+}
+
 impl Bearings {
     /// The home's own rows that can be answered.
     pub fn holds(&self) -> impl Iterator<Item = &Row> {

@@ -118,15 +118,7 @@ test("an undo that fails says so, and no tap goes through a notice", async () =>
     const { left, top } = document.getElementById("toasts").getBoundingClientRect();
     document.querySelectorAll(".toast .close").forEach((it) => it.click());
     const tap = { bubbles: true, cancelable: true, clientX: left + 9, clientY: top + 9 };
-    const r = document.querySelector("main").dispatchEvent(new MouseEvent("click", tap));
-    return (
-      r &&
-      JSON.stringify([
-        tap,
-        document.getElementById("toasts").getBoundingClientRect(),
-        document.getElementById("toasts").innerHTML,
-      ])
-    );
+    return document.querySelector("main").dispatchEvent(new MouseEvent("click", tap));
   });
   assert.equal(wasLetThrough, false);
   assert.deepEqual(page.faults, []);

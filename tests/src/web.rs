@@ -48,8 +48,8 @@ impl Reply {
 
     /// The hidden fields of the first form that sends an order.
     pub fn hidden_fields(&self) -> Vec<(String, String)> {
-        let form = self
-            .body
+        let (_toasts, main) = self.body.split_once("<main").unwrap();
+        let form = main
             .split("action=\"/orders\"")
             .nth(1)
             .unwrap()

@@ -24,9 +24,14 @@ struct Measured {
 }
 
 fn finished(report: &Report) -> impl Iterator<Item = &str> {
-    let rows = report.bearings.iter().flat_map(|it| {
+    let says_done = |id: &str| {
+        let task = report.tasks.iter().find(|task| task.id == id);
+        task.and_then(|task| task.events.last())
+            .is_some_and(|line| line.verb == "done")
+    };
+    let rows = report.bearings.iter().flat_map(move |it| {
         rows::own(&it.in_flight)
-            .filter(|row| row.state == "done")
+            .filter(move |row| row.state == "done" || (row.is_unjudged() && says_done(&row.id)))
             .chain(&it.pulls)
     });
     rows.map(|row| &*row.id)

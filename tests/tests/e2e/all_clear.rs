@@ -62,6 +62,28 @@ fn a_mate_that_cannot_be_read_from_the_registry_forbids_an_all_clear() {
 }
 
 #[test]
+fn the_finished_work_of_an_agent_that_firstmate_cannot_judge_needs_the_captain() {
+    let world = World::default();
+    let home = &world.captain;
+    let tree = home.worktree("ready", &[("tide.rs", "1\n")]).unwrap();
+    tree.commit("Raise the tide", &[("tide.rs", "2\n")])
+        .unwrap();
+    home.start("ready", "Work", "done: ready in branch")
+        .unwrap();
+    home.set_fact("ready", "mode", "local-only").unwrap();
+    let verdict =
+        "state: unknown · source: pane · harness state unavailable (unknown codex-unverified)";
+    prepend(home, "fm-crew-state.sh", &format!("echo '{verdict}'; exit"));
+    prepend(
+        home,
+        "fm-bearings-snapshot.sh",
+        "[ -z \"$FM_STATE_OVERRIDE\" ] || exit 1",
+    );
+    assert_eq!(needs_of(&world, "captain"), ["merge ready"]);
+    assert!(world.deck(&["needs"]).stdout.contains("1 commit"));
+}
+
+#[test]
 fn a_slow_task_is_waited_for_even_where_a_walk_comes_first() {
     let world = World::default();
     world

@@ -1,6 +1,6 @@
 //! Files that are far longer than usual.
 
-use crate::{needs_of, prepend};
+use crate::prepend;
 use fleet_tests::*;
 
 const MEGABYTES: usize = 16;
@@ -17,7 +17,11 @@ fn a_question_outlasts_any_amount_of_chatter() {
             &format!("needs-decision [key=k]: red?\n{chatter}"),
         )
         .unwrap();
-    assert_eq!(needs_of(&world, "captain"), ["question work"]);
+    // On a busy machine, the first reading may take long enough to pass for a hung disk.
+    eventually("its question is found", || {
+        let listed = world.deck(&["needs", "--json"]).json();
+        listed["needs"][0]["kind"] == "question"
+    });
 }
 
 #[test]

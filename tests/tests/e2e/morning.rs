@@ -146,7 +146,8 @@ fn the_board_says_what_happened_while_it_was_closed() {
     let mut terminal = Terminal::open(&world, &[], 140, 30);
     terminal
         .see("While you were away")
-        .see("1 answered by the captain, 1 failed, 1 landed")
+        .see("1 failed, ")
+        .see("1 answered by the captain, 1 landed")
         .see("Just Landed (1)");
     terminal
         .press("T")

@@ -111,6 +111,9 @@ pub(super) fn place(
     };
     let has_stopped = agent.is_some_and(|agent| agent.halt.is_some());
     let is_plain_gate = row.hold.is_none();
+    let is_busy = pane_status == "working" || agent.is_some_and(|it| it.doing() == Doing::Working);
+    let state = state(row, task, is_busy);
+    let badge = badge(state, row, task, pane_status);
     match (section, pane_status) {
         (Section::Calls, _) => (Column::CaptainsCall, Badge::Captain),
         (Section::Landed | Section::EarlierLanded, _) => (Column::Landed, Badge::Landed),
@@ -119,26 +122,27 @@ pub(super) fn place(
         (Section::Gates, "blocked") if is_plain_gate => (Column::Underway, Badge::Blocked),
         (Section::Gates, _) if row.blocked_by.is_empty() => (Column::Charted, Badge::Queued),
         (Section::Gates, _) => (Column::Charted, Badge::Blocked),
-        (Section::InFlight, _) if state(row, task) == "done" => {
-            (Column::AwaitingMerge, badge(row, task, pane_status))
-        }
-        (Section::InFlight, _)
-            if has_stopped && !["failed", "paused"].contains(&state(row, task)) =>
-        {
+        (Section::InFlight, _) if state == "done" => (Column::AwaitingMerge, badge),
+        (Section::InFlight, _) if has_stopped && !["failed", "paused"].contains(&state) => {
             (Column::Underway, Badge::Stopped)
         }
-        (Section::InFlight, _) => (Column::Underway, badge(row, task, pane_status)),
+        (Section::InFlight, _) => (Column::Underway, badge),
     }
 }
 
-/// Firstmate's word for the task's state, unless it has misread the last status line.
-fn state<'a>(row: &'a Row, task: Option<&'a Task>) -> &'a str {
+/// Firstmate's word for the task's state, unless it has misread the last status line or not read it.
+fn state<'a>(row: &'a Row, task: Option<&'a Task>, is_busy: bool) -> &'a str {
+    if row.is_unjudged() && is_busy {
+        return "working";
+    }
     let Some((task, last)) = task.and_then(|task| Some((task, task.events.last()?))) else {
         return &row.state;
     };
     let is_idle = !row.state.is_empty() && !row.detail.starts_with("harness busy");
     match last.verb.as_str() {
         verb @ ("done" | "failed" | "blocked" | "paused") if last.is_unusual && is_idle => verb,
+        verb @ ("working" | "done" | "failed" | "blocked" | "paused") if row.is_unjudged() => verb,
+        "needs-decision" if row.is_unjudged() => "parked",
         // That line ended nothing, so what the task has asked still stands.
         "" if is_cut_in_a_tag(row, last) && !task.open.is_empty() => "parked",
         _ => &row.state,
@@ -162,10 +166,10 @@ fn open_question(task: Option<&Task>) -> Option<&Event> {
     open.rfind(|event| event.verb == "needs-decision")
 }
 
-fn badge(row: &Row, task: Option<&Task>, pane_status: &str) -> Badge {
+fn badge(state: &str, row: &Row, task: Option<&Task>, pane_status: &str) -> Badge {
     let mut words = row.detail.split(|c: char| !c.is_alphabetic());
     let is_validating = words.any(|word| word == "validating");
-    match (state(row, task), pane_status) {
+    match (state, pane_status) {
         (_, "blocked") => Badge::Blocked,
         ("done", _) => Badge::AwaitsMerge,
         (state, _) if open_question(task).is_some() && state != "failed" => Badge::Decision,
@@ -187,7 +191,8 @@ pub(super) fn detail(row: &Row, task: Option<&Task>, badge: Badge) -> String {
     if row.hold.is_some() {
         return row.detail.clone();
     }
-    let says_something = !row.detail.is_empty() && !row.detail.starts_with("harness busy");
+    let is_about_the_harness = row.detail.starts_with("harness busy") || row.is_unjudged();
+    let says_something = !row.detail.is_empty() && !is_about_the_harness;
     let last_line = task.and_then(|task| task.events.last());
     let text = match (badge, open_question(task), last_line) {
         (Badge::Decision, Some(question), _) => &question.note,

@@ -63,6 +63,42 @@ fn one_task(state: &str, doing: &str, pane: &str, open: &str) -> Arc<Card> {
 }
 
 #[test]
+fn a_task_whose_agent_firstmate_cannot_judge_goes_by_its_agent_and_its_last_line() {
+    use fleet_proto::{Activity, Doing};
+    for (verb, doing, badge) in [
+        ("done", Doing::Idle, "awaits merge"),
+        ("done", Doing::Unknown, "awaits merge"),
+        ("done", Doing::Working, "shipping"),
+        ("failed", Doing::Idle, "failed"),
+        ("blocked", Doing::Idle, "blocked"),
+        ("paused", Doing::Idle, "paused"),
+        ("needs-decision", Doing::Idle, "parked"),
+        ("working", Doing::Idle, "shipping"),
+        ("resolved", Doing::Idle, "unknown"),
+    ] {
+        let unjudged = "harness state unavailable (unknown codex-unverified)";
+        let mut home = (*one_task("unknown", unjudged, "", "").source).clone();
+        let report = home.report.as_mut().unwrap();
+        report.tasks[0].events = vec![Event {
+            verb: verb.into(),
+            note: "its words".into(),
+            ..Event::default()
+        }];
+        report.agents = vec![Activity {
+            task: "t".into(),
+            doing: doing.into(),
+            ..Activity::default()
+        }];
+        let card = Board::of([home]).all.remove(0);
+        assert_eq!(
+            (card.badge.word(), &*card.detail),
+            (badge, "its words"),
+            "{verb} {doing:?}"
+        );
+    }
+}
+
+#[test]
 fn badges_trust_the_state_and_keep_the_reason() {
     for (state, doing, pane, open, badge, detail) in [
         ("working", "harness busy (claude)", "", "", "shipping", ""),

@@ -97,7 +97,7 @@ pub fn merge_facts(need: &Need) -> String {
         return String::new();
     };
     let delivery = match card.task().map_or("", |task| &task.mode) {
-        "local-only" => "merged on its host, with no pull request",
+        "local-only" => "to be merged on its host, with no pull request",
         "direct-PR" => "a pull request, with no validation",
         "no-mistakes" if !card.awaits_validation() => "a validated pull request",
         _ => "",
