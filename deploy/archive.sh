@@ -7,8 +7,8 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 if [ -z "${DECK_BIN_DIR:-}" ]; then
-  cargo build --profile dist --locked --bin deck --bin aggregator ${TARGET:+--target "$TARGET"} >&2
-  cargo build --profile agent --locked -p edge-agent ${TARGET:+--target "$TARGET"} >&2
+  cargo build --profile dist --locked ${TARGET:+--target "$TARGET"} >&2
+  cargo build --profile agent --locked -p edge-agent --features small ${TARGET:+--target "$TARGET"} >&2
 fi
 profiles=${CARGO_TARGET_DIR:-target}${TARGET:+/$TARGET}
 built=${DECK_BIN_DIR:-$profiles/dist}

@@ -29,7 +29,7 @@ jobs:
           echo "CC_${TARGET//-/_}=musl-gcc" >> "$GITHUB_ENV"
       - run: rustup toolchain install 1.95 --profile minimal --target "$TARGET" && rustup default 1.95
       - run: |
-          cargo build --profile agent --locked -p edge-agent --target "$TARGET"
+          cargo build --profile agent --locked -p edge-agent --features small --target "$TARGET"
           cp "target/$TARGET/agent/edge-agent" "edge-agent-$PLATFORM"
       - uses: actions/upload-artifact@v6
         with:

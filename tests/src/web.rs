@@ -48,7 +48,8 @@ impl Reply {
 
     /// The hidden fields of the first form that sends an order.
     pub fn hidden_fields(&self) -> Vec<(String, String)> {
-        let (_toasts, main) = self.body.split_once("<main").unwrap();
+        // The toasts come before it, and have forms too. A part of a page has neither.
+        let main = self.body.rsplit("<main").next().unwrap();
         let form = main
             .split("action=\"/orders\"")
             .nth(1)

@@ -37,10 +37,13 @@ function makeAlike(node, model) {
       for (const name of old.getAttributeNames().filter((name) => name !== "open")) {
         if (!child.hasAttribute(name)) old.removeAttribute(name);
       }
+      // A part that fetches its own content says for itself when it has it.
+      const keepsContent = child.hasAttribute("data-keeps-content");
       for (const { name, value } of child.attributes) {
-        if (old.getAttribute(name) !== value) old.setAttribute(name, value);
+        const isItsOwn = keepsContent && name === "aria-busy" && !old.hasAttribute(name);
+        if (old.getAttribute(name) !== value && !isItsOwn) old.setAttribute(name, value);
       }
-      if (!child.hasAttribute("data-keeps-content")) makeAlike(old, child);
+      if (!keepsContent) makeAlike(old, child);
     } else if (old.nodeValue !== child.nodeValue) {
       old.nodeValue = child.nodeValue;
     }

@@ -25,7 +25,11 @@ pub(crate) fn json(text: &str) -> Result<Value, Error> {
             .map_or(found[0].to_owned(), |_| "\u{fffd}".into())
     };
     serde_json::from_str(text)
-        .or_else(|_| serde_json::from_str(&whole.replace_all(text, mend)))
+        .or_else(|error| match text.contains("\\u") {
+            true => serde_json::from_str(&whole.replace_all(text, mend)),
+            // The search takes seconds in a flood of output.
+            false => Err(error),
+        })
         .map_err(|error| {
             Error::Failed(format!(
                 "the snapshot is not whole JSON ({error}); run `deck doctor`"

@@ -73,14 +73,21 @@ fn main() {
 
 /// Builds the programs as a release has them, and measures those.
 fn build_and_start_again() {
-    let mut build = Command::new(env!("CARGO"));
-    build.args(["build", "--profile", "dist", "--locked"]);
-    let built = build
-        .current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/.."))
-        .status();
-    assert!(built.unwrap().success());
+    for how in [
+        "--profile dist",
+        "--profile agent -p edge-agent --features small",
+    ] {
+        let built = Command::new(env!("CARGO"))
+            .args(["build", "--locked"])
+            .args(how.split(' '))
+            .current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/.."))
+            .status();
+        assert!(built.unwrap().success());
+    }
     let own = env::current_exe().unwrap();
-    let programs = own.ancestors().nth(3).unwrap().join("dist");
+    let target = own.ancestors().nth(3).unwrap();
+    let programs = target.join("dist");
+    std::fs::rename(target.join("agent/edge-agent"), programs.join("edge-agent")).unwrap();
     let measured = Command::new(own)
         .args(env::args().skip(1))
         .env("DECK_BIN_DIR", programs)

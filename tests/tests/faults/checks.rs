@@ -202,8 +202,9 @@ impl Rig {
                 !is_watched
                     || rounds.last() == Some(&this_round)
                     || !self.has_status_of(index % 4, this_round),
-                "{}: {label} never showed this round as current: {rounds:?}",
-                self.context
+                "{}: {label} never showed this round as current: {rounds:?}: {}",
+                self.context,
+                card(&deck.latest(label), "work")
             );
             let emptied = history
                 .iter()

@@ -15,6 +15,11 @@ impl Rig {
             for event in listed["events"].as_array().unwrap() {
                 let [home, id, kind] =
                     ["home", "id", "kind"].map(|it| event[it].as_str().unwrap_or_default());
+                // A first mate replies often, and only the time tells one reply from another.
+                let id = event["at"]
+                    .as_str()
+                    .filter(|_| kind == "chat")
+                    .unwrap_or(id);
                 *counts
                     .entry((home, id, kind, event["ended"] == true))
                     .or_default() += 1;
@@ -37,8 +42,12 @@ impl Rig {
                 let most = match (id, kind, ended) {
                     // The faults themselves.
                     (_, "lost" | "blind" | "undelivered" | "supervisor", _) => usize::MAX,
+                    // Its folder was removed from under it.
+                    ("first-mate", "stopped", _) if rounds.contains(&Fault::DeleteHome) => {
+                        usize::MAX
+                    }
                     ("work", "merge", false) => rounds.len().div_ceil(2),
-                    ("someday", "call", false) => 1,
+                    ("someday", "call", false) | (_, "chat", false) => 1,
                     ("work" | "anchor" | "someday", ..) => 0,
                     _ if fault == Some(&Fault::RaiseAgain) => 2,
                     // The stand-in Firstmate lists an answered call among what has landed.

@@ -78,6 +78,9 @@ impl Rig {
             let dated = "Some day? (hold: why) (hold-kind: captain) (hold-until: 2999-01-01)";
             home.put("Queued", "someday", dated).unwrap();
             home.start("work", "Work", "working: on").unwrap();
+            // It has no agent, which beside its first mate would be a stop.
+            home.set_fact("work", "window", "elsewhere:fm-work")
+                .unwrap();
             home.call("q0", "Which?", "why").unwrap();
         }
         let hosts = [

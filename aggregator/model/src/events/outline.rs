@@ -325,7 +325,11 @@ fn has_surely_ended(
     key: &MatterKey,
     known: &mut Known,
     &Look {
-        board, home, now, ..
+        board,
+        home,
+        is_readable,
+        now,
+        ..
     }: &Look,
 ) -> bool {
     let task = key.task();
@@ -337,10 +341,13 @@ fn has_surely_ended(
     match key.topic() {
         Some(Topic::Lost) => home.state.live,
         Some(Topic::Back) | None => true,
-        Some(Topic::Chat) => board
-            .replies_of(home, now)
-            .iter()
-            .any(|it| it.follows(&key.0)),
+        Some(Topic::Chat) => {
+            is_readable
+                && board
+                    .replies_of(home, now)
+                    .iter()
+                    .any(|it| it.follows(&key.0))
+        }
         Some(BLIND) => is_in_sight(&home.state),
         Some(Topic::Landed) => home.lists_all_of("landed") && has_stayed_away(),
         Some(Topic::Need(Kind::Call)) => home.lists_all_of("decisions_open"),

@@ -323,3 +323,25 @@ fn a_call_returns_when_the_captains_day_begins() {
         );
     }
 }
+
+#[test]
+fn a_reply_is_not_new_again_when_its_home_comes_back() {
+    let mut home = landed(&[]);
+    home.report.as_mut().unwrap().agents = vec![fleet_proto::Activity {
+        task: fleet_proto::FIRST_MATE.into(),
+        reply_mark: "a".into(),
+        replied_at: NOW - 1,
+        ..Default::default()
+    }];
+    let cached = HomeState {
+        live: false,
+        ..home.clone()
+    };
+    let mut watcher = Watcher::default();
+    assert_eq!(
+        watcher.sees(&[&home], NOW),
+        ["began chat first-mate", "due chat first-mate"]
+    );
+    assert_eq!(watcher.sees(&[&cached], NOW + 1), NOTHING);
+    assert_eq!(watcher.sees(&[&home], NOW + 2), NOTHING);
+}
