@@ -1,9 +1,11 @@
-//! Leaves the unwind tables out of a released Linux agent. They are an eighth of its size, and it
-//! aborts on a panic. `-C force-unwind-tables=no` does not remove them under LTO.
+//! Makes a released Linux agent smaller. Its unwind tables are left out: they are an eighth of its
+//! size, and it aborts on a panic. `-C force-unwind-tables=no` does not remove them under LTO.
 
 use std::{env, fs, io, path::Path};
 
-const LINKER_SCRIPT: &str = "SECTIONS { /DISCARD/ : { *(.eh_frame) } } INSERT AFTER .text;";
+/// The start-up code of a static program refers to its own table, which must therefore stay.
+const LINKER_SCRIPT: &str = "SECTIONS { /DISCARD/ : { \
+    *(EXCLUDE_FILE(*crtbegin* *crtend*) .eh_frame) *(.gcc_except_table*) } } INSERT AFTER .text;";
 
 fn variable(name: &str) -> String {
     env::var(name).unwrap_or_default()
@@ -23,6 +25,10 @@ fn main() -> io::Result<()> {
             "cargo::rustc-link-arg-bin=edge-agent=-T{}",
             script.display()
         );
+        // Only a static program is sure to be started by code that can read these.
+        if variable("CARGO_CFG_TARGET_ENV") == "musl" {
+            println!("cargo::rustc-link-arg-bin=edge-agent=-Wl,-z,pack-relative-relocs");
+        }
     }
     Ok(())
 }

@@ -107,7 +107,12 @@ pub(crate) fn index_all(transaction: &Transaction) -> rusqlite::Result<()> {
 
 /// A folded phrase has only letters, digits and spaces, so nothing in it is an operator.
 fn query(phrases: &Phrases, homes: Option<&[String]>) -> String {
-    let words = words::join(phrases.iter().map(|it| format!("\"{it}\"*")), " ");
+    // One letter starts so many words that to gather them takes a second.
+    let star = |phrase: &str| if phrase.len() > 1 { "*" } else { "" };
+    let words = words::join(
+        phrases.iter().map(|it| format!("\"{it}\"{}", star(it))),
+        " ",
+    );
     let homes = homes.map(|ids| words::join(ids.iter().map(|id| short_hash(&[id])), " OR "));
     match homes {
         Some(homes) => format!("words: ({words}) AND home: ({homes})"),

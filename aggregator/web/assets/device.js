@@ -5,7 +5,7 @@ import { ask, credentials } from "./session.js";
 /** The server forgets after a minute and a half that this browser is in use. */
 const USE_MS = 20_000;
 
-let usedAt = performance.now();
+let attendedAt = performance.now();
 
 /** @param {string} path @param {object | null} value */
 export async function post(path, value) {
@@ -62,8 +62,8 @@ async function clearNotices() {
 }
 
 function noteUse() {
-  if (performance.now() - usedAt < USE_MS) return;
-  usedAt = performance.now();
+  if (performance.now() - attendedAt < USE_MS) return;
+  attendedAt = performance.now();
   if ("serviceWorker" in navigator) void clearNotices();
   void ask("/in-use", { method: "POST" }).catch(() => undefined);
 }

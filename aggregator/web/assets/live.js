@@ -6,7 +6,7 @@ import { ask, credentials } from "./session.js";
 
 /** The server sends something every three seconds. */
 const SILENCE_MS = 7000;
-const RETRY_MS = 2000;
+const RECONNECT_MS = 2000;
 /** After this long out of sight, the list of needs opens afresh, with what happened meanwhile. */
 const ABSENCE_MS = 300_000;
 
@@ -89,7 +89,7 @@ function check() {
   const isSilent = Date.now() - Math.max(heardAt, triedAt) > SILENCE_MS;
   const isClosed = source?.readyState === EventSource.CLOSED;
   isLost ||= isSilent;
-  if (isSilent || (isClosed && Date.now() - triedAt > RETRY_MS)) connect();
+  if (isSilent || (isClosed && Date.now() - triedAt > RECONNECT_MS)) connect();
   sayIfLost();
 }
 

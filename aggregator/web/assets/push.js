@@ -3,7 +3,7 @@
 import { handIn, post, serversPush } from "./device.js";
 
 /** A browser that cannot reach its maker's service may never say so. */
-const PATIENCE_MS = 20_000;
+const SUBSCRIBE_MS = 20_000;
 
 /** Empty if push can be asked for. */
 function whyUnavailable() {
@@ -73,7 +73,7 @@ function offer(form) {
   /** @param {string} during @param {() => Promise<unknown>} step @param {string} after */
   const attempt = async (during, step, after) => {
     status.textContent = during;
-    const silence = new Promise((_, fail) => setTimeout(fail, PATIENCE_MS));
+    const silence = new Promise((_, fail) => setTimeout(fail, SUBSCRIBE_MS));
     status.textContent = await Promise.race([step(), silence]).then(
       () => after,
       (error) => `That did not work: ${explain(error)}.`,

@@ -4,14 +4,14 @@ import { fetchPart } from "./parts.js";
 import { ask } from "./session.js";
 
 const PAUSE_MS = 400;
-const RETRY_MS = 3000;
+const SAVE_AGAIN_MS = 3000;
 
 /** The comments that the server does not have yet, with the timer of each.
  * @type {Map<HTMLTextAreaElement, number>} */
 const unsaved = new Map();
 
 /** @param {Element} within @param {Record<string, string>} fields */
-async function post(within, fields) {
+async function postReview(within, fields) {
   const { home = "", task = "" } = /** @type {HTMLElement} */ (within.closest(".review")).dataset;
   const body = new URLSearchParams({ home, id: task, ...fields });
   const response = await ask("/review", { method: "POST", body, keepalive: true }).catch(
@@ -30,7 +30,7 @@ function holdVerdict() {
 /** @param {HTMLTextAreaElement} box */
 async function save(box) {
   const [line, text] = [box.closest(".line"), box.value];
-  const isSaved = await post(box, {
+  const isSaved = await postReview(box, {
     path: box.closest("[data-path]")?.getAttribute("data-path") ?? "",
     line: line?.getAttribute("data-line") ?? "",
     is_removed: String(line?.classList.contains("old")),
@@ -38,7 +38,7 @@ async function save(box) {
     text,
   });
   box.ariaInvalid = String(!isSaved);
-  if (!isSaved || box.value !== text) return saveSoon(box, isSaved ? PAUSE_MS : RETRY_MS);
+  if (!isSaved || box.value !== text) return saveSoon(box, isSaved ? PAUSE_MS : SAVE_AGAIN_MS);
   unsaved.delete(box);
   const verdict = holdVerdict();
   if (verdict instanceof HTMLElement) void fetchPart(verdict);
@@ -72,7 +72,7 @@ document.addEventListener("change", async ({ target }) => {
   const isRead = target.checked;
   target.closest("details")?.toggleAttribute("open", !isRead);
   target.closest("details")?.scrollIntoView({ block: "nearest" });
-  if (!(await post(target, { mark: target.dataset.mark, is_read: String(isRead) })))
+  if (!(await postReview(target, { mark: target.dataset.mark, is_read: String(isRead) })))
     target.checked = !isRead;
 });
 addEventListener("beforeunload", (event) => unsaved.size > 0 && event.preventDefault());

@@ -2,7 +2,7 @@
 
 const RESULT_MS = 6000;
 /** A tap this soon after a notice has gone was meant for it. */
-const REACTION_MS = 700;
+const MISPRESS_MS = 700;
 
 const all = /** @type {HTMLElement} */ (document.getElementById("toasts"));
 const result = /** @type {HTMLElement} */ (document.getElementById("result"));
@@ -31,7 +31,7 @@ function hideClosed() {
   }
 }
 
-const isTooSoon = () => performance.now() - left.at < REACTION_MS;
+const isTooSoon = () => performance.now() - left.at < MISPRESS_MS;
 
 function measure() {
   const now = all.getBoundingClientRect();

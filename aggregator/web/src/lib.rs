@@ -15,6 +15,7 @@ mod pairing;
 mod presence;
 mod push;
 mod routes;
+mod scripts;
 mod site;
 mod uptime;
 mod visitor;

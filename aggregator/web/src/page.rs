@@ -108,7 +108,7 @@ impl Regions {
     }
 }
 
-pub(crate) fn document(title: &str, scripts: &[&str], body: Markup) -> Markup {
+pub(crate) fn document(title: &str, script: Option<&str>, body: Markup) -> Markup {
     html! {
         (DOCTYPE)
         html lang="en" {
@@ -119,15 +119,12 @@ pub(crate) fn document(title: &str, scripts: &[&str], body: Markup) -> Markup {
                     content="width=device-width, initial-scale=1, viewport-fit=cover";
                 meta name="color-scheme" content="light dark";
                 title { (title) " · Fleet Deck" }
-                @for sheet in ["base.css", "pages.css", "reading.css"] {
-                    link rel="stylesheet" href=(assets::address(sheet));
-                }
+                link rel="stylesheet" href=(assets::address("style.css"));
                 link rel="icon" href=(assets::address("icon.svg"));
                 link rel="apple-touch-icon" href="/icon-192.png";
                 link rel="manifest" href="/manifest.json";
-                @for script in scripts {
-                    // Under the name by which another imports it, or it would run twice.
-                    script type="module" src={ "/" (script) } {}
+                @if let Some(script) = script {
+                    script type="module" src=(assets::address(script)) {}
                 }
             }
             (body)
@@ -149,5 +146,5 @@ pub(crate) fn bare(title: &str, content: Markup) -> Markup {
             }
         }
     };
-    document(title, &[], body)
+    document(title, None, body)
 }

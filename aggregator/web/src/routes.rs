@@ -9,7 +9,9 @@ use axum::{
     routing::{get, post},
 };
 use std::{sync::Arc, time::Duration};
-use tower_http::{set_header::SetResponseHeaderLayer, timeout::TimeoutLayer};
+use tower_http::{
+    compression::CompressionLayer, set_header::SetResponseHeaderLayer, timeout::TimeoutLayer,
+};
 
 const BODY_BYTES: usize = 256 << 10;
 /// Longer than a read through `fm-on.sh` usually waits for its turn.
@@ -24,7 +26,8 @@ fn unless_set(name: HeaderName, value: &'static str) -> SetResponseHeaderLayer<H
 
 pub(crate) fn router(site: Arc<Site>) -> Router {
     Router::new()
-        .merge(assets::routes())
+        // No page is compressed: its size would tell whether its address repeats its private text.
+        .merge(assets::routes().layer(CompressionLayer::new()))
         .route("/pair", post(pairing::pair))
         .route("/pair/{code}", get(pairing::offer))
         .route("/devices/link", post(pairing::new_link))

@@ -41,6 +41,7 @@ fn main() {
         ("talk", talk::run),
         ("review", review::run),
         ("web", web::run),
+        ("load", web::first_page),
         ("idle", idle::run),
         ("search", search::run),
         ("soak", footprint::soak),

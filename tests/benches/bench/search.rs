@@ -41,7 +41,7 @@ pub(crate) fn run() {
         ("three words", "word0x+word1x+word50x"),
         ("a task's name", "reef/task-1234"),
         ("a common word, in one home", &format!("word0x&home={home}")),
-        ("a letter that starts every word", "w"),
+        ("a start that all 20,000 words share", "wo"),
     ] {
         let time = |_| {
             let started = Instant::now();

@@ -33,7 +33,7 @@ fn from_millis(text: &str) -> Duration {
 
 pub(crate) fn run() {
     new_call();
-    first_page();
+
     many_pages();
 }
 
@@ -53,7 +53,7 @@ fn new_call() {
     report("backlog written to call in the page", spread(times));
 }
 
-fn first_page() {
+pub(crate) fn first_page() {
     let (world, _homes) = fleet(20);
     let web = Web::start(&world);
     await_rest(web.running.process());

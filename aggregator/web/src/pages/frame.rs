@@ -163,28 +163,14 @@ pub(super) fn around(content: Content, page: Page, scene: Scene, regions: &mut R
             }
         }
     };
-    page::document(&content.title, &scripts(page), body)
+    page::document(&content.title, Some(script(page)), body)
 }
 
-/// All that a page needs, so that none is found only through another.
-fn scripts(page: Page) -> Vec<&'static str> {
-    let everywhere = [
-        "session.js",
-        "toasts.js",
-        "drafts.js",
-        "forms.js",
-        "regions.js",
-        "parts.js",
-        "live.js",
-        "device.js",
-    ];
-    let own: &[&str] = match page {
-        Page::Need | Page::Task | Page::Thread | Page::Receipt => {
-            &["chat.js", "review.js", "place.js"]
-        }
-        Page::Settings => &["push.js"],
-        Page::Wall => &["wall.js"],
-        _ => &[],
-    };
-    [&everywhere, own].concat()
+fn script(page: Page) -> &'static str {
+    match page {
+        Page::Need | Page::Task | Page::Thread | Page::Receipt => "reading.js",
+        Page::Settings => "settings.js",
+        Page::Wall => "wall.js",
+        _ => "lists.js",
+    }
 }
