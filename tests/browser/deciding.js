@@ -7,6 +7,7 @@ import {
   CAPTAIN,
   eventually,
   pair,
+  PHONE_WITHOUT_WORKER,
   press,
   read,
   recorded,
@@ -16,7 +17,7 @@ import {
 } from "./support.js";
 
 const REEF_HOST = `${process.env.FLEET}/hosts/reef-host`;
-const page = await pair(await serve());
+const page = await pair(await serve(), PHONE_WITHOUT_WORKER);
 const timesTold = (words) => {
   const files = readdirSync(`${CAPTAIN}/state`, { recursive: true }).filter((it) =>
     it.endsWith(".note"),

@@ -2,9 +2,19 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { CAPTAIN, eventually, pair, press, recorded, see, serve, setCall } from "./support.js";
+import {
+  CAPTAIN,
+  eventually,
+  pair,
+  PHONE_WITHOUT_WORKER,
+  press,
+  recorded,
+  see,
+  serve,
+  setCall,
+} from "./support.js";
 
-const page = await pair(await serve());
+const page = await pair(await serve(), PHONE_WITHOUT_WORKER);
 const answerIn = (tab) => tab.getByLabel("Answer", { exact: true });
 const has = (box, text) =>
   eventually(`it has "${text}"`, async () => (await box.inputValue()) === text);

@@ -12,6 +12,8 @@ import { chromium } from "playwright-core";
 /** Tests wait for what should happen. This only ends one that would hang. */
 export const PATIENCE_MS = 60_000;
 export const PHONE = { viewport: { width: 390, height: 844 }, hasTouch: true, isMobile: true };
+/** For a test that intercepts requests, which is not reliable under a service worker. */
+export const PHONE_WITHOUT_WORKER = { ...PHONE, serviceWorkers: "block" };
 export const DESK = { viewport: { width: 1440, height: 900 } };
 export const CAPTAIN = `${process.env.HOME}/firstmate`;
 
