@@ -218,7 +218,8 @@ fn in_the_terminal_it_is_read_sent_back_read_again_and_approved() {
         .see("1 needs you")
         .press("c")
         .see("Why three?")
-        .see("Since then: 1 commit · 1 file");
+        .see("Since then: 1 commit · 1 file")
+        .see(&format!("at {}", &head[..7]));
     terminal
         .press("\r")
         .see("Only what has changed since")
