@@ -126,6 +126,9 @@ pub(crate) fn entrance() -> Response {
     let page = html! {
         (DOCTYPE)
         script src=(assets::address("enter.js")) {}
+        // So that these come beside the page, and not a round trip after it.
+        link rel="preload" as="style" href=(assets::address("style.css"));
+        link rel="modulepreload" href=(assets::address("lists.js"));
         noscript { "At this address, Fleet Deck needs scripts." }
     };
     page.into_response()
