@@ -24,6 +24,8 @@ const PAGE_ENTRIES: usize = 80;
 const WINDOW_BYTES: u64 = 128 << 10;
 /// A page is looked for in no more than this, once it has anything on it.
 const PAGE_BYTES: u64 = 2 << 20;
+/// Nor in more than this with nothing on it: the reader asks for the page before.
+const EMPTY_PAGE_BYTES: u64 = 16 << 20;
 const DRIFT_BYTES: u64 = 2 << 20;
 /// An agent that has been found is not looked for again for this long, while it lives.
 const FOUND_FOR: Duration = Duration::from_secs(60);
@@ -174,10 +176,15 @@ impl Conversation {
 
     fn page_before(&self, index: usize, end: u64) -> Chunk {
         let (mut entries, mut start, mut last_end) = (Vec::new(), end, None);
-        while start > 0
-            && entries.len() < PAGE_ENTRIES
-            && (end - start < PAGE_BYTES || entries.is_empty())
-        {
+        while start > 0 && entries.len() < PAGE_ENTRIES {
+            let most_bytes = if entries.is_empty() {
+                EMPTY_PAGE_BYTES
+            } else {
+                PAGE_BYTES
+            };
+            if last_end.is_some() && end - start >= most_bytes {
+                break;
+            }
             let from = start.saturating_sub(WINDOW_BYTES);
             let (earlier, its_end) = self.read(index, from..start);
             entries.splice(..0, earlier);

@@ -116,13 +116,14 @@ fn count_on(harness: &Harness, file: &Path, use_it: impl FnOnce(&Tally)) -> bool
     static ALL: Following<Tally> = Following::new();
     ALL.with(file, |followed, size| {
         let starts = followed.place..size.min(followed.place + STEP_BYTES);
-        let is_last_step = starts.end == size;
         if !starts.is_empty() {
-            for line in transcript::lines(file, starts, harness.words_of_a_count()) {
+            for line in transcript::lines(file, starts.clone(), harness.words_of_a_count()) {
                 followed.known.take(harness.count(&line.json), line.at());
                 followed.place = line.end;
             }
         }
+        // A step ends early at a line that is not whole yet, however long that is.
+        let is_last_step = starts.end == size || followed.place < starts.end;
         if is_last_step {
             use_it(&followed.known);
         }

@@ -3,7 +3,7 @@
 use crate::{Conversation, Harness, Record, Stop, progress::Turn};
 use proptest::prelude::*;
 use serde_json::{Value, json};
-use std::{fs, io::Write};
+use std::{fs, io::Write, time::Duration};
 use tempfile::NamedTempFile;
 
 fn transcript(lines: &[Value]) -> NamedTempFile {
@@ -101,6 +101,48 @@ fn a_half_written_line_comes_once_it_is_whole_and_a_cut_file_starts_afresh() {
     fs::write(&file, format!("{}\n", typed("new"))).unwrap();
     let afresh = conversation.page(&next.cursor);
     assert!(afresh.is_start && texts(&afresh) == ["new"]);
+}
+
+fn huge_line() -> String {
+    json!({"type": "x", "data": "x".repeat(20 << 20)}).to_string()
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_page_reads_a_huge_line_a_few_times_at_most() {
+    let bytes_read = || -> u64 {
+        let counts = fs::read_to_string("/proc/thread-self/io").unwrap();
+        counts.split_whitespace().nth(1).unwrap().parse().unwrap()
+    };
+    let mut file = transcript(&[typed("one")]);
+    writeln!(file, "{}\n{}", huge_line(), typed("two")).unwrap();
+    let before = bytes_read();
+    let conversation = Conversation::in_file(Harness::Claude, file.path());
+    let last = conversation.page("");
+    let first = conversation.page(&last.earlier);
+    assert!(bytes_read() - before < 100 << 20);
+    assert_eq!([&texts(&first)[0], &texts(&last)[0]], ["one", "two"]);
+}
+
+#[test]
+fn a_long_run_of_unknown_records_is_crossed_in_pages() {
+    let mut file = transcript(&[typed("one")]);
+    let strange = json!({"type": "newcomer", "data": "x".repeat(1 << 20)}).to_string();
+    (0..20).for_each(|_| writeln!(file, "{strange}").unwrap());
+    let conversation = Conversation::in_file(Harness::Claude, file.path());
+    let last = conversation.page("");
+    assert!(last.entries.is_empty());
+    assert_eq!(texts(&conversation.page(&last.earlier)), ["one"]);
+}
+
+#[tokio::test]
+async fn counting_ends_at_a_huge_line_that_was_never_finished() {
+    let usage = json!({"input_tokens": 3, "output_tokens": 4});
+    let mut file = transcript(&[json!({"type": "assistant", "message": {"usage": usage}})]);
+    write!(file, "{}", huge_line()).unwrap();
+    let conversation = Conversation::in_file(Harness::Claude, file.path());
+    let counted = tokio::time::timeout(Duration::from_secs(60), conversation.usage()).await;
+    assert_eq!(counted.unwrap().of_task.context_tokens, 7);
 }
 
 proptest! {

@@ -64,7 +64,11 @@ pub(crate) fn lines(
             return Ok((reader, 0));
         };
         reader.seek(SeekFrom::Start(before))?;
-        let skipped = reader.skip_until(b'\n')?;
+        // Going on to the end of a long line would read it once for each range that lies within it.
+        let skipped = reader
+            .by_ref()
+            .take(starts.end - before)
+            .skip_until(b'\n')?;
         Ok((reader, before + skipped as u64))
     };
     let (mut opened, mut bytes) = (open().ok(), Vec::new());
