@@ -1,7 +1,14 @@
 //! The steps by which processes carry receipts on, and messages pass between them.
 
-use super::world::{Job, Request, SERVER, World};
-use crate::receipts::{self, Awaits, Receipt, Step, telling, waiting};
+use super::{
+    Flaw,
+    world::{Job, Request, SERVER, World},
+};
+use crate::{
+    receipts::{self, Awaits, Receipt, Stage, Step, telling, waiting},
+    rules,
+    verbs::Verb,
+};
 use fleet_proto::{DecisionCard, Hindrance, Outcome, Typing};
 
 impl World {
@@ -20,6 +27,11 @@ impl World {
                 }
                 step => step,
             };
+            if step.receipt().is_some_and(|it| it.stage == Stage::Refused)
+                && board.homes[0].report().changes[0].head != self.home.head()
+            {
+                self.refused_from_behind.insert(receipt.id().into());
+            }
             self.store(process, step);
         }
     }
@@ -33,12 +45,32 @@ impl World {
         Outcome::refused("only looked").with_typing(typing)
     }
 
-    fn type_to_pane(&mut self, receipt: &Receipt) -> Outcome {
+    fn type_to_pane(&mut self, receipt: &Receipt, may_fail: bool) -> Outcome {
+        let (action, head) = (receipt.action(), self.home.head());
+        let is_approval = action.verb == Verb::Approve;
+        if let Err(moved) = rules::check_head(action.field("head"), &head)
+            && is_approval
+            && self.flaw != Flaw::HeadNotChecked
+        {
+            return Outcome::refused(moved);
+        }
         if !self.is_first_mate_ready {
             return self.look_at_pane();
         }
-        self.told.push(receipt.id().into());
-        Outcome::done("typed")
+        // An agent that dies or opens a dialog in mid-send may have the words, or may not.
+        let is_cut_short = self.goes_wrong(may_fail);
+        if !is_cut_short || self.random.bool() {
+            self.told.push(receipt.id().into());
+            self.approved
+                .extend(is_approval.then(|| (receipt.id().into(), head)));
+        }
+        match is_cut_short {
+            true if self.flaw == Flaw::UnsureWordsTypedAgain => {
+                Outcome::refused("it went away").with_typing(Typing::Waits)
+            }
+            true => Outcome::unknown("it went away"),
+            false => Outcome::done("typed"),
+        }
     }
 
     pub(super) fn carry_on(&mut self, process: usize, may_fail: bool) {
@@ -48,12 +80,14 @@ impl World {
         };
         let (job, board, now) = (jobs.remove(index), self.board(process), self.now);
         let next_job = match job {
+            // An outcome is kept until it can be stored.
+            Job::Sent(..) | Job::Told(_) if !self.can_store(process) => job,
             Job::ToSend(receipt) if !board.reaches(receipt.home()) => {
                 let offline = Outcome::hindered(Hindrance::Unreachable, "offline");
                 Job::Sent(receipt, 0, Some(offline))
             }
             Job::ToSend(receipt) if receipt.action().verb.is_only_words() => {
-                let outcome = self.type_to_pane(&receipt);
+                let outcome = self.type_to_pane(&receipt, may_fail);
                 Job::Told(telling::after_first_try(&receipt, &outcome, false, now))
             }
             Job::ToSend(receipt) => {
@@ -74,7 +108,7 @@ impl World {
                 return self.store(process, telling::start(receipt, now));
             }
             Job::ToTell(receipt) => {
-                let outcome = self.type_to_pane(&receipt);
+                let outcome = self.type_to_pane(&receipt, may_fail);
                 Job::Told(telling::after_telling(&receipt, &outcome, false, now))
             }
             Job::Told(receipt) => return self.store(process, Step::Store(receipt)),
@@ -121,7 +155,7 @@ impl World {
             return;
         };
         let order = self.orders_to_server.remove(index);
-        if self.goes_wrong(may_fail) {
+        if self.goes_wrong(may_fail) || !self.can_store(SERVER) {
             return;
         }
         self.admit(SERVER, order.clone());

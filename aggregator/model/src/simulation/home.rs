@@ -1,4 +1,4 @@
-//! The truth: one home's backlog, and its intake.
+//! The truth: one home's backlog, its intake, and the branch of a finished task.
 
 use super::Flaw;
 use crate::{
@@ -6,9 +6,11 @@ use crate::{
     rules::{self, Found, Intake},
     verbs::{Action, answer},
 };
-use fleet_proto::{Bearings, Hold, Outcome, Report, Row, short_hash};
+use fleet_proto::{Bearings, Change, Hold, Outcome, Report, Row, short_hash};
 
 pub(super) const KEYS: [&str; 2] = ["gate", "region"];
+/// A task that waits to be merged for as long as a schedule lasts.
+pub(super) const FINISHED: &str = "finished";
 
 /// Tells each asking from every other. The rules never see it.
 pub(super) type Serial = u32;
@@ -42,6 +44,8 @@ pub(super) struct Home {
     tasks: [Task; 2],
     askings: Serial,
     pub(super) records: Vec<Record>,
+    /// How often the branch has moved.
+    pub(super) commits: u32,
 }
 
 impl Home {
@@ -65,6 +69,10 @@ impl Home {
         task.held_at = now;
         task.is_held = true;
         task.is_answered = false;
+    }
+
+    pub(super) fn head(&self) -> String {
+        format!("{:040x}", self.commits)
     }
 
     pub(super) fn is_held(&self, task: usize) -> bool {
@@ -113,6 +121,11 @@ impl Home {
             .filter(|(_, task)| task.is_held);
         Report {
             real_path: "/home".into(),
+            changes: vec![Change {
+                task: FINISHED.into(),
+                head: self.head(),
+                ..Change::default()
+            }],
             bearings: Some(Bearings {
                 calls: held.map(row).collect(),
                 ..Bearings::default()

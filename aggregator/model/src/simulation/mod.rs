@@ -3,7 +3,8 @@
 //! Two front ends and a team server reach one home by two routes. Decisions wait for an undo, their
 //! host, their turn and the first mate, and are withdrawn from any front end. Requests and replies
 //! are lost or late, programs die between any two steps, and calls are released and raised again.
-//! `SCHEDULES=100000 cargo test --release -p fleet-model simulation` is the long run.
+//! A branch moves, a database takes no write, and the first mate goes away in mid-send.
+//! `SCHEDULES=1000000 cargo test --release -p fleet-model simulation` is the long run.
 
 mod delivery;
 mod home;
@@ -14,8 +15,8 @@ use crate::{
     needs::Kind,
     receipts::{Receipt, Stage, Told},
 };
-use std::collections::{BTreeMap, HashSet};
-use world::World;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use world::{Meant, World};
 
 const STEPS: usize = 200;
 const HEALTHY_ROUNDS: usize = 8;
@@ -38,11 +39,18 @@ enum Flaw {
     UndoWaitDiesWithItsProcess,
     /// An undo goes by the receipt as it was drawn, and not as it is stored.
     UndoJudgedByTheScreen,
+    /// An approval goes by the board alone, which may not know yet that the branch has moved.
+    HeadNotChecked,
+    /// A step is carried out although the database has refused it.
+    SentThoughNotStored,
+    /// Words that may have arrived are taken for words that did not.
+    UnsureWordsTypedAgain,
 }
 
 #[derive(Debug, PartialEq)]
 enum Breach {
     WrongQuestion,
+    UnseenCommitApproved,
     TwoPending,
     CallHidden,
     NoReceipt,
@@ -61,9 +69,10 @@ fn unless(holds: bool, breach: Breach) -> Result<(), Breach> {
     if holds { Ok(()) } else { Err(breach) }
 }
 
-fn are_distinct<T: Eq + std::hash::Hash>(mut items: impl Iterator<Item = T>) -> bool {
-    let mut seen = HashSet::new();
-    items.all(|item| seen.insert(item))
+fn are_distinct<T: Ord>(items: impl Iterator<Item = T>) -> bool {
+    let mut items = Vec::from_iter(items);
+    items.sort_unstable();
+    items.windows(2).all(|pair| pair[0] != pair[1])
 }
 
 /// Its answer is in the backlog, or its words have been typed.
@@ -93,7 +102,7 @@ fn check(world: &World) -> Result<(), Breach> {
     unless(
         records
             .iter()
-            .all(|it| meant[&it.receipt] == Some(it.question)),
+            .all(|it| meant[&it.receipt] == Meant::Call(it.question)),
         Breach::WrongQuestion,
     )?;
     unless(
@@ -104,6 +113,11 @@ fn check(world: &World) -> Result<(), Breach> {
         are_distinct(records.iter().map(|it| it.question)),
         Breach::RecordedTwice,
     )?;
+    let mut approved = world.approved.iter();
+    unless(
+        approved.all(|(id, head)| matches!(&meant[id], Meant::Commit(shown) if shown == head)),
+        Breach::UnseenCommitApproved,
+    )?;
     unless(are_distinct(world.told.iter()), Breach::ToldTwice)?;
     check_waits(world)?;
 
@@ -111,15 +125,12 @@ fn check(world: &World) -> Result<(), Breach> {
     for store in stores() {
         let pending = store.iter().filter(|it| it.is_pending(world.now));
         unless(
-            are_distinct(pending.map(|it| &it.action().task)),
+            are_distinct(pending.map(|it| (&it.action().task, it.action().field("head")))),
             Breach::TwoPending,
         )?;
     }
-    let known: HashSet<&str> = stores().flatten().map(|it| it.id()).collect();
-    unless(
-        meant.keys().all(|id| known.contains(&**id)),
-        Breach::NoReceipt,
-    )?;
+    let has_receipt = |id: &String| stores().flatten().any(|it| it.id() == id);
+    unless(meant.keys().all(has_receipt), Breach::NoReceipt)?;
     for receipt in stores().flatten() {
         let is_true = match receipt.stage {
             Stage::Recorded | Stage::OwnerNotified => has_happened(world, receipt.id()),
@@ -143,10 +154,17 @@ fn check(world: &World) -> Result<(), Breach> {
 
 /// A board took it, nobody took it back, its question stands, and yet it ended as refused.
 fn is_dropped(world: &World, receipt: &Receipt) -> bool {
-    let question = world.people.meant[receipt.id()];
+    let still_stands = match &world.people.meant[receipt.id()] {
+        Meant::Call(question) => world.home.still_asks(*question),
+        // A board cannot tell a commit that is to come from one that has gone, and errs on the safe side.
+        Meant::Commit(shown) => {
+            *shown == world.home.head() && !world.refused_from_behind.contains(receipt.id())
+        }
+        Meant::WorkersQuestion => true,
+    };
     receipt.stage == Stage::Refused
         && world.people.undo_until.contains_key(receipt.id())
-        && question.is_none_or(|it| world.home.still_asks(it))
+        && still_stands
 }
 
 fn check_at_rest(world: &World) -> Result<(), Breach> {
@@ -177,11 +195,12 @@ fn check_at_rest(world: &World) -> Result<(), Breach> {
 /// For each thing that a schedule may get to, in how many it did.
 type Coverage = BTreeMap<&'static str, u64>;
 
-fn run(seed: u64, flaw: Flaw) -> Result<HashSet<&'static str>, Breach> {
-    let (mut world, mut reached) = (World::new(seed, flaw), HashSet::new());
+fn run(seed: u64, flaw: Flaw) -> Result<BTreeSet<&'static str>, Breach> {
+    let (mut world, mut reached) = (World::new(seed, flaw), BTreeSet::new());
     for _ in 0..STEPS {
         world.take_any_step();
         check(&world)?;
+        reached.extend((!world.approved.is_empty()).then_some("approved"));
         reached.extend(world.databases.iter().flatten().map(|it| match it.stage {
             Stage::Waiting(wait) => wait.into(),
             Stage::Withdrawn => "withdrawn",
@@ -208,6 +227,7 @@ fn no_schedule_loses_doubles_or_misplaces_a_decision() {
     }
     println!("of {schedules} schedules, so many reached each stage: {coverage:?}");
     for stage in [
+        "approved",
         "undo",
         "host",
         "turn",
@@ -234,6 +254,9 @@ fn each_safeguard_is_missed_when_it_is_taken_out() {
             Breach::ConfirmedButDropped,
         ),
         (Flaw::UndoJudgedByTheScreen, Breach::SentThoughTakenBack),
+        (Flaw::HeadNotChecked, Breach::UnseenCommitApproved),
+        (Flaw::SentThoughNotStored, Breach::FalseReceipt),
+        (Flaw::UnsureWordsTypedAgain, Breach::FalseReceipt),
     ] {
         let is_missed = (0..5000).any(|seed| run(seed, flaw).err().as_ref() == Some(&expected));
         assert!(is_missed, "{flaw:?}");

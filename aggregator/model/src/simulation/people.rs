@@ -2,8 +2,8 @@
 
 use super::{
     Flaw,
-    home::{Serial, serial},
-    world::{DATABASE_OF, SERVER, WORKER, World, put},
+    home::{FINISHED, serial},
+    world::{DATABASE_OF, Meant, SERVER, WORKER, World, put},
 };
 use crate::{
     board::Card,
@@ -31,7 +31,7 @@ impl World {
     /// A dialog keeps the call that it opened with.
     pub(super) fn answer_in_dialog(&mut self, process: usize, key: &'static str) {
         if let Some(call) = self.people.read.get(&(process, key)).cloned() {
-            let (meant, undo_secs) = (Some(serial(&call)), Some(self.random.u32(..60)));
+            let (meant, undo_secs) = (Meant::Call(serial(&call)), Some(self.random.u32(..60)));
             self.give_order(process, Verb::Answer, About::Card(call), meant, undo_secs);
         }
     }
@@ -51,21 +51,47 @@ impl World {
                 process,
                 Verb::Answer,
                 About::Card(call),
-                Some(serial(&read)),
+                Meant::Call(serial(&read)),
                 None,
             );
         }
     }
 
+    fn task_on_board(&self, process: usize, task: &str) -> About {
+        let (board, target) = (self.board(process), Target::Task(task.into()));
+        board
+            .find(&board.homes[0].state.id, &target, self.now)
+            .unwrap()
+    }
+
     pub(super) fn reply_to_worker(&mut self, process: usize) {
-        let board = self.board(process);
-        let question = board.find(
-            &board.homes[0].state.id,
-            &Target::Task(WORKER.into()),
-            self.now,
+        let (question, undo_secs) = (self.task_on_board(process, WORKER), self.random.u32(..60));
+        self.give_order(
+            process,
+            Verb::Reply,
+            question,
+            Meant::WorkersQuestion,
+            Some(undo_secs),
         );
-        let undo_secs = Some(self.random.u32(..60));
-        self.give_order(process, Verb::Reply, question.unwrap(), None, undo_secs);
+    }
+
+    pub(super) fn review(&mut self, process: usize) {
+        let merge = self.task_on_board(process, FINISHED);
+        self.people.reviewed.insert(process, merge);
+    }
+
+    pub(super) fn approve(&mut self, process: usize) {
+        if let Some(merge) = self.people.reviewed.get(&process).cloned() {
+            let shown = merge.card().unwrap().change().unwrap().head.clone();
+            let undo_secs = Some(self.random.u32(..60));
+            self.give_order(
+                process,
+                Verb::Approve,
+                merge,
+                Meant::Commit(shown),
+                undo_secs,
+            );
+        }
     }
 
     fn give_order(
@@ -73,7 +99,7 @@ impl World {
         process: usize,
         verb: Verb,
         about: About,
-        meant: Option<Serial>,
+        meant: Meant,
         undo_secs: Option<u32>,
     ) {
         let id = format!("{:016x}", self.people.meant.len());
@@ -86,8 +112,12 @@ impl World {
             undo_secs,
         };
         if process != SERVER {
-            self.people.meant.insert(id, meant);
-            return self.admit(process, order);
+            // Else its author is told that nothing was sent.
+            if self.can_store(process) {
+                self.people.meant.insert(id, meant);
+                self.admit(process, order);
+            }
+            return;
         }
         let board = self.board(SERVER);
         let at = Situation {
@@ -132,7 +162,8 @@ impl World {
             unreachable!()
         };
         let mut on_screen = self.processes[process].on_screen.iter();
-        let seen = on_screen.find(|it| it.stage.wait().is_some())?.clone();
+        let seen = on_screen.find(|it| it.stage.wait().is_some());
+        let seen = seen.filter(|_| self.can_store(process))?.clone();
         let board = self.board(process);
         let judged = match self.flaw {
             Flaw::UndoJudgedByTheScreen if verb == Verb::Withdraw => &seen,
