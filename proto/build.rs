@@ -25,6 +25,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         .codec_path("crate::codec::LeanCodec")
         // Most rows and tasks have none, and need not keep room for one.
         .boxed(".fleetdeck.v1.Row.hold")
+        .boxed(".fleetdeck.v1.Task.pane")
         .boxed(".fleetdeck.v1.Task.pull")
         .boxed(".fleetdeck.v1.Chunk.listing")
         .boxed(".fleetdeck.v1.Activity.dialog")

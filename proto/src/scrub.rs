@@ -89,7 +89,7 @@ scrub! {
     Chunk { cursor card checks notes entries earlier why_screen usage quotas listing;
             is_start has_more can_reconcile patches; text }
     Activity { task harness dialog halt reply_mark;
-               doing since since_exact spent context_tokens context_window replied_at }
+               doing since since_exact spent context_tokens context_window replied_at says_when_it_waits }
     Dialog { question options digest mark; kind is_multiple takes_text; about }
     DialogOption { label hint; is_lasting }
     Halt { account; cause until goes_on }

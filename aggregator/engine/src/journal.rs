@@ -236,7 +236,7 @@ impl Entry {
         };
         match &self.happening {
             Some(it) if is_first && !(is_late && history::has(transaction, it)?) => {
-                history::add(transaction, it.clone())
+                history::add(transaction, it)
             }
             _ => Ok(()),
         }

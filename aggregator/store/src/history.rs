@@ -27,29 +27,19 @@ struct EventRow {
     is_foreign: bool,
 }
 
-pub fn add(transaction: &Transaction, event: Happening) -> Result<(), Fault> {
-    let Happening {
-        label,
-        kind,
-        ended,
-        title,
-        detail,
-        at,
-        is_foreign,
-        ..
-    } = event.clone();
+pub fn add(transaction: &Transaction, event: &Happening) -> Result<(), Fault> {
     let body = serde_json::to_string(&EventRow {
-        label,
-        kind,
-        ended,
-        title,
-        detail,
-        at,
-        is_foreign,
+        label: event.label.clone(),
+        kind: event.kind.clone(),
+        ended: event.ended,
+        title: event.title.clone(),
+        detail: event.detail.clone(),
+        at: event.at,
+        is_foreign: event.is_foreign,
     })?;
     let mut insert = transaction.prepare_cached("INSERT INTO events VALUES (NULL, ?, ?, ?, ?)")?;
     let rowid = insert.insert(params![event.noticed_at, event.home, event.task, body])?;
-    Ok(search::index(transaction, Source::Events, rowid, &event)?)
+    Ok(search::index(transaction, Source::Events, rowid, event)?)
 }
 
 /// Whether another process noticed this at about the same time.

@@ -107,7 +107,7 @@ fn an_event_or_a_draft_that_cannot_be_read_costs_no_other() {
     let (_dir, database) = database();
     for _ in 0..2 {
         database
-            .run_here(Mode::Write, |it| history::add(it, event("reef")))
+            .run_here(Mode::Write, |it| history::add(it, &event("reef")))
             .unwrap();
     }
     let shelves = Shelves(database.clone());
@@ -148,8 +148,8 @@ fn event(home: &str) -> Happening {
 fn only_events_that_their_reader_may_see_count_towards_the_limit() {
     let (_dir, database) = database();
     let seen = database.run_here(Mode::Write, |it| {
-        history::add(it, event("reef"))?;
-        (0..history::MOST_EVENTS).try_for_each(|_| history::add(it, event("busy")))?;
+        history::add(it, &event("reef"))?;
+        (0..history::MOST_EVENTS).try_for_each(|_| history::add(it, &event("busy")))?;
         history::read(it, &HistoryQuery::default(), |it| {
             (it.home == "reef").then_some(it)
         })
@@ -165,7 +165,7 @@ fn pages_add_up_to_the_history_whatever_shares_a_second() {
         for noticed_at in times {
             history::add(
                 it,
-                Happening {
+                &Happening {
                     noticed_at,
                     ..event("reef")
                 },

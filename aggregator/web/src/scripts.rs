@@ -34,3 +34,30 @@ pub(crate) fn joined() -> impl Iterator<Item = (&'static str, String)> {
         (name, sources.map(|it| without_imports(it)).collect())
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::collections::HashSet;
+
+    #[test]
+    fn no_name_is_declared_twice_in_a_joined_file() {
+        fn declared_name(line: &str) -> Option<&str> {
+            let line = line
+                .trim_start_matches("export ")
+                .trim_start_matches("async ");
+            let (keyword, rest) = line.split_once(' ')?;
+            let name = rest.split([' ', '(', ';']).next()?;
+            ["function", "const", "let", "class"]
+                .contains(&keyword)
+                .then_some(name)
+        }
+        for (file, text) in joined() {
+            let mut names = HashSet::new();
+            for name in text.lines().filter_map(declared_name) {
+                assert!(names.insert(name), "{file} has {name} twice");
+            }
+            assert!(!names.is_empty());
+        }
+    }
+}

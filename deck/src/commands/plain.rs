@@ -60,7 +60,7 @@ pub(super) async fn once(session: &Session, label: Option<&str>, all: bool) -> R
     }
     if all || only_all {
         say("== All  (every home)")?;
-        print_columns(&board.all)?;
+        print_columns(&Vec::from_iter(board.all.iter().cloned()))?;
     }
     if !only_all {
         homes.iter().try_for_each(|home| print_home(home))?;

@@ -46,7 +46,7 @@ pub(super) struct Layout {
 
 impl Plan {
     pub(super) fn is_slow(&self) -> bool {
-        self.board.all.len() >= MANY_CARDS
+        self.board.all.count_open() >= MANY_CARDS
     }
 
     pub(super) fn lay_out(self) -> Layout {
@@ -65,7 +65,7 @@ impl Plan {
             findings: self.tracker.map(find),
             unread_replies: self.board.unread_replies(self.now),
             overview: Overview::of(&self.board, &self.board.homes, self.now),
-            open_cards: self.board.all.iter().filter(|it| !it.answered).count(),
+            open_cards: self.board.all.count_open(),
             board: self.board,
             needs,
             lanes,

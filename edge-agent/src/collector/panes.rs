@@ -147,12 +147,12 @@ fn assign(report: &mut Report, home: &str, panes: &[Pane]) {
         let named = panes.iter().find(|pane| is_pane_of(task, pane));
         // A pane gets a new id when it is moved, so the worktree is tried too.
         let moved = || panes.iter().find(|pane| works_in(pane, &[&task.worktree]));
-        task.pane = named.or_else(moved).cloned();
+        task.pane = named.or_else(moved).cloned().map(Box::new);
     }
     let ours: Vec<&Pane> = report
         .tasks
         .iter()
-        .filter_map(|task| task.pane.as_ref())
+        .filter_map(|task| task.pane.as_deref())
         .chain(&report.supervisor)
         .collect();
 
@@ -185,7 +185,7 @@ mod tests {
             ..Report::default()
         };
         assign(&mut report, "/home", &panes);
-        assert_eq!(report.tasks[0].pane.as_ref(), Some(&panes[0]));
+        assert_eq!(report.tasks[0].pane.as_deref(), Some(&panes[0]));
         assert_eq!(report.supervisor.as_ref(), Some(&panes[1]));
         assert_eq!(first_mate(&panes[..1], &["/home"], &report.tasks), None);
     }
@@ -222,7 +222,11 @@ mod tests {
             ..Report::default()
         };
         assign(&mut report, "/home", &panes);
-        let found: Vec<_> = report.tasks.iter().map(|task| task.pane.as_ref()).collect();
+        let found: Vec<_> = report
+            .tasks
+            .iter()
+            .map(|task| task.pane.as_deref())
+            .collect();
         assert_eq!(found, [Some(&panes[1]), Some(&panes[3]), None]);
         assert_eq!(
             (report.supervisor.as_ref(), &report.others[..]),

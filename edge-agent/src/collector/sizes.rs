@@ -3,6 +3,7 @@
 use super::{Publisher, Timing, rows};
 use crate::review::Branch;
 use firstmate::Home;
+use fleet_model::board::is_finished;
 use fleet_os::files;
 use fleet_proto::{Change, Report};
 use std::{collections::BTreeMap, path::PathBuf, time::Duration};
@@ -24,14 +25,10 @@ struct Measured {
 }
 
 fn finished(report: &Report) -> impl Iterator<Item = &str> {
-    let says_done = |id: &str| {
-        let task = report.tasks.iter().find(|task| task.id == id);
-        task.and_then(|task| task.events.last())
-            .is_some_and(|line| line.verb == "done")
-    };
+    let task = |id: &str| report.tasks.iter().find(|task| task.id == id);
     let rows = report.bearings.iter().flat_map(move |it| {
         rows::own(&it.in_flight)
-            .filter(move |row| row.state == "done" || (row.is_unjudged() && says_done(&row.id)))
+            .filter(move |row| is_finished(row, task(&row.id)))
             .chain(&it.pulls)
     });
     rows.map(|row| &*row.id)

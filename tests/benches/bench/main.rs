@@ -27,6 +27,7 @@ fn main() {
         ("calls", calls::run),
         ("generated", || one_home::run(false)),
         ("real", || one_home::run(true)),
+        ("large", one_home::large),
         ("answer", local::answer),
         ("quiet", local::quiet),
         ("fallback", routes::fallback),
@@ -34,7 +35,7 @@ fn main() {
         ("cache", scale::cached_start),
         ("100", || scale::deck(100)),
         ("1000", || scale::deck(1000)),
-        ("5000", || scale::deck(5000)),
+        ("10000", || scale::deck(10_000)),
         ("team", scale::team),
         ("agent", footprint::agent),
         ("growth", footprint::growth),
@@ -60,7 +61,7 @@ fn main() {
         scenarios.map(|(name, _)| name)
     );
     let usual = |name: &str| match name {
-        "soak" | "receipts" | "wall" | "5000" | "far" => false,
+        "soak" | "receipts" | "wall" | "10000" | "large" | "far" => false,
         "real" | "answer" | "quiet" | "fallback" => env::var_os("FIRSTMATE_ROOT").is_some(),
         _ => true,
     };

@@ -1,4 +1,4 @@
-//! One home of 50 tasks, through an agent over sshd, against the old method.
+//! One home of many tasks, through an agent over sshd, against the old method.
 
 use crate::{millis, report, spread};
 use fleet_tests::*;
@@ -167,6 +167,39 @@ pub(crate) fn run(real: bool) {
 
     bench.home.beat().unwrap();
     bench.herdr(&screen);
+}
+
+/// A real home of 300 tasks. Firstmate's own walk may fail on so many, and is timed all the same.
+pub(crate) fn large() {
+    let mut world = crate::world();
+    let bench = Bench::with_tasks(&world, true, &STATUSES.repeat(60));
+    let (mut walk, started) = (bench.command("fm-bearings-snapshot.sh"), Instant::now());
+    let status = walk
+        .args(["--json", "--fields", "paths"])
+        .output()
+        .unwrap()
+        .status;
+    report(
+        "300 tasks: a bare walk",
+        format!("{}, {status}", millis(started.elapsed())),
+    );
+
+    let _host = bench.serve_over_ssh(&mut world);
+    bench.home.beat().unwrap();
+    let (started, watch) = (Instant::now(), world.watch(&[]));
+    watch.until("reef", |home| ids(home, "captains_call") == ["first-call"]);
+    report(
+        "300 tasks, no cache: start to calls",
+        millis(started.elapsed()),
+    );
+    watch.until("reef", |home| {
+        let count = ids(home, "underway").len() + ids(home, "awaiting_merge").len();
+        count == 300 && !home.to_string().contains("\"checking\"")
+    });
+    report(
+        "300 tasks, no cache: start to every state",
+        millis(started.elapsed()),
+    );
 }
 
 impl Bench {

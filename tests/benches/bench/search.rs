@@ -30,7 +30,7 @@ pub(crate) fn run() {
     };
     let database = Database::in_folder(&world.path(".local/state/fleet-deck"));
     let filled = database.run_here(Mode::Write, |it| {
-        (0..EVENTS).try_for_each(|number| history::add(it, event(number)))
+        (0..EVENTS).try_for_each(|number| history::add(it, &event(number)))
     });
     filled.unwrap();
     let web = Web::start(&world);

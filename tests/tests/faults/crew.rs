@@ -1,13 +1,15 @@
 //! Faults of the agents, their transcripts, their branches and the courier, each at a seeded moment of
-//! a send. `CREW_FAULTS` asks for more than one of each kind on each route.
+//! a send. `CREW_FAULTS` asks for more than one of each kind on each route, and `FAULT_FLEETS` says how
+//! many run at once.
 
 use crate::setting;
 use fleet_tests::*;
 use sample::{Home, Pane};
 use serde_json::Value;
 use std::{fs, io::Write, thread::sleep, time::Duration};
+use strum::VariantArray;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, strum::VariantArray)]
 enum Fault {
     Dies,
     AsksLeave,
@@ -23,22 +25,6 @@ enum Fault {
     StoreLocked,
 }
 
-const FAULTS: [Fault; 11] = {
-    use Fault::*;
-    [
-        Dies,
-        AsksLeave,
-        AsksAQuestion,
-        Clears,
-        Compacts,
-        TranscriptCut,
-        TranscriptReplaced,
-        TranscriptHuge,
-        BranchMoves,
-        CourierKilled,
-        StoreLocked,
-    ]
-};
 const WORDS: &str = "Mind the kelp";
 const DRAFT: &str = "half a thought";
 
@@ -226,11 +212,14 @@ impl Round {
 
 #[test]
 fn words_reach_the_right_agent_once_whatever_happens_to_it_meanwhile() {
-    const AT_ONCE: usize = 4;
+    let at_once = setting("FAULT_FLEETS").unwrap_or(4) as usize;
     let (seed, count) = (setting("FAULT_SEED").unwrap_or(1), setting("CREW_FAULTS"));
-    let count = count.map_or(2 * FAULTS.len(), |it| it as usize);
+    let count = count.map_or(2 * Fault::VARIANTS.len(), |it| it as usize);
     let suffer = |number: usize| {
-        let (fault, is_remote) = (FAULTS[number / 2 % FAULTS.len()], number % 2 == 1);
+        let (fault, is_remote) = (
+            Fault::VARIANTS[number / 2 % Fault::VARIANTS.len()],
+            number % 2 == 1,
+        );
         let delay = fastrand::Rng::with_seed(seed << 32 | number as u64).u64(..700);
         let name = format!("seed {seed}, round {number}, {fault:?}");
         let round = move || {
@@ -252,12 +241,12 @@ fn words_reach_the_right_agent_once_whatever_happens_to_it_meanwhile() {
         let share = |first| {
             scope.spawn(move || {
                 (first..count)
-                    .step_by(AT_ONCE)
+                    .step_by(at_once)
                     .filter(|it| suffer(*it))
                     .count()
             })
         };
-        let shares: Vec<_> = (0..AT_ONCE).map(share).collect();
+        let shares: Vec<_> = (0..at_once).map(share).collect();
         shares.into_iter().map(|it| it.join().unwrap()).sum()
     });
     assert_eq!(failures, 0, "of {count} faults");

@@ -41,8 +41,9 @@ fn a_dialog_and_a_stop_reach_the_board() {
             let mut times: Vec<Duration> = (0..SAMPLES).map(time).collect();
             times.sort();
             println!(
-                "{program:?}, {name}: p50 {:.0?}, p95 {:.0?}",
-                times[9], times[18]
+                "{program:?}, {name}: p50 {} ms, p95 {} ms",
+                times[9].as_millis(),
+                times[18].as_millis()
             );
         };
         if program != Program::Pi {

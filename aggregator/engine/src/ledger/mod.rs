@@ -137,7 +137,7 @@ impl Ledger {
             let _ = timeout(lasts.unwrap_or(Duration::MAX), self.changed.notified()).await;
             let started = Instant::now();
             self.publish();
-            let usual_gap = (12 * started.elapsed()).clamp(GAP, LONGEST_GAP);
+            let usual_gap = (6 * started.elapsed()).clamp(GAP, LONGEST_GAP);
             sleep(usual_gap.max(loading_gap(&self.board()))).await;
         }
     }

@@ -87,7 +87,7 @@ fn neither_a_failure_nor_a_cold_start_changes_a_card() {
     ] {
         let board = after([task("done"), next]);
         assert_eq!(
-            (board.all[0].badge.word(), board.is_current()),
+            (board.homes[0].cards[0].badge.word(), board.is_current()),
             ("awaits merge", false)
         );
     }
@@ -111,8 +111,8 @@ fn a_call_keeps_its_age_whatever_the_remote_clock_says() {
     let board = after([at(7200), at(0)]);
     assert_eq!(
         (
-            (now() - board.all[0].row().opened_at + 1800) / 3600,
-            board.all[0].title()
+            (now() - board.homes[0].cards[0].row().opened_at + 1800) / 3600,
+            board.homes[0].cards[0].title()
         ),
         (2, "ab")
     );

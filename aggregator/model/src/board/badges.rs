@@ -87,12 +87,12 @@ impl Badge {
     }
 }
 
-/// Herdr goes by the screen, on which an agent may only have printed a dialog. Claude Code says
-/// for itself when it waits.
+/// Herdr goes by the screen, on which an agent may only have printed a dialog. So an agent that
+/// says for itself when it waits is believed instead.
 pub(crate) fn is_at_a_prompt(agent: Option<&Activity>, pane: Option<&fleet_proto::Pane>) -> bool {
     match agent {
         Some(agent) if agent.doing() == Doing::Asking => true,
-        Some(agent) if agent.doing() != Doing::Unknown && agent.harness == "Claude Code" => false,
+        Some(agent) if agent.doing() != Doing::Unknown && agent.says_when_it_waits => false,
         _ => pane.is_some_and(|pane| pane.status == "blocked"),
     }
 }
@@ -103,7 +103,7 @@ pub(super) fn place(
     task: Option<&Task>,
     agent: Option<&Activity>,
 ) -> (Column, Badge) {
-    let pane = task.and_then(|task| task.pane.as_ref());
+    let pane = task.and_then(|task| task.pane.as_deref());
     let pane_status = match pane.map_or("", |pane| &pane.status) {
         _ if is_at_a_prompt(agent, pane) => "blocked",
         "blocked" => "",
@@ -128,6 +128,11 @@ pub(super) fn place(
         }
         (Section::InFlight, _) => (Column::Underway, badge),
     }
+}
+
+/// Whether a task in flight may be shown as done, which it is unless its agent is seen at work.
+pub fn is_finished(row: &Row, task: Option<&Task>) -> bool {
+    state(row, task, false) == "done"
 }
 
 /// Firstmate's word for the task's state, unless it has misread the last status line or not read it.

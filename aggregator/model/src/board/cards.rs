@@ -149,7 +149,7 @@ impl Card {
     }
 
     pub fn pane(&self) -> Option<&Pane> {
-        self.task()?.pane.as_ref()
+        self.task()?.pane.as_deref()
     }
 
     /// What its agent is doing, if that is in sight.

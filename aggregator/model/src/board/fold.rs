@@ -1,8 +1,11 @@
 //! Folds the homes into one board, so that each home is one tab and each task is one card.
 
 use super::{
-    Board, Card, Column, HomeView, Index, OtherAgent, Policy, ServerLink, answered, cards,
-    days::Calendar, health,
+    AllCards, Board, HomeView, Index, OtherAgent, Policy, ServerLink,
+    all_cards::{KeyCounts, Share},
+    answered, cards,
+    days::Calendar,
+    health,
 };
 use crate::{HomeId, access::Role, receipts::Receipt};
 use fleet_proto::{HomeState, Link};
@@ -42,8 +45,6 @@ pub(super) struct Mirror {
 /// A home as it was last folded.
 struct Folded {
     view: Arc<HomeView>,
-    /// Its part of the All tab.
-    sorted: Vec<Arc<Card>>,
     mates: BTreeSet<String>,
 }
 
@@ -51,6 +52,7 @@ struct Folded {
 #[derive(Default)]
 pub struct BoardBuilder {
     folded: HashMap<String, Folded>,
+    fold_keys: KeyCounts,
     revision: u64,
     index: Arc<Index>,
 }
@@ -83,19 +85,21 @@ impl BoardBuilder {
                 .min()
         });
         let expires_at = expires_at.into_iter().chain(next_return).min();
-        let (mut homes, mut all) = (Vec::new(), Vec::new());
-        for state in &tabs.states {
-            let folded = self.fold_home(state, &tabs.states);
-            all.extend(folded.sorted.iter().cloned());
-            homes.push(folded.view.clone());
-        }
+        let fold = |state| self.fold_home(state, &tabs.states);
+        let homes: Vec<Arc<HomeView>> = tabs.states.iter().map(fold).collect();
         if self.folded.len() > homes.len() {
             let ids: HashSet<&String> = tabs.states.iter().map(|state| &state.id).collect();
-            self.folded.retain(|id, _| ids.contains(id));
+            for (_, gone) in self.folded.extract_if(|id, _| !ids.contains(id)) {
+                self.fold_keys.remove(&gone.view.on_all);
+            }
         }
+        let all = match self.fold_keys.are_distinct() {
+            true => AllCards::of_distinct(shares(&homes)),
+            false => AllCards::folded(shares(&homes)),
+        };
         Board {
             homes,
-            all: fold_tasks(all),
+            all,
             others: other_agents(&tabs.states),
             receipts: facts.receipts,
             notices: facts.notices,
@@ -168,7 +172,7 @@ impl BoardBuilder {
         (first_to_end < i64::MAX).then_some(first_to_end)
     }
 
-    fn fold_home(&mut self, state: &Arc<HomeState>, states: &[Arc<HomeState>]) -> &Folded {
+    fn fold_home(&mut self, state: &Arc<HomeState>, states: &[Arc<HomeState>]) -> Arc<HomeView> {
         let mirrors = |mates: &BTreeSet<String>| -> Vec<Mirror> {
             let mirror = |mate: &String| mirror(state, mate, states, &self.index);
             mates.iter().map(mirror).collect()
@@ -179,31 +183,31 @@ impl BoardBuilder {
             let is_same = Arc::ptr_eq(&last.view.state, state) || last.view.state == *state;
             is_same && last.view.mirrors == mirrors(&last.mates)
         };
-        if !self.folded.get(&state.id).is_some_and(is_unchanged) {
-            let mates = named_mates(state);
-            self.revision += 1;
-            let view = Arc::new(HomeView::of(state, mirrors(&mates), self.revision));
-            let sorted = view.cards_on_all();
-            self.folded.insert(
-                state.id.clone(),
-                Folded {
-                    view,
-                    sorted,
-                    mates,
-                },
-            );
+        if let Some(last) = self.folded.get(&state.id).filter(|it| is_unchanged(it)) {
+            return last.view.clone();
         }
-        &self.folded[&state.id]
+        let mates = named_mates(state);
+        self.revision += 1;
+        let view = Arc::new(HomeView::of(state, mirrors(&mates), self.revision));
+        self.fold_keys.add(&view.on_all);
+        let folded = Folded {
+            view: view.clone(),
+            mates,
+        };
+        if let Some(last) = self.folded.insert(state.id.clone(), folded) {
+            self.fold_keys.remove(&last.view.on_all);
+        }
+        view
     }
+}
+
+fn shares(homes: &[Arc<HomeView>]) -> Vec<Arc<Share>> {
+    homes.iter().map(|home| home.on_all.clone()).collect()
 }
 
 /// All that the index knows a home by, besides its id.
 fn names(state: &HomeState) -> [&str; 3] {
     [&state.parent, &state.mate, &state.label]
-}
-
-fn order_on_all(card: &Card) -> (bool, &str, &str) {
-    (card.is_mirror(), &card.home, card.id())
 }
 
 /// A home that arrives by two routes keeps the first one's tab, and shows whichever is live.
@@ -283,29 +287,6 @@ fn mirror(parent: &HomeState, mate: &str, states: &[Arc<HomeState>], index: &Ind
     }
 }
 
-/// Of cards with one id that share a run or a worktree, the best one stays.
-fn fold_tasks(mut cards: Vec<Arc<Card>>) -> Vec<Arc<Card>> {
-    let rank = |card: &Card| (!card.is_mirror(), card.column, card.pane().is_some());
-    let mut best: HashMap<u64, usize> = HashMap::with_capacity(cards.len());
-    let mut beaten = vec![false; cards.len()];
-    for (index, card) in cards.iter().enumerate() {
-        for key in card.fold_keys.into_iter().flatten() {
-            let holder = best.entry(key).or_insert(index);
-            if *holder != index {
-                let loser = if rank(card) > rank(&cards[*holder]) {
-                    std::mem::replace(holder, index)
-                } else {
-                    index
-                };
-                beaten[loser] = true;
-            }
-        }
-    }
-    let mut beaten = beaten.into_iter();
-    cards.retain(|_| beaten.next() == Some(false));
-    cards
-}
-
 /// Each home lists the agents that are not its own. One that any home claims is not "other".
 fn other_agents(states: &[Arc<HomeState>]) -> Vec<OtherAgent> {
     let watching = || {
@@ -322,7 +303,7 @@ fn other_agents(states: &[Arc<HomeState>]) -> Vec<OtherAgent> {
         let own = report
             .tasks
             .iter()
-            .filter_map(|task| task.pane.as_ref())
+            .filter_map(|task| task.pane.as_deref())
             .chain(&report.supervisor);
         taken.extend(own.map(|pane| (&state.machine, &pane.session, &pane.id)));
     }
@@ -377,12 +358,7 @@ impl Board {
             has_changed = true;
         }
         if has_changed {
-            self.all = fold_tasks(
-                self.homes
-                    .iter()
-                    .flat_map(|home| home.cards_on_all())
-                    .collect(),
-            );
+            self.all = AllCards::folded(shares(&self.homes));
         }
     }
 }
@@ -394,18 +370,12 @@ impl HomeView {
         let earlier = cards.extract_if(.., |card| card.is_earlier()).collect();
         Self {
             state: state.clone(),
+            on_all: Share::of_home(&cards),
             cards,
             earlier,
             landed_scouts,
             revision,
             mirrors,
         }
-    }
-
-    fn cards_on_all(&self) -> Vec<Arc<Card>> {
-        let mut sorted = self.cards.clone();
-        sorted.retain(|card| card.column != Column::Landed);
-        sorted.sort_by(|one, other| order_on_all(one).cmp(&order_on_all(other)));
-        sorted
     }
 }

@@ -1,5 +1,6 @@
 //! The board as a viewer gets it: an immutable value, made from the homes' facts.
 
+mod all_cards;
 mod answered;
 mod badges;
 mod cards;
@@ -11,8 +12,9 @@ mod landed;
 #[cfg(test)]
 pub(crate) mod tests;
 
+pub use all_cards::AllCards;
 pub(crate) use badges::is_at_a_prompt;
-pub use badges::{Badge, Column};
+pub use badges::{Badge, Column, is_finished};
 pub use cards::Card;
 pub use carry_over::carry_over;
 pub use fold::{BoardBuilder, Facts};
@@ -35,8 +37,7 @@ use std::{
 pub struct Board {
     /// In the order of the tabs.
     pub homes: Vec<Arc<HomeView>>,
-    /// The All tab: every card but the landed ones, each task once.
-    pub all: Vec<Arc<Card>>,
+    pub all: AllCards,
     pub others: Vec<OtherAgent>,
     /// Newest first.
     pub receipts: Arc<Vec<Arc<Receipt>>>,
@@ -112,6 +113,7 @@ pub struct HomeView {
     /// Differs between any two views that one process has made.
     pub revision: u64,
     mirrors: Vec<Mirror>,
+    on_all: Arc<all_cards::Share>,
 }
 
 /// A Herdr agent that is no home's supervisor or crew.

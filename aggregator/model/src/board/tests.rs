@@ -23,7 +23,7 @@ pub(crate) fn home(label: &str, rows: Bearings) -> HomeState {
     }
 }
 
-fn names(cards: &[Arc<Card>]) -> Vec<String> {
+fn names(cards: &AllCards) -> Vec<String> {
     cards
         .iter()
         .map(|card| format!("{}/{}", card.home, card.id()))
@@ -45,9 +45,11 @@ fn one_task(state: &str, doing: &str, pane: &str, open: &str) -> Arc<Card> {
     home.report.as_mut().unwrap().tasks = vec![Task {
         id: "t".into(),
         event_at: 1,
-        pane: (!pane.is_empty()).then(|| Pane {
-            status: pane.into(),
-            ..Pane::default()
+        pane: (!pane.is_empty()).then(|| {
+            Box::new(Pane {
+                status: pane.into(),
+                ..Pane::default()
+            })
         }),
         open: (!open.is_empty())
             .then(|| Event {
@@ -59,7 +61,7 @@ fn one_task(state: &str, doing: &str, pane: &str, open: &str) -> Arc<Card> {
             .collect(),
         ..Task::default()
     }];
-    Board::of([home]).all.remove(0)
+    Board::of([home]).homes[0].cards[0].clone()
 }
 
 #[test]
@@ -89,7 +91,7 @@ fn a_task_whose_agent_firstmate_cannot_judge_goes_by_its_agent_and_its_last_line
             doing: doing.into(),
             ..Activity::default()
         }];
-        let card = Board::of([home]).all.remove(0);
+        let card = Board::of([home]).homes[0].cards[0].clone();
         assert_eq!(
             (card.badge.word(), &*card.detail),
             (badge, "its words"),
@@ -307,6 +309,23 @@ fn kinds_of_trouble_are_told_apart() {
 
 proptest! {
     #![proptest_config(crate::seeded())]
+    #[test]
+    fn a_builder_that_has_seen_other_boards_folds_as_a_new_one(
+        boards in prop::collection::vec(prop::collection::btree_map("[a-c]", "[tu]", 0..4), 1..8),
+    ) {
+        let mut builder = BoardBuilder::default();
+        for tasks in boards {
+            let state = |(label, id): (&String, &String)| {
+                let in_flight = vec![Row { worktree: "/same".into(), ..row(id) }];
+                Arc::new(home(label, Bearings { in_flight, ..Bearings::default() }))
+            };
+            let facts = Facts { homes: tasks.iter().map(state).collect(), ..Facts::default() };
+            let shown = names(&builder.build(facts.clone(), 0).all);
+            prop_assert_eq!(shown.len(), HashSet::<_>::from_iter(tasks.values()).len());
+            prop_assert_eq!(shown, names(&BoardBuilder::default().build(facts, 0).all));
+        }
+    }
+
     #[test]
     fn every_task_and_call_of_every_home_is_exactly_one_card(
         homes in prop::collection::vec(prop::collection::vec((0..4usize, "[a-c]"), 0..8), 1..4),

@@ -9,7 +9,7 @@ pub use replies::Reply;
 use crate::{
     board::{Board, Card},
     needs::Need,
-    reads::{Read, ReadKind, Target},
+    reads::{Read, ReadError, ReadKind, Target},
     receipts::{Receipt, Told, telling::INBOX_REMINDER},
     words,
 };
@@ -32,6 +32,8 @@ pub struct Transcript {
     /// The cursors of what follows, and of what comes before. Each is empty until there is one.
     pub cursor: String,
     pub earlier: String,
+    /// Why the last read failed.
+    pub problem: String,
 }
 
 impl Transcript {
@@ -47,6 +49,15 @@ impl Transcript {
         }
         self.entries.extend(chunk.entries);
         (self.cursor, self.why_screen) = (chunk.cursor, chunk.why_screen);
+    }
+
+    /// A failure leaves what has been read.
+    pub fn take(&mut self, read: Result<Chunk, ReadError>) {
+        self.problem.clear();
+        match read {
+            Ok(chunk) => self.add(chunk),
+            Err(error) => self.problem = error.to_string(),
+        }
     }
 
     pub fn add_earlier(&mut self, chunk: Chunk) {

@@ -39,14 +39,9 @@ pub(crate) fn open_digests(card: &Arc<Card>) -> Vec<String> {
 
 /// Whether the card has a need now, or would by only waiting. Most have none, and a card outlives
 /// many boards, so it remembers this.
-pub(super) fn can_have_needs(card: &Arc<Card>) -> bool {
+pub(crate) fn can_have_needs(card: &Arc<Card>) -> bool {
     let find_out = || !of_card(card, i64::MAX).is_empty();
     *card.can_have_needs.get_or_init(find_out)
-}
-
-fn of_cards(cards: &[Arc<Card>], now: i64) -> impl Iterator<Item = Need> {
-    let candidates = cards.iter().filter(|card| can_have_needs(card));
-    candidates.flat_map(move |card| of_card(card, now))
 }
 
 /// What a card asks of someone, before any turn is worked out.
@@ -158,7 +153,7 @@ fn of_first_mate(home: &HomeView) -> Option<Need> {
 
 impl Board {
     pub fn needs(&self, now: i64) -> Needs {
-        let of_cards = of_cards(&self.all, now);
+        let of_cards = self.all.with_needs().flat_map(|card| of_card(card, now));
         let of_homes = self.homes.iter().flat_map(|home| of_home(home));
         let all = of_cards.chain(of_homes).chain(self.loose_needs(now));
         let (mut later, mut waiting): (Vec<_>, Vec<_>) = all
@@ -174,7 +169,8 @@ impl Board {
     /// One home's needs, in no order, with those that are dismissed and so have not ended.
     /// `loose` is what [`Board::loose_needs`] gave.
     pub(crate) fn needs_of(&self, home: &HomeView, loose: &[Need], now: i64) -> Vec<Need> {
-        let of_cards = of_cards(&home.cards, now);
+        let candidates = home.cards.iter().filter(|card| can_have_needs(card));
+        let of_cards = candidates.flat_map(|card| of_card(card, now));
         let loose = loose
             .iter()
             .filter(|need| need.home.id == home.state.id)

@@ -7,7 +7,7 @@ mod stopped;
 #[cfg(test)]
 pub(crate) mod tests;
 
-pub(crate) use find::{check_still_needed, open_digests};
+pub(crate) use find::{can_have_needs, check_still_needed, open_digests};
 pub use stopped::{Stoppage, Stopped};
 
 use crate::{

@@ -73,6 +73,7 @@ fn add_agent(home: &mut HomeState, agent: Activity) {
     let agents = &mut home.report.as_mut().unwrap().agents;
     agents.push(Activity {
         harness: "Claude Code".into(),
+        says_when_it_waits: true,
         since: NOW - 30,
         ..agent
     });

@@ -31,8 +31,6 @@ const MOST_MATCHES: usize = 100;
 pub(crate) struct Followed {
     /// `None` until it has come.
     transcript: Option<Transcript>,
-    /// Why the last read failed.
-    problem: String,
 }
 
 impl Followed {
@@ -51,8 +49,11 @@ impl Followed {
             Some(transcript) => transcript.read_on(target),
             None => Read::new(ReadKind::Chat, target),
         };
-        let (fleet, home, has_failed) =
-            (visitor.fleet(), home.to_owned(), !self.problem.is_empty());
+        let (fleet, home) = (visitor.fleet(), home.to_owned());
+        let has_failed = self
+            .transcript
+            .as_ref()
+            .is_some_and(|it| !it.problem.is_empty());
         Some(Box::pin(async move {
             if has_failed {
                 tokio::time::sleep(RETRY).await;
@@ -62,12 +63,7 @@ impl Followed {
     }
 
     pub(crate) fn take(&mut self, read: Result<Chunk, ReadError>) {
-        let transcript = self.transcript.get_or_insert_default();
-        self.problem = read
-            .map(|chunk| transcript.add(chunk))
-            .err()
-            .map(|it| it.to_string())
-            .unwrap_or_default();
+        self.transcript.get_or_insert_default().take(read);
     }
 
     /// A page has a stream only while it is in sight.
@@ -178,10 +174,10 @@ pub(super) fn conversation(scene: Scene, target: &Target, regions: &mut Regions)
         .map(|home| words::doing(home, target.id()));
     let end = html! {
         div.out-of-reach[!view.board.reaches(&fields.home)] {
-            (pieces::problem(&followed.problem))
+            (pieces::problem(&transcript.problem))
             p.hint.doing {
                 @if followed.transcript.is_none() { "Fetching the conversation… " }
-                @else if entries.is_empty() { "Nothing has been said yet. " }
+                @else if entries.is_empty() && transcript.earlier.is_empty() { "Nothing has been said yet. " }
                 (words::sentence_case(&doing.unwrap_or_default()))
             }
         }

@@ -23,8 +23,6 @@ pub(crate) struct Chat {
     pub(crate) compose: Option<Compose>,
     /// `None` until it has come.
     pub(crate) transcript: Option<Transcript>,
-    /// Why the last read failed.
-    pub(crate) problem: String,
     pub(crate) is_unfolded: bool,
     pub(crate) view: Viewport,
     /// Its end stays in sight as more is said.
@@ -54,7 +52,6 @@ impl Chat {
             card,
             compose,
             transcript: None,
-            problem: String::new(),
             is_unfolded: false,
             view: Viewport::default(),
             follows_end: true,
@@ -70,11 +67,7 @@ impl Chat {
     /// Gives the read that follows it further.
     pub(crate) fn load(&mut self, read: Result<Chunk, ReadError>) -> Read {
         let transcript = self.transcript.get_or_insert_default();
-        self.problem = read
-            .map(|chunk| transcript.add(chunk))
-            .err()
-            .map(|it| it.to_string())
-            .unwrap_or_default();
+        transcript.take(read);
         self.changes += 1;
         transcript.read_on(self.target.clone())
     }
@@ -85,8 +78,8 @@ impl Chat {
         self.is_reading_earlier = read.is_err();
         match (read, transcript) {
             (Ok(chunk), Some(transcript)) => transcript.add_earlier(chunk),
-            (Ok(_), None) => {}
-            (Err(why), _) => self.problem = why.to_string(),
+            (Err(why), Some(transcript)) => transcript.problem = why.to_string(),
+            (_, None) => {}
         }
         (self.changes, self.has_grown_upward) = (self.changes + 1, true);
     }

@@ -82,7 +82,11 @@ fn lay_out(app: &App, chat: &mut Chat, cells: usize) {
             ),
         }
     }
-    if entries.is_empty() && transcript.why_screen.is_empty() && chat.problem.is_empty() {
+    if entries.is_empty()
+        && transcript.why_screen.is_empty()
+        && transcript.problem.is_empty()
+        && transcript.earlier.is_empty()
+    {
         lines.push("Nothing has been said yet.".dim().into());
     }
     chat.mentioned.clear();
@@ -202,7 +206,8 @@ fn corner(app: &App, chat: &Chat, height: usize) -> String {
     let pointed = chat
         .pointed_card()
         .map(|card| format!("enter opens {}", card.id()));
-    let parts = [pointed, Some(chat.problem.clone()), position, doing];
+    let problem = chat.transcript.as_ref().map(|it| it.problem.clone());
+    let parts = [pointed, problem, position, doing];
     let all = words::join(parts.iter().flatten().map(|it| it.trim()), " · ");
     if all.is_empty() {
         all

@@ -16,7 +16,7 @@ fn activity(home: &HomeView) -> &'static str {
     let panes = report
         .tasks
         .iter()
-        .filter_map(|task| task.pane.as_ref())
+        .filter_map(|task| task.pane.as_deref())
         .chain(&report.supervisor);
     let mut agents = panes.filter(|pane| !pane.agent.is_empty()).peekable();
     if !home.state.live || agents.peek().is_none() {

@@ -41,7 +41,7 @@ pub(super) fn home(label: &str, host: &str, rows: Bearings) -> HomeState {
             note: "reading the brief".into(),
             ..Event::default()
         }],
-        pane: (row.state == "working").then(|| pane(&row.id, "working")),
+        pane: (row.state == "working").then(|| pane(&row.id, "working").into()),
         ..Task::default()
     };
     HomeState {

@@ -89,6 +89,7 @@ impl Watched {
 
     pub(super) fn found(&mut self, agent: Agent) {
         self.activity.harness = agent.harness.to_string();
+        self.activity.says_when_it_waits = agent.harness == Harness::Claude;
         (self.agent, self.search_at, self.has_been_found) = (Some(agent), None, true);
         self.stamps.clear();
     }

@@ -33,8 +33,8 @@ use walks::Walks;
 const READ_PATIENCE: Duration = Duration::from_secs(30);
 /// While the walk fails, this many tasks are asked about between two reads of the backlog.
 const ASKS_IN_A_ROUND: usize = 3;
-/// From the end of one read of the backlog to the start of the next.
-const TICKS_BETWEEN_READS: u32 = 3;
+/// The longest rest after a read of the backlog. The shortest is one tick.
+const MOST_TICKS_BETWEEN_READS: u32 = 3;
 
 struct Fallback<'a> {
     home: &'a Home,
@@ -139,7 +139,8 @@ impl Fallback<'_> {
     }
 
     async fn read_backlog(&mut self) {
-        let overdue = *self.reading_since.get_or_insert_with(Instant::now) + READ_PATIENCE;
+        let started = *self.reading_since.get_or_insert_with(Instant::now);
+        let overdue = started + READ_PATIENCE;
         let expires = self.walks.expires.filter(|expires| *expires < overdue);
         let doubts = expires.into_iter().chain([overdue]);
         let doubts: Vec<_> = doubts
@@ -161,8 +162,10 @@ impl Fallback<'_> {
             never = say_when_stale => never,
         };
         self.reading_since = None;
+        // A read that had to wait its turn earns a longer rest, so a busy queue is asked less often.
+        let tick = Timing::from(self.wanted.pace).tick;
+        let pause = (2 * started.elapsed()).clamp(tick, tick * MOST_TICKS_BETWEEN_READS);
         // A read comes early when a walk falls due or grows old, as nothing else would notice that.
-        let pause = Timing::from(self.wanted.pace).tick * TICKS_BETWEEN_READS;
         self.next_read = self.walks.next_event(Instant::now() + pause);
     }
 
