@@ -98,9 +98,7 @@ pub fn main() -> ExitCode {
     let run = || {
         let runtime = tokio::runtime::Runtime::new()?;
         let result = runtime.block_on(run(command));
-        fleet_os::lane::close();
-        // A thread may be blocked for ever on a stalled disk.
-        runtime.shutdown_timeout(std::time::Duration::from_secs(2));
+        fleet_os::lane::shut_down(runtime, std::time::Duration::from_secs(2));
         result
     };
     match run() {

@@ -39,8 +39,7 @@ fn main() -> ExitCode {
             .enable_all()
             .build()?;
         let result = runtime.block_on(commands::run(arguments));
-        fleet_os::lane::close();
-        runtime.shutdown_timeout(std::time::Duration::from_millis(500));
+        fleet_os::lane::shut_down(runtime, std::time::Duration::from_millis(500));
         result
     };
     ExitCode::from(run().unwrap_or_else(Exit::report) as u8)

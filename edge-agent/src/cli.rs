@@ -104,9 +104,8 @@ fn run(arguments: Arguments) -> Result<(), (u8, String)> {
         service.finish_writes().await;
         result
     });
-    fleet_os::lane::close();
     // Waiting would be for ever: a thread is blocked in reading stdin.
-    runtime.shutdown_background();
+    fleet_os::lane::shut_down(runtime, std::time::Duration::ZERO);
     result.map_err(|error| (1, error))
 }
 

@@ -9,6 +9,7 @@ use std::{
     time::{Duration, Instant},
 };
 use tokio::{
+    runtime::Runtime,
     sync::{Notify, Semaphore},
     task::spawn_blocking,
     time::timeout,
@@ -21,20 +22,24 @@ const STALL: Duration = Duration::from_secs(4);
 /// How long [`briefly`] waits.
 const BRIEF: Duration = Duration::from_secs(2);
 
-/// How long [`close`] waits for the steps that are under way.
+/// How long [`shut_down`] waits for the steps that are under way.
 const LAST_STEPS: Duration = Duration::from_millis(500);
 
 /// Each step holds a copy. It is `None` once the lanes are closed.
 static OPEN: LazyLock<Mutex<Option<Arc<()>>>> = LazyLock::new(|| Mutex::new(Some(Arc::new(()))));
 
-/// Call this before the runtime is shut down: a step that polls a timer after that panics.
-pub fn close() {
-    let (Some(open), started) = (locked(&OPEN).take(), Instant::now()) else {
-        return;
-    };
-    while Arc::strong_count(&open) > 1 && started.elapsed() < LAST_STEPS {
+/// Ends the lanes and their runtime, before the process exits. Any other thread of the runtime is
+/// waited for no longer than `patience`, as it may be blocked for ever.
+pub fn shut_down(runtime: Runtime, patience: Duration) {
+    let (open, started) = (locked(&OPEN).take(), Instant::now());
+    while open.as_ref().is_some_and(|it| Arc::strong_count(it) > 1) {
+        if started.elapsed() > LAST_STEPS {
+            // A step that went on to poll a timer of a runtime that has ended would panic.
+            return std::mem::forget(runtime);
+        }
         std::thread::sleep(Duration::from_millis(1));
     }
+    runtime.shutdown_timeout(patience);
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
