@@ -1,147 +1,86 @@
 //! Faults of the agents, their transcripts, their branches and the courier, each at a seeded moment of
-//! a send. `CREW_FAULTS` asks for more than one of each kind on each route, and `FAULT_FLEETS` says how
-//! many run at once.
+//! a send. `CREW_ROUNDS` asks for more than one round of each kind on each route, at the programs'
+//! usual pace, and `FAULT_FLEETS` says how many run at once.
 
 use crate::setting;
 use fleet_tests::*;
 use sample::{Home, Pane};
 use serde_json::Value;
-use std::{fs, io::Write, thread::sleep, time::Duration};
+use std::{
+    fs,
+    sync::{
+        Mutex,
+        atomic::{AtomicUsize, Ordering::Relaxed},
+    },
+    thread::{self, sleep},
+    time::Duration,
+};
 use strum::VariantArray;
 
 #[derive(Clone, Copy, Debug, PartialEq, strum::VariantArray)]
 enum Fault {
-    Dies,
-    AsksLeave,
-    AsksAQuestion,
-    /// Its transcript is emptied, as by `/clear`.
-    Clears,
-    Compacts,
-    TranscriptCut,
-    TranscriptReplaced,
-    TranscriptHuge,
+    /// See [`crate::steers`].
+    OfWorkers,
     BranchMoves,
     CourierKilled,
     StoreLocked,
 }
 
-const WORDS: &str = "Mind the kelp";
+pub(crate) const WORDS: &str = "Mind the kelp";
 const DRAFT: &str = "half a thought";
 
-/// One home, with a first mate and a worker of its own.
-struct Round {
-    first_mate: Pane,
-    worker: Pane,
-    home: Home,
-    world: World,
-    /// How long after the start of the send the fault comes.
-    delay: Duration,
+/// One home, and its first mate.
+pub(crate) struct Round {
+    pub(crate) first_mate: Pane,
+    pub(crate) home: Home,
+    pub(crate) world: World,
+    pub(crate) random: fastrand::Rng,
 }
 
-fn append(pane: &Pane, text: &str) {
-    let file = fs::File::options()
-        .create(true)
-        .append(true)
-        .open(pane.transcript());
-    file.unwrap().write_all(text.as_bytes()).unwrap();
+pub(crate) fn wait_up_to(random: &mut fastrand::Rng, millis: u64) {
+    sleep(Duration::from_millis(random.u64(..millis)));
 }
 
 impl Round {
-    fn start(is_remote: bool, delay: Duration) -> Self {
-        let world = World::default();
+    fn start(is_remote: bool, random: fastrand::Rng) -> Self {
+        let mut world = World::default();
+        if setting("CREW_ROUNDS").is_some() {
+            world.keep_usual_pace();
+        }
         world.config("controls = true");
         let home = if is_remote {
             world.agent_mate("reef")
         } else {
             world.local_mate("reef")
         };
-        home.start("work", "Work", "working: on").unwrap();
-        let deck = program("deck");
-        let worker = world.fleet.start_worker(&home, "work", &deck).unwrap();
-        let first_mate = world.fleet.start_first_mate(&home, &deck).unwrap();
-        worker
-            .make_up(60, &[sample::Said::Reply("Begun.")])
+        let first_mate = world
+            .fleet
+            .start_first_mate(&home, &program("deck"))
             .unwrap();
         Self {
             first_mate,
-            worker,
             home,
             world,
-            delay,
+            random,
         }
     }
 
-    fn list(&self, command: &str, list: &str) -> Vec<Value> {
+    pub(crate) fn list(&self, command: &str, list: &str) -> Vec<Value> {
         self.world.deck(&[command, "--json"]).json()[list]
             .as_array()
             .unwrap()
             .clone()
     }
 
-    fn has_need(&self, kind: &str) -> bool {
-        self.list("needs", "needs")
-            .iter()
-            .any(|it| it["kind"] == kind && it["id"] == "work")
-    }
-
-    /// No text reaches a dialog or another agent, and an agent that waits for a person is a need.
-    fn steer_through(&mut self, fault: Fault) {
-        let mut steer = self.world.start("deck", &["steer", "reef/work", WORDS]);
-        sleep(self.delay);
-        let (worker, transcript) = (&mut self.worker, self.home.dir.join("other.jsonl"));
-        match fault {
-            Fault::Dies => worker.kill_agent().unwrap(),
-            Fault::AsksLeave => worker.cue("run").unwrap(),
-            Fault::AsksAQuestion => worker.cue("ask").unwrap(),
-            Fault::Clears => fs::write(worker.transcript(), "").unwrap(),
-            Fault::Compacts => append(
-                worker,
-                "{\"type\":\"system\",\"subtype\":\"compact_boundary\"}\n",
-            ),
-            Fault::TranscriptCut => append(worker, "{\"type\":\"assistant\",\"message\":{\"cont"),
-            Fault::TranscriptHuge => append(
-                worker,
-                &format!("{{\"type\":\"x\",\"data\":\"{}\"}}\n", "x".repeat(20 << 20)),
-            ),
-            _ => {
-                fs::write(&transcript, "{}\n").unwrap();
-                fs::rename(transcript, worker.transcript()).unwrap();
-            }
-        }
-        let code = steer.exit_code();
-        let screen = fleet_proto::text::lines(&self.worker.screen());
-        let times = screen.matches(WORDS).count();
-        let is_true = match code {
-            Some(0) => times == 1,
-            // A pane keeps what was pasted as its agent died.
-            Some(1) => times == 0 || fault == Fault::Dies,
-            _ => code == Some(4) && times <= 1,
-        };
-        assert!(
-            is_true && !screen.contains("Answered"),
-            "exit {code:?}: {}\n{screen}",
-            self.world.log()
-        );
-        assert!(!self.home.dir.join("work/work/ran.txt").exists());
-        assert!(self.first_mate.heard().is_empty());
-        match fault {
-            Fault::Dies => eventually("its end is a need", || self.has_need("stopped")),
-            // An agent shows no dialog over a draft.
-            Fault::AsksLeave | Fault::AsksAQuestion if code != Some(4) => {
-                eventually("its dialog is a need", || self.has_need("prompt"))
-            }
-            _ => drop(self.world.deck(&["chat", "reef/work"]).ends(0, "")),
-        }
-    }
-
     /// An approval names the commit that was shown, and is dropped once that is not the head.
-    fn approve_as_the_branch_moves(&self) {
+    fn approve_as_the_branch_moves(&mut self) -> usize {
+        self.home.start("work", "Work", "working: on").unwrap();
         let worktree = self.home.worktree("work", &[("a", "1\n")]).unwrap();
         let shown = worktree.commit("Shown", &[("a", "2\n")]).unwrap();
         self.home.status("work", "done: ready in branch").unwrap();
         self.world.deck(&["diff", "reef/work"]).ends(0, "+2");
         let mut approve = self.world.start("deck", &["approve", "reef/work"]);
-        sleep(self.delay);
+        wait_up_to(&mut self.random, 700);
         let unseen = worktree.commit("Unseen", &[("a", "3\n")]).unwrap();
         let (is_sent, heard) = (approve.exit_code() == Some(0), self.first_mate.heard());
         assert_eq!(heard.len(), usize::from(is_sent), "{heard:?}");
@@ -151,10 +90,11 @@ impl Round {
                 .all(|it| it.contains(&shown) && !it.contains(&unseen)),
             "{heard:?}"
         );
+        1
     }
 
     /// A confirmed decision is sent once, whatever dies, and the history has it once.
-    fn answer_through(&self, fault: Fault) {
+    fn answer_through(&mut self, fault: Fault) -> usize {
         self.home.call("ask", "Which?", "why").unwrap();
         self.world.deck(&["log"]).ends(0, "");
         self.first_mate.press(DRAFT).unwrap();
@@ -168,7 +108,7 @@ impl Round {
             lock.execute_batch("BEGIN EXCLUSIVE").unwrap();
         }
         self.first_mate.press("\r").unwrap();
-        sleep(4 * self.delay);
+        wait_up_to(&mut self.random, 2800);
         if fault == Fault::CourierKilled {
             self.couriers()
                 .iter()
@@ -192,6 +132,7 @@ impl Round {
                 .count()
         };
         assert!(count("answer") == 1 && count("call") <= 1, "{events:?}");
+        1
     }
 
     /// Those of this round's account, and no other's.
@@ -210,44 +151,48 @@ impl Round {
     }
 }
 
+/// Gives how many faults it had, or `None` if a check failed.
+fn suffer(seed: u64, number: usize) -> Option<usize> {
+    let fault = Fault::VARIANTS[number / 2 % Fault::VARIANTS.len()];
+    let round = move || {
+        let random = fastrand::Rng::with_seed(seed << 32 | number as u64);
+        let mut round = Round::start(number % 2 == 1, random);
+        match fault {
+            Fault::BranchMoves => round.approve_as_the_branch_moves(),
+            Fault::CourierKilled | Fault::StoreLocked => round.answer_through(fault),
+            Fault::OfWorkers => round.steer_a_crew(),
+        }
+    };
+    let thread = thread::Builder::new().name(format!("seed {seed}, round {number}, {fault:?}"));
+    thread.spawn(round).unwrap().join().ok()
+}
+
 #[test]
 fn words_reach_the_right_agent_once_whatever_happens_to_it_meanwhile() {
-    let at_once = setting("FAULT_FLEETS").unwrap_or(4) as usize;
-    let (seed, count) = (setting("FAULT_SEED").unwrap_or(1), setting("CREW_FAULTS"));
-    let count = count.map_or(2 * Fault::VARIANTS.len(), |it| it as usize);
-    let suffer = |number: usize| {
-        let (fault, is_remote) = (
-            Fault::VARIANTS[number / 2 % Fault::VARIANTS.len()],
-            number % 2 == 1,
-        );
-        let delay = fastrand::Rng::with_seed(seed << 32 | number as u64).u64(..700);
-        let name = format!("seed {seed}, round {number}, {fault:?}");
-        let round = move || {
-            let mut round = Round::start(is_remote, Duration::from_millis(delay));
-            match fault {
-                Fault::BranchMoves => round.approve_as_the_branch_moves(),
-                Fault::CourierKilled | Fault::StoreLocked => round.answer_through(fault),
-                _ => round.steer_through(fault),
-            }
-        };
-        std::thread::Builder::new()
-            .name(name)
-            .spawn(round)
-            .unwrap()
-            .join()
-            .is_err()
-    };
-    let failures: usize = std::thread::scope(|scope| {
-        let share = |first| {
-            scope.spawn(move || {
-                (first..count)
-                    .step_by(at_once)
-                    .filter(|it| suffer(*it))
-                    .count()
-            })
-        };
-        let shares: Vec<_> = (0..at_once).map(share).collect();
-        shares.into_iter().map(|it| it.join().unwrap()).sum()
+    let seed = setting("FAULT_SEED").unwrap_or(1);
+    let rounds = setting("CREW_ROUNDS").map_or(2 * Fault::VARIANTS.len(), |it| it as usize);
+    let (next, results) = (AtomicUsize::new(0), Mutex::new(Vec::new()));
+    thread::scope(|scope| {
+        for _ in 0..setting("FAULT_FLEETS").unwrap_or(4) {
+            scope.spawn(|| {
+                let numbers = std::iter::repeat_with(|| next.fetch_add(1, Relaxed));
+                for number in numbers.take_while(|it| *it < rounds) {
+                    let result = suffer(seed, number);
+                    results.lock().unwrap().push(result);
+                }
+            });
+        }
     });
-    assert_eq!(failures, 0, "of {count} faults");
+    let passed: Vec<usize> = results
+        .into_inner()
+        .unwrap()
+        .into_iter()
+        .flatten()
+        .collect();
+    println!(
+        "{} rounds passed, with {} faults",
+        passed.len(),
+        passed.iter().sum::<usize>()
+    );
+    assert_eq!(passed.len(), rounds);
 }

@@ -16,6 +16,7 @@ mod disk;
 mod faults;
 mod history;
 mod rig;
+mod steers;
 
 use faults::Fault;
 use rig::{Rig, Setup};
