@@ -98,7 +98,10 @@ pub fn main() -> ExitCode {
     let run = || {
         let runtime = tokio::runtime::Runtime::new()?;
         let result = runtime.block_on(run(command));
-        fleet_os::lane::shut_down(runtime, std::time::Duration::from_secs(2));
+        // A thread may be blocked for ever on a stalled disk.
+        fleet_os::lane::close(runtime, |it| {
+            it.shutdown_timeout(std::time::Duration::from_secs(2))
+        });
         result
     };
     match run() {

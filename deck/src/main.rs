@@ -16,7 +16,7 @@ mod tui;
 
 use clap::Parser;
 use exit::Exit;
-use std::{env, path::Path, process::ExitCode};
+use std::{env, path::Path, process::ExitCode, time::Duration};
 
 /// One heap for all threads, which saves much of a large fleet's memory. The team server does
 /// without it, as it doubles the CPU of serving a hundred pages.
@@ -39,7 +39,9 @@ fn main() -> ExitCode {
             .enable_all()
             .build()?;
         let result = runtime.block_on(commands::run(arguments));
-        fleet_os::lane::shut_down(runtime, std::time::Duration::from_millis(500));
+        fleet_os::lane::close(runtime, |it| {
+            it.shutdown_timeout(Duration::from_millis(500))
+        });
         result
     };
     ExitCode::from(run().unwrap_or_else(Exit::report) as u8)

@@ -105,7 +105,7 @@ fn run(arguments: Arguments) -> Result<(), (u8, String)> {
         result
     });
     // Waiting would be for ever: a thread is blocked in reading stdin.
-    fleet_os::lane::shut_down(runtime, std::time::Duration::ZERO);
+    fleet_os::lane::close(runtime, |it| it.shutdown_background());
     result.map_err(|error| (1, error))
 }
 

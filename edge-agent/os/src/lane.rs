@@ -9,7 +9,6 @@ use std::{
     time::{Duration, Instant},
 };
 use tokio::{
-    runtime::Runtime,
     sync::{Notify, Semaphore},
     task::spawn_blocking,
     time::timeout,
@@ -22,15 +21,14 @@ const STALL: Duration = Duration::from_secs(4);
 /// How long [`briefly`] waits.
 const BRIEF: Duration = Duration::from_secs(2);
 
-/// How long [`shut_down`] waits for the steps that are under way.
+/// How long [`close`] waits for the steps that are under way.
 const LAST_STEPS: Duration = Duration::from_millis(500);
 
 /// Each step holds a copy. It is `None` once the lanes are closed.
 static OPEN: LazyLock<Mutex<Option<Arc<()>>>> = LazyLock::new(|| Mutex::new(Some(Arc::new(()))));
 
-/// Ends the lanes and their runtime, before the process exits. Any other thread of the runtime is
-/// waited for no longer than `patience`, as it may be blocked for ever.
-pub fn shut_down(runtime: Runtime, patience: Duration) {
+/// Ends the lanes before the process exits, and then has their runtime shut down if that is safe.
+pub fn close<R>(runtime: R, shut_down: impl FnOnce(R)) {
     let (open, started) = (locked(&OPEN).take(), Instant::now());
     while open.as_ref().is_some_and(|it| Arc::strong_count(it) > 1) {
         if started.elapsed() > LAST_STEPS {
@@ -39,7 +37,7 @@ pub fn shut_down(runtime: Runtime, patience: Duration) {
         }
         std::thread::sleep(Duration::from_millis(1));
     }
-    runtime.shutdown_timeout(patience);
+    shut_down(runtime);
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -23,7 +23,7 @@ fn a_step_that_outlasts_the_shutdown_does_not_panic() {
     };
     runtime.spawn(async { Lane::of("/slow".as_ref()).run(work, |_| {}).await });
     runtime.block_on(has_begun).unwrap();
-    lane::shut_down(runtime, Duration::ZERO);
+    lane::close(runtime, |it| it.shutdown_background());
     go_on.send(()).unwrap();
     assert_eq!(has_polled.recv(), Ok(()));
 }
