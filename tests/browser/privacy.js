@@ -39,6 +39,29 @@ test("tomorrow is by the browser's clock", async () => {
   await eventually("it is put off", () => read(`${CAPTAIN}/data/backlog.md`).includes(tomorrow));
 });
 
+test("an app with a copy of the cookie pairs beside its browser, and a browser in its own place", async () => {
+  /** Pairs with a new link, and gives how many devices there then are. */
+  const pairAgain = async (other) => {
+    await page.goto("/settings");
+    await press(page, "Pair another");
+    await other.goto(await page.getByLabel("Pairing link").inputValue());
+    await press(other, "Pair");
+    await other.getByRole("link", { name: "Settings" }).waitFor();
+    await page.goto("/settings");
+    return page.locator("button", { hasText: /Revoke/ }).count();
+  };
+  const app = await page.context().browser().newContext();
+  await app.addCookies(await page.context().cookies());
+  const appPage = await app.newPage();
+  assert.equal(await pairAgain(appPage), 2);
+  assert.equal(await pairAgain(appPage), 2);
+  await appPage.goto(new URL("/settings", page.url()).href);
+  await appPage.getByText("this browser", { exact: false }).last().click();
+  await press(appPage, /Revoke/);
+  await see(appPage, "has been revoked");
+  await app.close();
+});
+
 test("a browser that is revoked keeps no draft", async () => {
   const kept = () => page.evaluate(() => JSON.stringify(localStorage));
   await page.goto("/settings");

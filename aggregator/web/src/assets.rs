@@ -37,6 +37,7 @@ static FILES: LazyLock<Vec<File>> = LazyLock::new(|| {
     let mut files = vec![
         file("style.css", "text/css", STYLE.as_bytes()),
         as_it_is!("enter.js", SCRIPT),
+        as_it_is!("pairing.js", SCRIPT),
         as_it_is!("unpaired.js", SCRIPT),
         as_it_is!("worker.js", SCRIPT),
         as_it_is!("manifest.json", "application/manifest+json"),

@@ -231,16 +231,16 @@ impl Devices {
     }
 
     /// Uses a link's code up, and gives the new device's secret. `None` if the code is of no use.
-    /// The device that has the `replaced` secret is the same browser, and goes. The same `attempt`
+    /// The device whose id is `replaced` is the same browser, and goes. The same `attempt`
     /// again, as of a double tap, gives the same device.
     pub(crate) async fn pair(
         &self,
         code: &str,
         attempt: &str,
         name: String,
-        replaced: &str,
+        replaced: Option<String>,
     ) -> Result<Option<String>> {
-        let (hash, replaced, devices) = (sha256(code), sha256(replaced), self.clone());
+        let (hash, devices) = (sha256(code), self.clone());
         let secret = sha256(format!("{code} {attempt}"));
         self.change(move |stored| {
             let is_just_paired =
@@ -255,9 +255,9 @@ impl Devices {
             if devices.grant(&token)?.is_none() {
                 return Ok(None);
             }
-            stored
-                .devices
-                .retain(|it| it.hash != replaced && !matches!(devices.grant(&it.token), Ok(None)));
+            stored.devices.retain(|it| {
+                Some(&it.id) != replaced.as_ref() && !matches!(devices.grant(&it.token), Ok(None))
+            });
             ensure!(
                 stored.devices.len() < MOST_DEVICES,
                 "{MOST_DEVICES} devices are paired; revoke one first"

@@ -2,6 +2,7 @@
 
 use crate::{
     assets,
+    devices::Device,
     guard::{Problem, header},
     listener::Peer,
     page,
@@ -42,6 +43,9 @@ pub(crate) struct PairingForm {
     /// Made with the form, so that sending that twice pairs once.
     #[serde(default)]
     attempt: String,
+    /// This browser's, if it has been paired before.
+    #[serde(default)]
+    key: String,
 }
 
 fn form(link: Option<&str>, first: Markup) -> Markup {
@@ -51,6 +55,8 @@ fn form(link: Option<&str>, first: Markup) -> Markup {
             (first)
             form.stack method="post" action="/pair" {
                 input type="hidden" name="attempt" value=(random_hex(ATTEMPT_BYTES));
+                input type="hidden" name="key";
+                script src=(assets::address("pairing.js")) {}
                 @if let Some(link) = link {
                     p { "This browser will be able to see the board, and to act as you on it." }
                     input type="hidden" name="link" value=(link);
@@ -81,7 +87,7 @@ fn form(link: Option<&str>, first: Markup) -> Markup {
 pub(crate) fn unpaired(site: &Site, cookies: &CookieJar, address: &str) -> Response {
     let first = html! {
         script src=(assets::address("unpaired.js")) {}
-        @if cookies.get(&site.cookie_name).is_some() {
+        @if cookies.get(&site.cookie_name).is_some() && device_of(site, cookies).is_none() {
             p.problem { "This browser is no longer paired: it, or its token, has been revoked." }
         }
     };
@@ -97,6 +103,12 @@ pub(crate) fn unpaired(site: &Site, cookies: &CookieJar, address: &str) -> Respo
         );
     }
     (StatusCode::UNAUTHORIZED, jar, form(None, first)).into_response()
+}
+
+/// The device that has this cookie. That may be another browser, from which it was copied.
+fn device_of(site: &Site, cookies: &CookieJar) -> Option<Device> {
+    let hash = sha256(cookies.get(&site.cookie_name)?.value());
+    Some(site.member(|it| it.has_secret(&hash))?.device.clone())
 }
 
 fn cookie(site: &Site, secret: &str) -> Cookie<'static> {
@@ -140,8 +152,7 @@ pub(crate) async fn offer(
     Path(code): Path<String>,
     cookies: CookieJar,
 ) -> Result<Response, Problem> {
-    let hash = cookies.get(&site.cookie_name).map(|it| sha256(it.value()));
-    let is_paired = hash.is_some_and(|hash| site.member(|it| it.has_secret(&hash)).is_some());
+    let is_paired = device_of(&site, &cookies).is_some();
     // Only a paired browser learns here whether a link is good, as this has no limit.
     Ok(
         match is_paired && !site.devices.can_pair(&code.to_lowercase()).await? {
@@ -174,7 +185,10 @@ pub(crate) async fn pair(
     };
     // A good link always passes, so that a stranger cannot lock out all who share a proxy.
     let cookies = CookieJar::from_headers(&headers);
-    let replaced = cookies.get(&site.cookie_name).map_or("", |it| it.value());
+    let is_this_browser = |it: &Device| it.key_hash.is_empty() || it.key_hash == sha256(&given.key);
+    let replaced = device_of(&site, &cookies)
+        .filter(is_this_browser)
+        .map(|it| it.id);
     let Some(secret) = site
         .devices
         .pair(&code.to_lowercase(), &attempt, name, replaced)
