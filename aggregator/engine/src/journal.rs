@@ -8,7 +8,9 @@ use fleet_model::{
     HomeId,
     access::Grant,
     board::Board,
-    events::{Change, Event, Happening, HistoryPage, HistoryQuery, Matter, MatterKey, Tracker},
+    events::{
+        Change, Event, Happening, HistoryPage, HistoryQuery, Matter, MatterKey, Topic, Tracker,
+    },
 };
 use fleet_proto::{dates::DAY, now};
 use fleet_store::{
@@ -33,12 +35,13 @@ const PRUNE_EVERY: Duration = Duration::from_secs(3600);
 /// Open pages ask the same again and again.
 const REMEMBERED_ANSWERS: usize = 64;
 
-/// A matter that has fallen due, and has not ended.
+/// A matter that has fallen due, and has not ended. It keeps no report alive, as it may last for days.
 pub(crate) struct Due {
     /// Tells it from the same matter at another time.
     pub(crate) serial: u64,
     pub(crate) id: MatterId,
-    pub(crate) matter: Matter,
+    pub(crate) topic: Topic,
+    pub(crate) is_a_lost_host: bool,
 }
 
 pub(crate) struct Journal {
@@ -265,16 +268,12 @@ fn update(due: &mut Vec<Arc<Due>>, events: &[(MatterId, Event)], last_serial: &m
                 .iter_mut()
                 .filter(|it| it.id.homes[0] == *home && it.id.key == *key);
             for old in renamed {
-                let (round, matter) = (old.id.round.clone(), old.matter.clone());
+                let round = old.id.round.clone();
                 let id = MatterId {
                     round,
                     ..id.clone()
                 };
-                *old = Arc::new(Due {
-                    id,
-                    matter,
-                    serial: old.serial,
-                });
+                *old = Arc::new(Due { id, ..**old });
             }
         }
         if let Change::Due { matter, .. } = &event.change {
@@ -282,7 +281,8 @@ fn update(due: &mut Vec<Arc<Due>>, events: &[(MatterId, Event)], last_serial: &m
             due.push(Arc::new(Due {
                 serial: *last_serial,
                 id: id.clone(),
-                matter: matter.clone(),
+                topic: matter.topic(),
+                is_a_lost_host: matches!(matter, Matter::Need(need) if need.is_a_lost_host()),
             }));
         }
     }

@@ -130,13 +130,13 @@ impl<C: Channel> Recipient<C> {
     }
 
     fn wants(&self, due: &Due, topics: &[Topic], board: &Board) -> bool {
-        match &due.matter {
-            Matter::Back(_) => !topics.is_empty() && self.missed.contains(&due.id.homes[0]),
+        match due.topic {
+            Topic::Back => !topics.is_empty() && self.missed.contains(&due.id.homes[0]),
             // It has heard of that already.
-            Matter::Need(need) if need.is_a_lost_host() && topics.contains(&Topic::Lost) => {
-                board.has_lost_server() && topics.contains(&due.matter.topic())
+            topic if due.is_a_lost_host && topics.contains(&Topic::Lost) => {
+                board.has_lost_server() && topics.contains(&topic)
             }
-            matter => topics.contains(&matter.topic()),
+            topic => topics.contains(&topic),
         }
     }
 
@@ -159,7 +159,7 @@ impl<C: Channel> Recipient<C> {
 
     fn note_told(&mut self, due: &Due) {
         self.told.insert(due.serial);
-        match due.matter.topic() {
+        match due.topic {
             Topic::Lost | Topic::Need(Kind::Blind) => self.missed.insert(due.id.homes[0].clone()),
             Topic::Back => self.missed.remove(&due.id.homes[0]),
             Topic::Need(_) | Topic::Chat | Topic::Landed => false,
@@ -186,16 +186,16 @@ fn as_seen(owed: Vec<Arc<Due>>, board: &Board) -> Vec<(Arc<Due>, Matter)> {
         .collect();
     let see = |due: Arc<Due>| {
         let home = board.home(&due.id.homes[0])?;
-        let matter = match &due.matter {
-            Matter::Need(_) => {
-                Matter::Need(needs.remove(&(home.state.id.clone(), due.id.key.0.clone()))?)
-            }
-            Matter::Reply(reply) => {
+        let (home_id, key) = (&home.state.id, &due.id.key.0);
+        let matter = match due.topic {
+            Topic::Need(_) => Matter::Need(needs.remove(&(home_id.clone(), key.clone()))?),
+            Topic::Chat => {
                 let mut unread = board.unread_replies(now()).into_iter();
-                Matter::Reply(unread.find(|it| it.full_key() == reply.full_key())?)
+                Matter::Reply(unread.find(|it| it.home.id == *home_id && it.key() == *key)?)
             }
-            Matter::Lost(_) => Matter::Lost(home.clone()),
-            Matter::Landed(_) | Matter::Back(_) => due.matter.clone(),
+            Topic::Lost => Matter::Lost(home.clone()),
+            Topic::Back => Matter::Back(home.clone()),
+            Topic::Landed => return None,
         };
         matter.is_due(board).then_some((due, matter))
     };
