@@ -49,7 +49,9 @@ fn original(card: &Card) -> Option<Original> {
         }
         _ => return None,
     };
+    let finished_at = card.task().map_or(row.opened_at, |task| task.event_at);
     Some(Original {
+        written_at: Some(finished_at).filter(|at| kind == ReadKind::Report && *at > 0),
         home: card.home_id.clone(),
         label: card.home.clone(),
         task: card.id().into(),

@@ -15,6 +15,8 @@ pub struct Original {
     pub kind: ReadKind,
     /// Changes when it may have.
     pub stamp: String,
+    /// Where this is not known, the copy has its own time.
+    pub written_at: Option<i64>,
 }
 
 impl Original {
@@ -46,7 +48,7 @@ pub fn put(transaction: &Transaction, original: Original, body: String) -> Resul
         kind,
         original.label,
         stamp,
-        fleet_proto::now(),
+        original.written_at.unwrap_or_else(fleet_proto::now),
         body
     ];
     let rowid = transaction.prepare_cached(sql)?.insert(values)?;

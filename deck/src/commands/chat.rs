@@ -12,6 +12,7 @@ use crate::{
 use anyhow::{Result, bail};
 use fleet_engine::{Duty, Settings, json};
 use fleet_model::{
+    board::Board,
     chat::{self, Part, Transcript},
     reads::{ReadError, Target},
     verbs::{About, Fields, Verb},
@@ -26,20 +27,40 @@ const RETRY: Duration = Duration::from_secs(2);
 pub(super) async fn message(
     settings: Settings,
     label: Option<String>,
-    text: String,
+    text: &[String],
     files: &[PathBuf],
     hold: bool,
     json: bool,
 ) -> Result<Exit> {
     let session = Session::open(settings, Duty::Collect(label.clone())).await?;
+    let names_no_home = label.is_none();
     let home = names::settled_or_captains(&session, label).await?;
-    let (about, mut lines) = (About::FirstMate(home.state.clone()), vec![text]);
+    if names_no_home {
+        check_starts_with_no_home(text, &session.fleet.board())?;
+    }
+    let (about, mut lines) = (About::FirstMate(home.state.clone()), vec![text.join(" ")]);
     for file in files {
         lines.push(attaching::attach(&session.fleet, &home.state.id, file).await?);
     }
     let given = Fields::from_iter([("text", words::join(lines, "\n"))]);
     let action = send::build(&session, Verb::Message, &about, &given)?;
     send::send(&session, &about, action, hold, json).await
+}
+
+/// `deck message reef "…"` reads like the other commands, and would go to the wrong first mate.
+fn check_starts_with_no_home(text: &[String], board: &Board) -> Result<()> {
+    let [first, _, ..] = text else {
+        return Ok(());
+    };
+    let first = first.to_lowercase();
+    let name = first.trim_end_matches("/first-mate");
+    let mut labels = board.homes.iter().map(|home| &home.state.label);
+    match labels.find(|label| label.to_lowercase() == name) {
+        Some(label) => Err(Exit::Usage.because(format!(
+            "nothing was sent, as {label} is a home; write to it with --home {label}, or put the whole message in quotes"
+        ))),
+        None => Ok(()),
+    }
 }
 
 fn print(entries: &[Entry], target: &Target) -> Result<()> {

@@ -9,7 +9,7 @@ use anyhow::Result;
 use fleet_engine::{Duty, Settings};
 use fleet_model::board::HomeView;
 use fleet_model::{
-    reads::{Read, ReadKind},
+    reads::{Read, ReadError, ReadKind},
     words,
 };
 use fleet_proto::{Carrier, Check, Link, Mismatch, Via};
@@ -190,6 +190,11 @@ async fn checks(session: &Session, home: &HomeView) -> Vec<Check> {
         .await
     {
         Ok(checkup) => checks.extend(checkup.checks),
+        Err(ReadError::Denied(why)) => checks.push(Check::warn(
+            "checkup",
+            why,
+            "ask whoever runs the team server to run it",
+        )),
         Err(why) => checks.push(failed(
             "checkup",
             &why.to_string(),

@@ -131,7 +131,7 @@ async fn carry_out(command: Command, arguments: &Arguments) -> Result<Exit> {
             text,
             hold,
             attach,
-        } => chat::message(settings()?, home, text.join(" "), &attach, hold, json).await,
+        } => chat::message(settings()?, home, &text, &attach, hold, json).await,
         Command::Report { task } => crew::report(settings()?, &task, json).await,
         Command::Peek { task, follow } => {
             crew::read(settings()?, ReadKind::Screen, &task, follow, json).await

@@ -38,7 +38,11 @@ pub(super) async fn agent(settings: Settings, request: Agent, json: bool) -> Res
         .filter(|host| !host.is_empty())
         .collect();
     if hosts.is_empty() {
-        bail!("only a home on another host needs an agent; `deck --homes` lists the homes");
+        let why = "only a home on another host needs an agent; `deck --homes` lists the homes";
+        if mates.mate.is_some() {
+            bail!(why);
+        }
+        warn(format!("nothing to do: {why}"));
     }
     let (mut results, mut exit) = (Vec::new(), Exit::Done);
     for host in hosts {

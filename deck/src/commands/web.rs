@@ -69,8 +69,13 @@ async fn serve(
     if !flags.no_link {
         offer_pairing(&devices, json).await?;
     }
+    let another = if is_sample {
+        "Its Settings page"
+    } else {
+        "`deck web pair`"
+    };
     warn(format!(
-        "serving {} until ctrl+c. `deck web pair` makes another link",
+        "serving {} until ctrl+c. {another} makes another link",
         server.url()
     ));
     stop.await;

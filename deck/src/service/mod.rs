@@ -80,6 +80,7 @@ impl Service {
         let is_kept = |name: &str| {
             KEPT_VARIABLES.contains(&name)
                 || name.starts_with("FLEET_DECK_")
+                || name.starts_with("FM_FLOW_")
                 || name.to_uppercase().ends_with("_PROXY")
         };
         Ok(Self {

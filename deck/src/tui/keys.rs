@@ -167,7 +167,7 @@ pub(super) const BINDINGS: &[Binding] = bindings! {
     "v" Rows [Board] "rows" "Switch between columns and rows"
     "r" Refresh [Board] "refresh" "Ask this tab's homes again, now"
     "enter" Open [Needs] "act" "Answer, reply, choose, review, read or tell again"
-    "!" Settle [Needs] "approve" "Approve the merge, or fill in a plain go-ahead for the call"
+    "!" Settle [Needs] "approve" "Approve the merge, or fill in a go-ahead for a call with no options"
     "V" Revise [Needs] "send back" "Ask for changes"
     "n" NextNeed [Needs] "next" "Step to the next"
     "f" PutOff [Needs] "put off" "Put the call off, or bring it back"
@@ -226,6 +226,7 @@ pub(super) const BINDINGS: &[Binding] = bindings! {
     "e" Relaunch [Board Needs Detail] "" "Relaunch the agent with a note"
     "X" End [Board Needs Detail] "" "End the agent; its worktree stays"
     "enter" Open [Files] "open" "Read the file"
+    "space" ReadOn [Files] "read on" "Read on from this file, and pass over the generated ones"
     "space" ReadOn [Diff] "read on" "A page down, and then the next file"
     "c" Comment [Diff] "comment" "Comment on the line, or change that comment"
     "!" Settle [Files Diff] "approve" "Approve this commit"
@@ -262,7 +263,7 @@ pub(super) const BINDINGS: &[Binding] = bindings! {
     "enter" Send [Decision PutOff Reply Compose Chat] "send" "Send it"
     "tab shift+tab" NextField [Decision] "note" "Move between the options and the note"
     "tab" NextField [Reply] "" "With the crew controls on, send it straight to the worker"
-    "enter" Send [Choose] "choose" "Answer the dialog with what is picked"
+    "enter" Send [Choose] "choose" "Answer the dialog with what is picked. A digit picks that option"
     "enter" Send [Comment] "done" "Keep the comment; an empty one is removed"
     "y" Send [Confirm] "yes, do it" "Do it"
     "ctrl+j alt+enter" LineBreak [Decision Reply Compose Chat Comment] "new line" "Start a new line"
@@ -347,14 +348,20 @@ impl Binding {
 }
 
 /// The parts of the help, and of docs/keys.md.
-pub(super) const SECTIONS: [(&str, Scope); 13] = [
+pub(super) const SECTIONS: [(&str, Scope); 16] = [
     ("On the board", Scope::Board),
     ("In the list of needs", Scope::Needs),
     ("Deciding a call", Scope::Decision),
+    ("Putting a call off", Scope::PutOff),
     ("Replying", Scope::Reply),
+    ("Confirming", Scope::Confirm),
     ("In a chat", Scope::Chat),
     ("Reading a transcript", Scope::Transcript),
     ("Answering an agent's dialog", Scope::Choose),
+    (
+        "On the key pad of a dialog that is not recognised",
+        Scope::Pad,
+    ),
     ("In the files of a change", Scope::Files),
     ("Reading a diff", Scope::Diff),
     ("Reading a report", Scope::Pager),

@@ -4,6 +4,7 @@ use fleet_model::board::Card;
 use fleet_model::{
     filter::Filter,
     needs::{Need, Needs},
+    receipts::Order,
 };
 use std::sync::Arc;
 
@@ -14,6 +15,8 @@ pub(super) struct NeedsList {
     pub(super) cursor: usize,
     pub(super) scroll: usize,
     pub(super) context_scroll: usize,
+    /// A decision that is being undone. The cursor goes to its need when that is back.
+    pub(super) undone: Option<Order>,
 }
 
 impl NeedsList {
@@ -44,6 +47,15 @@ impl NeedsList {
                 .as_ref()
                 .is_some_and(|it| it.id() == need.id() && it.full_key() == need.full_key())
         };
+        let is_back = |need: &Need| {
+            self.undone
+                .as_ref()
+                .is_some_and(|it| need.is_decided_by(&it.home, &it.action))
+        };
+        if let Some(row) = self.rows.iter().position(is_back) {
+            self.undone = None;
+            return self.select(row);
+        }
         match self.rows.iter().position(is_same) {
             Some(row) => self.cursor = row,
             None => self.select(self.cursor),
@@ -65,6 +77,7 @@ impl NeedsList {
     }
 
     pub(super) fn step(&mut self, by: isize) {
+        self.undone = None;
         self.select(self.cursor.saturating_add_signed(by));
     }
 

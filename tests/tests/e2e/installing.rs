@@ -239,17 +239,30 @@ fn an_agent_for_another_platform_comes_from_the_release() {
 }
 
 #[test]
+fn a_fleet_on_one_machine_needs_no_agent() {
+    let world = World::default();
+    world.deck(&["agent", "install", "--all"]).ends(0, "");
+    world
+        .deck(&["agent", "install", "captain"])
+        .ends(1, "another host");
+}
+
+#[test]
 fn a_systemd_service_gets_only_an_ssh_agent_that_outlasts_the_login() {
     for (socket, is_kept) in [("/run/user/1000/agent", true), ("/tmp/ssh-a/agent", false)] {
         let mut world = World::default();
         world.env.push(("SSH_AUTH_SOCK", socket.into()));
+        world
+            .env
+            .push(("FM_FLOW_HOMES", world.captain.dir.clone().into()));
         for tool in ["systemctl", "loginctl"] {
             sample::write_program(&world.dir().join("bin").join(tool), "#!/bin/sh\n").unwrap();
         }
         let install = ["service", "--manager", "systemd", "install", "web"];
         let warnings = world.deck(&install).ends(0, "started").stderr;
         let unit = world.path(".config/systemd/user/fleet-deck-web.service");
-        assert_eq!(fs::read_to_string(unit).unwrap().contains(socket), is_kept);
+        let unit = fs::read_to_string(unit).unwrap();
+        assert!(unit.contains(socket) == is_kept && unit.contains("FM_FLOW_HOMES"));
         assert_eq!(warnings.contains("IdentityAgent"), !is_kept);
     }
 }

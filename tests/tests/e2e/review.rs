@@ -198,7 +198,7 @@ fn in_the_terminal_it_is_read_sent_back_read_again_and_approved() {
         .press("\r")
         .see("src/a.rs");
     terminal
-        .press("\r")
+        .press(" ")
         .see("fn three() {}")
         .press("Gc")
         .see("src/a.rs:2")

@@ -93,3 +93,39 @@ fn an_answer_is_refused_once_its_card_has_been_generated_again() {
         answer().ends(0, "completed");
     }
 }
+
+#[test]
+fn a_home_named_before_a_message_is_not_taken_for_its_first_word() {
+    let world = World::default();
+    world.local_mate("reef");
+    let first_mate = world.first_mate(&world.captain);
+    for name in ["Reef", "reef/first-mate"] {
+        world
+            .deck(&["message", name, "How is it?"])
+            .ends(2, "--home reef");
+    }
+    world.deck(&["message", "reef is slow"]).ends(0, "");
+    assert_eq!(first_mate.heard().len(), 1);
+}
+
+#[test]
+fn after_an_undo_the_cursor_is_on_the_need_that_is_back() {
+    let world = World::default();
+    world.config("undo_secs = 60");
+    for key in ["first", "second"] {
+        world.captain.call(key, "Which?", "why").unwrap();
+    }
+    let mut terminal = Terminal::open(&world, &[], 80, 24);
+    terminal.see("2 need you").press("c").see("╭ captain/first");
+    terminal
+        .press("!")
+        .see("Go ahead.")
+        .press("\r")
+        .see("1 needs you");
+    terminal
+        .see("╭ captain/second")
+        .press("z")
+        .see("Go ahead.")
+        .press("\x1b");
+    terminal.see("2 need you").see("╭ captain/first");
+}

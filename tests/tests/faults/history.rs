@@ -42,7 +42,7 @@ impl Rig {
                 let most = match (id, kind, ended) {
                     // The faults themselves.
                     (_, "lost" | "blind" | "undelivered" | "supervisor", _) => usize::MAX,
-                    // Its folder was removed from under it.
+                    // Its folder was removed from under it. That is a need each time that work is underway.
                     ("first-mate", "stopped", _) if rounds.contains(&Fault::DeleteHome) => {
                         usize::MAX
                     }

@@ -11,7 +11,7 @@ const LABELS_BYTES: usize = 8192;
 
 const COMMON: Spec = Spec {
     word: "choose",
-    past: "chose",
+    past: "dialog answered",
     title: |_| "Choose",
     effect: |about, board| {
         format!(

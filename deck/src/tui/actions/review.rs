@@ -59,6 +59,7 @@ impl App {
             Command::Open => review.open(review.file),
             Command::NextMatch => return Some(review.next_match().map_err(String::from)),
             Command::Right | Command::Left => review.open_next(command == Command::Right),
+            Command::ReadOn if !review.is_open => review.open_first_from(review.file),
             Command::ReadOn if review.view.scroll + self.page >= review.view.lines.len() => {
                 review.open_next(true)
             }
@@ -79,6 +80,11 @@ impl App {
                 let is_read = !review.kept.read_files.contains(&mark);
                 review.kept.set_read(&mark, is_read);
                 self.effects.push(Effect::MarkRead(card, mark, is_read));
+            }
+            Command::Whole if review.kept.earlier_head.is_empty() => {
+                return Some(Err(
+                    "this is the whole change, and you have read no earlier one".into(),
+                ));
             }
             Command::Whole => {
                 let wants_whole = review.listing.as_ref().is_some_and(|it| it.is_since);

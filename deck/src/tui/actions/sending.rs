@@ -71,10 +71,13 @@ impl App {
         let stored = self
             .sent
             .undoable(&self.board, self.settings.account_name());
-        let id = unstored
-            .or(stored.map(|it| &it.order))
-            .map(|order| order.id.clone());
-        let id = id.ok_or("nothing waits to be sent; R lists what has gone, and corrects it")?;
+        let order = unstored.or(stored.map(|it| &it.order)).cloned();
+        let order =
+            order.ok_or("nothing waits to be sent; R lists what has gone, and corrects it")?;
+        let id = order.id.clone();
+        if let Some(list) = &mut self.needs_list {
+            list.undone = Some(order);
+        }
         let given = self.sent.find(&id);
         let (has_receipt, dialog) =
             given.map_or((true, None), |it| (it.has_receipt, it.dialog.take()));

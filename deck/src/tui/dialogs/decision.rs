@@ -88,6 +88,8 @@ impl Decision {
         if self.wants_go_ahead && is_plain && self.note.is_empty() {
             (self.note, self.release) = (Editor::many_lines(words::GO_AHEAD), Some(true));
             self.touch();
+        } else if self.wants_go_ahead && !self.card.options.is_empty() {
+            self.progress = Progress::Refused("this call has options, so pick one".into());
         }
         if !self.card.options.is_empty() {
             let place = |value: &str| self.card.options.iter().position(|it| it.value == value);

@@ -111,16 +111,24 @@ impl Review {
     }
 
     /// What starts folded is passed over. Past the last, it goes back to the list.
-    pub(crate) fn open_next(&mut self, is_forward: bool) {
-        let is_for_reading = |place: &usize| !review::is_generated(&self.files()[*place]);
-        let next = match is_forward {
-            true => (self.file + 1..self.files().len()).find(is_for_reading),
-            false => (0..self.file).rfind(is_for_reading),
-        };
-        match next {
+    pub(crate) fn open_first_from(&mut self, first: usize) {
+        match (first..self.files().len()).find(|place| self.is_for_reading(*place)) {
             Some(place) => self.open(place),
             None => self.is_open = false,
         }
+    }
+
+    pub(crate) fn open_next(&mut self, is_forward: bool) {
+        let earlier = (0..self.file).rfind(|place| self.is_for_reading(*place));
+        match earlier {
+            _ if is_forward => self.open_first_from(self.file + 1),
+            Some(place) => self.open(place),
+            None => self.is_open = false,
+        }
+    }
+
+    fn is_for_reading(&self, place: usize) -> bool {
+        !review::is_generated(&self.files()[place])
     }
 
     pub(super) fn step(&mut self, by: isize) {

@@ -115,6 +115,7 @@ fn hint(app: &App, binding: &Binding) -> &'static str {
         }
         (Command::Pick, Some(Dialog::Choose(choose))) if !choose.dialog.is_multiple => "",
         (Command::NextField, Some(Dialog::Chat(chat))) if chat.mentioned.is_empty() => "",
+        (Command::Unfold, Some(Dialog::Chat(chat))) if chat.is_unfolded => "fold",
         (Command::Whole, Some(Dialog::Review(review))) if review.kept.earlier_head.is_empty() => "",
         (Command::Later, None) if app.needs_list.as_ref().is_some_and(|it| it.shows_later) => "now",
         (Command::Dismiss, Some(Dialog::Pager(pager)))
