@@ -4,7 +4,7 @@
 
 use crate::setting;
 use fleet_tests::*;
-use sample::{Home, Pane};
+use sample::{Home, Pane, Worktree};
 use serde_json::Value;
 use std::{
     fs,
@@ -22,6 +22,7 @@ enum Fault {
     /// See [`crate::steers`].
     OfWorkers,
     BranchMoves,
+    BranchMovesWhileItWaits,
     CourierKilled,
     StoreLocked,
 }
@@ -72,13 +73,43 @@ impl Round {
             .clone()
     }
 
-    /// An approval names the commit that was shown, and is dropped once that is not the head.
-    fn approve_as_the_branch_moves(&mut self) -> usize {
+    /// Gives its worktree, and the commit whose diff has been read.
+    fn review_finished_work(&self) -> (Worktree, String) {
         self.home.start("work", "Work", "working: on").unwrap();
         let worktree = self.home.worktree("work", &[("a", "1\n")]).unwrap();
         let shown = worktree.commit("Shown", &[("a", "2\n")]).unwrap();
         self.home.status("work", "done: ready in branch").unwrap();
         self.world.deck(&["diff", "reef/work"]).ends(0, "+2");
+        (worktree, shown)
+    }
+
+    fn receipt(&self) -> Value {
+        self.list("receipts", "receipts").remove(0)
+    }
+
+    /// An approval is dropped once its commit is not the head, even before any board knows that.
+    fn move_the_branch_under_an_approval(&mut self) -> usize {
+        let (worktree, _) = self.review_finished_work();
+        self.first_mate.press(DRAFT).unwrap();
+        self.world.deck(&["approve", "reef/work"]).ends(0, "draft");
+        wait_up_to(&mut self.random, 2000);
+        worktree.commit("Unseen", &[("a", "3\n")]).unwrap();
+        self.first_mate.press("\r").unwrap();
+        eventually("it is settled", || {
+            !["held", "sending"]
+                .map(Value::from)
+                .contains(&self.receipt()["state"])
+        });
+        assert_eq!(self.receipt()["state"], "refused");
+        eventually("only the draft is heard", || {
+            self.first_mate.heard() == [DRAFT]
+        });
+        1
+    }
+
+    /// An approval names the commit that was shown, and no later one.
+    fn approve_as_the_branch_moves(&mut self) -> usize {
+        let (worktree, shown) = self.review_finished_work();
         let mut approve = self.world.start("deck", &["approve", "reef/work"]);
         wait_up_to(&mut self.random, 700);
         let unseen = worktree.commit("Unseen", &[("a", "3\n")]).unwrap();
@@ -95,8 +126,11 @@ impl Round {
 
     /// A confirmed decision is sent once, whatever dies, and the history has it once.
     fn answer_through(&mut self, fault: Fault) -> usize {
-        self.home.call("ask", "Which?", "why").unwrap();
         self.world.deck(&["log"]).ends(0, "");
+        self.home.call("ask", "Which?", "why").unwrap();
+        self.world.deck(&["log"]).ends(0, "ask");
+        // A restart adds nothing.
+        self.world.deck(&["log"]).ends(0, "ask");
         self.first_mate.press(DRAFT).unwrap();
         self.world
             .deck(&["answer", "reef/ask", "--text", WORDS, "--done"])
@@ -115,8 +149,9 @@ impl Round {
                 .for_each(|it| it.signal(Signal::KILL));
         }
         drop(lock);
-        let _board = self.world.watch(&[]);
-        let told = || self.list("receipts", "receipts")[0]["first_mate"].take();
+        // With no board, the courier is all there is.
+        let _board = (fault == Fault::CourierKilled).then(|| self.world.watch(&[]));
+        let told = || self.receipt()["first_mate"].take();
         eventually("it is settled", || told() == "told" || told() == "unsure");
         let heard = self.first_mate.heard();
         let times = heard.iter().filter(|it| it.contains(WORDS)).count();
@@ -131,7 +166,7 @@ impl Round {
                 .filter(|it| it["kind"] == kind && it["id"] == "ask")
                 .count()
         };
-        assert!(count("answer") == 1 && count("call") <= 1, "{events:?}");
+        assert!(count("answer") == 1 && count("call") == 1, "{events:?}");
         1
     }
 
@@ -158,6 +193,7 @@ fn suffer(seed: u64, number: usize) -> Option<usize> {
         let random = fastrand::Rng::with_seed(seed << 32 | number as u64);
         let mut round = Round::start(number % 2 == 1, random);
         match fault {
+            Fault::BranchMovesWhileItWaits => round.move_the_branch_under_an_approval(),
             Fault::BranchMoves => round.approve_as_the_branch_moves(),
             Fault::CourierKilled | Fault::StoreLocked => round.answer_through(fault),
             Fault::OfWorkers => round.steer_a_crew(),
