@@ -37,6 +37,11 @@ fn unrecorded(error: &io::Error) -> Delivery {
     ))
 }
 
+/// Each look starts several programs, so they grow rarer once the agent has had time to settle.
+fn rest_since(start: Instant, least: Duration) -> Duration {
+    least.max(start.elapsed().saturating_sub(SETTLING) / 4)
+}
+
 impl<'a> Typist<'a> {
     pub(crate) fn new(home: &'a Home, agent: &'a Agent, words: &'a str) -> Self {
         // A first mate may work in a checkout that serves another folder as its home.
@@ -125,7 +130,7 @@ impl<'a> Typist<'a> {
             return Err(self.unsure("its pane did not confirm the paste"));
         }
         loop {
-            sleep(BETWEEN_LOOKS).await;
+            sleep(rest_since(pasted_at, BETWEEN_LOOKS)).await;
             let glance = self.agent.glance(self.home).await;
             let waited = pasted_at.elapsed();
             match glance {
@@ -215,7 +220,7 @@ impl<'a> Typist<'a> {
     async fn confirm(&self, attempt: &Attempt, key: Key) -> Delivery {
         let submitted_at = Instant::now();
         loop {
-            sleep(3 * BETWEEN_LOOKS).await;
+            sleep(rest_since(submitted_at, 3 * BETWEEN_LOOKS)).await;
             if self.is_heard(attempt).await {
                 return self.heard();
             }

@@ -194,7 +194,7 @@ impl Home {
         }
         let absent = needed
             .iter()
-            .filter(|(tool, _)| !path.iter().any(|dir| dir.join(tool).is_file()));
+            .filter(|(tool, _)| path::program(&path, tool).is_none());
         let mut checks: Vec<Check> = absent
             .map(|(tool, fix)| Check::fail("tools", format!("{tool} is not on the PATH"), fix))
             .collect();

@@ -391,7 +391,9 @@ impl Home {
 
     /// A program from the PATH that the home's scripts get.
     pub fn tool(&self, name: &str) -> Command {
-        self.command(Path::new(name))
+        // By a bare name, the standard library would fork, which takes longer the larger we are.
+        let found = path::program(&self.search_path(), name);
+        self.command(found.as_deref().unwrap_or(Path::new(name)))
     }
 
     pub(crate) async fn run_tool(&self, name: &str, args: &[&str]) -> Option<Output> {

@@ -2,7 +2,11 @@
 //! one.
 
 use crate::files;
-use std::path::{Path, PathBuf};
+use std::{
+    fs::Metadata,
+    os::unix::fs::MetadataExt,
+    path::{Path, PathBuf},
+};
 
 const IN_ACCOUNT: [&str; 7] = [
     ".asdf/shims",
@@ -36,6 +40,13 @@ pub(crate) fn worker_dirs(root: &Path, account: &Path) -> Vec<PathBuf> {
             .filter(|dir| dir.is_dir()),
     );
     dirs
+}
+
+/// The first program of this name in these folders.
+pub(crate) fn program(dirs: &[PathBuf], name: &str) -> Option<PathBuf> {
+    let can_be_run = |about: Metadata| about.is_file() && about.mode() & 0o111 != 0;
+    let mut files = dirs.iter().map(|dir| dir.join(name));
+    files.find(|file| file.is_absolute() && file.metadata().is_ok_and(can_be_run))
 }
 
 /// The paths under `base` that match a glob pattern, in order.

@@ -96,9 +96,16 @@ impl Worker {
             "deck",
             &["steer", &format!("reef/{}", self.id), &self.words()],
         );
-        wait_up_to(&mut self.random, 1500);
+        // Half of them start with the paste, as the moment after that is the one that counts.
+        if self.random.bool() {
+            while !self.pane.screen().contains(WORDS) && !steer.has_ended() {
+                wait_up_to(&mut self.random, 10);
+            }
+        } else {
+            wait_up_to(&mut self.random, 1500);
+        }
         for fault in self.faults {
-            wait_up_to(&mut self.random, 300);
+            wait_up_to(&mut self.random, 100);
             self.suffer(fault);
         }
         steer.exit_code()
