@@ -169,15 +169,23 @@ impl Rig {
             self.check_answer(target, &key, through_server, sender.exit_code());
         }
         let injury = self.inject(fault, sender.process(), &key);
-        for home in self.homes.iter().filter(|home| home.dir.exists()) {
+        let move_on = |home: &Home| {
             home.beat().unwrap();
             let verb = ["done", "working"][round % 2];
             home.status("work", &format!("{verb}: round {round}"))
                 .unwrap();
-        }
+        };
+        let (there, gone): (Vec<Home>, Vec<Home>) = self
+            .homes
+            .iter()
+            .cloned()
+            .partition(|home| home.dir.exists());
+        there.iter().for_each(move_on);
         let lasts = fault.length(&mut self.random, self.setup.is_hurried);
         self.check_honest(&injury.blind, lasts);
         (injury.heal)(self);
+        // Each round must change the column, by which the checks know that it has been seen.
+        gone.iter().for_each(move_on);
         let took = self.check_recovered();
         if is_raised_again {
             self.check_answer(target, &key, through_server, None);
