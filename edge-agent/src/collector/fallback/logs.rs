@@ -6,11 +6,13 @@
 use crate::collector::rows::CrewState;
 use firstmate::{Error, Home, Priority};
 use fleet_proto::{Row, Task};
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, time::Duration};
 use tokio::time::Instant;
 
 const FIRST_READS_IN_A_ROUND: usize = 8;
 const REREADS_IN_A_ROUND: usize = 2;
+/// After failing for this long, a log is done without.
+const PATIENCE: Duration = Duration::from_secs(60);
 
 #[derive(Clone)]
 struct Log {
@@ -20,7 +22,8 @@ struct Log {
     state: String,
     is_due_again: bool,
     read_at: Instant,
-    failure: Option<Error>,
+    /// With when its reads began to fail.
+    failure: Option<(Error, Instant)>,
 }
 
 #[derive(Clone, Default)]
@@ -58,10 +61,16 @@ impl RemoteLogs {
                 .is_none_or(|log| log.state != state_of(row))
     }
 
+    /// Whether what is known of the task's log may be older than its state, and will soon be better.
+    pub(super) fn is_awaited(&self, row: &Row) -> bool {
+        let failure = self.0.get(&row.id).and_then(|log| log.failure.as_ref());
+        self.is_unread(row) || failure.is_some_and(|(_, since)| since.elapsed() < PATIENCE)
+    }
+
     /// One for each log whose last read failed.
     pub(super) fn warnings(&self) -> Vec<String> {
         let warning = |(id, log): (&String, &Log)| {
-            let why = log.failure.as_ref()?;
+            let (why, _) = log.failure.as_ref()?;
             Some(format!(
                 "state/{id}.status cannot be read ({why}), so its questions may be missing"
             ))
@@ -100,15 +109,47 @@ impl RemoteLogs {
         };
         for row in chosen {
             let read = home.task_from_log(&row.id, &row.kind, priority).await;
-            let earlier = self.0.remove(&row.id).and_then(|log| log.task);
-            let log = Log {
-                is_due_again: read.is_err(),
-                read_at: Instant::now(),
-                failure: read.as_ref().err().cloned(),
-                task: read.ok().or(earlier),
-                state: state_of(row),
-            };
-            self.0.insert(row.id.clone(), log);
+            self.take(row, read);
         }
+    }
+
+    fn take(&mut self, row: &Row, read: Result<Task, Error>) {
+        let (earlier, now) = (self.0.remove(&row.id), Instant::now());
+        let failure = earlier.as_ref().and_then(|log| log.failure.as_ref());
+        let failing_since = failure.map_or(now, |(_, since)| *since);
+        let log = Log {
+            is_due_again: read.is_err(),
+            read_at: now,
+            failure: read.as_ref().err().map(|it| (it.clone(), failing_since)),
+            task: read.ok().or(earlier.and_then(|log| log.task)),
+            state: state_of(row),
+        };
+        self.0.insert(row.id.clone(), log);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test(start_paused = true)]
+    async fn a_log_that_fails_is_awaited_for_a_minute() {
+        let row = Row {
+            id: "work".into(),
+            state: "done".into(),
+            ..Row::default()
+        };
+        let (mut logs, mut awaited) = (RemoteLogs::default(), Vec::new());
+        for is_read in [true, false, false, false, true] {
+            tokio::time::advance(Duration::from_secs(40)).await;
+            logs.take(
+                &row,
+                is_read
+                    .then(Task::default)
+                    .ok_or(Error::Failed("no".into())),
+            );
+            awaited.push(logs.is_awaited(&row));
+        }
+        assert_eq!(awaited, [false, true, true, false, false]);
     }
 }

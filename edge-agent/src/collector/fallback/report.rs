@@ -79,7 +79,7 @@ impl Fallback<'_> {
         }
         for row in rows.in_flight.iter_mut() {
             let is_from_the_summary = self.summary.is_some() && !self.states.contains_key(&row.id);
-            row.is_unconfirmed = is_from_the_summary || self.logs.is_unread(row);
+            row.is_unconfirmed = is_from_the_summary || self.logs.is_awaited(row);
         }
         let unreadable = self.logs.warnings();
         if !unreadable.is_empty() {
