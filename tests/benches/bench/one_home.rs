@@ -173,6 +173,26 @@ pub(crate) fn run(real: bool) {
 pub(crate) fn large() {
     let mut world = crate::world();
     let bench = Bench::with_tasks(&world, true, &STATUSES.repeat(60));
+    let _host = bench.serve_over_ssh(&mut world);
+    let (started, watch) = (Instant::now(), world.watch(&[]));
+    watch.until("reef", |home| ids(home, "captains_call") == ["first-call"]);
+    report(
+        "300 tasks, no cache: start to calls",
+        millis(started.elapsed()),
+    );
+    watch.until("reef", |home| {
+        let has_its_state = |number: usize| {
+            let state = &card(home, &format!("task-{number:02}"))["state"];
+            STATUSES[number % STATUSES.len()].split(':').next() == state.as_str()
+        };
+        (0..300).rev().all(has_its_state)
+    });
+    report(
+        "300 tasks, no cache: start to every state",
+        millis(started.elapsed()),
+    );
+    drop(watch);
+
     let (mut walk, started) = (bench.command("fm-bearings-snapshot.sh"), Instant::now());
     let status = walk
         .args(["--json", "--fields", "paths"])
@@ -182,23 +202,6 @@ pub(crate) fn large() {
     report(
         "300 tasks: a bare walk",
         format!("{}, {status}", millis(started.elapsed())),
-    );
-
-    let _host = bench.serve_over_ssh(&mut world);
-    bench.home.beat().unwrap();
-    let (started, watch) = (Instant::now(), world.watch(&[]));
-    watch.until("reef", |home| ids(home, "captains_call") == ["first-call"]);
-    report(
-        "300 tasks, no cache: start to calls",
-        millis(started.elapsed()),
-    );
-    watch.until("reef", |home| {
-        let count = ids(home, "underway").len() + ids(home, "awaiting_merge").len();
-        count == 300 && !home.to_string().contains("\"checking\"")
-    });
-    report(
-        "300 tasks, no cache: start to every state",
-        millis(started.elapsed()),
     );
 }
 
