@@ -43,8 +43,12 @@ impl Gauge {
 }
 
 async fn load_and_memory(home: &Home) -> Option<(f64, u64)> {
-    let numbers =
-        |text: &str| -> Vec<f64> { text.split_whitespace().flat_map(str::parse).collect() };
+    // `str::parse` would add 15 KB to the agent, which has this parser already.
+    let numbers = |text: &str| -> Vec<f64> {
+        text.split_whitespace()
+            .flat_map(serde_json::from_str)
+            .collect()
+    };
     if cfg!(target_os = "macos") {
         let mut sysctl = home.tool("/usr/sbin/sysctl");
         sysctl

@@ -30,7 +30,7 @@ pub(crate) fn context_window(rows: &[Row]) -> Option<u64> {
     let size = last_rows(rows, 3).find_map(|row| row.split_once("%/"))?.1;
     let (number, unit) = size.split_at(size.find(['k', 'M'])?);
     let unit = if unit.starts_with('k') { 1e3 } else { 1e6 };
-    Some((number.parse::<f64>().ok()? * unit) as u64)
+    Some((serde_json::from_str::<f64>(number).ok()? * unit) as u64)
 }
 
 pub(crate) fn own_folder(agent: &Agent) -> PathBuf {
