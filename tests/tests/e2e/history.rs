@@ -314,3 +314,17 @@ fn a_team_sees_who_answered_first_and_that_the_call_is_closed() {
         log(&viewer) == ["captain/ask call", "captain/ask call ended"]
     });
 }
+
+#[test]
+fn a_landing_is_notified_to_whoever_asks_for_that() {
+    let world = World::default();
+    let notices = notify_to_a_file(&world, "on = ['landed']");
+    world.captain.start("work", "Work", "working: on").unwrap();
+    world.deck(&["log"]).ends(0, "");
+    let watch = world.watch(&[]);
+    watch.until_fresh("captain");
+    world.captain.land("work", "Work", 7).unwrap();
+    eventually("it is told", || {
+        notices().iter().any(|it| it["event"] == "landed")
+    });
+}

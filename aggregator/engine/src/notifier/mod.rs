@@ -195,7 +195,10 @@ fn as_seen(owed: Vec<Arc<Due>>, board: &Board) -> Vec<(Arc<Due>, Matter)> {
             }
             Topic::Lost => Matter::Lost(home.clone()),
             Topic::Back => Matter::Back(home.clone()),
-            Topic::Landed => return None,
+            Topic::Landed => {
+                let mut landings = home.landed().cloned().map(Matter::Landed);
+                landings.find(|it| it.key() == due.id.key)?
+            }
         };
         matter.is_due(board).then_some((due, matter))
     };

@@ -108,7 +108,7 @@ pub enum Matter {
 }
 
 impl Matter {
-    fn key(&self) -> MatterKey {
+    pub fn key(&self) -> MatterKey {
         match self {
             Self::Need(need) => MatterKey(need.key()),
             Self::Reply(reply) => MatterKey(reply.key()),
