@@ -209,8 +209,6 @@ fn a_report_is_as_old_as_its_scouts_last_line() {
         .captain
         .scout("survey", "Compare suppliers", "Kelp is cheap.")
         .unwrap();
-    let log = std::fs::File::open(world.captain.dir.join("state/survey.status")).unwrap();
-    log.set_modified(std::time::SystemTime::now() - std::time::Duration::from_secs(7200))
-        .unwrap();
+    world.captain.backdate("survey", 7200).unwrap();
     world.deck(&["search", "kelp"]).ends(0, "2h");
 }
