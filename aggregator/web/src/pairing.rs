@@ -87,7 +87,7 @@ fn form(link: Option<&str>, first: Markup) -> Markup {
 pub(crate) fn unpaired(site: &Site, cookies: &CookieJar, address: &str) -> Response {
     let first = html! {
         script src=(assets::address("unpaired.js")) {}
-        @if cookies.get(&site.cookie_name).is_some() && device_of(site, cookies).is_none() {
+        @if cookies.get(&site.cookie_name).is_some() && site.member_by_cookie(cookies).is_none() {
             p.problem { "This browser is no longer paired: it, or its token, has been revoked." }
         }
     };
@@ -103,12 +103,6 @@ pub(crate) fn unpaired(site: &Site, cookies: &CookieJar, address: &str) -> Respo
         );
     }
     (StatusCode::UNAUTHORIZED, jar, form(None, first)).into_response()
-}
-
-/// The device that has this cookie. That may be another browser, from which it was copied.
-fn device_of(site: &Site, cookies: &CookieJar) -> Option<Device> {
-    let hash = sha256(cookies.get(&site.cookie_name)?.value());
-    Some(site.member(|it| it.has_secret(&hash))?.device.clone())
 }
 
 fn cookie(site: &Site, secret: &str) -> Cookie<'static> {
@@ -152,7 +146,7 @@ pub(crate) async fn offer(
     Path(code): Path<String>,
     cookies: CookieJar,
 ) -> Result<Response, Problem> {
-    let is_paired = device_of(&site, &cookies).is_some();
+    let is_paired = site.member_by_cookie(&cookies).is_some();
     // Only a paired browser learns here whether a link is good, as this has no limit.
     Ok(
         match is_paired && !site.devices.can_pair(&code.to_lowercase()).await? {
@@ -186,7 +180,9 @@ pub(crate) async fn pair(
     // A good link always passes, so that a stranger cannot lock out all who share a proxy.
     let cookies = CookieJar::from_headers(&headers);
     let is_this_browser = |it: &Device| it.key_hash.is_empty() || it.key_hash == sha256(&given.key);
-    let replaced = device_of(&site, &cookies)
+    let replaced = site
+        .member_by_cookie(&cookies)
+        .map(|it| it.device.clone())
         .filter(is_this_browser)
         .map(|it| it.id);
     let Some(secret) = site

@@ -11,6 +11,7 @@ use crate::{
     uptime::Uptime,
 };
 use anyhow::Result;
+use axum_extra::extract::CookieJar;
 use fleet_engine::{Door, Fleet, Settings, locked};
 use fleet_model::{
     access::Grant,
@@ -150,6 +151,12 @@ impl Site {
             .iter()
             .find(|member| is_it(member))
             .cloned()
+    }
+
+    /// The one who has this cookie. That may be another browser, from which it was copied.
+    pub(crate) fn member_by_cookie(&self, cookies: &CookieJar) -> Option<Arc<Member>> {
+        let hash = fleet_proto::sha256(cookies.get(&self.cookie_name)?.value());
+        self.member(|it| it.has_secret(&hash))
     }
 
     /// Whether the holder of the token with this hash is at a board, in any of their browsers.

@@ -37,11 +37,7 @@ impl FromRequestParts<Arc<Site>> for Visitor {
                        This page tries again by itself.";
             return Err(Problem(StatusCode::SERVICE_UNAVAILABLE, why.into()));
         }
-        let cookies = CookieJar::from_headers(&parts.headers);
-        let hash = cookies
-            .get(&site.cookie_name)
-            .map(|it| fleet_proto::sha256(it.value()));
-        let member = hash.and_then(|hash| site.member(|it| it.has_secret(&hash)));
+        let member = site.member_by_cookie(&CookieJar::from_headers(&parts.headers));
         let unpaired = || {
             Problem(
                 StatusCode::UNAUTHORIZED,

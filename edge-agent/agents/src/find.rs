@@ -15,6 +15,7 @@ use std::{
     path::{Path, PathBuf},
     sync::Mutex,
 };
+use tokio::time::Instant;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Target<'a> {
@@ -121,18 +122,19 @@ pub(crate) fn resolved(folder: impl AsRef<Path>) -> PathBuf {
 
 impl<'a> Search<'a> {
     pub(crate) async fn start(home: &'a Home) -> Result<Self, Missing> {
-        let all = processes::all(home).await;
-        let all = all.ok_or_else(|| Missing::new("ps cannot be run on its host", "install it"))?;
-        Ok(Self::among(home, all))
+        let search = Self::since(home, Instant::now()).await;
+        search.ok_or_else(|| Missing::new("ps cannot be run on its host", "install it"))
     }
 
-    pub(crate) fn among(home: &'a Home, all: Vec<Process>) -> Self {
-        Self {
+    /// It may use what was listed for another search, if that was no earlier than `since`.
+    pub(crate) async fn since(home: &'a Home, since: Instant) -> Option<Self> {
+        let (listed, all) = processes::all(home, since).await?;
+        Some(Self {
             home,
             all,
             folders: Mutex::default(),
-            listings: Listings::default(),
-        }
+            listings: Listings::since(listed),
+        })
     }
 
     async fn folder_of(&self, process: &Process) -> Option<PathBuf> {

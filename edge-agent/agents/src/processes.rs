@@ -3,10 +3,12 @@
 
 use crate::transcript::files_in;
 use firstmate::Home;
+use fleet_os::survey::survey;
 use std::{
     fs,
     path::{Path, PathBuf},
 };
+use tokio::{process::Command, time::Instant};
 
 const HAS_PROC: bool = cfg!(target_os = "linux");
 const COLUMNS: [&str; 8] = [
@@ -64,25 +66,28 @@ impl Variables {
     }
 }
 
-/// Every process, or `None` if `ps` cannot be run.
-pub(crate) async fn all(home: &Home) -> Option<Vec<Process>> {
-    list(home, &["-A"]).await.filter(|all| !all.is_empty())
+/// Every process as it was no earlier than `since`, and when it was listed. `None` if `ps` cannot
+/// be run.
+pub(crate) async fn all(home: &Home, since: Instant) -> Option<(Instant, Vec<Process>)> {
+    let listing = survey(ps(home, &["-A"]), since).await?;
+    let all = parse_listing(&listing.text, listing.ended_at);
+    (!all.is_empty()).then_some((listing.begun, all))
 }
 
-async fn list(home: &Home, which: &[&str]) -> Option<Vec<Process>> {
+fn ps(home: &Home, which: &[&str]) -> Command {
     let mut ps = home.tool("ps");
     for column in COLUMNS {
         ps.args(["-o", &format!("{column}=")]);
     }
     // A command line may hold a whole brief.
     ps.args(which).env("COLUMNS", "600");
-    let (said, now) = (firstmate::ask(&mut ps, "").await?, fleet_proto::now());
-    Some(
-        said.stdout
-            .lines()
-            .filter_map(|line| Process::parse(line, now))
-            .collect(),
-    )
+    ps
+}
+
+fn parse_listing(text: &str, now: i64) -> Vec<Process> {
+    text.lines()
+        .filter_map(|line| Process::parse(line, now))
+        .collect()
 }
 
 /// The process with this id, its parent, and so on.
@@ -149,12 +154,10 @@ impl Process {
 
     /// Whether it still has its terminal, so that no shell has taken that back.
     pub(crate) async fn is_still_in_foreground(&self, home: &Home) -> bool {
-        let found = list(home, &["-p", &self.id.to_string()]).await;
+        let said = firstmate::ask(&mut ps(home, &["-p", &self.id.to_string()]), "").await;
+        let found = parse_listing(&said.map(|it| it.stdout).unwrap_or_default(), 0);
         let is_it = |it: &Self| it.id == self.id && it.terminal == self.terminal;
-        found
-            .iter()
-            .flatten()
-            .any(|it| is_it(it) && it.is_in_foreground)
+        found.iter().any(|it| is_it(it) && it.is_in_foreground)
     }
 
     fn in_proc(&self, name: &str) -> PathBuf {
@@ -253,14 +256,14 @@ mod tests {
         let dir = tempfile::tempdir().unwrap();
         let folder = dir.path().canonicalize().unwrap();
         let home = Home::new(&folder, &folder, Default::default());
-        let child = tokio::process::Command::new("cat")
+        let child = Command::new("cat")
             .current_dir(&folder)
             .envs([("FM_HOME", "/a home"), ("API_KEY", "secret")])
             .stdin(Stdio::piped())
             .stdout(fs::File::create(folder.join("log")).unwrap())
             .spawn()
             .unwrap();
-        let all = all(&home).await.unwrap();
+        let (_, all) = all(&home, Instant::now()).await.unwrap();
         let process = lineage(&all, child.id().unwrap()).next().unwrap();
         for variables in [
             process.variables(&home).await,

@@ -256,7 +256,7 @@ impl Home {
         dirs
     }
 
-    fn command(&self, program: &Path) -> Command {
+    fn command(&self, program: &Path, search_path: Vec<PathBuf>) -> Command {
         let mut command = Command::new(program);
         for (name, _) in env::vars_os().filter(|(name, _)| redirects(&name.to_string_lossy())) {
             command.env_remove(name);
@@ -268,8 +268,12 @@ impl Home {
             .env("FM_HOME", &self.dir)
             .env("FM_ROOT_OVERRIDE", &self.root)
             .env("FM_GUARD_READ_ONLY", "1");
-        command.envs(env::join_paths(self.search_path()).map(|path| ("PATH", path)));
+        command.envs(env::join_paths(search_path).map(|path| ("PATH", path)));
         command
+    }
+
+    fn script(&self, name: &str) -> Command {
+        self.command(&self.script_path(name), self.search_path())
     }
 
     pub(crate) async fn run(&self, job: Job<'_>) -> Result<Output, Error> {
@@ -280,13 +284,13 @@ impl Home {
             _ => Error::Failed(format!("{name} {error}")),
         };
         let Some((mate, queue)) = &self.mate else {
-            let mut command = self.command(&self.script_path(name));
+            let mut command = self.script(name);
             command.args(job.args).envs(job.env);
             return process::run(&mut command, job.input, job.deadline, job.priority)
                 .await
                 .map_err(|error| failed(name, error));
         };
-        let mut command = self.command(&self.script_path("fm-on.sh"));
+        let mut command = self.script("fm-on.sh");
         // Later revisions drop input without this flag, and earlier ones refuse it.
         if !job.input.is_empty() && self.script_mentions("fm-on.sh", "--stdin") {
             command.arg("--stdin");
@@ -392,8 +396,9 @@ impl Home {
     /// A program from the PATH that the home's scripts get.
     pub fn tool(&self, name: &str) -> Command {
         // By a bare name, the standard library would fork, which takes longer the larger we are.
-        let found = path::program(&self.search_path(), name);
-        self.command(found.as_deref().unwrap_or(Path::new(name)))
+        let search_path = self.search_path();
+        let found = path::program(&search_path, name);
+        self.command(found.as_deref().unwrap_or(Path::new(name)), search_path)
     }
 
     pub(crate) async fn run_tool(&self, name: &str, args: &[&str]) -> Option<Output> {

@@ -89,15 +89,6 @@ impl Home {
             .map(|it| it.join(format!("state/{task}.busy-state")));
         record.is_some_and(|record| record.exists())
     }
-
-    /// A line for each tmux pane of this account, which starts with its window's name and a space.
-    pub async fn tmux_panes(&self) -> String {
-        let format = "#{window_name} #{pane_id} #{pane_pid} #{pane_dead}";
-        let said = self
-            .run_tool("tmux", &["list-panes", "-a", "-F", format])
-            .await;
-        said.map(|it| it.stdout).unwrap_or_default()
-    }
 }
 
 fn scan_with(home: &Path, keeps_contracts: bool) -> Scan {

@@ -1,10 +1,11 @@
 //! Keeps work on one folder from holding up any other. On a stalled disk or share, opening a file
 //! or starting a script can block for ever, and such a call cannot be cancelled.
 
+use crate::locked;
 use std::{
     collections::{BTreeMap, BTreeSet},
     path::{Path, PathBuf},
-    sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError, Weak, mpsc},
+    sync::{Arc, LazyLock, Mutex, Weak, mpsc},
     task::{Context, Poll, Wake, Waker},
     time::{Duration, Instant},
 };
@@ -63,10 +64,6 @@ impl Wake for Wakeup {
     fn wake(self: Arc<Self>) {
         self.0.notify_one();
     }
-}
-
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Lane {

@@ -3,6 +3,7 @@
 pub mod files;
 pub mod lane;
 pub mod process;
+pub mod survey;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

@@ -3,33 +3,23 @@
 //! A task with a mark needs no polling: its state can change only when its files or its mark do.
 
 use firstmate::Home;
+use fleet_os::survey::{Survey, survey};
 use fleet_proto::{Task, short_hash};
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
-use tokio::{
-    sync::Mutex,
-    time::{Instant, timeout},
-};
+use tokio::time::Instant;
 
 /// By task id.
 pub(super) type PaneMarks = BTreeMap<String, String>;
 
 /// For this long, one listing serves every home of the process.
 const LISTING_LASTS: Duration = Duration::from_secs(10);
-/// A home that has stalled in the middle of listing is not waited for.
-const WAIT_FOR_ANOTHER_HOME: Duration = Duration::from_secs(1);
 
-async fn tmux_panes(home: &Home) -> Arc<str> {
-    static LATEST: Mutex<Option<(Instant, Arc<str>)>> = Mutex::const_new(None);
-    let Ok(mut latest) = timeout(WAIT_FOR_ANOTHER_HOME, LATEST.lock()).await else {
-        return home.tmux_panes().await.into();
-    };
-    if let Some((at, listing)) = &*latest
-        && at.elapsed() < LISTING_LASTS
-    {
-        return listing.clone();
-    }
-    let listing = (Instant::now(), home.tmux_panes().await.into());
-    latest.insert(listing).1.clone()
+/// A line for each tmux pane of this account, which starts with its window's name and a space.
+async fn tmux_panes(home: &Home) -> Option<Arc<Survey>> {
+    let (mut tmux, now) = (home.tool("tmux"), Instant::now());
+    let format = "#{window_name} #{pane_id} #{pane_pid} #{pane_dead}";
+    tmux.args(["list-panes", "-a", "-F", format]);
+    survey(tmux, now.checked_sub(LISTING_LASTS).unwrap_or(now)).await
 }
 
 pub(super) async fn look(home: &Home, tasks: &[Task]) -> PaneMarks {
@@ -38,11 +28,13 @@ pub(super) async fn look(home: &Home, tasks: &[Task]) -> PaneMarks {
     let (in_tmux, in_herdr): (Vec<&Task>, Vec<&Task>) =
         recorded.partition(|task| task.herdr_pane.is_empty());
     let mut marks = PaneMarks::new();
-    if !in_tmux.is_empty() {
-        let listing = tmux_panes(home).await;
+    if !in_tmux.is_empty()
+        && let Some(listing) = tmux_panes(home).await
+    {
         for task in in_tmux {
             let window = format!("fm-{} ", task.id);
             let panes: Vec<&str> = listing
+                .text
                 .lines()
                 .filter(|it| it.starts_with(&window))
                 .collect();

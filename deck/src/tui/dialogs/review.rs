@@ -119,9 +119,10 @@ impl Review {
     }
 
     pub(crate) fn open_next(&mut self, is_forward: bool) {
-        let earlier = (0..self.file).rfind(|place| self.is_for_reading(*place));
-        match earlier {
-            _ if is_forward => self.open_first_from(self.file + 1),
+        if is_forward {
+            return self.open_first_from(self.file + 1);
+        }
+        match (0..self.file).rfind(|place| self.is_for_reading(*place)) {
             Some(place) => self.open(place),
             None => self.is_open = false,
         }

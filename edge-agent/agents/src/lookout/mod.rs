@@ -11,7 +11,6 @@ pub use from_afar::look_from_afar;
 use crate::{
     Stop, Target,
     find::{self, Search},
-    processes::{self, Process},
     transcript,
 };
 use firstmate::Home;
@@ -22,15 +21,17 @@ use std::{
     path::{Path, PathBuf},
     time::Duration,
 };
-use tokio::{sync::Mutex, time::Instant};
+use tokio::time::Instant;
 use watched::Watched;
 
 /// An agent is looked for this often in the first moments after its task's facts have changed.
 const WHILE_LAUNCHING: Duration = Duration::from_millis(500);
 /// A task's facts are written before its agent starts.
 const LAUNCH_SECS: i64 = 20;
-/// A home that has stalled in the middle of listing is not waited for.
-const WAIT_FOR_ANOTHER_HOME: Duration = Duration::from_secs(1);
+/// On a busy host a search is slow, and must not make it busier. So the rest after one is at least
+/// this many times as long as it took, within [`LONGEST_REST`].
+const REST_PER_SEARCH: u32 = 8;
+const LONGEST_REST: Duration = Duration::from_secs(30);
 
 #[derive(Clone, Copy)]
 pub struct Pace {
@@ -47,18 +48,6 @@ pub struct Lookout {
     pace: Pace,
     /// By task, or `first-mate`.
     crew: BTreeMap<String, Watched>,
-}
-
-/// The host's processes as they were no earlier than `since`. Homes share a listing.
-async fn processes_since(home: &Home, since: Instant) -> Option<Vec<Process>> {
-    static LATEST: Mutex<Option<(Instant, Vec<Process>)>> = Mutex::const_new(None);
-    let Ok(mut latest) = tokio::time::timeout(WAIT_FOR_ANOTHER_HOME, LATEST.lock()).await else {
-        return processes::all(home).await;
-    };
-    if latest.as_ref().is_none_or(|(at, _)| *at < since) {
-        *latest = Some((Instant::now(), processes::all(home).await?));
-    }
-    latest.as_ref().map(|(_, all)| all.clone())
 }
 
 impl Lookout {
@@ -115,15 +104,16 @@ impl Lookout {
         if due.iter().any(|(_, written_at)| is_launching(*written_at)) {
             since = since.max(now.checked_sub(WHILE_LAUNCHING / 2).unwrap_or(now));
         }
-        let all = processes_since(&self.home, since).await;
-        let search = all.map(|all| Search::among(&self.home, all));
+        let search = Search::since(&self.home, since).await;
+        let searched = Instant::now();
+        let least_rest = (REST_PER_SEARCH * (searched - now)).min(LONGEST_REST);
         for (watched, written_at) in due {
             let rest = if is_launching(written_at) {
                 WHILE_LAUNCHING
             } else {
                 self.pace.slow_check
             };
-            watched.search_at = Some(Instant::now() + rest);
+            watched.search_at = Some(searched + rest.max(least_rest));
             let Some(search) = &search else { continue };
             let name = watched.name().to_owned();
             match search

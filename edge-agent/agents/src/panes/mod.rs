@@ -13,6 +13,7 @@ use std::{
     fmt,
     sync::{Arc, Mutex},
 };
+use tokio::time::Instant;
 
 #[derive(Clone, Debug)]
 pub(crate) enum Pane {
@@ -34,18 +35,29 @@ pub(crate) enum Key {
 }
 
 /// The panes of each tmux server that one search has asked.
-#[derive(Default)]
-pub(crate) struct Listings(Mutex<Vec<(tmux::Server, Listing)>>);
+pub(crate) struct Listings {
+    /// When its processes were listed. An older listing could give a terminal to a pane that has
+    /// since closed.
+    since: Instant,
+    known: Mutex<Vec<(tmux::Server, Listing)>>,
+}
 
 type Listing = Arc<[tmux::Pane]>;
 
 impl Listings {
+    pub(crate) fn since(since: Instant) -> Self {
+        Self {
+            since,
+            known: Mutex::default(),
+        }
+    }
+
     pub(crate) async fn of(&self, home: &Home, server: &tmux::Server) -> Listing {
-        if let Some((_, panes)) = locked(&self.0).iter().find(|(it, _)| it == server) {
+        if let Some((_, panes)) = locked(&self.known).iter().find(|(it, _)| it == server) {
             return panes.clone();
         }
-        let panes: Listing = server.panes(home).await.into();
-        locked(&self.0).push((server.clone(), panes.clone()));
+        let panes: Listing = server.panes(home, self.since).await.into();
+        locked(&self.known).push((server.clone(), panes.clone()));
         panes
     }
 }

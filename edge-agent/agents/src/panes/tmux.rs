@@ -3,7 +3,9 @@
 use super::{NO_ANSWER, Unreadable};
 use crate::processes::{Process, Variables};
 use firstmate::Home;
+use fleet_os::survey::survey;
 use std::path::Path;
+use tokio::{process::Command, time::Instant};
 
 /// A session's name holds no colon, so only the last field may.
 const LISTING: &str = "#{pane_id}:#{pane_tty}:#{window_index}:#{pane_index}:#{window_panes}:#{session_name}:#{window_name}";
@@ -50,20 +52,28 @@ impl Server {
         self.0.as_ref().map(|socket| format!("{socket},0,0"))
     }
 
-    async fn run(&self, home: &Home, arguments: &[&str], input: &str) -> Option<String> {
+    fn command(&self, home: &Home, arguments: &[&str]) -> Command {
         let mut tmux = home.tool("tmux");
         // Without -u and a locale, it prints `_` for each letter that is not ASCII.
         tmux.arg("-u");
         tmux.args(self.0.iter().flat_map(|socket| ["-S", socket]));
-        let said = firstmate::ask(tmux.args(arguments), input).await?;
+        tmux.args(arguments);
+        tmux
+    }
+
+    async fn run(&self, home: &Home, arguments: &[&str], input: &str) -> Option<String> {
+        let said = firstmate::ask(&mut self.command(home, arguments), input).await?;
         (said.code == Some(0)).then_some(said.stdout)
     }
 
-    pub(crate) async fn panes(&self, home: &Home) -> Vec<Pane> {
-        let listing = self
-            .run(home, &["list-panes", "-a", "-F", LISTING], "")
-            .await;
-        let lines = listing.iter().flat_map(|it| it.lines());
+    /// As they were no earlier than `since`.
+    pub(crate) async fn panes(&self, home: &Home, since: Instant) -> Vec<Pane> {
+        let listing = survey(
+            self.command(home, &["list-panes", "-a", "-F", LISTING]),
+            since,
+        )
+        .await;
+        let lines = listing.iter().flat_map(|it| it.text.lines());
         let mut panes: Vec<Pane> = Vec::new();
         for pane in lines.filter_map(|line| self.parse_pane(line)) {
             match panes.iter_mut().find(|known| known.id == pane.id) {
