@@ -37,6 +37,16 @@ impl Fleet {
         self.open_pane(home, &format!("firstmate:fm-{id}"), id, &worktree, program)
     }
 
+    /// From now on this account sees its own panes and agents, and nothing else of the machine.
+    pub fn stand_in_for_tmux_and_ps(&self, account: &Path) -> io::Result<()> {
+        let tools = match account == self.account() {
+            true => self.dir.join("bin"),
+            false => account.join(".local/bin"),
+        };
+        write_program(&tools.join("tmux"), include_str!("../bin/tmux"))?;
+        write_program(&tools.join("ps"), include_str!("../bin/ps"))
+    }
+
     fn open_pane(
         &self,
         home: &Home,
@@ -47,12 +57,7 @@ impl Fleet {
     ) -> io::Result<Pane> {
         static PANES_OPENED: AtomicU32 = AtomicU32::new(0);
         let account = home.dir.parent().unwrap_or(&home.dir).to_owned();
-        let tools = match account == self.account() {
-            true => self.dir.join("bin"),
-            false => account.join(".local/bin"),
-        };
-        write_program(&tools.join("tmux"), include_str!("../bin/tmux"))?;
-        write_program(&tools.join("ps"), include_str!("../bin/ps"))?;
+        self.stand_in_for_tmux_and_ps(&account)?;
 
         let number = PANES_OPENED.fetch_add(1, Ordering::Relaxed);
         let (dir, link) = (

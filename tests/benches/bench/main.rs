@@ -10,6 +10,7 @@ mod footprint;
 mod idle;
 mod local;
 mod one_home;
+mod replayed;
 mod review;
 mod routes;
 mod scale;
@@ -35,7 +36,7 @@ fn main() {
         ("cache", scale::cached_start),
         ("100", || scale::deck(100)),
         ("1000", || scale::deck(1000)),
-        ("10000", || scale::deck(10_000)),
+        ("10000", || replayed::deck(10_000)),
         ("team", scale::team),
         ("agent", footprint::agent),
         ("growth", footprint::growth),

@@ -6,6 +6,7 @@ use fleet_tests::*;
 use sample::Home;
 use std::{
     fs::File,
+    path::Path,
     sync::{
         Arc, Mutex,
         atomic::{AtomicBool, Ordering::Relaxed},
@@ -14,18 +15,24 @@ use std::{
     time::{Duration, Instant, SystemTime},
 };
 
-/// A captain's mates, each of 20 cards, with each agent behind the stand-in ssh. An agent has ten,
-/// or a hundred past 1,000 homes, since one machine stands in for every host.
+pub(crate) const REGISTRY: &str = "data/secondmates.md";
+const HOMES_PER_HOST: usize = 10;
+
+/// A captain's mates, each of 20 cards, with each host's agent behind the stand-in ssh.
 pub(crate) fn fleet(count: usize) -> (World, Vec<Home>) {
-    let homes_per_host = if count > 1000 { 100 } else { 10 };
     let world = crate::world();
     let mut registry = String::new();
     let make = |number: usize| {
-        let host = format!("host-{}", number / homes_per_host);
-        if number.is_multiple_of(homes_per_host) {
+        let host = format!("host-{}", number / HOMES_PER_HOST);
+        if number.is_multiple_of(HOMES_PER_HOST) {
             world
                 .fleet
                 .install_agent(&host, &program("edge-agent"))
+                .unwrap();
+            // The real `ps` would list the processes of every host, for each of them.
+            world
+                .fleet
+                .stand_in_for_tmux_and_ps(&world.fleet.host(&host))
                 .unwrap();
         }
         let home =
@@ -51,12 +58,7 @@ pub(crate) fn fleet(count: usize) -> (World, Vec<Home>) {
             "needed before launch",
         )
         .unwrap();
-        registry += &format!(
-            "- home-{number} - A mate (host: {host}; root: {}; home: {}; scope: all; projects: ; \
-             added 2026-01-01)\n",
-            world.captain.dir.display(),
-            home.dir.display(),
-        );
+        registry += &registry_line(&world, number, &host, &home.dir);
         home
     };
     let homes: Vec<Home> = (0..count).map(make).collect();
@@ -66,11 +68,17 @@ pub(crate) fn fleet(count: usize) -> (World, Vec<Home>) {
         let beat = File::open(home.dir.join("state/.last-watcher-beat")).unwrap();
         beat.set_modified(later).unwrap();
     }
-    world
-        .captain
-        .write("data/secondmates.md", &registry)
-        .unwrap();
+    world.captain.write(REGISTRY, &registry).unwrap();
     (world, homes)
+}
+
+pub(crate) fn registry_line(world: &World, number: usize, host: &str, dir: &Path) -> String {
+    format!(
+        "- home-{number} - A mate (host: {host}; root: {}; home: {}; scope: all; projects: ; \
+         added 2026-01-01)\n",
+        world.captain.dir.display(),
+        dir.display(),
+    )
 }
 
 pub(crate) fn cached_start() {
@@ -94,9 +102,20 @@ pub(crate) fn cached_start() {
     );
 }
 
+/// A home whose tasks can be made to change.
+pub(crate) trait Changing: Sync {
+    fn pause(&self, task: &str, note: &str);
+}
+
+impl Changing for Home {
+    fn pause(&self, task: &str, note: &str) {
+        self.status(task, &format!("paused: {note}")).unwrap();
+    }
+}
+
 /// Appends status lines to all homes but the first, at `rate` a second, for as long as `work`
 /// takes.
-pub(crate) fn churn<T>(homes: &[Home], rate: u32, work: impl FnOnce() -> T) -> T {
+pub(crate) fn churn<T>(homes: &[impl Changing], rate: u32, work: impl FnOnce() -> T) -> T {
     let (stop, started) = (AtomicBool::new(false), Instant::now());
     thread::scope(|scope| {
         scope.spawn(|| {
@@ -105,11 +124,10 @@ pub(crate) fn churn<T>(homes: &[Home], rate: u32, work: impl FnOnce() -> T) -> T
                 .take_while(|_| !stop.load(Relaxed))
             {
                 sleep((Duration::from_secs(1) * count / rate).saturating_sub(started.elapsed()));
-                home.status(
+                home.pause(
                     &format!("task-{}", count % 7),
-                    &format!("paused: change {count} at {}", clock().as_micros()),
-                )
-                .unwrap();
+                    &format!("change {count} at {}", clock().as_micros()),
+                );
             }
         });
         (work(), stop.store(true, Relaxed)).0
@@ -120,16 +138,14 @@ fn clock() -> Duration {
     std::time::UNIX_EPOCH.elapsed().unwrap()
 }
 
-/// Opens the board, and waits until every home is current. They are registered a thousand at a
-/// time, since one machine cannot run the first scripts of more at once.
-fn load(world: &World, count: usize) -> Terminal {
-    const REGISTRY: &str = "data/secondmates.md";
+/// Opens the board, and waits until every home is current. They are registered `step` at a time.
+pub(crate) fn load(world: &World, count: usize, step: usize) -> Terminal {
+    let started = Instant::now();
     let registry = std::fs::read_to_string(world.captain.dir.join(REGISTRY)).unwrap();
     let register = |count: usize| {
         let lines: String = registry.split_inclusive('\n').take(count).collect();
         world.captain.write(REGISTRY, &lines).unwrap();
     };
-    let step = count.min(1000);
     register(step);
     let screen = Terminal::open(world, &[], 160, 48);
     for registered in (step..=count).step_by(step) {
@@ -141,12 +157,6 @@ fn load(world: &World, count: usize) -> Terminal {
         };
         assert!(within(10 * PATIENCE, is_current), "{}", screen.screen());
     }
-    screen
-}
-
-pub(crate) fn deck(count: usize) {
-    let ((world, homes), started) = (fleet(count), Instant::now());
-    let mut screen = load(&world, count);
     report(
         &format!("{count} homes: start with no cache to all current"),
         format!(
@@ -155,13 +165,22 @@ pub(crate) fn deck(count: usize) {
             screen.process().cpu_seconds().0
         ),
     );
-    // Among more homes than that, some walk is always under way.
-    if count <= 1000 {
-        await_rest(screen.process());
-    }
+    screen
+}
+
+pub(crate) fn deck(count: usize) {
+    let (world, homes) = fleet(count);
+    // One machine cannot run the first scripts of more hosts at once.
+    let screen = load(&world, count, count.min(250));
+    await_rest(screen.process());
+    time_keys_and_changes(screen, &homes);
+}
+
+pub(crate) fn time_keys_and_changes(mut screen: Terminal, homes: &[impl Changing]) {
+    let count = homes.len();
     screen.press("h").see("┏━ task-0");
     let (cpu, started) = (screen.process().cpu_seconds().0, Instant::now());
-    let (keys, changes) = churn(&homes, 100, || {
+    let (keys, changes) = churn(homes, 100, || {
         let (mut keys, mut changes) = (Vec::new(), Vec::new());
         for number in 0..500 {
             let ((key, selected), pressed) = (
@@ -175,9 +194,7 @@ pub(crate) fn deck(count: usize) {
                     - pressed,
             );
             let (words, written) = (format!("probe {number}."), Instant::now());
-            homes[0]
-                .status("task-2", &format!("paused: {words}"))
-                .unwrap();
+            homes[0].pause("task-2", &words);
             changes.push(screen.until(&words, |screen| screen.contains(&words)) - written);
             sleep(Duration::from_millis(23));
             screen.take_bytes();

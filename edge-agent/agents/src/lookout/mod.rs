@@ -24,7 +24,8 @@ use std::{
 use tokio::time::Instant;
 use watched::Watched;
 
-/// An agent is looked for this often in the first moments after its task's facts have changed.
+/// An agent is looked for this often in the first moments after its task's facts have changed, and
+/// then after a quarter of the time that has passed.
 const WHILE_LAUNCHING: Duration = Duration::from_millis(500);
 /// A task's facts are written before its agent starts.
 const LAUNCH_SECS: i64 = 20;
@@ -86,33 +87,27 @@ impl Lookout {
 
     async fn find_the_missing(&mut self) {
         let (now, mut due) = (Instant::now(), Vec::new());
-        // The oldest listing that would do for all who are due.
-        let mut since = now.checked_sub(self.pace.slow_check / 2).unwrap_or(now);
+        // Of the oldest listing that would do for all who are due.
+        let mut greatest_age = Duration::MAX;
         for (name, watched) in &mut self.crew {
             let record = Target::named(name, "").record_in(&self.dir);
             if watched.has_changed_hands(files::stamp(&record)) {
-                since = now;
+                greatest_age = Duration::ZERO;
             } else if watched.search_at.is_none_or(|at| at > now) {
                 continue;
             }
-            due.push((watched, transcript::written_at(&record)));
+            let age = fleet_proto::now() - transcript::written_at(&record);
+            let rest = rest_after_search(age, self.pace);
+            greatest_age = greatest_age.min(rest / 2);
+            due.push((watched, rest, age < LAUNCH_SECS));
         }
         if due.is_empty() {
             return;
         }
-        let is_launching = |written_at: i64| fleet_proto::now() - written_at < LAUNCH_SECS;
-        if due.iter().any(|(_, written_at)| is_launching(*written_at)) {
-            since = since.max(now.checked_sub(WHILE_LAUNCHING / 2).unwrap_or(now));
-        }
-        let search = Search::since(&self.home, since).await;
+        let search = Search::since(&self.home, now.checked_sub(greatest_age).unwrap_or(now)).await;
         let searched = Instant::now();
         let least_rest = (REST_PER_SEARCH * (searched - now)).min(LONGEST_REST);
-        for (watched, written_at) in due {
-            let rest = if is_launching(written_at) {
-                WHILE_LAUNCHING
-            } else {
-                self.pace.slow_check
-            };
+        for (watched, rest, is_launching) in due {
             watched.search_at = Some(searched + rest.max(least_rest));
             let Some(search) = &search else { continue };
             let name = watched.name().to_owned();
@@ -123,8 +118,7 @@ impl Lookout {
                 Ok(agent) => watched.found(agent),
                 Err(missing) => {
                     let is_sure = watched.has_been_seen()
-                        || (!is_launching(written_at)
-                            && was_launched(&self.home, search, &name).await);
+                        || (!is_launching && was_launched(&self.home, search, &name).await);
                     watched.not_found(missing.stop.filter(|_| is_sure));
                 }
             }
@@ -141,6 +135,15 @@ impl Lookout {
         let soonest = self.crew.values().filter_map(Watched::next_look).min();
         soonest.unwrap_or_else(|| Instant::now() + self.pace.slow_check)
     }
+}
+
+/// Before the next search for an agent whose task's facts were written `age` seconds ago.
+fn rest_after_search(age: i64, pace: Pace) -> Duration {
+    if age >= LAUNCH_SECS {
+        return pace.slow_check;
+    }
+    let passed = Duration::from_secs(age.max(0) as u64);
+    (passed / 4).max(WHILE_LAUNCHING).min(pace.slow_check)
 }
 
 /// Whether a task whose agent has never been seen surely had one on this host. Its panes may also
