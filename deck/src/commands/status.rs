@@ -132,7 +132,7 @@ fn describe(home: &HomeView, cached: bool) -> String {
             );
             lines.push(format!(
                 "  {:<12}  {:<width$}  {about}",
-                card.badge.word(),
+                words::plain_badge(card),
                 card.id()
             ));
         }

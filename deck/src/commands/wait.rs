@@ -71,7 +71,7 @@ pub(super) async fn wait(settings: Settings, wanted: Wait, json: bool) -> Result
     let reached = tokio::time::timeout(wanted.timeout.unwrap_or(Duration::MAX), reached).await;
     let card = reached.map_err(|_| too_late(&session))??;
     session.note_shown([&card]).await;
-    let state = format!("{}/{}: {}", card.home, card.id(), card.badge.word());
+    let state = format!("{}/{}: {}", card.home, card.id(), words::plain_badge(&card));
     match name {
         _ if json => say_json(json!({"card": json::card(&card)}))?,
         Some(_) => say(words::join([&state, &card.detail], " · "))?,
@@ -97,7 +97,7 @@ fn too_late(session: &Session) -> anyhow::Error {
 async fn any_call(session: &Session, only_new: bool) -> Result<Arc<Card>> {
     session.roster().await?;
     let (mut boards, mut tracker) = (session.fleet.boards(), Tracker::default());
-    let mut reported_homes = HashSet::new();
+    let (mut reported_homes, mut settled_homes) = (HashSet::new(), HashSet::new());
     loop {
         let board = boards.latest();
         let mut calls: Vec<Arc<Card>> = board.calls().into_iter().cloned().collect();
@@ -106,10 +106,18 @@ async fn any_call(session: &Session, only_new: bool) -> Result<Arc<Card>> {
             let news = events.filter(|event| reported_homes.contains(&event.home.id()));
             calls = news
                 .filter_map(|event| call_that_fell_due(event.change))
+                // One that only Firstmate can make out is first listed as its home settles.
+                .filter(|call| call.hold().is_some() || settled_homes.contains(&*call.home_id))
                 .collect();
             let has_listed =
                 |home: &&Arc<HomeView>| home.state.live && home.report().bearings.is_some();
-            reported_homes.extend(board.homes.iter().filter(has_listed).map(|home| home.id()));
+            let listed = board.homes.iter().filter(has_listed);
+            reported_homes.extend(listed.clone().map(|home| home.id()));
+            settled_homes.extend(
+                listed
+                    .filter(|home| home.is_settled())
+                    .map(|home| home.id()),
+            );
         }
         if let Some(call) = calls.into_iter().find(|call| call.source.live) {
             return Ok(call);

@@ -53,7 +53,10 @@ fn mate(line: &str) -> Option<Mate> {
     let remote = pattern!(
         r"(?i)^- +(\S+) +- .+ \(host:([^;)]*);\s*root:([^;)]*);\s*home:([^;)]*);\s*scope:.*;\s*projects:[^;)]*;\s*added\s+[\d-]{10}\s*\)\s*$"
     );
-    let found = local.captures(line).or_else(|| remote.captures(line))?;
+    // Failing to match takes as long as matching, and the registry is read every few seconds.
+    let may_be_local = line.to_ascii_lowercase().contains(" (home:");
+    let found = may_be_local.then(|| local.captures(line)).flatten();
+    let found = found.or_else(|| remote.captures(line))?;
     let part = |group: usize| found[group].trim().to_owned();
     let mate = match found.len() {
         3 => Mate {

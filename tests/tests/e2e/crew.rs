@@ -92,6 +92,14 @@ fn on_a_terminal_a_control_asks_first() {
 }
 
 #[test]
+fn a_finished_scout_awaits_no_merge() {
+    let world = World::default();
+    world.captain.scout("survey", "Survey", "Reefs.").unwrap();
+    world.deck(&["wait", "survey"]).ends(0, "report ready");
+    world.deck(&["status"]).ends(0, "report ready  survey");
+}
+
+#[test]
 fn wait_ends_on_the_state_and_never_on_an_offline_home() {
     let world = World::default();
     let mate = world.agent_mate("reef");

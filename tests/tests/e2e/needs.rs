@@ -303,6 +303,19 @@ fn a_wait_can_fail_on_a_state_and_pass_over_open_calls() {
 }
 
 #[test]
+fn an_old_call_that_only_firstmate_can_make_out_is_not_the_next() {
+    let world = World::default();
+    let backlog = "## Queued\n- [ ] odd - Which? (hold: why) (hold-kind: captain)\n";
+    world.captain.write("other/backlog.md", backlog).unwrap();
+    let read_the_other = "sleep 0.5; FM_DATA_OVERRIDE=$FM_HOME/other";
+    crate::prepend(&world.captain, "fm-bearings-snapshot.sh", read_the_other);
+    world
+        .deck(&["wait", "--call", "--next", "--timeout", "3"])
+        .ends(4, "time ran out");
+    world.deck(&["wait", "--call"]).ends(0, "captain/odd");
+}
+
+#[test]
 fn a_burst_is_one_toast_and_a_command_gets_each_need() {
     let world = World::default();
     let herdr = MockHerdr::start(&world.fleet.account());

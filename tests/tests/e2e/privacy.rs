@@ -55,8 +55,10 @@ fn a_revoked_deck_forgets_the_teams_board() {
         .unwrap();
     let server = Server::start(&office);
     deck.log_in(&server, &office.invite("eli", "captain", &[]));
+    office.agent_mate("reef");
     let watch = deck.watch(&["--server", &server.address]);
     watch.until_fresh("captain");
+    watch.until_fresh("reef");
     let has_the_plan = || {
         let mut search = std::process::Command::new("grep");
         search
@@ -71,6 +73,8 @@ fn a_revoked_deck_forgets_the_teams_board() {
         .run("aggregator", &["token", "revoke", "eli"], "")
         .ends(0, "");
     eventually("the cache is erased", || !has_the_plan());
+    let forgotten = watch.until("reef", |home| home["data"] == "none");
+    assert_eq!(forgotten["via"], "agent");
     drop(watch);
     let log = deck.deck(&["--server", &server.address, "log"]);
     assert!(!(log.stdout + &status_through(&deck, &server).stdout).contains("secret plan"));

@@ -208,6 +208,7 @@ impl Client {
                 *home = HomeState {
                     id: id.clone(),
                     label,
+                    via: home.via,
                     ..HomeState::default()
                 };
             });

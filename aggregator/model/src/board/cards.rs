@@ -165,6 +165,12 @@ impl Card {
         changes.find(|it| it.task == self.id() && !self.is_mirror())
     }
 
+    /// It has a change, or may have one that has not been measured yet.
+    pub(crate) fn may_have_a_change(&self) -> bool {
+        let is_measuring = health::report(&self.source).has_unread_tasks;
+        self.change().is_some() || (is_measuring && self.source.via() != Via::FmOn)
+    }
+
     /// Such a task says that it is done when it is ready to be validated, and again with its pull
     /// request.
     pub fn awaits_validation(&self) -> bool {

@@ -47,7 +47,7 @@ impl Offered {
             Kind::Merge if need.card().is_some_and(|it| it.awaits_validation()) => {
                 Self::Verb(Verb::Message)
             }
-            Kind::Merge if need.card().is_some_and(|it| it.change().is_some()) => {
+            Kind::Merge if need.card().is_some_and(|it| it.may_have_a_change()) => {
                 Self::Read(ReadKind::Diff)
             }
             Kind::Merge => Self::Verb(Verb::Approve),

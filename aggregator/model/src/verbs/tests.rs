@@ -180,6 +180,18 @@ fn the_likeliest_offer_comes_first() {
 }
 
 #[test]
+fn a_change_that_is_still_being_measured_is_read_before_it_is_approved() {
+    let mut home = busy_home();
+    home.report.as_mut().unwrap().has_unread_tasks = true;
+    let board = busy_board(&home);
+    let about = board.find("h", &Target::Task("ready".into()), NOW).unwrap();
+    assert_eq!(
+        board.offers(&about, NOW)[0].what,
+        Offered::Read(ReadKind::Diff)
+    );
+}
+
+#[test]
 fn an_option_is_named_by_its_words_and_a_lasting_one_twice() {
     let board = busy_board(&busy_home());
     let about = board.find("h", &Target::Task("leave".into()), NOW).unwrap();

@@ -38,6 +38,14 @@ pub fn badge(card: &Card) -> String {
     }
 }
 
+/// The word that scripts know, unless it would be untrue: nothing of a scout's is merged.
+pub fn plain_badge(card: &Card) -> &'static str {
+    match card.badge {
+        Badge::AwaitsMerge if card.is_scout() => "report ready",
+        badge => badge.word(),
+    }
+}
+
 /// The badge whose look a Herdr status borrows.
 pub fn pane_badge(status: &str) -> Badge {
     match status {

@@ -106,6 +106,9 @@ pub fn condition(board: &Board, homes: &[std::sync::Arc<HomeView>], now: i64) ->
 
 /// A version that is not known is not older.
 pub fn is_older(version: &str, than: &str) -> bool {
+    if version == than {
+        return false;
+    }
     let [version, than] = [version, than].map(semver::Version::parse);
     matches!((version, than), (Ok(version), Ok(than)) if version < than)
 }
