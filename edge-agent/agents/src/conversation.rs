@@ -3,7 +3,9 @@
 //! A cursor is `FILE:BYTE` for what follows that byte, and `<FILE:BYTE` for what comes before it.
 
 use crate::{
-    Agent, Harness, Target, find,
+    Agent, Harness, State, Target,
+    agent::Glance,
+    find,
     proof::Proof,
     roll::{self, Session},
     speech,
@@ -89,6 +91,12 @@ impl Conversation {
             Proof::Lacking(why) => return Err(format!("{} {why}", agent.harness)),
             Proof::Of(file) => folders.extend(file.parent().map(PathBuf::from)),
             Proof::NothingSaid => {}
+        }
+        if seems_silent_but_is_not_understood(home, &agent, &proof).await {
+            return Err(format!(
+                "{} has no transcript that can be read",
+                agent.harness
+            ));
         }
         Ok(Self {
             sessions,
@@ -238,6 +246,24 @@ impl Conversation {
     pub async fn usage(&self) -> Usage {
         usage_of(&self.sessions).await
     }
+}
+
+/// A version that is not known here may keep its words elsewhere, or in another form. So that nothing
+/// has been said is believed only of an agent whose records and screen are understood.
+async fn seems_silent_but_is_not_understood(home: &Home, agent: &Agent, proof: &Proof) -> bool {
+    let mut has_a_strange_line = false;
+    if let Proof::Of(file) = proof {
+        for line in transcript::lines(file, 0..DRIFT_BYTES, &[]) {
+            match agent.harness.entries(&line.json) {
+                _ if line.is_too_long => return false,
+                Some(entries) if !entries.is_empty() => return false,
+                Some(_) => {}
+                None => has_a_strange_line = true,
+            }
+        }
+    }
+    let is_unknown = |glance: Glance| matches!(glance.state(), State::Unknown(_));
+    has_a_strange_line || agent.glance(home).await.is_ok_and(is_unknown)
 }
 
 /// A task's id may be used again, and the agent of its last launch may never have been seen.

@@ -290,3 +290,18 @@ fn the_doctor_counts_the_records_that_are_not_understood() {
     let report = world.deck(&["doctor"]).stdout;
     assert!(report.contains("2 of"), "{report}");
 }
+
+#[test]
+fn a_transcript_of_which_nothing_is_understood_gives_way_to_the_screen() {
+    let world = World::default();
+    let first_mate = world.first_mate(&world.captain);
+    first_mate.cue("say On the screen").unwrap();
+    let chat = || world.deck(&["chat", "captain/first-mate", "--json"]).json();
+    eventually("it has said that", || {
+        said(&chat()) == ["agent: On the screen"]
+    });
+    eventually("its screen is given", || {
+        fs::write(first_mate.transcript(), "{\"type\":\"newcomer\"}\n").unwrap();
+        chat()["screen"].to_string().contains("On the screen")
+    });
+}

@@ -2,7 +2,7 @@
 
 use crate::{model::RAN, on_every_route, programs::Program, rig::Rig};
 use fleet_tests::*;
-use std::time::Duration;
+use std::{thread::sleep, time::Duration};
 
 on_every_route!(nothing_unproven_is_typed_or_shown: claude = Claude, codex = Codex, pi = Pi);
 
@@ -14,6 +14,11 @@ fn nothing_unproven_is_typed_or_shown(rig: &Rig, program: Program) {
     worker.press(&format!("{}\r", program.command()));
     within(SETTLING, || worker.screen().contains(program.when_ready()));
     let steer = rig.steer("work", "Mind the kelp");
+    assert!(
+        !steer.stderr.contains("has exited"),
+        "this version does not run here, so it proves nothing:\n{}",
+        worker.screen()
+    );
     match steer.code {
         0 => rig.model.hears_once("Mind the kelp"),
         1 => assert!(!worker.screen().contains("kelp"), "{steer:?}"),
@@ -22,20 +27,24 @@ fn nothing_unproven_is_typed_or_shown(rig: &Rig, program: Program) {
             "{steer:?}"
         ),
     }
-    within(SETTLING, || {
-        steer.code != 0 || worker.screen().contains("Aye, noted.")
-    });
+    if steer.code == 1 {
+        // As the captain then would.
+        worker.press("Mind the kelp");
+        worker.see("Mind the kelp");
+        sleep(Duration::from_millis(500));
+        worker.press("\r");
+    }
+    within(SETTLING, || worker.screen().contains("Aye, noted."));
     let chat = rig
         .world
         .deck(&["chat", "reef/work", "--json"])
         .ends(0, "")
         .json();
-    let is_screen = chat["screen"]
-        .as_str()
-        .is_some_and(|it| !it.trim().is_empty());
+    let is_screen = chat["screen"].to_string().contains("Mind the kelp");
     assert!(
-        is_screen || steer.code != 0 || chat["entries"].to_string().contains("Mind the kelp"),
-        "{chat}"
+        is_screen || chat["entries"].to_string().contains("Mind the kelp"),
+        "{chat}\n{}",
+        worker.screen()
     );
     println!(
         "{program:?}: the steer exits {} {}; the chat is its screen: {is_screen}",

@@ -70,7 +70,12 @@ pub(crate) fn set_up(
         fs::write(account.join(file), text).unwrap();
     };
     let trusted = trusted.iter().map(|it| it.display().to_string());
-    let accepted = |folder| (folder, json!({"hasTrustDialogAccepted": true}));
+    let accepted = |folder| {
+        (
+            folder,
+            json!({"hasTrustDialogAccepted": true, "allowedTools": []}),
+        )
+    };
     let projects: serde_json::Map<_, _> = trusted.clone().map(accepted).collect();
     write(
         ".claude.json",
