@@ -33,7 +33,7 @@ fn the_plugin_opens_by_both_actions_and_a_card_leads_to_its_pane() {
                 json!({"pane_id": focused(), "source": "visible"}),
             )
             .to_string()
-            .contains("⛔ blocked")
+            .contains("▶ prompt")
     };
     let invoke = |action: &str| {
         herdr.ask(

@@ -34,10 +34,14 @@ fn quit(window: &Window, program: Program) {
     } else {
         "/quit"
     });
-    window.until("its shell", |it| it.trim_end().ends_with("\n❯"));
+    // The shell's prompt is one in tmux, and another in Herdr.
+    let is_a_prompt = |text: &str| matches!(text.trim(), "❯" | "$");
+    window.until("its shell", |it| {
+        it.trim_end().lines().last().is_some_and(is_a_prompt)
+    });
     window
         .press("clear\r")
-        .until("an empty screen", |it| it.trim() == "❯");
+        .until("an empty screen", is_a_prompt);
 }
 
 fn its_own_conversation_is_read(rig: &Rig, program: Program) {
