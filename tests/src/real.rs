@@ -1,6 +1,6 @@
 //! Scratch homes for an existing Firstmate checkout, and a scratch server of an existing Herdr.
 
-use crate::{Running, Tmux, eventually, on_path};
+use crate::{Running, Tmux, eventually, on_path, program};
 use sample::Home;
 use serde_json::{Value, json};
 use std::{
@@ -73,6 +73,19 @@ impl RealHome {
             .unwrap();
         self.home.start(id, title, status).unwrap();
     }
+
+    /// Runs the stand-in agent in a task's window, which otherwise counts as having stopped.
+    pub fn start_agent(&self, id: &str) {
+        let account = self.home.dir.parent().unwrap();
+        let (agent, folder) = (account.join("claude"), self.home.dir.join("work").join(id));
+        if !agent.exists() {
+            std::os::unix::fs::symlink(program("deck"), &agent).unwrap();
+        }
+        let command = format!("cd {folder:?} && HOME={account:?} exec {agent:?}");
+        let window = format!("=firstmate:=fm-{id}");
+        self.tmux
+            .run(&["respawn-window", "-k", "-t", &window, &command]);
+    }
 }
 
 /// The default session of `HERDR_BIN_PATH` in a scratch account, with update checks off.
@@ -140,7 +153,7 @@ impl RealHerdr {
         pane
     }
 
-    pub fn set_status(&self, pane: &str, status: &str) {
+    fn set_status(&self, pane: &str, status: &str) {
         self.ask(
             "pane.report_agent",
             json!({"pane_id": pane, "source": "fleet-tests", "agent": "claude", "state": status}),

@@ -14,7 +14,7 @@ use std::{
 
 pub(crate) fn run() {
     let mut world = crate::world();
-    let bench = Bench::create(&world, std::env::var_os("FIRSTMATE_ROOT").is_some());
+    let bench = Bench::create(&world, std::env::var_os("FIRSTMATE_ROOT").is_some()).with_agents();
     bare_scripts(&bench);
     let starts = (0..20).map(|_| local_start(&bench));
     report(

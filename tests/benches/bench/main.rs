@@ -1,7 +1,6 @@
 //! Measures the release programs: `cargo bench -p fleet-tests [-- SCENARIO…]`. It needs Linux.
 //!
-//! docs/performance.md describes each scenario. `FIRSTMATE_ROOT` and `HERDR_BIN_PATH` bring in the
-//! real programs.
+//! docs/performance.md describes each scenario. `FIRSTMATE_ROOT` brings in a real Firstmate.
 
 #![allow(clippy::unwrap_used, clippy::panic)]
 

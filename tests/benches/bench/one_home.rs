@@ -4,7 +4,6 @@ use crate::{millis, report, spread};
 use fleet_tests::*;
 use sample::Home;
 use std::{
-    env,
     path::{Path, PathBuf},
     process::Command,
     thread::{self, sleep},
@@ -13,6 +12,7 @@ use std::{
 
 const OLD_REST: Duration = Duration::from_secs(20);
 pub(crate) const SAMPLES: usize = 40;
+const TASKS: usize = 50;
 const IDLE: Duration = Duration::from_secs(120);
 const STATUSES: [&str; 5] = [
     "working: on",
@@ -26,13 +26,13 @@ pub(crate) struct Bench {
     pub(crate) home: Home,
     pub(crate) root: PathBuf,
     pub(crate) account: PathBuf,
-    _firstmate: Option<RealHome>,
+    firstmate: Option<RealHome>,
 }
 
 impl Bench {
     /// A home of 50 tasks and one call, on the host of a world that has not been told of it yet.
     pub(crate) fn create(world: &World, real: bool) -> Self {
-        Self::with_tasks(world, real, &STATUSES.repeat(10))
+        Self::with_tasks(world, real, &STATUSES.repeat(TASKS / STATUSES.len()))
     }
 
     pub(crate) fn with_tasks(world: &World, real: bool, statuses: &[&str]) -> Self {
@@ -55,8 +55,16 @@ impl Bench {
             root: root.clone(),
             home,
             account,
-            _firstmate: firstmate,
+            firstmate,
         }
+    }
+
+    /// Gives each task of a real home an agent, which waits for a message.
+    pub(crate) fn with_agents(self) -> Self {
+        if let Some(real) = &self.firstmate {
+            (0..TASKS).for_each(|number| real.start_agent(&format!("task-{number:02}")));
+        }
+        self
     }
 
     /// Makes it the world's only home, in the rows view. `route` is a `host` key, or empty.
@@ -100,7 +108,7 @@ pub(crate) fn await_rest(agent: Process) {
 
 pub(crate) fn run(real: bool) {
     let mut world = crate::world();
-    let bench = Bench::with_tasks(&world, real, &["working: on"; 50]);
+    let bench = Bench::with_tasks(&world, real, &["working: on"; TASKS]).with_agents();
     let (walk, walk_cpu, old_share) = bench.baseline();
     let host = bench.serve_over_ssh(&mut world);
     let started = Instant::now();
@@ -164,9 +172,6 @@ pub(crate) fn run(real: bool) {
         "idle: agent RSS",
         format!("{:.1} MB", agent.megabytes("VmRSS")),
     );
-
-    bench.home.beat().unwrap();
-    bench.herdr(&screen);
 }
 
 /// A real home of 300 tasks. Firstmate's own walk may fail on so many, and is timed all the same.
@@ -291,41 +296,4 @@ impl Bench {
         );
         (walk, walk_cpu, walk_cpu / cycle.as_secs_f64())
     }
-
-    fn herdr(&self, screen: &Terminal) {
-        let worktree = self.home.dir.join("work/task-02");
-        let measure = |name: &str, set: &dyn Fn(&str)| {
-            badge_shown(screen, "shipping");
-            let times = (0..SAMPLES).map(|number| {
-                sleep(Duration::from_millis(200 + 7 * number as u64));
-                let ((status, badge), started) = (
-                    [("blocked", "blocked"), ("working", "shipping")][number % 2],
-                    Instant::now(),
-                );
-                set(status);
-                badge_shown(screen, badge) - started
-            });
-            report(
-                &format!("{name} status change to badge"),
-                spread(times.collect()),
-            );
-        };
-        if env::var_os("HERDR_BIN_PATH").is_some() {
-            let herdr = RealHerdr::start(&self.account, &[]);
-            let pane = herdr.add_agent("task", &worktree, "working");
-            measure("real Herdr", &|status| herdr.set_status(&pane, status));
-        } else {
-            let herdr = MockHerdr::start(&self.account);
-            let pane = herdr.add_agent("task", &worktree, "working");
-            measure("mock Herdr", &|status| herdr.set_status(&pane, status));
-        }
-    }
-}
-
-fn badge_shown(screen: &Terminal, badge: &str) -> Instant {
-    screen.until(badge, |screen| {
-        screen
-            .lines()
-            .any(|line| line.contains("task-02 ") && line.contains(badge))
-    })
 }

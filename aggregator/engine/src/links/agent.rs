@@ -101,9 +101,7 @@ impl Agent {
                     shown = Some(least);
                     show_round_trip(hub, locations, least);
                 }
-                // Hosts that were reached together must not all change on one board, as each home
-                // that changes is in memory twice until the next.
-                sleep(BEAT_EVERY.mul_f64(1.0 - fastrand::f64() / 4.0)).await;
+                sleep(BEAT_EVERY).await;
             }
         };
         tokio::select! {
