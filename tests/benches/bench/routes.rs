@@ -61,7 +61,7 @@ pub(crate) fn fallback() {
     };
     report(
         "backlog written to call reported, through fm-on.sh",
-        spread((0..20).map(call).collect()),
+        spread((0..10).map(call).collect()),
     );
 }
 
