@@ -3,9 +3,10 @@
 use crate::{
     Dialog, Harness, State, Stop,
     harness::{self, View, claude},
-    panes::Pane,
+    panes::{Capture, Pane},
     processes::{Process, Variables},
     progress::{Progress, Turn},
+    redraw,
     screen::Screen,
     transcript,
 };
@@ -67,13 +68,20 @@ impl Agent {
         if !self.processes[0].is_still_in_foreground(home).await {
             return Err(State::Stopped(Stop::Exited));
         }
-        let screen = self.pane.screen(home).await.map_err(State::Unknown)?;
+        let Capture { screen, obstacle } = self.pane.capture(home).await.map_err(State::Unknown)?;
+        if let Some(obstacle) = obstacle {
+            return Err(State::Unknown(obstacle));
+        }
         let view = self.harness.read_screen(&screen.rows);
         Ok(Glance { screen, view })
     }
 
-    /// The screen is read last, so that typing can follow it at once.
     pub async fn state(&self, home: &Home) -> State {
+        redraw::wait_out(|| self.state_now(home), |it| *it == State::NO_COMPOSER).await
+    }
+
+    /// The screen is read last, so that typing can follow it at once.
+    async fn state_now(&self, home: &Home) -> State {
         let (status, turn) = (self.status(), self.last_turn(home).await);
         let verdict = match self.harness {
             Harness::Other(_) => Some(self.pane.composer_by_firstmate(home).await),

@@ -4,7 +4,7 @@
 
 use crate::{
     Agent, Dialog, Target, composer::shows_paste_of, dialog::Purpose, find, look, panes::Key,
-    proof::Proof, roll, speaker::take_turn,
+    proof::Proof, redraw, roll, speaker::take_turn,
 };
 use firstmate::Home;
 use fleet_proto::{Choose, DialogKind, Outcome};
@@ -84,12 +84,15 @@ impl Chooser<'_> {
             .as_ref()
             .map(|it| self.agent.progress_in(it));
         let seen = look::at_screen(self.home, &self.agent, progress).await?;
+        if let Some(obstacle) = seen.obstacle {
+            return Err(obstacle);
+        }
         let is_it = |dialog: &Dialog| dialog.describe(&seen.moment).digest == self.digest;
         Ok(seen.dialog().filter(|it| is_it(it)).cloned())
     }
 
     async fn same_dialog(&self) -> Result<Dialog, Outcome> {
-        match self.look().await {
+        match redraw::wait_out(|| self.look(), |it| *it == Err(look::BLANK)).await {
             Ok(Some(dialog)) => Ok(dialog),
             Ok(None) => Err(refused("that dialog has changed or gone; read it again")),
             Err(why) => Err(refused(format!("{} {why}", self.agent.harness))),
@@ -165,7 +168,7 @@ impl Chooser<'_> {
             }
         }
         Outcome::unknown(format!(
-            "a key was pressed for {}, and its dialog is still there; read it again",
+            "a key was pressed for {}, and its dialog was not seen to go; read it again",
             self.agent
         ))
     }

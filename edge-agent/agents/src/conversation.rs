@@ -262,7 +262,7 @@ async fn seems_silent_but_is_not_understood(home: &Home, agent: &Agent, proof: &
             }
         }
     }
-    let is_unknown = |glance: Glance| matches!(glance.state(), State::Unknown(_));
+    let is_unknown = |it: Glance| !it.screen.is_blank() && it.state() == State::NO_COMPOSER;
     has_a_strange_line || agent.glance(home).await.is_ok_and(is_unknown)
 }
 

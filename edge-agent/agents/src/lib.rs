@@ -19,6 +19,7 @@ mod panes;
 mod processes;
 mod progress;
 mod proof;
+mod redraw;
 mod relay;
 mod roll;
 mod screen;

@@ -4,7 +4,7 @@ use crate::{
     Agent, Dialog, Harness, State,
     agent::merge,
     harness::{self, claude::Status},
-    panes::Unreadable,
+    panes::{Capture, Obstacle},
     progress::{Progress, Turn},
     screen::{Row, last_rows},
 };
@@ -16,15 +16,29 @@ const DRAWING: Duration = Duration::from_secs(1);
 /// It may take longer where it says that a dialog is on its way.
 const ANNOUNCED_DRAWING: Duration = Duration::from_secs(5);
 
+pub(crate) const BLANK: Obstacle = "shows a blank screen";
+
 pub(crate) struct Seen {
     pub(crate) state: State,
     /// Changes between two dialogs in the same words.
     pub(crate) moment: String,
     /// It says that it will go on by itself when its limit resets.
     pub(crate) goes_on: bool,
+    /// Why no key may be pressed in its pane.
+    pub(crate) obstacle: Option<Obstacle>,
 }
 
 impl Seen {
+    /// What is known without a look at its screen.
+    pub(crate) fn off_screen(state: State, moment: String) -> Self {
+        Self {
+            state,
+            moment,
+            goes_on: false,
+            obstacle: None,
+        }
+    }
+
     pub(crate) fn dialog(&self) -> Option<&Dialog> {
         match &self.state {
             State::Asking(dialog) => Some(dialog),
@@ -58,9 +72,12 @@ pub(crate) async fn at_screen(
     home: &Home,
     agent: &Agent,
     progress: Option<Progress>,
-) -> Result<Seen, Unreadable> {
+) -> Result<Seen, Obstacle> {
     let (status, turn) = (agent.status(), progress.unwrap_or_default().turn);
-    let screen = agent.pane.screen(home).await?;
+    let Capture { screen, obstacle } = agent.pane.capture(home).await?;
+    if screen.is_blank() {
+        return Err(BLANK);
+    }
     let view = agent.harness.read_screen(&screen.rows);
     let on_screen = match harness::state_on(view.as_ref(), &screen) {
         // What it has printed may look like a dialog, wherever its composer is out of sight.
@@ -92,5 +109,6 @@ pub(crate) async fn at_screen(
         state,
         moment: moment(agent, progress),
         goes_on: last_rows(&screen.rows, 6).any(|row| row.contains("Continuing automatically")),
+        obstacle,
     })
 }

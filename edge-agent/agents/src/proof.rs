@@ -72,7 +72,7 @@ impl Agent {
 
     async fn window_on_screen(&self, home: &Home) -> Option<u64> {
         match self.harness {
-            Harness::Pi => pi::context_window(&self.pane.screen(home).await.ok()?.rows),
+            Harness::Pi => pi::context_window(&self.pane.screen(home).await?.rows),
             _ => None,
         }
     }
@@ -112,7 +112,7 @@ impl Agent {
                 Proof::Lacking("has a transcript that cannot be told from another agent's")
             }
         };
-        let Ok(screen) = self.pane.screen(home).await else {
+        let Some(screen) = self.pane.screen(home).await else {
             return unproven;
         };
         let shown: String = screen

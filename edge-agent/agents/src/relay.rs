@@ -63,7 +63,21 @@ impl Relay<'_> {
 
     /// Who is there, as far as the screen tells, and in what state.
     pub(crate) async fn look(&self) -> Result<(Harness, State), Missing> {
-        self.judge(&self.text().await?).await
+        Ok(self.look_with_text().await?.0)
+    }
+
+    /// A screen with no composer may be one that is being drawn. A look takes so long here that one
+    /// more tells.
+    async fn look_with_text(&self) -> Result<((Harness, State), String), Missing> {
+        let mut is_first = true;
+        loop {
+            let shown = self.text().await?;
+            let seen = self.judge(&shown).await?;
+            if seen.1 != State::NO_COMPOSER || !is_first {
+                return Ok((seen, shown));
+            }
+            is_first = false;
+        }
     }
 
     async fn judge(&self, shown: &str) -> Result<(Harness, State), Missing> {
@@ -109,8 +123,8 @@ impl Relay<'_> {
 
     /// Gives who is there and what the screen shows. `Err` is why nothing may be typed now.
     pub(crate) async fn check_ready(&self) -> Result<(Harness, String), Delivery> {
-        let shown = self.text().await?;
-        match self.judge(&shown).await? {
+        let (seen, shown) = self.look_with_text().await?;
+        match seen {
             (harness, State::Ready) => Ok((harness, shown)),
             (harness, State::Busy) => Err(Delivery::NotReady(format!(
                 "{harness} is busy, and through Firstmate's scripts it is typed to only between turns"

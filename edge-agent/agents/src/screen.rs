@@ -26,6 +26,10 @@ impl Screen {
         );
         Self { rows }
     }
+
+    pub(crate) fn is_blank(&self) -> bool {
+        self.rows.is_empty()
+    }
 }
 
 impl Row {

@@ -31,6 +31,9 @@ pub enum Stop {
 }
 
 impl State {
+    /// Its screen has neither a composer nor a dialog.
+    pub(crate) const NO_COMPOSER: Self = Self::Unknown("shows no composer that can be read");
+
     /// Whether words that are typed now arrive as words, and can be of use.
     ///
     /// An agent that an error has stopped tries again only when it gets a message. So that is no

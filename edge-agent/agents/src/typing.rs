@@ -200,6 +200,7 @@ impl<'a> Typist<'a> {
                 return false;
             };
             match Dialog::find(&glance.screen.rows) {
+                None if glance.screen.is_blank() => {}
                 // Someone has answered it, perhaps with the text.
                 None => return false,
                 Some((_, rows)) if !shows_paste_of(rows, &self.text) => return true,

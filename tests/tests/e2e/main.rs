@@ -12,6 +12,7 @@ mod dialogs;
 mod fallback;
 mod first_mate;
 mod herdr;
+mod hidden_screens;
 mod history;
 mod holds;
 mod input;

@@ -149,6 +149,29 @@ fn a_dialog_is_read_in_a_pane_of_any_size() {
 }
 
 #[test]
+fn a_dialog_that_opens_behind_copy_mode_is_shown_and_answered_after_it() {
+    let rig = Rig::new(Route::Local);
+    let worker = rig.worker("work", Program::Claude);
+    // In one command, so that the agent gets its Enter just before the pane stops taking keys.
+    worker.draft("do:run");
+    let pane = &*worker.id;
+    rig.tmux.run(&[
+        "send-keys",
+        "-t",
+        pane,
+        "Enter",
+        ";",
+        "copy-mode",
+        "-t",
+        pane,
+    ]);
+    rig.need("prompt", "touch ran.txt");
+    rig.choose("work", &["--option", "No"]).ends(1, "copy mode");
+    rig.tmux.run(&["send-keys", "-t", pane, "q"]);
+    answer(&rig, "touch ran.txt", &["--option", "No"]);
+}
+
+#[test]
 fn the_dialogs_of_a_start_are_answered() {
     let rig = Rig::new(Route::Ssh);
     let claude = rig.task("work", "claude", &rig.account.join("untrusted"));

@@ -76,7 +76,8 @@ fn its_own_conversation_is_read(rig: &Rig, program: Program) {
         "/clear"
     });
     worker.until("a new session", |it| {
-        it.contains("New session") || it.contains("resume") || !it.contains(said[0])
+        let is_fresh = it.contains("New session") || it.contains("resume") || !it.contains(said[0]);
+        is_fresh && it.contains(program.when_ready())
     });
     rig.steer("work", said[1]).ends(0, "");
     check_chat(rig, "work", &said[..2]);

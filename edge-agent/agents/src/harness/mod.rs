@@ -166,7 +166,7 @@ pub(crate) fn state_on(view: Option<&View>, screen: &Screen) -> State {
         Some(_) => State::Ready,
         None => match Dialog::find(&screen.rows) {
             Some((dialog, _)) => State::Asking(dialog),
-            None => State::Unknown("shows no composer that can be read"),
+            None => State::NO_COMPOSER,
         },
     }
 }

@@ -99,14 +99,7 @@ impl Watched {
         (self.agent, self.transcript, self.screen_at) = (None, None, None);
         (self.activity.context_tokens, self.activity.context_window) = (0, 0);
         let state = stop.map_or(State::Unknown(""), State::Stopped);
-        self.show(
-            &Seen {
-                state,
-                moment: String::new(),
-                goes_on: false,
-            },
-            None,
-        );
+        self.show(&Seen::off_screen(state, String::new()), None);
     }
 
     pub(super) fn folders(&self) -> Vec<PathBuf> {
@@ -178,20 +171,17 @@ impl Watched {
         if is_surely_working(agent, progress) {
             self.screen_at = None;
             let moment = look::moment(agent, progress);
-            return self.show(
-                &Seen {
-                    state: State::Busy,
-                    moment,
-                    goes_on: false,
-                },
-                Some(agent),
-            );
+            return self.show(&Seen::off_screen(State::Busy, moment), Some(agent));
         }
-        if let Ok(seen) = look::at_screen(home, agent, progress).await {
-            self.show(&seen, Some(agent));
-            if let (State::Stopped(_), Some(progress)) = (&seen.state, progress) {
-                (self.activity.since, self.activity.since_exact) = (progress.turn_ended_at, true);
-            }
+        let Ok(seen) = look::at_screen(home, agent, progress).await else {
+            // What was last seen stands, but its files will not say when its screen is back.
+            let rest = (2 * rest).min(pace.slow_check);
+            self.screen_at = Some((Instant::now() + rest, rest));
+            return;
+        };
+        self.show(&seen, Some(agent));
+        if let (State::Stopped(_), Some(progress)) = (&seen.state, progress) {
+            (self.activity.since, self.activity.since_exact) = (progress.turn_ended_at, true);
         }
         let rest = self.rest_after(rest, agent, progress, pace);
         self.screen_at = rest.map(|rest| (Instant::now() + rest, rest));

@@ -1,6 +1,5 @@
 //! Herdr. Its own `agent.prompt` is not used: that presses Enter without looking.
 
-use super::{NO_ANSWER, Unreadable};
 use crate::processes::Process;
 use herdr::Session;
 use serde_json::json;
@@ -33,11 +32,8 @@ impl Pane {
         None
     }
 
-    pub(super) async fn capture(&self) -> Result<String, Unreadable> {
-        self.session
-            .styled_screen(&self.id)
-            .await
-            .map_err(|_| NO_ANSWER)
+    pub(super) async fn capture(&self) -> Option<String> {
+        self.session.styled_screen(&self.id).await.ok()
     }
 
     pub(super) async fn text(&self) -> Option<String> {

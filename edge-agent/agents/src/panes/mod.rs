@@ -62,11 +62,17 @@ impl Listings {
     }
 }
 
-/// Why a pane's screen says nothing of what typing there would do. The words follow an agent's
-/// name.
-pub(crate) type Unreadable = &'static str;
+/// Why a pane cannot be read, or cannot be typed to. The words follow an agent's name.
+pub(crate) type Obstacle = &'static str;
 
-const NO_ANSWER: Unreadable = "is in a pane that cannot be read";
+const NO_ANSWER: Obstacle = "is in a pane that cannot be read";
+
+/// What a pane's program shows now, with its styles.
+pub(crate) struct Capture {
+    pub(crate) screen: Screen,
+    /// Why keys would not reach that program, or not it alone.
+    pub(crate) obstacle: Option<Obstacle>,
+}
 
 impl Pane {
     /// The pane whose terminal is this process's own. Being its descendant is not enough: an editor
@@ -107,13 +113,19 @@ impl Pane {
         None
     }
 
-    /// What it shows now, with its styles.
-    pub(crate) async fn screen(&self, home: &Home) -> Result<Screen, Unreadable> {
-        let captured = match self {
+    pub(crate) async fn capture(&self, home: &Home) -> Result<Capture, Obstacle> {
+        let (text, obstacle) = match self {
             Self::Tmux(pane) => pane.capture(home).await,
-            Self::Herdr(pane) => pane.capture().await,
-        };
-        captured.map(|it| Screen::parse(&it))
+            Self::Herdr(pane) => pane.capture().await.map(|text| (text, None)),
+        }
+        .ok_or(NO_ANSWER)?;
+        let screen = Screen::parse(&text);
+        Ok(Capture { screen, obstacle })
+    }
+
+    /// For reading only: it does not say whether keys would arrive.
+    pub(crate) async fn screen(&self, home: &Home) -> Option<Screen> {
+        Some(self.capture(home).await.ok()?.screen)
     }
 
     /// Its text for a person to read, with what has lately scrolled away where that is kept.

@@ -1,6 +1,6 @@
 //! tmux. A pane is always named by its id, as tmux takes any other name for a prefix or a pattern.
 
-use super::{NO_ANSWER, Unreadable};
+use super::Obstacle;
 use crate::processes::{Process, Variables};
 use firstmate::Home;
 use fleet_os::survey::survey;
@@ -121,7 +121,8 @@ impl Pane {
             .await
     }
 
-    pub(super) async fn capture(&self, home: &Home) -> Result<String, Unreadable> {
+    /// In copy mode too this is what the program shows now, and not what was scrolled to.
+    pub(super) async fn capture(&self, home: &Home) -> Option<(String, Option<Obstacle>)> {
         let both = [
             "display-message",
             "-p",
@@ -132,13 +133,15 @@ impl Pane {
             "capture-pane",
             "-ep",
         ];
-        let said = self.run(home, &both, "").await.ok_or(NO_ANSWER)?;
-        match said.split_once('\n').ok_or(NO_ANSWER)? {
-            ("", screen) => Ok(screen.into()),
-            ("synchronized", _) => Err("is in a window with synchronize-panes on"),
-            ("off", _) => Err("is in a pane whose input is switched off"),
-            _ => Err("is in a pane in copy mode, which q leaves"),
-        }
+        let said = self.run(home, &both, "").await?;
+        let (obstacles, screen) = said.split_once('\n')?;
+        let obstacle = match obstacles {
+            "" => None,
+            "synchronized" => Some("is in a window with synchronize-panes on"),
+            "off" => Some("is in a pane whose input is switched off"),
+            _ => Some("is in a pane in copy mode, which q leaves"),
+        };
+        Some((screen.into(), obstacle))
     }
 
     pub(super) async fn text(&self, home: &Home) -> Option<String> {

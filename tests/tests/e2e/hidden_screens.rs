@@ -1,0 +1,97 @@
+//! A screen that is blank between two frames misleads nobody, and nor does a pane that takes no keys.
+
+use crate::{direct_routes, every_route, need_of, prepend};
+use fleet_tests::*;
+use sample::{Home, Pane};
+use std::{fs, sync::Arc};
+
+/// Makes each host's stand-in tmux run `before` first, at each such command.
+fn before_each(world: &World, command: &str, before: &str) {
+    let case = format!("\n{command}) ");
+    let own = world.dir().join("bin/tmux");
+    let script = fs::read_to_string(&own).unwrap();
+    assert!(script.contains(&case));
+    let script = script.replace(&case, &format!("{case}{before}; "));
+    let remote = world.fleet.host("agent-host").join(".local/bin/tmux");
+    for tmux in [own, remote].iter().filter(|it| it.exists()) {
+        sample::write_program(tmux, &script).unwrap();
+    }
+}
+
+fn before_each_look(world: &World, before: &str) {
+    before_each(world, "display-message", before);
+}
+
+fn worker(world: &World, home: &Home) -> Arc<Pane> {
+    world.config("controls = true");
+    home.start("work", "Work", "working: on").unwrap();
+    world.worker(home, "work")
+}
+
+#[test]
+fn a_steer_waits_for_a_screen_that_is_being_drawn() {
+    let world = World::default();
+    let blank_for =
+        |looks| format!("echo >>~/looks; [ $(wc -l <~/looks) -gt {looks} ] || {{ echo; exit; }}");
+    let workers = every_route(&world).map(|(label, home)| {
+        prepend(&home, "fm-peek.sh", &blank_for(1));
+        (label, worker(&world, &home))
+    });
+    // On its own host, the watch for dialogs looks too.
+    before_each_look(&world, &blank_for(3));
+    let steer = |label| world.deck(&["steer", &format!("{label}/work"), "Use staging"]);
+    let complaints = workers.each_ref().map(|(label, _)| steer(label).stderr);
+    assert_eq!(complaints, ["", "", ""]);
+    for (_, worker) in workers {
+        eventually("it is heard", || worker.heard() == ["Use staging"]);
+    }
+}
+
+#[test]
+fn nothing_is_typed_at_a_screen_that_stays_blank() {
+    let world = World::default();
+    let worker = worker(&world, &world.captain);
+    before_each_look(&world, "echo; exit");
+    world
+        .deck(&["steer", "work", "Use staging"])
+        .ends(1, "shows no composer");
+    assert!(!worker.screen().contains("staging"));
+}
+
+#[test]
+fn a_blank_screen_is_not_taken_for_a_dialog_that_has_gone() {
+    let world = World::default();
+    let worker = worker(&world, &world.captain);
+    worker.cue("run").unwrap();
+    let need = need_of(&world, "captain", "prompt");
+    // The agent misses its key, and just then draws its screen afresh.
+    before_each(&world, "send-keys", ": >~/pressed; exit");
+    before_each_look(&world, "[ ! -e ~/pressed ] || { echo; exit; }");
+    let digest = need["digest"].as_str().unwrap();
+    world
+        .deck(&["choose", "work", "--option", "Yes", "--digest", digest])
+        .ends(4, "outcome unknown");
+    assert!(worker.screen().contains("❯ 1. Yes"));
+}
+
+#[test]
+fn a_dialog_in_a_pane_that_takes_no_keys_is_a_need_and_gets_none() {
+    for (obstacle, words) in [
+        ("mode", "copy mode"),
+        ("synchronized", "synchronize-panes"),
+        ("off", "switched off"),
+    ] {
+        let world = World::default();
+        let workers = direct_routes(&world).map(|(label, home)| (label, worker(&world, &home)));
+        before_each_look(&world, &format!("printf {obstacle}"));
+        for (label, worker) in workers {
+            worker.cue("run").unwrap();
+            let need = need_of(&world, label, "prompt");
+            assert_eq!(need["detail"], "Do you want to proceed?");
+            world
+                .deck(&["choose", &format!("{label}/work"), "--option", "Yes"])
+                .ends(1, words);
+            assert!(worker.screen().contains("❯ 1. Yes"));
+        }
+    }
+}
