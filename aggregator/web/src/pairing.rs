@@ -182,9 +182,8 @@ pub(crate) async fn pair(
     let is_this_browser = |it: &Device| it.key_hash.is_empty() || it.key_hash == sha256(&given.key);
     let replaced = site
         .member_by_cookie(&cookies)
-        .map(|it| it.device.clone())
-        .filter(is_this_browser)
-        .map(|it| it.id);
+        .filter(|it| is_this_browser(&it.device))
+        .map(|it| it.device.id.clone());
     let Some(secret) = site
         .devices
         .pair(&code.to_lowercase(), &attempt, name, replaced)

@@ -154,7 +154,7 @@ impl Process {
 
     /// Whether it still has its terminal, so that no shell has taken that back.
     pub(crate) async fn is_still_in_foreground(&self, home: &Home) -> bool {
-        let said = firstmate::ask(&mut ps(home, &["-p", &self.id.to_string()]), "").await;
+        let said = fleet_os::process::ask(&mut ps(home, &["-p", &self.id.to_string()]), "").await;
         let found = parse_listing(&said.map(|it| it.stdout).unwrap_or_default(), 0);
         let is_it = |it: &Self| it.id == self.id && it.terminal == self.terminal;
         found.iter().any(|it| is_it(it) && it.is_in_foreground)
@@ -192,7 +192,7 @@ impl Process {
             &self.id.to_string(),
         ]);
         // In another locale it escapes the letters of a name that are not ASCII.
-        let said = firstmate::ask(lsof.env("LC_ALL", "en_US.UTF-8"), "").await;
+        let said = fleet_os::process::ask(lsof.env("LC_ALL", "en_US.UTF-8"), "").await;
         let lines = said.iter().flat_map(|it| it.stdout.lines());
         lines
             .filter_map(|line| Some(line.strip_prefix('n')?.into()))
@@ -211,7 +211,7 @@ impl Process {
     async fn ask_ps_for_variables(&self, home: &Home) -> Variables {
         let mut ps = home.tool("ps");
         ps.args(["eww", "-o", "args=", "-p", &self.id.to_string()]);
-        let said = firstmate::ask(&mut ps, "").await;
+        let said = fleet_os::process::ask(&mut ps, "").await;
         let mut pairs: Vec<String> = Vec::new();
         for word in said.iter().flat_map(|it| it.stdout.trim_end().split(' ')) {
             match pairs.last_mut() {
@@ -281,7 +281,7 @@ mod tests {
                 .await
                 .contains(&folder.join("log"))
         );
-        let has_lsof = firstmate::ask(home.tool("lsof").arg("-v"), "")
+        let has_lsof = fleet_os::process::ask(home.tool("lsof").arg("-v"), "")
             .await
             .is_some();
         assert!(

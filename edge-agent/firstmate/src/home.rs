@@ -2,7 +2,7 @@
 
 use crate::{
     Queue, files, path,
-    process::{self, Output, Priority, RunError},
+    process::{self, Output, Priority, RunError, ask},
     queue::Routine,
 };
 use fleet_os::lane::Lane;
@@ -85,13 +85,6 @@ fn redirects(variable: &str) -> bool {
     FAMILIES.iter().any(|it| variable.starts_with(it))
         || (variable.starts_with("FM_") && PLACES.iter().any(|it| variable.ends_with(it)))
         || OTHERS.contains(&variable)
-}
-
-/// Runs a [`Home::tool`] that should answer at once. `None` if it gave no result.
-pub async fn ask(tool: &mut Command, input: &str) -> Option<Output> {
-    process::run(tool, input, Duration::from_secs(10), Priority::Prompt)
-        .await
-        .ok()
 }
 
 /// The surroundings in which scripts run.

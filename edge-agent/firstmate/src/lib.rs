@@ -30,7 +30,7 @@ pub use cards::StoredCard;
 pub use endpoint::{Endpoint, Place, REMOTE_HERDR_SESSION};
 pub use fleet_os::{files, process, process::Priority};
 pub use fleet_proto::is_safe_id;
-pub use home::{Error, Home, MARK_VARIABLE, Tools, ask};
+pub use home::{Error, Home, MARK_VARIABLE, Tools};
 pub use passes::TaskState;
 pub use queue::Queue;
 pub use sending::ComposerState;

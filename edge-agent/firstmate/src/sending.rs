@@ -2,7 +2,11 @@
 //! crate calls them, after it has looked.
 
 use crate::{
-    Error, Home, Priority, ask, backlog::Backlog, home::Job, intake::lost, process::Output,
+    Error, Home, Priority,
+    backlog::Backlog,
+    home::Job,
+    intake::lost,
+    process::{Output, ask},
 };
 use fleet_proto::{Outcome, text};
 use std::{fs, io, io::Write};

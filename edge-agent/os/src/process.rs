@@ -159,6 +159,13 @@ pub async fn run(
     result
 }
 
+/// Runs a program that should answer at once. `None` if it gave no result.
+pub async fn ask(tool: &mut Command, input: &str) -> Option<Output> {
+    run(tool, input, Duration::from_secs(10), Priority::Prompt)
+        .await
+        .ok()
+}
+
 async fn finish(child: &mut Child, input: &str) -> Result<Output, RunError> {
     let (stdin, stdout, stderr) = (child.stdin.take(), child.stdout.take(), child.stderr.take());
     let (mut out, mut err) = (Vec::new(), Vec::new());

@@ -1,19 +1,13 @@
 //! What a program lists of the whole host, such as its processes. All who ask share one run of it.
 //! If each ran its own, a host that is slow to answer would be asked more and more at once.
 
-use crate::{
-    lane::Lane,
-    locked,
-    process::{self, Priority},
-};
+use crate::{lane::Lane, locked, process};
 use std::{
     path::Path,
     sync::{Arc, Mutex},
-    time::Duration,
 };
 use tokio::{process::Command, time::Instant};
 
-const DEADLINE: Duration = Duration::from_secs(10);
 /// A survey runs in no home's folder or lane, so that a stalled home cannot hold it up.
 const FOLDER: &str = "/";
 
@@ -49,7 +43,7 @@ pub async fn survey(mut tool: Command, since: Instant) -> Option<Arc<Survey>> {
             return survey.clone();
         }
         let begun = Instant::now();
-        let ran = process::run(tool.current_dir(FOLDER), "", DEADLINE, Priority::Prompt).await;
+        let ran = process::ask(tool.current_dir(FOLDER), "").await;
         let survey = Survey {
             begun,
             ended_at: fleet_proto::now(),
@@ -64,6 +58,7 @@ pub async fn survey(mut tool: Command, since: Instant) -> Option<Arc<Survey>> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use std::time::Duration;
     use tokio::task::JoinSet;
 
     /// Each run prints another number.

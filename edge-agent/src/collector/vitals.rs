@@ -55,7 +55,7 @@ async fn load_and_memory(home: &Home) -> Option<(f64, u64)> {
             .args(["-n", "vm.loadavg", "hw.memsize", "kern.memorystatus_level"])
             .env("LC_ALL", "C");
         let [load, _, _, memory, free_percent] =
-            numbers(&firstmate::ask(&mut sysctl, "").await?.stdout)[..]
+            numbers(&fleet_os::process::ask(&mut sysctl, "").await?.stdout)[..]
         else {
             return None;
         };

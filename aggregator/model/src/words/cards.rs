@@ -31,7 +31,7 @@ pub fn badge(card: &Card) -> String {
         (_, Badge::Blocked) if card.is_at_a_prompt() => "▶ prompt".into(),
         (_, Badge::Decision) => "? question".into(),
         (Column::Charted, Badge::Blocked) => "◷ waiting".into(),
-        (_, Badge::AwaitsMerge) if card.is_scout() => "▤ report ready".into(),
+        (_, Badge::AwaitsMerge) if card.is_scout() => format!("▤ {}", plain_badge(card)),
         (_, Badge::AwaitsMerge) if card.awaits_validation() => "◌ to validate".into(),
         (_, Badge::Unknown) => "~ unknown".into(),
         (_, badge) => format!("{} {}", glyph(badge), badge.word()),

@@ -62,7 +62,7 @@ impl Server {
     }
 
     async fn run(&self, home: &Home, arguments: &[&str], input: &str) -> Option<String> {
-        let said = firstmate::ask(&mut self.command(home, arguments), input).await?;
+        let said = fleet_os::process::ask(&mut self.command(home, arguments), input).await?;
         (said.code == Some(0)).then_some(said.stdout)
     }
 
