@@ -140,7 +140,8 @@ async fn welcome(server: Arc<Server>, tcp: TcpStream, peer: IpAddr, surplus: boo
     let (reporter, health) = tonic_health::server::health_reporter();
     reporter.set_serving::<TeamServer<Session>>().await;
     let routes = Routes::new(team).add_service(health).prepare();
-    let route = ServiceExt::<http::Request<Body>>::map_response(routes, explain_unknown_call);
+    let route =
+        ServiceExt::<http::Request<pipe::Incoming>>::map_response(routes, explain_unknown_call);
     let outstayed = async {
         let shown = async {
             members
@@ -157,7 +158,6 @@ async fn welcome(server: Arc<Server>, tcp: TcpStream, peer: IpAddr, surplus: boo
         dismiss.run_until_cancelled(outstayed).await;
         sleep(FAREWELL).await;
     };
-    let (connection, _cut) = pipe::cuttable(connection);
     tokio::select! {
         () = pipe::serve(connection, route, STREAMS) => {}
         () = farewell => {}

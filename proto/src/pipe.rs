@@ -1,22 +1,23 @@
 //! gRPC over one byte pipe, whether that is stdio, an SSH channel or a TLS connection.
 
-use futures_util::{StreamExt, stream};
-use hyper_util::rt::TokioIo;
-use std::{
-    io,
-    pin::Pin,
-    task::{Context, Poll},
-    time::Duration,
+use hyper::server::conn::http2;
+use hyper_util::{
+    rt::{TokioExecutor, TokioIo, TokioTimer},
+    service::TowerToHyperService,
 };
+use std::{convert::Infallible, io, time::Duration};
 use tokio::{
-    io::{AsyncBufRead, AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, ReadBuf},
+    io::{AsyncBufRead, AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite},
     sync::oneshot,
 };
 use tonic::{
     body::Body,
-    codegen::{Service, StdError, http},
-    transport::{Channel, Endpoint, Server, server::Connected},
+    codegen::{Service, http},
+    transport::{Channel, Endpoint},
 };
+
+/// The body of a request that is served.
+pub use hyper::body::Incoming;
 
 /// The line after which an agent speaks HTTP/2. Whatever a login shell printed before it is
 /// skipped.
@@ -71,26 +72,22 @@ pub async fn connect(io: impl Io) -> Result<Channel, tonic::transport::Error> {
         .await
 }
 
-/// The server end, for at most `streams` calls at once. Returns when the peer goes or falls silent.
+/// The server end, for at most `streams` calls at once. Returns when the peer goes or falls silent,
+/// and closes the pipe if it is dropped before that.
 pub async fn serve<S>(io: impl Io, service: S, streams: u32)
 where
-    S: Service<http::Request<Body>, Response = http::Response<Body>> + Clone + Send + 'static,
+    S: Service<http::Request<Incoming>, Response = http::Response<Body>, Error = Infallible>,
+    S: Clone + Send + 'static,
     S::Future: Send,
-    S::Error: Into<StdError> + Send,
 {
-    let (alive, closed) = oneshot::channel();
-    // tonic stops serving when its stream of connections ends, so this one never does.
-    let incoming =
-        stream::iter([io::Result::Ok(Served { io, _alive: alive })]).chain(stream::pending());
-    let server = Server::builder()
-        .http2_keepalive_interval(Some(PATIENCE))
-        .http2_keepalive_timeout(Some(PATIENCE))
+    // However it ends, the caller has only to know that it has.
+    let _ = http2::Builder::new(TokioExecutor::new())
+        .timer(TokioTimer::new())
+        .keep_alive_interval(PATIENCE)
+        .keep_alive_timeout(PATIENCE)
         .max_concurrent_streams(streams)
-        .serve_with_incoming(service, incoming);
-    tokio::select! {
-        _ = server => {}
-        _ = closed => {}
-    }
+        .serve_connection(TokioIo::new(io), TowerToHyperService::new(service))
+        .await;
 }
 
 /// Closes its pipe when dropped.
@@ -98,8 +95,8 @@ pub struct Cut {
     _alive: oneshot::Sender<()>,
 }
 
-/// A pipe that can be closed from outside. tonic keeps a connection in a task of its own, which
-/// would otherwise live for as long as the peer likes.
+/// A pipe that can be closed from outside. tonic keeps a client's connection in a task of its own,
+/// which would otherwise live for as long as the peer likes.
 pub fn cuttable(mut io: impl Io) -> (impl Io, Cut) {
     let ((ours, mut theirs), (alive, cut)) = (tokio::io::duplex(32 << 10), oneshot::channel());
     tokio::spawn(async move {
@@ -110,43 +107,4 @@ pub fn cuttable(mut io: impl Io) -> (impl Io, Cut) {
         }
     });
     (ours, Cut { _alive: alive })
-}
-
-/// A pipe that tells when the server has dropped it.
-struct Served<T> {
-    io: T,
-    _alive: oneshot::Sender<()>,
-}
-
-impl<T> Connected for Served<T> {
-    type ConnectInfo = ();
-    fn connect_info(&self) {}
-}
-
-impl<T: Io> AsyncRead for Served<T> {
-    fn poll_read(
-        mut self: Pin<&mut Self>,
-        cx: &mut Context<'_>,
-        buf: &mut ReadBuf<'_>,
-    ) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.io).poll_read(cx, buf)
-    }
-}
-
-impl<T: Io> AsyncWrite for Served<T> {
-    fn poll_write(
-        mut self: Pin<&mut Self>,
-        cx: &mut Context<'_>,
-        buf: &[u8],
-    ) -> Poll<io::Result<usize>> {
-        Pin::new(&mut self.io).poll_write(cx, buf)
-    }
-
-    fn poll_flush(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.io).poll_flush(cx)
-    }
-
-    fn poll_shutdown(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.io).poll_shutdown(cx)
-    }
 }

@@ -115,7 +115,7 @@ pub fn install_old_agent(file: &Path) -> Rogue {
 }
 
 async fn reply(
-    request: http::Request<Body>,
+    request: http::Request<pipe::Incoming>,
     path: String,
     trick: Trick,
 ) -> Result<http::Response<Body>, Infallible> {
