@@ -1,4 +1,7 @@
 //! Files that are far longer than usual.
+//!
+//! On a busy machine, reading one may take long enough to pass for a hung disk. A command that reads
+//! once would then say so and end, so what is parsed is awaited on a board that stays open.
 
 use crate::prepend;
 use fleet_tests::*;
@@ -17,10 +20,9 @@ fn a_question_outlasts_any_amount_of_chatter() {
             &format!("needs-decision [key=k]: red?\n{chatter}"),
         )
         .unwrap();
-    // On a busy machine, the first reading may take long enough to pass for a hung disk.
-    eventually("its question is found", || {
-        let listed = world.deck(&["needs", "--json"]).json();
-        listed["needs"][0]["kind"] == "question"
+    world.watch(&[]).until("captain", |home| {
+        let card = &home["cards"][0];
+        home["current"] == true && card["badge"] == "decision" && card["detail"] == "red?"
     });
 }
 
@@ -37,8 +39,9 @@ fn a_long_backlog_gives_its_calls_without_waiting_for_the_snapshot() {
     )
     .unwrap();
     prepend(&home, "fm-bearings-snapshot.sh", "exec sleep 1000");
-    let listed = world.deck(&["needs", "--home", "reef", "--json"]).json();
-    assert_eq!(listed["needs"][0]["id"], "ask");
+    world
+        .watch(&[])
+        .until("reef", |home| ids(home, "captains_call") == ["ask"]);
 }
 
 #[test]
