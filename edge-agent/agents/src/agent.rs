@@ -77,7 +77,8 @@ impl Agent {
     }
 
     pub async fn state(&self, home: &Home) -> State {
-        redraw::wait_out(|| self.state_now(home), |it| *it == State::NO_COMPOSER).await
+        let is_undrawn = |state: &State| *state == State::NO_COMPOSER;
+        redraw::wait_out(redraw::ON_THIS_HOST, || self.state_now(home), is_undrawn).await
     }
 
     /// The screen is read last, so that typing can follow it at once.

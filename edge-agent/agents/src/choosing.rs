@@ -92,7 +92,8 @@ impl Chooser<'_> {
     }
 
     async fn same_dialog(&self) -> Result<Dialog, Outcome> {
-        match redraw::wait_out(|| self.look(), |it| *it == Err(look::BLANK)).await {
+        let is_blank = |seen: &Result<_, _>| *seen == Err(look::BLANK);
+        match redraw::wait_out(redraw::ON_THIS_HOST, || self.look(), is_blank).await {
             Ok(Some(dialog)) => Ok(dialog),
             Ok(None) => Err(refused("that dialog has changed or gone; read it again")),
             Err(why) => Err(refused(format!("{} {why}", self.agent.harness))),

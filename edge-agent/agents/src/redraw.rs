@@ -4,15 +4,21 @@
 use std::time::Duration;
 use tokio::time::sleep;
 
+/// The milliseconds before each further look.
+pub(crate) struct Rests(&'static [u64]);
+
 /// Together several times as long as Codex stays blank on a busy host.
-const RESTS_IN_MILLIS: [u64; 5] = [100, 200, 400, 600, 700];
+pub(crate) const ON_THIS_HOST: Rests = Rests(&[100, 200, 400, 600, 700]);
+/// A look takes so long there that one more tells.
+pub(crate) const THROUGH_SCRIPTS: Rests = Rests(&[0]);
 
 /// Looks again while the screen `seems_undrawn`. In the end it is taken as it is.
 pub(crate) async fn wait_out<T, Look: Future<Output = T>>(
+    rests: Rests,
     look: impl Fn() -> Look,
     seems_undrawn: impl Fn(&T) -> bool,
 ) -> T {
-    let mut rests = RESTS_IN_MILLIS.into_iter();
+    let mut rests = rests.0.iter().copied();
     loop {
         let seen = look().await;
         match rests.next().filter(|_| seems_undrawn(&seen)) {

@@ -5,7 +5,7 @@
 //! typed to this way only between its turns, when it opens no dialog.
 
 use crate::{
-    Delivery, Harness, Message, Missing, State, Stop, find, harness,
+    Delivery, Harness, Message, Missing, State, Stop, find, harness, redraw,
     screen::Screen,
     wording::{for_composer, skeleton},
 };
@@ -37,7 +37,7 @@ impl Relay<'_> {
         self.capture("60", Priority::Prompt).await
     }
 
-    /// As [`Self::look`], behind everything else in the host's queue.
+    /// As [`Self::look`], but only once, and behind everything else in the host's queue.
     pub(crate) async fn look_in_passing(&self) -> Result<(Harness, State), Missing> {
         self.judge(&self.capture("60", Priority::Background).await?)
             .await
@@ -66,18 +66,17 @@ impl Relay<'_> {
         Ok(self.look_with_text().await?.0)
     }
 
-    /// A screen with no composer may be one that is being drawn. A look takes so long here that one
-    /// more tells.
     async fn look_with_text(&self) -> Result<((Harness, State), String), Missing> {
-        let mut is_first = true;
-        loop {
+        let look = || async {
             let shown = self.text().await?;
-            let seen = self.judge(&shown).await?;
-            if seen.1 != State::NO_COMPOSER || !is_first {
-                return Ok((seen, shown));
-            }
-            is_first = false;
-        }
+            Ok((self.judge(&shown).await?, shown))
+        };
+        redraw::wait_out(
+            redraw::THROUGH_SCRIPTS,
+            look,
+            |seen| matches!(seen, Ok(((_, state), _)) if *state == State::NO_COMPOSER),
+        )
+        .await
     }
 
     async fn judge(&self, shown: &str) -> Result<(Harness, State), Missing> {
