@@ -1,6 +1,6 @@
 //! What a member does through their `Fleet` with the agents' conversations.
 
-use crate::{Error, Fleet, calendar, engine::Backend};
+use crate::{Error, Fleet, calendar, engine::Backend, hub::WRITE_PATIENCE};
 use fleet_model::{
     Refusal,
     board::{Column, HomeView},
@@ -164,10 +164,8 @@ impl Fleet {
             Backend::Here(dispatcher) => &dispatcher.hub,
             Backend::Server(client) => return client.upload(home, upload).await,
         };
-        let (route, id) = (
-            hub.route(home).map_err(Refusal::Offline)?,
-            upload.id.clone(),
-        );
+        let route = hub.await_route(home, WRITE_PATIENCE).await;
+        let (route, id) = (route.map_err(Refusal::Offline)?, upload.id.clone());
         let outcome = route.act(Request::Upload(upload), &id).await;
         match outcome.verdict() {
             Verdict::Done => Ok(outcome.text),

@@ -1,7 +1,7 @@
 //! Keeps a copy of each report, to search in, and of each call's decision card, so that the call can
 //! be answered while its host is offline.
 
-use crate::{Fleet, engine::Backend};
+use crate::{Fleet, engine::Backend, hub::Hub};
 use fleet_model::{
     board::{Card, Column, HomeView},
     reads::{Read, ReadError, ReadKind},
@@ -161,8 +161,27 @@ impl Fleet {
         })
     }
 
+    /// A copy serves while there is no way to the home, so a host that is asleep holds up no form.
+    pub(crate) async fn read_question(
+        &self,
+        hub: &Hub,
+        home: &str,
+        read: Read,
+    ) -> Result<Chunk, ReadError> {
+        let copy = || self.copy_of_question(home, read.target.id());
+        if hub.route(home).is_err()
+            && let Some(copy) = copy().await
+        {
+            return Ok(copy);
+        }
+        match hub.read(home, read.clone()).await {
+            Err(lost @ ReadError::Unreachable(_)) => copy().await.ok_or(lost),
+            answer => answer,
+        }
+    }
+
     /// The decision card of a call that is as it was when that was copied.
-    pub(crate) async fn copy_of_question(&self, home: &str, task: &str) -> Option<Chunk> {
+    async fn copy_of_question(&self, home: &str, task: &str) -> Option<Chunk> {
         let wanted = original(self.shared.ledger.board().home(home)?.call(task)?)?;
         let database = &self.shared.journal.database;
         let body = database

@@ -119,13 +119,10 @@ impl Fleet {
         self.grant
             .may_read(&self.shared.ledger.board(), home, &read)?;
         match &self.shared.backend {
-            Backend::Here(dispatcher) => match dispatcher.hub.read(home, read.clone()).await {
-                Err(offline @ ReadError::Unreachable(_)) if read.kind == ReadKind::Question => self
-                    .copy_of_question(home, read.target.id())
-                    .await
-                    .ok_or(offline),
-                read => read,
-            },
+            Backend::Here(dispatcher) if read.kind == ReadKind::Question => {
+                self.read_question(&dispatcher.hub, home, read).await
+            }
+            Backend::Here(dispatcher) => dispatcher.hub.read(home, read).await,
             Backend::Server(client) => client.read(home, read).await,
         }
     }

@@ -23,6 +23,10 @@ use tokio::{
 
 /// The rest between two searches for homes, in ticks.
 const TICKS_OF_REST: u32 = 5;
+/// How long a write waits for a home that is still connecting.
+pub(crate) const WRITE_PATIENCE: Duration = Duration::from_secs(20);
+/// As [`WRITE_PATIENCE`] for a read, which keeps a page or a form from opening meanwhile.
+pub(crate) const READ_PATIENCE: Duration = Duration::from_secs(3);
 
 pub(crate) struct Hub {
     pub(crate) settings: Settings,
@@ -214,6 +218,15 @@ impl Hub {
         }
     }
 
+    /// As [`Self::route`], but a home that is still connecting is waited for.
+    pub(crate) async fn await_route(&self, id: &str, patience: Duration) -> Result<Route, String> {
+        if let Ok(route) = self.route(id) {
+            return Ok(route);
+        }
+        self.ledger.until_connected(id, patience).await;
+        self.route(id)
+    }
+
     /// The tmux pane that the settings give for this home's first mate. Empty if they give none.
     pub(crate) fn first_mate_pane(&self, id: &str) -> String {
         let locations = self.locations.borrow();
@@ -224,10 +237,13 @@ impl Hub {
     }
 
     pub(crate) async fn read(&self, id: &str, read: Read) -> Result<Chunk, ReadError> {
-        if read.kind == ReadKind::Refresh {
+        let route = if read.kind == ReadKind::Refresh {
             self.retry.notify_waiters();
-        }
-        let route = self.route(id).map_err(ReadError::Unreachable)?;
+            self.route(id)
+        } else {
+            self.await_route(id, READ_PATIENCE).await
+        };
+        let route = route.map_err(ReadError::Unreachable)?;
         route.read(read, self.first_mate_pane(id)).await
     }
 }

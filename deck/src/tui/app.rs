@@ -268,6 +268,9 @@ impl App {
             list.fill(&self.board);
         }
         let before = &layout.board;
+        if let Some(dialog) = &mut self.dialog {
+            dialog.follow_link(before, &self.board);
+        }
         if self.board.bells > before.bells {
             self.effects.push(Effect::Bell);
         }

@@ -3,6 +3,7 @@
 use super::{CALL, Client, signed};
 use crate::{
     Error,
+    hub::READ_PATIENCE,
     ledger::clock_offset,
     rpc::{read_error, within},
 };
@@ -40,6 +41,9 @@ impl Client {
     }
 
     pub(crate) async fn read(&self, home: &str, read: Read) -> Result<Chunk, ReadError> {
+        if self.connection().is_err() {
+            self.ledger.until_connected(home, READ_PATIENCE).await;
+        }
         let request = TeamRead {
             home: home.into(),
             read: Some(read.into()),

@@ -1,8 +1,8 @@
 //! Tells a home's first mate.
 
 use super::Dispatcher;
+use crate::hub::WRITE_PATIENCE;
 use fleet_model::{
-    board::Board,
     reads::{Read, ReadError, ReadKind},
     receipts::{
         Awaits, Receipt,
@@ -13,10 +13,6 @@ use fleet_model::{
     verbs::Verb,
 };
 use fleet_proto::{Hindrance, Outcome, Tell, Typing, Via};
-use std::{sync::Arc, time::Duration};
-
-/// How long a home that is still connecting is waited for.
-const CONNECTING_PATIENCE: Duration = Duration::from_secs(20);
 
 /// What is typed to a first mate.
 #[derive(Clone, Copy)]
@@ -123,14 +119,9 @@ impl Dispatcher {
     }
 
     async fn try_way(&self, way: &Way, id: &str) -> Outcome {
-        let has_connected = |board: &Arc<Board>| {
-            board
-                .home(&way.home)
-                .is_none_or(|it| it.state.live || it.is_settled())
-        };
-        let mut boards = self.hub.ledger.subscribe();
-        let _ = tokio::time::timeout(CONNECTING_PATIENCE, boards.wait_for(has_connected)).await;
-        let board = self.hub.ledger.board();
+        let ledger = &self.hub.ledger;
+        ledger.until_connected(&way.home, WRITE_PATIENCE).await;
+        let board = ledger.board();
         let (Some(home), Ok(route)) = (board.home(&way.home), self.hub.route(&way.home)) else {
             let which = if way.through_parent {
                 "its parent"

@@ -12,7 +12,12 @@ mod tests;
 
 pub(crate) use audit::AuditLog;
 
-use crate::{Error, hub::Hub, records::Records, rpc};
+use crate::{
+    Error,
+    hub::{Hub, WRITE_PATIENCE},
+    records::Records,
+    rpc,
+};
 use audit::Denials;
 use claims::{Claim, Claims};
 use fleet_model::{
@@ -192,7 +197,8 @@ impl Dispatcher {
     async fn try_home(&self, receipt: &mut Receipt) -> Result<Outcome, ReadError> {
         let route = self
             .hub
-            .route(receipt.home())
+            .await_route(receipt.home(), WRITE_PATIENCE)
+            .await
             .map_err(ReadError::Unreachable)?;
         let card = match receipt.action().verb {
             Verb::Answer => route.decision_card(&receipt.action().task).await?,

@@ -43,6 +43,7 @@ impl Account {
 struct Process {
     dispatcher: Arc<Dispatcher>,
     tasks: JoinSet<()>,
+    links: JoinSet<()>,
 }
 
 async fn eventually<T>(mut found: impl FnMut() -> Option<T>) -> T {
@@ -70,20 +71,29 @@ impl Process {
         let mut tasks = JoinSet::new();
         tasks.spawn(ledger.clone().keep_publishing());
         tasks.spawn(records.clone().keep_following());
-        tasks.spawn(links::keep(hub.clone(), links::Wanted::All));
-        eventually(|| {
-            ledger
-                .current()
-                .homes
-                .first()
-                .filter(|it| it.takes_answers())
-                .map(drop)
-        })
-        .await;
-        Self {
+        let mut process = Self {
             dispatcher: Dispatcher::new(hub, records, AuditLog::default()),
             tasks,
-        }
+            links: JoinSet::new(),
+        };
+        process.connect().await;
+        process
+    }
+
+    async fn connect(&mut self) {
+        let hub = &self.dispatcher.hub;
+        self.links
+            .spawn(links::keep(hub.clone(), links::Wanted::All));
+        eventually(|| hub.ledger.current().homes[0].takes_answers().then_some(())).await;
+    }
+
+    /// As after a sleep: the home's cards are known, and there is no way to it yet.
+    async fn disconnect(&mut self) {
+        self.links.shutdown().await;
+        let hub = &self.dispatcher.hub;
+        let home = hub.ledger.ids().remove(0);
+        eventually(|| hub.route(&home).err()).await;
+        hub.ledger.start_asking_again(&home);
     }
 
     fn deliver(&mut self) {
@@ -221,4 +231,33 @@ async fn an_outcome_that_cannot_be_stored_is_shown_and_stored_later() {
     process.until(&order, Stage::Recorded).await;
     eventually(|| ledger.current().notices.is_empty().then_some(())).await;
     assert_eq!(account.answers_recorded(), 1);
+}
+
+#[tokio::test]
+async fn an_order_for_a_home_that_is_still_connecting_goes_when_it_has() {
+    let account = Account::with_calls(&["a"]);
+    let mut process = Process::start(&account).await;
+    let order = process.answer_to("a", None);
+    process.disconnect().await;
+
+    let (dispatcher, (tell, stored)) = (process.dispatcher.clone(), oneshot::channel());
+    let submitted = tokio::spawn(async move { dispatcher.submit(order, "dana", tell).await });
+    stored.await.unwrap();
+    process.connect().await;
+    assert_eq!(submitted.await.unwrap().unwrap().stage, Stage::Recorded);
+    assert_eq!(account.answers_recorded(), 1);
+}
+
+#[tokio::test]
+async fn a_read_of_a_home_that_is_still_connecting_waits_for_it() {
+    let account = Account::with_calls(&["a"]);
+    let mut process = Process::start(&account).await;
+    process.disconnect().await;
+
+    let hub = process.dispatcher.hub.clone();
+    let home = hub.ledger.ids().remove(0);
+    let mut read = Box::pin(hub.read(&home, Read::of_task(ReadKind::Question, "a")));
+    assert!(futures_util::poll!(&mut read).is_pending());
+    process.connect().await;
+    assert!(read.await.unwrap().can_reconcile);
 }

@@ -119,6 +119,15 @@ impl Ledger {
             .await;
     }
 
+    /// Ends when the home has reported or failed, or when patience runs out.
+    pub(crate) async fn until_connected(&self, home: &str, patience: Duration) {
+        let has_connected = |board: &Arc<Board>| {
+            let home = board.home(home);
+            board.has_roster() && home.is_none_or(|it| it.state.live || it.is_settled())
+        };
+        let _ = timeout(patience, self.subscribe().wait_for(has_connected)).await;
+    }
+
     /// The board of the facts as they are now, for deciding something.
     pub(crate) fn current(&self) -> Arc<Board> {
         let mut builder = locked(&self.builder);

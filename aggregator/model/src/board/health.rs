@@ -118,6 +118,11 @@ impl HomeView {
         self.takes_answers() && self.report().bearings.is_some() && is_read && !is_cut
     }
 
+    /// Its link has failed. One that is still connecting has not, and takes orders.
+    pub fn is_down(&self) -> bool {
+        !matches!(self.state.link(), Link::Online | Link::Connecting)
+    }
+
     /// Its first result or its first failure has come.
     pub fn is_settled(&self) -> bool {
         match self.state.link() {

@@ -271,7 +271,12 @@ impl Board {
                 .is_some_and(|it| it.state.link() == Link::Online)
     }
 
-    /// Whether this verb could only be held for its home now.
+    /// Whether an order for this home is refused now, unless it is held.
+    pub fn is_cut_off_from(&self, home: &str) -> bool {
+        self.has_lost_server() || self.home(home).is_some_and(|it| it.is_down())
+    }
+
+    /// Whether a form offers to hold this verb, as it would not go at once.
     pub fn would_hold(&self, verb: Verb, home: &str) -> bool {
         verb.spec().can_be_held && !self.reaches(home) && !self.has_lost_server()
     }

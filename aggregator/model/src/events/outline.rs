@@ -5,7 +5,7 @@ use crate::{
     board::{Board, Column, HomeView, is_in_sight},
     needs::{Kind, Need},
 };
-use fleet_proto::{Link, Via};
+use fleet_proto::Via;
 use std::{collections::BTreeMap, sync::Arc};
 
 /// A host is lost when it has been down for this long. A restart or a short sleep is no news.
@@ -137,7 +137,7 @@ impl Outline {
             board, home, now, ..
         }: &Look,
     ) -> Option<Matter> {
-        if board.has_lost_server() || matches!(home.state.link(), Link::Online | Link::Connecting) {
+        if board.has_lost_server() || !home.is_down() {
             self.down_since = None;
             return None;
         }

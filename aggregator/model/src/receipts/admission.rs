@@ -2,7 +2,6 @@
 
 use super::{Order, Receipt, Situation, Stage, Step, Wait, sending};
 use crate::{Refusal, needs, rules};
-use fleet_proto::Link;
 
 fn draft(order: Order, who: &str, at: Situation) -> Receipt {
     let home = at.board.home(&order.home);
@@ -50,11 +49,11 @@ fn check(receipt: &Receipt, at: Situation) -> Result<(), Refusal> {
     }
     check_not_repeated(receipt, at)?;
     needs::check_still_needed(&order.action, home)?;
-    match home.state.link() {
-        Link::Online | Link::Connecting => Ok(()),
-        _ if order.may_wait_for_host && verb.spec().can_be_held => Ok(()),
-        _ => Err(sending::offline(verb, sending::why_offline(home))),
+    let would_be_held = order.may_wait_for_host && verb.spec().can_be_held;
+    if home.is_down() && !would_be_held {
+        return Err(sending::offline(verb, sending::why_offline(home)));
     }
+    Ok(())
 }
 
 /// What [`admit`] would refuse, for a form to say while it is still on screen.

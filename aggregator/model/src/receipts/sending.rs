@@ -7,7 +7,7 @@ use crate::{
     rules,
     verbs::{Action, Delivery, Verb, answer},
 };
-use fleet_proto::{DecisionCard, Hindrance, Link, Outcome, Verdict};
+use fleet_proto::{DecisionCard, Hindrance, Outcome, Verdict};
 
 /// The digest of no question. A home that gets it runs no intake, but still says whether it has
 /// recorded this receipt's answer before.
@@ -24,10 +24,6 @@ pub(super) fn offline(verb: Verb, why: String) -> Refusal {
         true => Refusal::OfflineUnlessHeld(why),
         false => Refusal::Offline(why),
     }
-}
-
-fn is_down(home: &HomeView) -> bool {
-    !matches!(home.state.link(), Link::Online | Link::Connecting)
 }
 
 fn takes_the_intake(receipt: &Receipt) -> bool {
@@ -57,7 +53,7 @@ fn sending(receipt: &Receipt, now: i64) -> Step {
 
 /// The step of a receipt that has nothing to wait for but its host and its turn.
 pub(super) fn depart(receipt: &Receipt, at: Situation) -> Step {
-    let down = at.board.home(receipt.home()).filter(|home| is_down(home));
+    let down = at.board.home(receipt.home()).filter(|home| home.is_down());
     match down {
         Some(home) => Step::Store(without_host(receipt, why_offline(home), at.now)),
         None if !is_queued(receipt, at) => sending(receipt, at.now),
@@ -119,7 +115,7 @@ fn go_on(receipt: &Receipt, at: Situation) -> Step {
         return Step::Wait;
     };
     let is_ready = match receipt.stage {
-        Stage::Waiting(Wait::Undo { .. } | Wait::Turn) => home.state.live || is_down(home),
+        Stage::Waiting(Wait::Undo { .. } | Wait::Turn) => home.state.live || home.is_down(),
         // A host may be back before its home is.
         _ => home.takes_answers() && rested >= (age / 8).clamp(1, 15),
     };
@@ -128,7 +124,7 @@ fn go_on(receipt: &Receipt, at: Situation) -> Step {
         _ if receipt.stage == Stage::Unknown => sending(receipt, at.now),
         Some(true) => depart(receipt, at),
         Some(false) => Step::Store(receipt.moved(Stage::Refused, Refusal::Changed, at.now)),
-        None if is_down(home) => depart(receipt, at),
+        None if home.is_down() => depart(receipt, at),
         None => Step::Wait,
     }
 }

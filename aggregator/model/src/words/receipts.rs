@@ -131,6 +131,9 @@ pub fn obstacle(call: &Card, board: &Board, now: i64) -> Option<String> {
         let changed = "The question has changed. Close this and open it again: your draft is kept.";
         return Some(changed.into());
     }
+    if !board.has_roster() {
+        return Some("The team server is still connecting. Your draft is kept.".into());
+    }
     if board.has_lost_server() {
         return Some(
             "Nothing can be sent or held without the team server. Your draft is kept.".into(),

@@ -62,7 +62,7 @@ pub(super) fn answer(
             p.hint { (why) }
         }
         (pieces::facts(said.map(|(name, words)| (name, words.into()))))
-        @if why_unread.is_none() && rules::takes_a_go_ahead(&card) && view.board.reaches(&call.home_id) {
+        @if why_unread.is_none() && rules::takes_a_go_ahead(&card) && !view.board.is_cut_off_from(&call.home_id) {
             (go_ahead(about, &card))
         }
         (Form::order(Verb::Answer, about).with("card", &card.digest).around(fields))

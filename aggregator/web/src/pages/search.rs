@@ -37,7 +37,7 @@ pub(super) fn page(scene: Scene) -> Content {
 }
 
 fn address(hit: &Happening, visitor: &Visitor) -> String {
-    let is_readable = visitor.is_captain() && visitor.view().board.reaches(&hit.home);
+    let is_readable = visitor.is_captain() && !visitor.view().board.is_cut_off_from(&hit.home);
     let show = if hit.kind == "report" && is_readable {
         "report"
     } else {

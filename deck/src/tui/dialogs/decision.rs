@@ -120,7 +120,8 @@ impl Decision {
         if self.card.close.is_empty() && !self.is_picked(Line::Reconcile) {
             lines.extend([Line::Complete, Line::Release]);
         }
-        if board.would_hold(Verb::Answer, &self.call.home_id) {
+        // It stays under the cursor if the home returns, so that the next key picks no other row.
+        if board.would_hold(Verb::Answer, &self.call.home_id) || self.cursor == Line::WaitForHost {
             lines.push(Line::WaitForHost);
         }
         lines
@@ -261,12 +262,6 @@ impl Decision {
         let action = action.map_err(|refusal| refusal.to_string())?;
         if !self.is_touched {
             return Err(super::SAVED_DRAFT.into());
-        }
-        if !board.reaches(&self.call.home_id) && !self.waits_for_host {
-            let home = &self.call.home;
-            return Err(format!(
-                "{home} cannot be reached. Pick Hold to send this when it returns."
-            ));
         }
         Ok(Filled {
             home: self.call.home_id.clone(),

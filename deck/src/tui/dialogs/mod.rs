@@ -259,6 +259,22 @@ impl Dialog {
         }
     }
 
+    /// Drops a refusal that was given while its home was cut off, once that is over.
+    pub(super) fn follow_link(&mut self, before: &Board, board: &Board) {
+        let home = match self {
+            Self::Decision(decision) => &decision.call.home_id,
+            Self::PutOff(put_off) => &put_off.call.home_id,
+            Self::Choose(choose) => &choose.need.home.id,
+            Self::Compose(compose) => &compose.about.home().id,
+            Self::Chat(chat) => &chat.home.id,
+            _ => return,
+        };
+        let has_returned = before.is_cut_off_from(home) && !board.is_cut_off_from(home);
+        if let Some(progress) = self.progress_mut().filter(|_| has_returned) {
+            *progress = Progress::Editing;
+        }
+    }
+
     /// What to send. `None` leaves the reason in the dialog.
     pub(super) fn fill(&mut self, board: &Board, now: i64) -> Option<Filled> {
         let filled = match self {

@@ -1,5 +1,6 @@
 //! A fixed fleet and some keys go in, and a screen comes out.
 
+mod connecting;
 mod docs;
 mod feed;
 mod fleet;
