@@ -63,6 +63,30 @@ pub(super) enum Effect {
     Bell,
 }
 
+impl Effect {
+    /// Whether something of the captain's would be lost if it were cut short.
+    fn is_a_write(&self) -> bool {
+        matches!(
+            self,
+            Self::Submit(_)
+                | Self::Dismiss(_)
+                | Self::Comment(..)
+                | Self::MarkRead(..)
+                | Self::NoteShown(_)
+                | Self::NoteRepliesRead(_)
+                | Self::Attend
+        )
+    }
+}
+
+/// The effects that are under way.
+#[derive(Default)]
+pub(super) struct Jobs {
+    /// A board that closes waits for these.
+    pub(super) writes: JoinSet<Reply>,
+    pub(super) others: JoinSet<Reply>,
+}
+
 pub(super) enum Reply {
     Chunk(Ticket, Box<Result<Chunk, ReadError>>),
     /// With its stamp, and its need's key.
@@ -89,7 +113,11 @@ pub(super) enum News {
 /// Changes of a review are stored in the order in which they were made, and before it is read again.
 static REVIEW_TURN: tokio::sync::Mutex<()> = tokio::sync::Mutex::const_new(());
 
-pub(super) fn start(effect: Effect, session: &Arc<Session>, jobs: &mut JoinSet<Reply>) {
+pub(super) fn start(effect: Effect, session: &Arc<Session>, jobs: &mut Jobs) {
+    let jobs = match effect.is_a_write() {
+        true => &mut jobs.writes,
+        false => &mut jobs.others,
+    };
     match effect {
         // These go to the terminal, so they must not fall in the middle of a frame.
         Effect::Bell => drop(execute!(io::stdout(), Print('\x07'))),

@@ -4,6 +4,7 @@ mod actions;
 mod app;
 mod away;
 mod clock;
+mod closing;
 mod dialogs;
 mod draw;
 mod editor;
@@ -24,18 +25,17 @@ mod sidebar;
 #[cfg(test)]
 mod tests;
 
-use crate::{exit::say, session::Session};
+use crate::session::Session;
 use anyhow::Result;
 use app::App;
 use clock::Clock;
 use crossterm::{event, execute};
-use effects::{Effect, Reply};
+use effects::{Effect, Jobs, Reply};
 use feed::Feed;
 use fleet_model::needs::Turn;
 use futures_util::{FutureExt, StreamExt};
 use sidebar::Sidebar;
 use std::{io, sync::Arc, task::Poll};
-use tokio::task::JoinSet;
 
 /// Puts the terminal back as it was, on any way out.
 struct Screen(ratatui::DefaultTerminal);
@@ -97,7 +97,7 @@ pub(crate) async fn run(session: Session, tab: Option<String>) -> Result<()> {
         app.show_tab(tab);
     }
     let mut screen = Screen::enter()?;
-    let (mut events, mut jobs) = (event::EventStream::new(), JoinSet::new());
+    let (mut events, mut jobs) = (event::EventStream::new(), Jobs::default());
     let sidebar = Sidebar::start();
     let mut clock = Clock::new();
     let (mut drawn, mut attended_at) = (Ok(()), 0);
@@ -118,7 +118,8 @@ pub(crate) async fn run(session: Session, tab: Option<String>) -> Result<()> {
                 Some(Ok(event)) => Cause::Input(event),
                 _ => break,
             },
-            Some(Ok(reply)) = jobs.join_next() => Cause::Reply(reply),
+            Some(Ok(reply)) = jobs.writes.join_next() => Cause::Reply(reply),
+            Some(Ok(reply)) = jobs.others.join_next() => Cause::Reply(reply),
             () = clock.tick() => Cause::Tick,
             news = feed.next() => Cause::Feed(news),
         };
@@ -156,7 +157,7 @@ pub(crate) async fn run(session: Session, tab: Option<String>) -> Result<()> {
         }
     }
     drop((screen, events));
-    finish_sending(&mut app, &session, &mut jobs, &mut feed).await;
+    closing::finish_writes(&mut app, &session, &mut jobs, &mut feed).await;
     if attended_at > 0 {
         let _ = session.fleet.attend(false).await;
     }
@@ -171,7 +172,7 @@ pub(crate) async fn run(session: Session, tab: Option<String>) -> Result<()> {
     Ok(drawn?)
 }
 
-fn start_effects(app: &mut App, session: &Arc<Session>, jobs: &mut JoinSet<Reply>) {
+fn start_effects(app: &mut App, session: &Arc<Session>, jobs: &mut Jobs) {
     for effect in std::mem::take(&mut app.effects) {
         effects::start(effect, session, jobs);
     }
@@ -184,37 +185,5 @@ async fn next_if_ready(events: &mut event::EventStream) -> Option<event::Event> 
     match polled {
         Poll::Ready(Some(Ok(event))) => Some(event),
         _ => None,
-    }
-}
-
-/// Sends the decisions that were still waiting, and prints what came of each.
-async fn finish_sending(
-    app: &mut App,
-    session: &Arc<Session>,
-    jobs: &mut JoinSet<Reply>,
-    feed: &mut Feed,
-) {
-    app.send_all_waiting();
-    start_effects(app, session, jobs);
-    if !app.sent.given.is_empty() {
-        let _ = say("Sending…");
-    }
-    // A closing pane hangs up more than once, so only a person's ctrl+c ends the wait.
-    let mut interrupted = std::pin::pin!(tokio::signal::ctrl_c());
-    while !app.sent.given.is_empty() {
-        app.effects
-            .retain(|effect| matches!(effect, Effect::Submit(_)));
-        start_effects(app, session, jobs);
-        tokio::select! {
-            Some(Ok(reply)) = jobs.join_next() => app.take_reply(reply),
-            news = feed.next() => feed.take(news, app),
-            _ = &mut interrupted => {
-                let _ = say("`deck receipts` shows what came of it.");
-                break;
-            }
-        }
-        for sentence in app.sent.last_words.replace(Vec::new()).unwrap_or_default() {
-            let _ = say(sentence);
-        }
     }
 }

@@ -7,7 +7,7 @@ const OPTIONS: &str = r#""close":"done","options":[{"value":"eu","label":"Europe
 #[test]
 fn a_plain_go_ahead_takes_three_keys_and_a_call_with_options_takes_none() {
     let world = World::default();
-    world.config("undo_secs = 0");
+    world.config("undo_secs = 0\nwake_owner = false");
     world
         .captain
         .call_made_ago(90, "ship", "Ship the invoices?", "why", "")

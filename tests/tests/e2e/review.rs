@@ -240,6 +240,24 @@ fn in_the_terminal_it_is_read_sent_back_read_again_and_approved() {
 }
 
 #[test]
+fn a_comment_is_kept_whole_though_the_board_is_closed_right_after_it() {
+    let world = World::default();
+    finished_work(&world.captain);
+    let open_the_file = || {
+        let mut terminal = Terminal::open(&world, &[], 80, 40);
+        terminal.see("1 needs you").press("c");
+        terminal.see("It deletes 1 file").press("\r");
+        terminal.see("src/a.rs").press(" ").see("fn three() {}");
+        terminal
+    };
+    let mut terminal = open_the_file();
+    terminal.press("Gc").see("src/a.rs:2");
+    let comment = format!("{}Last!", "Why three? ".repeat(20));
+    assert_eq!(terminal.press(&comment).press("\x03").exit_code(), 0);
+    open_the_file().see("Last!");
+}
+
+#[test]
 fn through_fm_on_it_says_that_the_agent_is_needed() {
     let world = World::default();
     finished_work(&world.remote_mate("reef"));

@@ -62,7 +62,7 @@ fn a_decision_is_undone_from_any_front_end() {
 
     answer(&client, &form, FIRST, "no").is(202, "");
     terminal.see("sending in").press("z").see_no("sending in");
-    client.see("/receipts", "nothing was sent");
+    client.see(&format!("/receipt?id={FIRST}"), "nothing was sent");
 
     answer(&client, &form, SECOND, "maybe").is(202, "");
     world.deck(&["undo"]).ends(0, "nothing was sent");
@@ -70,6 +70,18 @@ fn a_decision_is_undone_from_any_front_end() {
     let receipts = world.deck(&["receipts"]).stdout;
     assert_eq!(receipts.matches("undone by").count(), 3, "{receipts}");
     assert_eq!(world.captain.read("state/intake.log"), "");
+}
+
+#[test]
+fn an_undo_holds_though_the_board_is_closed_right_after_it() {
+    let world = asking(600);
+    let web = Web::start(&world);
+    let client = WebClient::pair(&web.link);
+    answer(&client, &answer_form(&client), FIRST, "yes").is(202, "");
+
+    let mut terminal = Terminal::open(&world, &[], 100, 30);
+    assert_eq!(terminal.see("sending in").press("zq").exit_code(), 0);
+    world.deck(&["receipts"]).ends(0, "nothing was sent");
 }
 
 #[test]
