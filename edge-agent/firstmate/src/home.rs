@@ -2,13 +2,14 @@
 
 use crate::{
     Queue, files, path,
-    process::{self, Output, Priority, RunError, ask},
+    process::{self, Input, Output, Priority, RunError, ask},
     queue::Routine,
 };
 use fleet_os::lane::Lane;
 use std::{
     env,
     ffi::OsString,
+    fs::File,
     io,
     path::{Path, PathBuf},
     time::Duration,
@@ -111,6 +112,8 @@ pub(crate) struct Job<'a> {
     pub(crate) script: &'a str,
     pub(crate) args: &'a [&'a str],
     pub(crate) input: &'a str,
+    /// It holds `input`, and is read in place of a pipe.
+    pub(crate) input_file: Option<File>,
     /// These do not cross `fm-on.sh`.
     pub(crate) env: Vec<(&'a str, OsString)>,
     pub(crate) deadline: Duration,
@@ -128,6 +131,7 @@ impl<'a> Job<'a> {
             script,
             args,
             input: "",
+            input_file: None,
             env: Vec::new(),
             deadline: Duration::from_secs(seconds),
             priority,
@@ -276,10 +280,11 @@ impl Home {
             RunError::TimedOut(_) => Error::TimedOut(format!("{name} {error}")),
             _ => Error::Failed(format!("{name} {error}")),
         };
+        let input = job.input_file.map_or(Input::Text(job.input), Input::File);
         let Some((mate, queue)) = &self.mate else {
             let mut command = self.script(name);
             command.args(job.args).envs(job.env);
-            return process::run(&mut command, job.input, job.deadline, job.priority)
+            return process::run_with(&mut command, input, job.deadline, job.priority)
                 .await
                 .map_err(|error| failed(name, error));
         };
@@ -298,7 +303,7 @@ impl Home {
             Priority::Background => Priority::Prompt,
             other => other,
         };
-        let run = process::run(&mut command, job.input, deadline, priority_here);
+        let run = process::run_with(&mut command, input, deadline, priority_here);
         let output = if self.captain_waits || job.priority == Priority::Write {
             queue.run_next(run).await
         } else {

@@ -3,8 +3,8 @@
 use crate::{
     Error, Home, Priority,
     backlog::{Backlog, Item},
-    files,
     home::Job,
+    intake_lock::IntakeLock,
     process::Output,
 };
 use fleet_model::rules::{self, Found, Intake};
@@ -75,7 +75,7 @@ fn decision_text(answer: &Answer, receipt: &str) -> String {
 /// A call's row as it stands now, with the lock that keeps this account's other decks from it.
 struct Locked {
     item: Option<Item>,
-    _lock: fs::File,
+    lock: IntakeLock,
 }
 
 impl Locked {
@@ -116,10 +116,7 @@ impl Home {
     }
 
     async fn lock_call(&self, key: &str) -> Result<Locked, Outcome> {
-        let lock = async {
-            files::lock(&files::runtime_dir()?.join(format!("{}.intake", self.key()))).await
-        };
-        let lock = match tokio::time::timeout(LOCK_PATIENCE, lock).await {
+        let lock = match tokio::time::timeout(LOCK_PATIENCE, IntakeLock::take(self)).await {
             Ok(Ok(lock)) => lock,
             Ok(Err(error)) => {
                 return Err(Outcome::not_tried(format!(
@@ -143,16 +140,26 @@ impl Home {
         let backlog = Backlog::parse(&backlog.map_err(unread)?.unwrap_or_default());
         Ok(Locked {
             item: backlog.get(key).cloned(),
-            _lock: lock,
+            lock,
         })
     }
 
-    async fn run_intake(&self, args: &[&str], input: &str) -> Result<Output, Outcome> {
+    async fn run_intake(
+        &self,
+        call: &Locked,
+        args: &[&str],
+        input: &str,
+    ) -> Result<Output, Outcome> {
+        let unwritten =
+            |error| Outcome::not_tried(format!("the intake's input cannot be written: {error}"));
         let job = Job {
             input,
+            input_file: Some(call.lock.begin_run(input).map_err(unwritten)?),
             ..Job::new(HOLD, args, INTAKE_SECONDS, Priority::Write)
         };
-        self.run(job).await.map_err(lost)
+        let output = self.run(job).await;
+        call.lock.end_run();
+        output.map_err(lost)
     }
 
     /// Adds what the intake leaves unsaid of why it did not work.
@@ -193,12 +200,12 @@ impl Home {
         // The snapshot lists a hold whose tags share one bracket, and the intake does not see it
         // until Firstmate has written it in its own form.
         if item.needs_holding_again() {
-            self.hold_again(item, item.until()).await?;
+            self.hold_again(&call, item, item.until()).await?;
         }
         let mut outcome = if rules::is_long(&answer.text) {
-            self.record_from_file(key, answer, receipt).await?
+            self.record_from_file(&call, key, answer, receipt).await?
         } else {
-            self.record_line(item, answer, receipt).await?
+            self.record_line(&call, item, answer, receipt).await?
         };
         if let (Verdict::Refused, Some(fault)) = (outcome.verdict(), item.fault()) {
             outcome.text = format!("{}: {fault}", outcome.text);
@@ -208,6 +215,7 @@ impl Home {
 
     async fn record_line(
         &self,
+        call: &Locked,
         item: &Item,
         answer: &Answer,
         receipt: &str,
@@ -223,7 +231,7 @@ impl Home {
         let row = format!("{}\t{}\t{label}\t{mode}\n", item.id, answer.text);
         let args = ["answers", "--source", &source(receipt, &answer.author)];
         Ok(verdict(
-            &self.run_intake(&args, &row).await?,
+            &self.run_intake(call, &args, &row).await?,
             "closed",
             &item.id,
         ))
@@ -231,6 +239,7 @@ impl Home {
 
     async fn record_from_file(
         &self,
+        call: &Locked,
         key: &str,
         answer: &Answer,
         receipt: &str,
@@ -254,12 +263,21 @@ impl Home {
         } else {
             "answered"
         };
-        Ok(verdict(&self.run_intake(&args, input).await?, success, key))
+        Ok(verdict(
+            &self.run_intake(call, &args, input).await?,
+            success,
+            key,
+        ))
     }
 
     /// Has Firstmate write the hold afresh. Its reason is replaced, so it is given the one that it
     /// has.
-    async fn hold_again(&self, item: &Item, until: Option<&str>) -> Result<(), Outcome> {
+    async fn hold_again(
+        &self,
+        call: &Locked,
+        item: &Item,
+        until: Option<&str>,
+    ) -> Result<(), Outcome> {
         let encodes = self.dir().is_none() || self.script_path("fm-hold-reason-lib.sh").exists();
         let reason = if encodes {
             &item.hold
@@ -268,7 +286,7 @@ impl Home {
         };
         let mut args = vec!["hold", &item.id, "--reason", reason];
         args.extend(until.into_iter().flat_map(|date| ["--until", date]));
-        let output = self.run_intake(&args, "").await?;
+        let output = self.run_intake(call, &args, "").await?;
         match output.code {
             Some(0) => Ok(()),
             _ => Err(verdict(&output, "held", &item.id)),
@@ -292,7 +310,7 @@ impl Home {
             let item = call.asking(&defer.digest)?;
             match item.fault() {
                 Some(fault) => Err(Outcome::refused(fault)),
-                None => self.hold_again(item, until).await,
+                None => self.hold_again(&call, item, until).await,
             }
         };
         self.explained(deferred.await.err().unwrap_or(done))
@@ -317,7 +335,7 @@ impl Home {
         }
         let call = self.lock_call(key).await?;
         call.asking(&request.digest)?;
-        let bound = self.run_intake(&["binding", SOURCE_ID], "").await?;
+        let bound = self.run_intake(&call, &["binding", SOURCE_ID], "").await?;
         if bound.code != Some(0) || bound.stdout.trim().is_empty() {
             let bind = Job::new(HOLD, &["bind", SOURCE_ID], INTAKE_SECONDS, Priority::Write);
             self.stdout(bind).await.map_err(Outcome::refused)?;
@@ -332,7 +350,7 @@ impl Home {
             &source,
         ];
         Ok(verdict(
-            &self.run_intake(&args, &row).await?,
+            &self.run_intake(&call, &args, &row).await?,
             "reconcile",
             key,
         ))

@@ -15,6 +15,7 @@ mod hindrances;
 mod home;
 mod inbox;
 pub mod intake;
+mod intake_lock;
 mod passes;
 mod path;
 mod pulls;

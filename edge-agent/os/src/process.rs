@@ -1,7 +1,7 @@
 //! Runs a program with a deadline and an output cap, and leaves nothing of it behind.
 
 use rustix::process::{Pid, Signal, kill_process_group, setpriority_pgrp};
-use std::{io, process::Stdio, time::Duration};
+use std::{fs::File, io, process::Stdio, time::Duration};
 use tokio::{
     io::{AsyncRead, AsyncReadExt, AsyncWriteExt},
     process::{Child, Command},
@@ -128,8 +128,29 @@ pub async fn run(
     deadline: Duration,
     priority: Priority,
 ) -> Result<Output, RunError> {
+    run_with(command, Input::Text(input), deadline, priority).await
+}
+
+/// What a program reads on its stdin.
+pub enum Input<'a> {
+    Text(&'a str),
+    /// A lock on it lasts for as long as the program has it open.
+    File(File),
+}
+
+/// As [`run`], with any input.
+pub async fn run_with(
+    command: &mut Command,
+    input: Input<'_>,
+    deadline: Duration,
+    priority: Priority,
+) -> Result<Output, RunError> {
+    let (stdin, input) = match input {
+        Input::Text(text) => (Stdio::piped(), text),
+        Input::File(file) => (file.into(), ""),
+    };
     command
-        .stdin(Stdio::piped())
+        .stdin(stdin)
         .stdout(Stdio::piped())
         .stderr(Stdio::piped());
     let (mut child, leash) = match priority {

@@ -1,6 +1,6 @@
 //! Answers, receipts, messages and notifications: nothing lost, doubled or sent to the wrong home.
 
-use crate::{every_route, prepend, receipt};
+use crate::{every_route, prepend, receipt, until_receipt_is};
 use fleet_tests::*;
 use sample::{Home, Pane};
 use serde_json::Value;
@@ -271,14 +271,31 @@ fn a_send_that_is_cut_short_is_settled_by_the_next_deck() {
             !mate.read("state/intake.log").is_empty()
         });
         let _deck = world.watch(&[]);
-        eventually("it is settled", || {
-            receipt(&world)["state"] == "owner notified"
-        });
+        until_receipt_is(&world, "owner notified");
         assert_eq!(
             (mate.read("state/intake.log"), first_mate.heard().len()),
             ("ask\tyes\tdone\n".into(), 1)
         );
     }
+}
+
+#[test]
+fn an_intake_that_outlives_its_agent_is_not_run_beside_its_retry() {
+    let (world, mate, _first_mate) = reef_with_first_mate();
+    pause_intake(&mate, false);
+    prepend(&mate, HOLD, r#"echo "$1" >>"$FM_HOME/runs""#);
+    let mut sender = world.start("deck", &YES);
+    eventually("the intake has paused", || mate.dir.join("paused").exists());
+    world.remote_process("reef").signal(Signal::KILL);
+    assert_eq!(sender.exit_code(), Some(4));
+
+    until_receipt_is(&world, "sending");
+    let runs = || mate.read("runs").matches("answers").count();
+    assert!(!within(std::time::Duration::from_secs(2), || runs() > 1));
+    mate.write("go", "").unwrap();
+    until_receipt_is(&world, "owner notified");
+    assert_eq!(runs(), 1);
+    assert_eq!(mate.read("state/intake.log"), "ask\tyes\tdone\n");
 }
 
 #[test]
@@ -294,9 +311,7 @@ fn an_answer_that_never_reached_the_intake_is_replayed() {
     );
     world.deck(&YES).ends(4, "outcome unknown");
     let _deck = world.watch(&[]);
-    eventually("it is settled", || {
-        receipt(&world)["state"] == "owner notified"
-    });
+    until_receipt_is(&world, "owner notified");
     assert_eq!(mate.read("state/intake.log"), "ask\tyes\tdone\n");
 }
 

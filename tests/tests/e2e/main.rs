@@ -55,6 +55,13 @@ fn receipt(world: &World) -> Value {
     world.deck(&["receipts", "--json"]).json()["receipts"][0].clone()
 }
 
+/// Waits until the newest receipt is in this state.
+#[track_caller]
+fn until_receipt_is(world: &World, state: &str) {
+    let is_so = fleet_tests::within(fleet_tests::PATIENCE, || receipt(world)["state"] == state);
+    assert!(is_so, "it never became {state}: {:#}", receipt(world));
+}
+
 /// Each of a home's needs as `KIND ID`, sorted. The command must vouch for them.
 #[track_caller]
 fn needs_of(world: &World, label: &str) -> Vec<String> {

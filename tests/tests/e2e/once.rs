@@ -1,6 +1,6 @@
 //! An answer reaches the question that its author read, once, whatever is lost on the way.
 
-use crate::{prepend, receipt};
+use crate::{prepend, receipt, until_receipt_is};
 use fleet_tests::*;
 use sample::Home;
 
@@ -118,9 +118,7 @@ fn a_replay_does_not_release_a_task_that_is_held_again_in_the_same_words() {
     mate.install_scripts().unwrap();
     hold_again(&mate, "to staging?");
     let _deck = world.watch(&[]);
-    eventually("it is settled", || {
-        receipt(&world)["state"] == "owner notified"
-    });
+    until_receipt_is(&world, "owner notified");
     assert_eq!(mate.read("state/intake.log").lines().count(), 1);
     world.deck(&["calls"]).ends(0, "reef/gate");
 }
@@ -197,9 +195,7 @@ fn a_held_answer_that_is_delivered_at_the_start_raises_no_notice() {
     release(&world, "yes", &["--hold"]).ends(0, "held");
     world.fleet.set_reachable("reef-host", true).unwrap();
     let _deck = world.watch(&[]);
-    eventually("it is delivered", || {
-        receipt(&world)["state"] == "owner notified"
-    });
+    until_receipt_is(&world, "owner notified");
     mate.call("next", "And this?", "why").unwrap();
     eventually("the next is told", || {
         world.captain.read("events").contains("reef/next")

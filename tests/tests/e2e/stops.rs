@@ -1,6 +1,6 @@
 //! An agent that has stopped is a need that says why.
 
-use crate::{direct_routes, need_of, needs_of, receipt};
+use crate::{direct_routes, need_of, needs_of, until_receipt_is};
 use fleet_tests::*;
 use serde_json::json;
 
@@ -85,9 +85,7 @@ fn workers_of_two_homes_at_one_limit_are_one_need_and_are_told_to_go_on_after_th
     eventually("each is told once", || {
         workers.iter().all(|it| it.heard().len() == 1)
     });
-    eventually("that is on record", || {
-        receipt(&world)["state"] == "recorded"
-    });
+    until_receipt_is(&world, "recorded");
 }
 
 #[test]

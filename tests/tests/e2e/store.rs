@@ -1,6 +1,6 @@
 //! Trouble with what is stored costs as little as it can, is named, and heals.
 
-use crate::receipt;
+use crate::until_receipt_is;
 use fleet_tests::*;
 use std::fs;
 
@@ -27,9 +27,7 @@ fn a_receipt_that_cannot_be_read_costs_no_held_answer() {
     assert!(listed.stderr.contains("cannot be read"), "{listed:?}");
 
     world.fleet.set_reachable("reef-host", true).unwrap();
-    eventually("the other is recorded", || {
-        receipt(&world)["state"] == "recorded"
-    });
+    until_receipt_is(&world, "recorded");
     assert_eq!(reef.read("state/intake.log"), "first\tyes\tdone\n");
     let kept = "SELECT count(*) FROM receipts WHERE body LIKE '%scuttle%'";
     assert_eq!(database.query_row(kept, [], |row| row.get(0)), Ok(1));

@@ -2,7 +2,7 @@
 //! whichever of them dies.
 
 use crate::{
-    prepend, receipt,
+    prepend, receipt, until_receipt_is,
     web::{answer, answer_form, home_id, undo},
 };
 use fleet_tests::*;
@@ -218,7 +218,7 @@ fn a_relaunch_from_a_browser_has_its_model_and_effort() {
     client
         .post("/orders", &[&named[..], &typed].concat())
         .is(202, "");
-    eventually("it is done", || receipt(&world)["state"] == "recorded");
+    until_receipt_is(&world, "recorded");
     assert_eq!(
         receipt(&world)["choices"],
         serde_json::json!({"model": "haiku", "effort": "low"})
