@@ -31,6 +31,14 @@ test("a used link leads to the board, and a home may be named by its label", asy
   await see(page, "not on your board");
 });
 
+test("a filtered board turns to the column where its first match arrives", async () => {
+  await page.goto("/board?filter=latecomer");
+  await see(page, "None matches");
+  setCall(CAPTAIN, "latecomer", "Still in time?");
+  await see(page, "Still in time?");
+  setCall(CAPTAIN, "latecomer");
+});
+
 test("a search finds a report, and opens it", async () => {
   await page.getByRole("link", { name: "Search" }).tap();
   await page.getByLabel("Words").fill("muller");

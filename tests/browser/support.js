@@ -66,8 +66,16 @@ export async function ask(page, path, data) {
   return page.request.fetch(path, { method: data ? "POST" : "GET", data, headers });
 }
 
-export const see = (page, words) =>
-  page.getByText(words).filter({ visible: true }).first().waitFor();
+/** A failure says what the page showed. */
+export async function see(page, words) {
+  try {
+    await page.getByText(words).filter({ visible: true }).first().waitFor();
+  } catch (cause) {
+    const shown = await page.locator("body").innerText();
+    throw new Error(`${page.url()} never showed ${words}:\n${shown}`, { cause });
+  }
+}
+
 export const press = (page, name) => page.getByRole("button", { name }).click();
 export const read = (file) => (existsSync(file) ? readFileSync(file, "utf8") : "");
 

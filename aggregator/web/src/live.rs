@@ -124,9 +124,9 @@ impl Follower {
         loop {
             sleep_until(self.rests_until).await;
             tokio::select! {
-                            () = self.boards.changed() => {}
-                            () = sleep(TICK) => {}
-            Some(chunk) = OptionFuture::from(self.reading.as_mut()) => self.take(chunk),
+                () = self.boards.changed() => {}
+                () = sleep(TICK) => {}
+                Some(chunk) = OptionFuture::from(self.reading.as_mut()) => self.take(chunk),
             }
             self.visitor = self.visitor.renewed()?;
             self.note_look().await;

@@ -102,9 +102,10 @@ pub(super) fn page(scene: Scene, regions: &mut Regions) -> Content {
                     MOST_CARDS
                 };
                 @let id = |part: &str| format!("{}-{part}", column.word());
-                section.current[column == current] {
+                section {
+                    // The heading says which column is on show, as that changes with the matches.
                     @let heading = html! {
-                        h2 { (column.heading()) " " span.count { (cards.len()) } }
+                        h2.current[column == current] { (column.heading()) " " span.count { (cards.len()) } }
                     };
                     @let shown = cards.iter().take(limit).enumerate()
                         .map(|(place, it)| card(scene, it, limit > place + 1 && place + 1 == MOST_CARDS));
