@@ -32,6 +32,9 @@ test("a message of two lines and a picture is answered", async () => {
 test("a dialog is answered by its button", async () => {
   await open(/prompt/);
   await page.locator("button.option").first().tap();
+  await page.waitForURL("/");
+  // Its toast gives way as soon as the first mate acknowledges the earlier message.
+  await page.goto("/receipts");
   await see(page, "is answered");
 });
 

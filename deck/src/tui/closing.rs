@@ -8,9 +8,12 @@ use super::{
 };
 use crate::{exit::say, session::Session};
 use std::{sync::Arc, time::Duration};
-use tokio::{signal::ctrl_c, time::timeout};
+use tokio::{
+    signal::ctrl_c,
+    time::{error::Elapsed, timeout},
+};
 
-/// For the writes that have no receipt to wait on. It is longer than a wait for a busy database.
+/// For each write that has no receipt to wait on. It is longer than a wait for a busy database.
 const PATIENCE: Duration = Duration::from_secs(20);
 
 pub(super) async fn finish_writes(
@@ -27,7 +30,7 @@ pub(super) async fn finish_writes(
         _ = ctrl_c() => return drop(say("`deck receipts` shows what came of it.")),
     }
     let is_stored = tokio::select! {
-        stored = timeout(PATIENCE, finish_storing(app, jobs)) => stored.is_ok(),
+        stored = finish_storing(app, jobs) => stored.is_ok(),
         _ = ctrl_c() => false,
     };
     if !is_stored {
@@ -55,12 +58,13 @@ async fn finish_sending(app: &mut App, session: &Arc<Session>, jobs: &mut Jobs, 
 }
 
 /// Prints what the board would have said of each write, such as why it failed.
-async fn finish_storing(app: &mut App, jobs: &mut Jobs) {
+async fn finish_storing(app: &mut App, jobs: &mut Jobs) -> Result<(), Elapsed> {
     app.notice = None;
-    while let Some(Ok(reply)) = jobs.writes.join_next().await {
+    while let Some(Ok(reply)) = timeout(PATIENCE, jobs.writes.join_next()).await? {
         app.take_reply(reply);
         if let Some((notice, _)) = app.notice.take() {
             let _ = say(notice);
         }
     }
+    Ok(())
 }

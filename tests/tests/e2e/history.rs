@@ -46,7 +46,12 @@ fn an_answer_that_is_half_recorded_is_no_new_call() {
     prepend(&world.captain, "fm-captain-hold.sh", &half);
     let watch = world.watch(&[]);
     watch.until_fresh("captain");
+    let debug_log = world.path("wait.log");
+    world.config(&format!("debug_log = {debug_log:?}"));
     let mut next = world.start("deck", &["wait", "--call", "--next"]);
+    eventually("it has seen the call before its answer", || {
+        std::fs::read_to_string(&debug_log).is_ok_and(|it| it.contains("home reported"))
+    });
     world
         .deck(&["answer", "ask", "--text", "yes", "--release"])
         .ends(0, "");
@@ -58,7 +63,8 @@ fn an_answer_that_is_half_recorded_is_no_new_call() {
         1
     );
     world.captain.call("other", "And this?", "why").unwrap();
-    assert!(next.first_line().contains("captain/other"));
+    let line = next.first_line();
+    assert!(line.contains("captain/other"), "{line}");
 }
 
 #[test]
