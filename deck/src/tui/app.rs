@@ -268,9 +268,7 @@ impl App {
             list.fill(&self.board);
         }
         let before = &layout.board;
-        if let Some(dialog) = &mut self.dialog {
-            dialog.follow_link(before, &self.board);
-        }
+        self.follow_link(before);
         if self.board.bells > before.bells {
             self.effects.push(Effect::Bell);
         }

@@ -3,6 +3,7 @@
 mod board;
 mod cards;
 mod dialogs;
+mod link;
 mod needs;
 mod offers;
 mod review;

@@ -93,7 +93,7 @@ impl App {
     }
 
     /// The chunk comes to the dialog that is open now.
-    fn read(&mut self, home: &str, read: Read) {
+    pub(super) fn read(&mut self, home: &str, read: Read) {
         self.effects.push(Effect::Read {
             ticket: self.ticket,
             home: home.into(),

@@ -77,8 +77,11 @@ impl Decision {
     pub(crate) fn load(&mut self, question: Result<Chunk, ReadError>) {
         self.is_loading = false;
         self.progress = Progress::Editing;
+        // A card that comes late finds the captain typing, and a space must not pick an option.
+        let is_being_filled_in = !self.why_unread.is_empty() && self.is_touched;
         match question {
             Ok(question) => {
+                self.why_unread.clear();
                 self.card = question.card.unwrap_or_default();
                 self.can_reconcile = question.can_reconcile && rules::can_be_reconciled(&self.card);
             }
@@ -91,7 +94,10 @@ impl Decision {
         } else if self.wants_go_ahead && !self.card.options.is_empty() {
             self.progress = Progress::Refused("this call has options, so pick one".into());
         }
-        if !self.card.options.is_empty() {
+        if is_being_filled_in && self.card != DecisionCard::default() {
+            // What was written without the card is a draft, which one Enter does not send.
+            (self.cursor, self.is_touched) = (Line::Note, false);
+        } else if !self.card.options.is_empty() {
             let place = |value: &str| self.card.options.iter().position(|it| it.value == value);
             let picked = self.picked.as_deref().and_then(place);
             self.cursor = Line::Option(picked.or(place(&self.card.recommend)).unwrap_or(0));

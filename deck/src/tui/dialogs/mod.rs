@@ -259,20 +259,18 @@ impl Dialog {
         }
     }
 
-    /// Drops a refusal that was given while its home was cut off, once that is over.
-    pub(super) fn follow_link(&mut self, before: &Board, board: &Board) {
-        let home = match self {
+    /// The home that it reads from or sends to.
+    pub(super) fn home_id(&self) -> Option<&str> {
+        Some(match self {
             Self::Decision(decision) => &decision.call.home_id,
             Self::PutOff(put_off) => &put_off.call.home_id,
             Self::Choose(choose) => &choose.need.home.id,
             Self::Compose(compose) => &compose.about.home().id,
             Self::Chat(chat) => &chat.home.id,
-            _ => return,
-        };
-        let has_returned = before.is_cut_off_from(home) && !board.is_cut_off_from(home);
-        if let Some(progress) = self.progress_mut().filter(|_| has_returned) {
-            *progress = Progress::Editing;
-        }
+            Self::Pager(pager) => &pager.home.id,
+            Self::Review(review) => &review.card.source.id,
+            Self::Reader(_) | Self::List(_) | Self::Pad(_) | Self::Search(_) => return None,
+        })
     }
 
     /// What to send. `None` leaves the reason in the dialog.
