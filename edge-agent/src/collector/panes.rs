@@ -119,7 +119,7 @@ pub(super) async fn overlay(
                     .map(|it| it.borrow_and_update().clone());
                 let listed: Vec<Option<Vec<Pane>>> = listed.collect();
                 // An agent in a session that has not answered yet may be at a prompt.
-                report.has_unread_tasks |= listed.iter().any(Option::is_none);
+                report.has_unread_logs |= listed.iter().any(Option::is_none);
                 let panes: Vec<Pane> = listed.into_iter().flatten().flatten().collect();
                 assign(&mut report, &dir.to_string_lossy(), &panes);
             }

@@ -37,7 +37,7 @@ fn finished(report: &Report) -> impl Iterator<Item = &str> {
 /// An approval is bound to a commit, so a merge is not known in full until it has been measured.
 pub(super) fn add(sizes: &Sizes, report: &mut Report) {
     let is_unmeasured = finished(report).any(|task| !sizes.contains_key(task));
-    report.has_unread_tasks |= is_unmeasured;
+    report.has_unread_logs |= is_unmeasured;
     report.changes = sizes.values().flatten().cloned().collect();
 }
 

@@ -203,14 +203,23 @@ fn what_watch_sends(descriptor: &[u8]) -> BTreeSet<String> {
 
 #[test]
 fn what_watch_sends_only_grows() {
-    let released = what_watch_sends(include_bytes!("../../fixtures/api-v1.binpb"));
-    assert!(released.len() > 100);
+    // No server ever sent a wake or a tell. The changelog has the upgrade step for the tokens.
+    let dropped = [
+        "Action.wake ",
+        "Action.tell ",
+        "Tell.",
+        "Pane.tokens ",
+        "Pane.tokens_are_of_one_turn ",
+    ];
     let now = what_watch_sends(fleet_proto::DESCRIPTOR);
-    // No server ever sent the first. The changelog has the upgrade step for the second.
-    let gone = released
-        .difference(&now)
-        .filter(|it| !it.starts_with("Action.wake ") && !it.starts_with("Pane.tokens "));
-    assert_eq!(gone.collect::<Vec<_>>(), [""; 0]);
+    for file in ["api-v1.binpb", "api-0b95a58.binpb"] {
+        let released = what_watch_sends(&fs::read(fixture(file)).unwrap());
+        assert!(released.len() > 100);
+        let gone = released
+            .difference(&now)
+            .filter(|line| !dropped.iter().any(|it| line.starts_with(it)));
+        assert_eq!(gone.collect::<Vec<_>>(), [""; 0], "{file}");
+    }
 }
 
 #[test]

@@ -167,7 +167,7 @@ impl Card {
 
     /// It has a change, or may have one that has not been measured yet.
     pub(crate) fn may_have_a_change(&self) -> bool {
-        let is_measuring = health::report(&self.source).has_unread_tasks;
+        let is_measuring = health::report(&self.source).has_unread_logs;
         self.change().is_some() || (is_measuring && self.source.via() != Via::FmOn)
     }
 

@@ -16,7 +16,7 @@ pub fn carry_over(old: Report, new: &mut Report, now: i64) {
         (new.bearings, new.tasks) = (old.bearings, old.tasks);
         return;
     };
-    if new.has_unread_tasks || new.filling {
+    if new.has_unread_logs || new.filling {
         let unmeasured =
             |it: &fleet_proto::Change| new.changes.iter().all(|known| known.task != it.task);
         let earlier: Vec<_> = old.changes.into_iter().filter(unmeasured).collect();

@@ -114,7 +114,7 @@ impl HomeView {
         let is_read = section == "decisions_open"
             || !(self.report().filling
                 || self.is_outdated()
-                || (section == "in_flight" && self.report().has_unread_tasks));
+                || (section == "in_flight" && self.report().has_unread_logs));
         self.takes_answers() && self.report().bearings.is_some() && is_read && !is_cut
     }
 
@@ -137,7 +137,7 @@ impl HomeView {
 
     /// It has settled, and no question or blocker is still to be found.
     pub fn has_listed_its_needs(&self) -> bool {
-        self.is_settled() && !(self.takes_answers() && self.report().has_unread_tasks)
+        self.is_settled() && !(self.takes_answers() && self.report().has_unread_logs)
     }
 
     /// Whether every row, mate and status line of it has been read.

@@ -228,7 +228,7 @@ impl Deck {
         let is_far = self.state.via() == Via::FmOn;
         let mut report = Report {
             filling: true,
-            has_unread_tasks: true,
+            has_unread_logs: true,
             ..whole.clone()
         };
         report.tasks.retain(|_| !is_far);

@@ -182,7 +182,7 @@ fn the_likeliest_offer_comes_first() {
 #[test]
 fn a_change_that_is_still_being_measured_is_read_before_it_is_approved() {
     let mut home = busy_home();
-    home.report.as_mut().unwrap().has_unread_tasks = true;
+    home.report.as_mut().unwrap().has_unread_logs = true;
     let board = busy_board(&home);
     let about = board.find("h", &Target::Task("ready".into()), NOW).unwrap();
     assert_eq!(

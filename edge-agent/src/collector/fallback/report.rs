@@ -15,7 +15,7 @@ impl Fallback<'_> {
         Report {
             bearings: self.rows(),
             tasks: self.logs.tasks(),
-            has_unread_tasks: self.has_unread_tasks(),
+            has_unread_logs: self.has_unread_tasks(),
             failure: failure.map(Error::to_string).unwrap_or_default(),
             unreachable: matches!(failure, Some(Error::Unreachable(_))),
             from_backlog: self.walks.are_broken() && self.read_failure.is_none(),

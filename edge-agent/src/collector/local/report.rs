@@ -136,7 +136,7 @@ impl<S: Source> Scheduler<S> {
             from_backlog: failure.is_some() && unreadable.is_none() && !self.walks.supply_rows(),
             away,
             filling: self.is_filling(),
-            has_unread_tasks: !self.walks.supply_rows() && self.crew.has_unasked(),
+            has_unread_logs: !self.walks.supply_rows() && self.crew.has_unasked(),
             behind: self.behind(away),
             lapsed: self.supervisor.has_lapsed() && bearings.as_ref().is_some_and(has_work),
             warnings: self.warnings(),
