@@ -66,14 +66,13 @@ pub(crate) async fn resume(home: &Home, resume: &Resume, receipt: &str) -> Outco
     let (mut told, mut failures) = (0, Vec::new());
     for task in &resume.tasks {
         let target = Target::named(task, &resume.pane);
-        let is_held = |stop| !matches!(stop, Stop::Exited | Stop::Gone);
-        if !matches!(agents::presence(home, target).await, Ok(Presence { state: State::Stopped(stop), .. }) if is_held(stop))
-        {
-            continue;
-        }
-        match outcome(agents::say(home, target, &message).await) {
-            heard if heard.verdict() == fleet_proto::Verdict::Done => told += 1,
-            failed => failures.push(format!("{task}: {}", failed.text)),
+        match is_held_by_an_error(home, target).await {
+            Ok(true) => match outcome(agents::say(home, target, &message).await) {
+                heard if heard.verdict() == fleet_proto::Verdict::Done => told += 1,
+                failed => failures.push(format!("{task}: {}", failed.text)),
+            },
+            Ok(false) => {}
+            Err(why) => failures.push(format!("{task}: {why}")),
         }
     }
     let summary = format!("{told} of {} told to go on", resume.tasks.len());
@@ -81,6 +80,20 @@ pub(crate) async fn resume(home: &Home, resume: &Resume, receipt: &str) -> Outco
         (_, None) => Outcome::done(summary),
         (0, Some(failure)) => Outcome::refused(format!("{summary}; {failure}")),
         (_, Some(failure)) => Outcome::unknown(format!("{summary}; {failure}")),
+    }
+}
+
+/// Fails with the reason where that cannot be seen, as such an agent may still be stopped.
+async fn is_held_by_an_error(home: &Home, target: Target<'_>) -> Result<bool, String> {
+    let Presence { who, state, .. } = match agents::presence(home, target).await {
+        Ok(presence) => presence,
+        Err(missing) if missing.stop.is_some() => return Ok(false),
+        Err(missing) => return Err(missing.to_string()),
+    };
+    match state {
+        State::Ready | State::Busy | State::Asking(_) => Ok(false),
+        State::Stopped(stop) => Ok(!matches!(stop, Stop::Exited | Stop::Gone)),
+        State::Drafting | State::Unknown(_) => Err(format!("{who} {state}; {}", state.remedy())),
     }
 }
 

@@ -82,10 +82,33 @@ fn workers_of_two_homes_at_one_limit_are_one_need_and_are_told_to_go_on_after_th
     }
 
     stop_until(fleet_proto::now() - 60, "has reset").see("told to go on");
-    eventually("each is told once", || {
-        workers.iter().all(|it| it.heard().len() == 1)
-    });
+    assert!(
+        within(PATIENCE, || workers.iter().all(|it| it.heard().len() == 1)),
+        "not each was told once: {:#}",
+        world.deck(&["receipts", "--json"]).json()
+    );
     until_receipt_is(&world, "recorded");
+}
+
+#[test]
+fn a_stopped_worker_that_cannot_be_told_to_go_on_is_not_taken_to_have_gone_on() {
+    let world = World::default();
+    world.config("controls = true");
+    let home = world.agent_mate("reef");
+    home.start("work", "Work", "working: on").unwrap();
+    let worker = world.worker(&home, "work");
+    worker.cue("over").unwrap();
+    worker.press("half a thought").unwrap();
+    eventually("the draft shows", || {
+        worker.screen().contains("half a thought")
+    });
+
+    let mut terminal = Terminal::open(&world, &[], 200, 30);
+    terminal.press("c").see("overloaded");
+    terminal.press("\r").see("Tell 1 agent to go on").press("y");
+    terminal.see("0 of 1 told to go on").see("has a draft");
+    until_receipt_is(&world, "refused");
+    assert!(worker.heard().is_empty());
 }
 
 #[test]

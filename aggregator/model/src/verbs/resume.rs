@@ -4,7 +4,7 @@ use super::*;
 use crate::{
     Refusal,
     board::Board,
-    needs::Stoppage,
+    needs::{Stoppage, Stopped},
     receipts::{LAPSE_SECS, Order},
     words,
 };
@@ -73,11 +73,13 @@ impl Board {
         if order.action.verb != Verb::Resume {
             return Vec::new();
         }
-        let needs = self.stopped_needs(now).into_iter();
-        let mut its_needs =
-            needs.filter(|it| it.home.id == *order.home && it.id() == order.action.task);
-        let need = its_needs.next();
-        let Some(stoppage) = need.as_ref().and_then(|it| it.stoppage()) else {
+        // Since its form was drawn, another agent may have come first in the need, or gone on.
+        let is_named = |agent: &Stopped| {
+            agent.home.id == *order.home && order.action.tasks().any(|task| task == agent.id())
+        };
+        let needs = self.stopped_needs(now);
+        let mut stoppages = needs.iter().filter_map(|it| it.stoppage());
+        let Some(stoppage) = stoppages.find(|it| it.agents.iter().any(is_named)) else {
             return Vec::new();
         };
         let homes = stoppage

@@ -271,3 +271,27 @@ fn no_input_has_the_name_of_a_field_that_every_form_has() {
     let mut inputs = Verb::all().flat_map(|verb| verb.spec().inputs);
     assert!(inputs.all(|input| !taken.contains(&input.name)));
 }
+
+#[test]
+fn every_home_is_told_to_go_on_though_another_agent_has_come_to_lead_the_need() {
+    let stopped = |label, task| {
+        let mut home = home(label, Bearings::default());
+        add_stopped(&mut home, task, Cause::Limit, NOW - 60);
+        home
+    };
+    let (here, there) = (stopped("h", "one"), stopped("a", "two"));
+    let connecting = HomeState {
+        live: false,
+        ..there.clone()
+    };
+    let shown = Board::of([connecting, here.clone()]).needs(NOW).waiting;
+    let action = Verb::Resume.build(&About::from(&shown[0]), &Fields::default(), NOW);
+    let order = order(action.unwrap());
+    assert_eq!(order.action.task, "one");
+
+    let board = Board::of([there, here]);
+    assert_eq!(board.needs(NOW).waiting[0].id(), "two");
+    let beside = board.orders_beside(&order, NOW);
+    let told = beside.iter().map(|it| (&*it.home, &*it.action.task));
+    assert_eq!(told.collect::<Vec<_>>(), [("a", "two")]);
+}
