@@ -195,6 +195,11 @@ pub fn shift_time(time: &mut i64, offset: i64) {
 }
 
 impl Link {
+    /// It has failed. One that is still connecting has not.
+    pub fn is_down(self) -> bool {
+        !matches!(self, Self::Online | Self::Connecting)
+    }
+
     pub fn word(self) -> &'static str {
         match self {
             Self::Connecting => "connecting",

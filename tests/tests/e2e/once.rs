@@ -1,6 +1,6 @@
 //! An answer reaches the question that its author read, once, whatever is lost on the way.
 
-use crate::{prepend, receipt, until_receipt_is};
+use crate::{prepend, until_receipt_is};
 use fleet_tests::*;
 use sample::Home;
 
@@ -141,9 +141,7 @@ fn an_answer_to_a_frozen_server_is_stored_and_then_settled() {
     terminal.press("\r").see("1 unconfirmed");
     drop(terminal);
     server.running.process().signal(Signal::CONT);
-    eventually("it is settled", || {
-        receipt(&laptop)["state"] == "owner notified"
-    });
+    until_receipt_is(&laptop, "owner notified");
     assert_eq!(mate.read("state/intake.log"), "gate\tyes\trelease\n");
 }
 

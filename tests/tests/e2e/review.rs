@@ -1,6 +1,6 @@
 //! Reading a change, sending it back, and approving the commit that was read.
 
-use crate::{direct_routes, need_of};
+use crate::{direct_routes, need_of, until_receipt_is};
 use fleet_tests::*;
 use sample::{Home, Worktree};
 use serde_json::json;
@@ -91,9 +91,7 @@ fn an_approval_that_waits_for_the_first_mate_is_checked_again_on_the_host() {
         .ends(0, "has a draft");
     worktree.commit("More", &[("new.txt", "unread\n")]).unwrap();
     first_mate.press("\r").unwrap();
-    eventually("it is refused", || {
-        crate::receipt(&world)["state"] == "refused"
-    });
+    until_receipt_is(&world, "refused");
     assert_eq!(first_mate.heard(), ["a draft"]);
 }
 

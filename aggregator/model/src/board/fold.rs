@@ -8,7 +8,7 @@ use super::{
     health,
 };
 use crate::{HomeId, access::Role, receipts::Receipt};
-use fleet_proto::{HomeState, Link};
+use fleet_proto::HomeState;
 use std::{
     collections::{BTreeSet, HashMap, HashSet},
     sync::Arc,
@@ -308,9 +308,7 @@ fn other_agents(states: &[Arc<HomeState>]) -> Vec<OtherAgent> {
         taken.extend(own.map(|pane| (&state.machine, &pane.session, &pane.id)));
     }
     // A home that is still loading has not claimed its agents yet.
-    let loading = |state: &&Arc<HomeState>| {
-        !state.live && matches!(state.link(), Link::Online | Link::Connecting)
-    };
+    let loading = |state: &&Arc<HomeState>| !state.live && !state.link().is_down();
     let unsure: HashSet<&String> = states
         .iter()
         .filter(loading)

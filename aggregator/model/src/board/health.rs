@@ -118,9 +118,9 @@ impl HomeView {
         self.takes_answers() && self.report().bearings.is_some() && is_read && !is_cut
     }
 
-    /// Its link has failed. One that is still connecting has not, and takes orders.
+    /// Its link has failed. Until then it takes orders, also while it is still connecting.
     pub fn is_down(&self) -> bool {
-        !matches!(self.state.link(), Link::Online | Link::Connecting)
+        self.state.link().is_down()
     }
 
     /// Its first result or its first failure has come.

@@ -15,7 +15,7 @@ const SLOW_SECS: i64 = 300;
 impl Need {
     /// It stands for every home on its host.
     pub fn is_a_lost_host(&self) -> bool {
-        self.kind == Kind::Blind && !matches!(self.home.link(), Link::Online | Link::Connecting)
+        self.kind == Kind::Blind && self.home.link().is_down()
     }
 }
 

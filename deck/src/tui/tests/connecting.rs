@@ -34,7 +34,7 @@ fn an_answer_is_taken_while_its_home_is_still_connecting() {
 fn a_refusal_for_an_offline_home_goes_when_the_home_returns() {
     let mut app = app(homes_with(Link::Offline));
     screen(&mut app, "\n ", 100, 30);
-    app.handle(Event::Key(KeyCode::Enter.into()));
+    press(&mut app, "\n");
     assert!(screen(&mut app, "", 100, 30).contains("Pick Hold"));
 
     app.set_board(Arc::new(Board::of(homes_with(Link::Online))));
@@ -51,16 +51,6 @@ fn the_hold_row_stays_under_the_cursor_when_the_home_returns() {
     app.set_board(Arc::new(Board::of(homes_with(Link::Online))));
     let shown = screen(&mut app, "", 100, 30);
     assert!(shown.contains("▸ [ ] Hold this"), "{shown}");
-}
-
-fn press(app: &mut App, keys: &str) {
-    for key in keys.chars() {
-        let code = match key {
-            '\n' => KeyCode::Enter,
-            key => KeyCode::Char(key),
-        };
-        app.handle(Event::Key(code.into()));
-    }
 }
 
 fn unreachable() -> ReadError {

@@ -64,15 +64,21 @@ fn rows(buffer: &Buffer) -> Vec<Vec<(u16, &ratatui::buffer::Cell)>> {
     (0..buffer.area.height).map(row).collect()
 }
 
-fn screen(app: &mut App, keys: &str, width: u16, height: u16) -> String {
+fn press(app: &mut App, keys: &str) {
     for key in keys.chars() {
-        paint(app, width, height);
         let code = match key {
             '\n' => KeyCode::Enter,
             '\x1b' => KeyCode::Esc,
             key => KeyCode::Char(key),
         };
         app.handle(Event::Key(KeyEvent::from(code)));
+    }
+}
+
+fn screen(app: &mut App, keys: &str, width: u16, height: u16) -> String {
+    for key in keys.chars() {
+        paint(app, width, height);
+        press(app, &key.to_string());
         app.take_reply(Reply::Chunk(app.ticket, Ok(fleet::question()).into()));
     }
     let buffer = paint(app, width, height);
