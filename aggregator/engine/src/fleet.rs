@@ -3,6 +3,7 @@
 
 use crate::{
     Boards, Feed,
+    delivery::Dispatcher,
     engine::{Backend, Shared},
     notifier::{self, Channel},
 };
@@ -15,9 +16,11 @@ use fleet_model::{
     reads::{Read, ReadError, ReadKind},
     receipts::{Order, Receipt},
     verbs::Action,
+    words,
 };
 use fleet_proto::Chunk;
 use fleet_store::{Mode, person, receipts};
+use futures_util::future::join_all;
 use std::sync::Arc;
 use tokio::sync::oneshot;
 
@@ -193,15 +196,7 @@ impl Fleet {
             None => None,
         };
         let receipt = match &shared.backend {
-            Backend::Here(dispatcher) => {
-                for beside in self.board().orders_beside(&order, fleet_proto::now()) {
-                    if self.check(&beside).await.is_ok() {
-                        // Each has a receipt of its own, which says what came of it.
-                        let _ = dispatcher.submit(beside, who, oneshot::channel().0).await;
-                    }
-                }
-                dispatcher.submit(order, who, stored).await
-            }
+            Backend::Here(dispatcher) => self.dispatch(dispatcher, order, stored).await,
             Backend::Server(client) => client.submit(order, who).await,
         };
         // Whoever gets the receipt finds it on the board.
@@ -210,6 +205,33 @@ impl Fleet {
             couriers.hand_over(escort, &shared.ledger).await;
         }
         Ok(self.grant.view_of_receipt(&receipt?, &board))
+    }
+
+    /// An order that reaches several homes goes to all at once, with a receipt for each. The one
+    /// that is given back also says what came of the others.
+    async fn dispatch(
+        &self,
+        dispatcher: &Arc<Dispatcher>,
+        order: Order,
+        stored: oneshot::Sender<Receipt>,
+    ) -> Result<Receipt, Error> {
+        let (board, who) = (self.board(), &self.grant.name);
+        let submit_beside = |beside: Order| async {
+            let label = board.home(&beside.home).map_or("", |it| &it.state.label);
+            let submitted = async {
+                self.check(&beside).await?;
+                dispatcher.submit(beside, who, oneshot::channel().0).await
+            };
+            (label, submitted.await.map_err(|error| error.to_string()))
+        };
+        let beside = board.orders_beside(&order, fleet_proto::now());
+        let (receipt, others) = tokio::join!(
+            dispatcher.submit(order, who, stored),
+            join_all(beside.into_iter().map(submit_beside)),
+        );
+        let mut receipt = receipt?;
+        receipt.text = words::join([receipt.text, words::in_other_homes(others)], "; ");
+        Ok(receipt)
     }
 
     /// The board, with what first mates have done with the notes in their inboxes.

@@ -2,7 +2,9 @@
 
 use crate::{direct_routes, need_of, needs_of, until_receipt_is};
 use fleet_tests::*;
+use sample::Pane;
 use serde_json::json;
+use std::sync::Arc;
 
 #[test]
 fn each_cause_is_named_on_the_need_and_on_the_card() {
@@ -109,6 +111,58 @@ fn a_stopped_worker_that_cannot_be_told_to_go_on_is_not_taken_to_have_gone_on() 
     terminal.see("0 of 1 told to go on").see("has a draft");
     until_receipt_is(&world, "refused");
     assert!(worker.heard().is_empty());
+}
+
+/// A worker in each of two homes, both at one limit that has reset.
+fn two_homes_at_one_limit(world: &World) -> [Arc<Pane>; 2] {
+    let reset = fleet_proto::now() - 60;
+    direct_routes(world).map(|(_, home)| {
+        home.start("work", "Work", "working: on").unwrap();
+        let worker = world.worker(&home, "work");
+        worker.cue(&format!("limit {reset}")).unwrap();
+        worker
+    })
+}
+
+fn tell_both_to_go_on(world: &World) -> Terminal {
+    let mut terminal = Terminal::open(world, &[], 300, 30);
+    terminal.press("c").see("2 agents of Claude Code");
+    terminal
+        .press("\r")
+        .see("Tell 2 agents to go on")
+        .press("y");
+    terminal
+}
+
+#[test]
+fn the_board_says_what_came_of_going_on_in_each_home() {
+    for drafting in 0..2 {
+        let world = World::default();
+        world.config("controls = true");
+        let worker = &two_homes_at_one_limit(&world)[drafting];
+        worker.press("half a thought").unwrap();
+        eventually("the draft shows", || {
+            worker.screen().contains("half a thought")
+        });
+
+        tell_both_to_go_on(&world).until("both outcomes", |screen| {
+            screen.contains("1 of 1 told to go on") && screen.contains("0 of 1 told to go on")
+        });
+    }
+}
+
+#[test]
+fn no_home_waits_for_another_to_be_told_to_go_on() {
+    let world = World::default();
+    let debug_log = world.path("deck.log");
+    world.config(&format!("controls = true\ndebug_log = {debug_log:?}"));
+    let _workers = two_homes_at_one_limit(&world);
+
+    tell_both_to_go_on(&world).see("1 of 1 told to go on");
+    let log = std::fs::read_to_string(debug_log).unwrap();
+    let steps = log.lines().filter(|it| it.contains("resume"));
+    let first_steps = steps.take_while(|it| it.contains("sending"));
+    assert_eq!(first_steps.count(), 2, "{log}");
 }
 
 #[test]

@@ -107,6 +107,17 @@ pub fn outcome(receipt: &Receipt) -> String {
     }
 }
 
+/// What came of one order in the homes with these labels, bad news first. `Err` is why there is no
+/// receipt.
+pub fn in_other_homes(mut results: Vec<(&str, Result<Receipt, String>)>) -> String {
+    results.sort_by_key(|(_, result)| result.as_ref().is_ok_and(|it| !it.has_gone_wrong()));
+    let parts = results.into_iter().map(|(label, result)| match result {
+        Ok(receipt) => format!("in {label}, {}", outcome(&receipt)),
+        Err(why) => format!("in {label}, {why}"),
+    });
+    join(parts, "; ")
+}
+
 /// One word for where a receipt stands, such as `held`, `recorded` or `acknowledged`.
 pub fn standing(receipt: &Receipt) -> &'static str {
     match (receipt.told(), receipt.stage) {
