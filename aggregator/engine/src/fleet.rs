@@ -217,7 +217,7 @@ impl Fleet {
     ) -> Result<Receipt, Error> {
         let (board, who) = (self.board(), &self.grant.name);
         let submit_beside = |beside: Order| async {
-            let label = board.home(&beside.home).map_or("", |it| &it.state.label);
+            let label = board.label_of(&beside.home);
             let submitted = async {
                 self.check(&beside).await?;
                 dispatcher.submit(beside, who, oneshot::channel().0).await

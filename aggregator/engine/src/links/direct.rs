@@ -62,12 +62,7 @@ pub(super) async fn fallback(hub: &Hub, location: &Location, queue: Queue, why: 
             .await
         }
         None => {
-            let board = hub.ledger.board();
-            let label = board
-                .home(&location.id)
-                .map_or("", |home| &home.state.label)
-                .to_owned();
-            drop(board);
+            let label = hub.ledger.board().label_of(&location.id).to_owned();
             let remedy = words::how_to_get_an_agent(mismatch, &label);
             let failure = format!("{why}, and no captain here has it as a mate; {remedy}");
             hub.ledger.report(

@@ -169,6 +169,11 @@ impl Board {
         self.homes.get(*self.index.by_id.get(id)?)
     }
 
+    /// Empty if no home has this id.
+    pub fn label_of(&self, id: &str) -> &str {
+        self.home(id).map_or("", |home| &home.state.label)
+    }
+
     /// Whether two routes lead to one home.
     pub fn is_same_home(&self, one: &str, other: &str) -> bool {
         let tab = |id| self.index.by_id.get(id);

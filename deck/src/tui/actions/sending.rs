@@ -172,10 +172,7 @@ impl App {
             return;
         };
         self.sent.undoing.remove(id);
-        let label = self
-            .board
-            .home(&given.order.home)
-            .map_or("", |it| &it.state.label);
+        let label = self.board.label_of(&given.order.home);
         let (stage, subject, outcome) = match &result {
             Ok(it) => (it.stage, words::subject(it), words::outcome(it)),
             Err(why) => (
