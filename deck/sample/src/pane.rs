@@ -9,8 +9,12 @@ use std::{
     process::{Child, Command},
     sync::atomic::{AtomicU32, Ordering},
     thread,
-    time::Duration,
+    time::{Duration, Instant},
 };
+
+const BETWEEN_LOOKS: Duration = Duration::from_millis(2);
+/// How long its agent has to take a key.
+const PATIENCE: Duration = Duration::from_secs(90);
 
 /// The pane closes when this is dropped.
 pub struct Pane {
@@ -88,7 +92,7 @@ impl Fleet {
             0o644,
         )?;
         while pane.screen().is_empty() && pane.agent.try_wait()?.is_none() {
-            thread::sleep(Duration::from_millis(2));
+            thread::sleep(BETWEEN_LOOKS);
         }
         Ok(pane)
     }
@@ -102,19 +106,36 @@ fn open_keys(pane: &Path) -> io::Result<fs::File> {
         .open(pane.join("keys"))
 }
 
+fn as_cue(word: &str) -> String {
+    format!("{0}{word}{0}", agent::CUE)
+}
+
 impl Pane {
     pub fn process(&self) -> u32 {
         self.agent.id()
     }
 
-    /// As a person at the pane would.
+    /// As a person at the pane would. It returns once the agent has drawn what came of the keys.
     pub fn press(&self, keys: &str) -> io::Result<()> {
-        open_keys(&self.dir)?.write_all(keys.as_bytes())
+        let unread = self
+            .dir
+            .join(format!("unread-{}", fleet_proto::random_hex(8)));
+        fs::write(&unread, "")?;
+        let confirm = as_cue(&format!("{} {}", agent::CONFIRM, unread.display()));
+        open_keys(&self.dir)?.write_all(format!("{keys}{confirm}").as_bytes())?;
+        let pressed_at = Instant::now();
+        while unread.exists() {
+            if pressed_at.elapsed() > PATIENCE {
+                return Err(io::Error::other("the sample agent takes no keys"));
+            }
+            thread::sleep(BETWEEN_LOOKS);
+        }
+        Ok(())
     }
 
     /// Has its agent do what a message that ends in `do:WORD` would, with no message.
     pub fn cue(&self, word: &str) -> io::Result<()> {
-        self.press(&format!("{0}{word}{0}", agent::CUE))
+        self.press(&as_cue(word))
     }
 
     /// Adds to its agent's transcript, as of so many seconds ago.

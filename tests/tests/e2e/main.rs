@@ -47,7 +47,7 @@ mod waits;
 mod web;
 
 use fleet_tests::World;
-use sample::{Home, Pane};
+use sample::Home;
 use serde_json::Value;
 
 /// The newest.
@@ -60,13 +60,6 @@ fn receipt(world: &World) -> Value {
 fn until_receipt_is(world: &World, state: &str) {
     let is_so = fleet_tests::within(fleet_tests::PATIENCE, || receipt(world)["state"] == state);
     assert!(is_so, "it never became {state}: {:#}", receipt(world));
-}
-
-#[track_caller]
-fn until_pane_shows(pane: &Pane, words: &str) {
-    fleet_tests::eventually(&format!("its screen shows {words}"), || {
-        pane.screen().contains(words)
-    });
 }
 
 /// Each of a home's needs as `KIND ID`, sorted. The command must vouch for them.

@@ -1,6 +1,6 @@
 //! An agent that has stopped is a need that says why.
 
-use crate::{direct_routes, need_of, needs_of, until_pane_shows, until_receipt_is};
+use crate::{direct_routes, need_of, needs_of, until_receipt_is};
 use fleet_tests::*;
 use sample::Pane;
 use serde_json::json;
@@ -101,7 +101,6 @@ fn a_stopped_worker_that_cannot_be_told_to_go_on_is_not_taken_to_have_gone_on() 
     let worker = world.worker(&home, "work");
     worker.cue("over").unwrap();
     worker.press("half a thought").unwrap();
-    until_pane_shows(&worker, "half a thought");
 
     let mut terminal = Terminal::open(&world, &[], 200, 30);
     terminal.press("c").see("overloaded");
@@ -139,7 +138,6 @@ fn the_board_says_what_came_of_going_on_in_each_home() {
         world.config("controls = true");
         let worker = &two_homes_at_one_limit(&world)[drafting];
         worker.press("half a thought").unwrap();
-        until_pane_shows(worker, "half a thought");
 
         tell_both_to_go_on(&world).until("both outcomes", |screen| {
             screen.contains("1 of 1 told to go on") && screen.contains("0 of 1 told to go on")

@@ -1,6 +1,6 @@
 //! Words reach the right agent as words, on every route, or are not typed.
 
-use crate::{every_route, prepend, receipt, until_pane_shows};
+use crate::{every_route, prepend, receipt};
 use fleet_tests::*;
 use sample::{Home, Pane};
 use serde_json::json;
@@ -18,25 +18,15 @@ fn a_steer_or_a_direct_reply_is_refused_with_what_the_agent_is_doing() {
     let world = World::default();
     for (label, home) in every_route(&world) {
         let (worker, name) = (asking_worker(&world, &home), format!("{label}/work"));
-        for (keys, shown, refusal) in [
+        for (keys, refusal) in [
             (
                 "do:run\r",
-                "1. Yes",
                 "Claude Code is asking “Do you want to proceed?” in a dialog",
             ),
-            (
-                "\x1bdo:ask\r",
-                "Which depth?",
-                "Claude Code is asking “Which depth?”",
-            ),
-            (
-                "\x1bhalf a thought",
-                "half a thought",
-                "Claude Code has a draft",
-            ),
+            ("\x1bdo:ask\r", "Claude Code is asking “Which depth?”"),
+            ("\x1bhalf a thought", "Claude Code has a draft"),
         ] {
             worker.press(keys).unwrap();
-            until_pane_shows(&worker, shown);
             let before = worker.screen();
             world.deck(&["steer", &name, "stop"]).ends(1, refusal);
             world
@@ -115,7 +105,6 @@ fn a_busy_agent_is_steered_except_through_fm_on() {
     for (label, home) in every_route(&world) {
         let worker = asking_worker(&world, &home);
         worker.press("do:hold\r").unwrap();
-        until_pane_shows(&worker, "Working");
         let (code, words) = if label == "fm-on" {
             (1, "only between turns")
         } else {
@@ -138,7 +127,6 @@ fn words_wait_for_the_first_mate_and_go_in_order_with_no_board_open() {
     for (label, home) in homes {
         let first_mate = world.first_mate(&home);
         first_mate.press("do:ask\r").unwrap();
-        until_pane_shows(&first_mate, "Which depth?");
         world
             .deck(&["answer", &format!("{label}/ask"), "--text", "yes", "--done"])
             .ends(
@@ -169,7 +157,7 @@ fn words_wait_for_the_first_mate_and_go_in_order_with_no_board_open() {
             "{label}: {heard:?}"
         );
         assert_eq!(heard[2], "And then this");
-        until_pane_shows(&first_mate, "Answered: deep\n");
+        assert!(first_mate.screen().contains("Answered: deep\n"));
     }
     world.until_no_courier_is_left();
 }
@@ -180,7 +168,6 @@ fn a_message_that_waits_too_long_is_a_need_and_still_goes_once_between_two_board
     world.config("first_mate_secs = 0");
     let first_mate = world.first_mate(&world.captain);
     first_mate.press("half a thought").unwrap();
-    until_pane_shows(&first_mate, "half a thought");
     let _boards = [world.watch(&[]), world.watch(&[])];
     world
         .deck(&["message", "Hello there"])
@@ -205,7 +192,6 @@ fn a_message_that_waits_outlives_the_board_and_its_terminal() {
     let world = World::default();
     let first_mate = world.first_mate(&world.captain);
     first_mate.press("half").unwrap();
-    until_pane_shows(&first_mate, "half");
     let mut terminal = Terminal::open(&world, &[], 100, 24);
     terminal
         .see("nothing needs you")
@@ -223,7 +209,6 @@ fn words_that_wait_are_not_found_in_what_the_captain_types_meanwhile() {
     let world = World::default();
     let first_mate = world.first_mate(&world.captain);
     first_mate.press("please go on and look").unwrap();
-    until_pane_shows(&first_mate, "and look");
     for text in ["go on", "ok"] {
         world.deck(&["message", text]).ends(0, "it waits");
     }
@@ -242,7 +227,7 @@ fn a_dialog_that_opens_just_before_the_paste_keeps_none_of_it() {
     world
         .deck(&["steer", "work", "Use staging"])
         .ends(1, "Which depth?");
-    until_pane_shows(&worker, "3. Type something else");
+    assert!(worker.screen().contains("3. Type something else"));
     assert_eq!(worker.heard(), ["do:ask"]);
 }
 
@@ -282,7 +267,6 @@ fn a_note_that_no_watcher_would_announce_is_rung_for_once_the_pane_is_ready() {
             .ends(0, "inbox");
         std::fs::remove_file(home.dir.join("state/.last-watcher-beat")).unwrap();
         first_mate.press("half").unwrap();
-        until_pane_shows(&first_mate, "half");
         world
             .deck(&["message", "--home", label, "With none"])
             .ends(0, "a reminder waits");
@@ -331,7 +315,7 @@ fn what_a_parent_may_have_sent_or_only_stored_is_not_told_and_not_sent_again() {
     world
         .deck(&["message", "--home", "reef", "Hello there"])
         .ends(0, "was told");
-    until_pane_shows(&first_mate, "Hello there");
+    assert!(first_mate.screen().contains("Hello there"));
     for (said, code) in [
         (
             "error: text delivery to remote secondmate reef is unknown; do not resend",
@@ -374,7 +358,6 @@ fn the_doctor_says_who_each_first_mate_is_and_whether_it_can_be_reached() {
         let first_mate = world.first_mate(&home);
         assert!(check().starts_with("ok Claude Code") && check().ends_with("can be reached"));
         first_mate.press("half").unwrap();
-        until_pane_shows(&first_mate, "half");
         assert!(check().starts_with("warn Claude Code") && check().contains("has a draft"));
     }
 }

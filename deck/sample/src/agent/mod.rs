@@ -27,6 +27,8 @@ const PASTE_END: &str = "\x1b[201~";
 
 /// A word between two of these is acted on as if a message had ended in it.
 pub(crate) const CUE: char = '\0';
+/// With a file's path after it, this cue has the file removed once all before it is on the screen.
+pub(crate) const CONFIRM: &str = "confirm";
 const ARROWS: [(&str, isize); 2] = [("\x1b[A", -1), ("\x1b[B", 1)];
 
 enum Doing {
@@ -39,11 +41,12 @@ enum Doing {
 struct Agent {
     doing: Doing,
     draft: String,
-
     hint: &'static str,
     /// The conversation so far, as it is drawn.
     lines: Vec<String>,
     records: Records,
+    /// The files of each [`CONFIRM`] since it last drew.
+    to_confirm: Vec<PathBuf>,
 }
 
 pub fn run() -> io::Result<()> {
@@ -59,21 +62,25 @@ pub fn run() -> io::Result<()> {
     let mut agent = Agent {
         doing: Doing::Nothing,
         draft: String::new(),
-
         hint: "",
         lines: vec!["A sample agent. It takes any message, and does nothing.".into()],
         records: Records::open()?,
+        to_confirm: Vec::new(),
     };
     let (mut unread, mut chunk) = (Vec::new(), [0; 4096]);
     loop {
         agent.records.set_status(&agent.doing)?;
         show(&agent.draw(), pane.as_ref())?;
+        agent.to_confirm.drain(..).try_for_each(fs::remove_file)?;
         match io::stdin().read(&mut chunk)? {
             0 => return Ok(()),
             length => unread.extend(&chunk[..length]),
         }
-        // A paste, or a character, may come in several reads.
-        let is_whole = |it: &&str| it.rfind(PASTE_START) <= it.rfind(PASTE_END);
+        // A paste, a cue or a character may come in several reads.
+        let is_whole = |it: &&str| {
+            it.rfind(PASTE_START) <= it.rfind(PASTE_END)
+                && it.matches(CUE).count().is_multiple_of(2)
+        };
         if let Some(input) = str::from_utf8(&unread).ok().filter(is_whole) {
             agent.take(input)?;
             unread.clear();
@@ -112,7 +119,10 @@ impl Agent {
                 self.field().push_str(&text.replace('\u{2063}', ""));
                 rest
             } else if let Some((word, rest)) = cue {
-                self.act_on(word)?;
+                match word.split_once(' ') {
+                    Some((CONFIRM, file)) => self.to_confirm.push(file.into()),
+                    _ => self.act_on(word)?,
+                }
                 rest
             } else if let Some((by, rest)) = arrow {
                 if let Doing::Asking(dialog) = &mut self.doing {
