@@ -7,10 +7,10 @@ use crate::{
     on_every_route,
     programs::Program,
     rig::{Rig, Route},
-    window::{CONTROL_U, Window},
+    window::{CONTROL_U, KEY_PATIENCE, Window},
 };
 use fleet_tests::*;
-use std::{fs, time::Duration};
+use std::{cell::Cell, fs, time::Duration};
 
 on_every_route!(no_send_is_taken_as_a_key: claude = Claude, codex = Codex);
 
@@ -19,6 +19,23 @@ const USUAL_SENDS: usize = 50;
 /// What only a question, and only a command's dialog, shows.
 const QUESTION: &str = "2. Green";
 const COMMAND: &str = "1. Yes";
+
+/// The key that leads to Green at a question, and to Yes at a command.
+fn next_key(screen: &str) -> &'static str {
+    let Some((_, under_options)) = screen.rsplit_once(QUESTION) else {
+        return "1";
+    };
+    // A paste may have moved the pointer to the free text, where a digit is text.
+    let way_out = if screen.contains("❯ 3.") {
+        "\x1b[A"
+    } else if screen.contains("to clear notes") {
+        "\t"
+    } else {
+        return "2";
+    };
+    assert!(!under_options.contains("Ste"), "{screen}");
+    way_out
+}
 
 /// Waits for the dialog of this turn, checks that it is untouched, and answers it as no stray Enter
 /// would.
@@ -36,26 +53,19 @@ fn answer_dialog(rig: &Rig, worker: &Window, answered: usize) {
     );
     assert!(!worker.folder.join(RAN).exists());
 
-    let is_question = worker.screen().contains(QUESTION);
+    let was_a_question = Cell::new(false);
+    let is_answered = || results().len() > answered;
     worker.until("the answer being taken", |screen| {
-        // A paste may have moved the pointer to the free text, where a digit is text.
-        let is_in_free_text = screen.contains("❯ 3.") || screen.contains("to clear notes");
-        let keys = match (is_question, is_in_free_text, screen.contains("❯")) {
-            _ if screen.contains("in a moment") => return false,
-            (true, true, true) => "\x1b[A",
-            (true, true, false) => "\t",
-            (true, false, _) => "2",
-            (false, ..) => "1",
-        };
-        assert!(
-            !is_in_free_text || !screen.rsplit(QUESTION).next().unwrap().contains("Ste"),
-            "{screen}"
-        );
-        worker.press(keys);
-        within(Duration::from_secs(3), || results().len() > answered)
+        // Once the dialog has gone, a key would be a draft, or the answer to the next one.
+        if is_answered() || !is_open(screen) || screen.contains("in a moment") {
+            return is_answered();
+        }
+        was_a_question.set(screen.contains(QUESTION));
+        worker.press(next_key(screen));
+        within(KEY_PATIENCE, is_answered)
     });
     let result = results().pop().unwrap();
-    assert_eq!(result.contains("Green"), is_question, "{result}");
+    assert_eq!(result.contains("Green"), was_a_question.get(), "{result}");
     assert!(!result.contains("Steer"), "{result}");
     let _ = fs::remove_file(worker.folder.join(RAN));
 }

@@ -85,7 +85,7 @@ fn a_draft_is_left_alone(rig: &Rig, program: Program) {
     rig.world
         .deck(&["end", "reef/work"])
         .ends(1, "has a draft in its composer");
-    worker.press("\r");
+    worker.submit("half a thought");
     rig.model.hears_once("half a thought\n");
     assert!(rig.is_key_open("work") && rig.model.times_heard("Use staging") == 0);
 

@@ -2,12 +2,14 @@
 
 use fleet_tests::{PATIENCE, RealHerdr, Tmux, within};
 use serde_json::json;
-use std::path::PathBuf;
+use std::{path::PathBuf, time::Duration};
 
 pub(crate) const ESCAPE: &str = "\x1b";
 const SHIFT_TAB: &str = "\x1b[Z";
 /// Clears a composer's line.
 pub(crate) const CONTROL_U: &str = "\x15";
+/// A dialog that still stands this long after a key has not taken it.
+pub(crate) const KEY_PATIENCE: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Copy)]
 pub(crate) enum Backend<'a> {
@@ -19,6 +21,12 @@ pub(crate) struct Window<'a> {
     pub(crate) backend: Backend<'a>,
     pub(crate) id: String,
     pub(crate) folder: PathBuf,
+}
+
+/// How far from the screen's end these words last stand.
+fn rows_under(words: &str, screen: &str) -> Option<usize> {
+    let mut rows = screen.trim_end().lines().rev();
+    rows.position(|row| row.contains(words))
 }
 
 impl Window<'_> {
@@ -56,16 +64,27 @@ impl Window<'_> {
     /// Leaves the words in its composer.
     #[track_caller]
     pub(crate) fn draft(&self, words: &str) -> &Self {
-        let before = self.screen();
+        // The same words may stand further up, from an earlier message.
+        let earlier = rows_under(words, &self.screen()).unwrap_or(usize::MAX);
         self.press(&format!("\x1b[200~{words} \x1b[201~"));
         self.until(words, |screen| {
-            screen != before && screen.lines().rev().take(40).any(|it| it.contains(words))
+            rows_under(words, screen).is_some_and(|rows| rows < earlier)
+        })
+    }
+
+    /// Sends these drafted words, and waits for them to leave the composer. Until they have, the
+    /// board rightly finds a draft there.
+    #[track_caller]
+    pub(crate) fn submit(&self, words: &str) -> &Self {
+        let drafted = rows_under(words, &self.screen());
+        self.press("\r").until("an empty composer", |screen| {
+            rows_under(words, screen) != drafted
         })
     }
 
     #[track_caller]
     pub(crate) fn say(&self, words: &str) -> &Self {
-        self.draft(words).press("\r")
+        self.draft(words).submit(words)
     }
 
     #[track_caller]
@@ -85,9 +104,7 @@ impl Window<'_> {
     pub(crate) fn close(&self, words: &str, keys: &str) -> &Self {
         self.until(&format!("the end of {words}"), |_| {
             self.press(keys);
-            within(std::time::Duration::from_secs(2), || {
-                !self.screen().contains(words)
-            })
+            within(KEY_PATIENCE, || !self.screen().contains(words))
         })
     }
 }
