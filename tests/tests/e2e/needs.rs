@@ -320,10 +320,14 @@ fn a_burst_is_one_toast_and_a_command_gets_each_need() {
     let world = World::default();
     let herdr = MockHerdr::start(&world.fleet.account());
     leave_a_mornings_list(&world.captain);
+    // Tasks are read one by one. Only calls are sure to come together, and a burst takes three.
+    for call in ["second", "third"] {
+        world.captain.call(call, "Which?", "why").unwrap();
+    }
     world.config("[notify]\non = ['needs']\ncommand = 'cat >>~/firstmate/events'");
     let _deck = world.watch(&[]);
     eventually("each is told", || {
-        world.captain.read("events").lines().count() == 7
+        world.captain.read("events").lines().count() == 9
     });
     eventually("one toast stands for several", || {
         let toasts = herdr.asked("notification.show");
