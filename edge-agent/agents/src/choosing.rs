@@ -3,8 +3,8 @@
 //! Each key is pressed just after a look that has found the very dialog that the captain read.
 
 use crate::{
-    Agent, Dialog, Target, composer::shows_paste_of, dialog::Purpose, find, look, panes::Key,
-    proof::Proof, redraw, roll, speaker::take_turn,
+    Agent, Dialog, Target, dialog::Purpose, field, find, look, panes::Key, proof::Proof, redraw,
+    roll, screen::Row, speaker::take_turn,
 };
 use firstmate::Home;
 use fleet_proto::{Choose, DialogKind, Outcome};
@@ -34,6 +34,13 @@ struct Chooser<'a> {
     agent: Agent,
     transcript: Option<PathBuf>,
     digest: &'a str,
+}
+
+/// How a text stands in a dialog's field.
+#[derive(Clone, Copy, PartialEq)]
+enum Fit {
+    InSight,
+    HidesTheDialog,
 }
 
 fn refused(why: impl std::fmt::Display) -> Outcome {
@@ -100,6 +107,12 @@ impl Chooser<'_> {
         }
     }
 
+    /// Empty if its pane cannot be read.
+    async fn rows(&self) -> Vec<Row> {
+        let screen = self.agent.pane.screen(self.home).await;
+        screen.map(|it| it.rows).unwrap_or_default()
+    }
+
     async fn answer(&self, wanted: &Choose, is_first_mate: bool) -> Result<Outcome, Outcome> {
         let dialog = self.same_dialog().await?;
         if dialog.kind == DialogKind::Login {
@@ -134,20 +147,21 @@ impl Chooser<'_> {
             return Err(refused("it takes no text"));
         }
         sleep(OPENING).await;
+        let mut fit = Fit::InSight;
         match (&picks[..], dialog.place_of(Purpose::Submit)) {
             (_, Some(submit)) => {
                 self.tick_only(&picks, described.options.len()).await?;
-                if !text.is_empty() {
-                    self.write(&dialog, &text).await?;
+                if !text.is_empty() && self.write(&dialog, &text).await? == Fit::HidesTheDialog {
+                    return Err(self.take_back(&text).await);
                 }
                 self.move_to(submit).await?;
             }
-            ([], None) if !text.is_empty() => self.write(&dialog, &text).await?,
+            ([], None) if !text.is_empty() => fit = self.write(&dialog, &text).await?,
             ([pick], None) if text.is_empty() => self.move_to(*pick).await?,
             _ => return Err(refused("it takes one option, or a text")),
         }
         self.agent.pane.press(self.home, Key::Enter, 1).await;
-        Ok(self.see_it_change("answered").await)
+        Ok(self.see_it_change("answered", fit).await)
     }
 
     async fn press_on_pad(&self, dialog: &Dialog, name: &str) -> Result<Outcome, Outcome> {
@@ -157,13 +171,19 @@ impl Chooser<'_> {
             return Err(refused("that dialog is answered by its options"));
         }
         self.agent.pane.press(self.home, *key, 1).await;
-        Ok(self.see_it_change(&format!("pressed {name} for")).await)
+        Ok(self
+            .see_it_change(&format!("pressed {name} for"), Fit::InSight)
+            .await)
     }
 
-    async fn see_it_change(&self, done: &str) -> Outcome {
+    async fn see_it_change(&self, done: &str, fit: Fit) -> Outcome {
         let started = Instant::now();
         while started.elapsed() < PATIENCE {
             sleep(BETWEEN_LOOKS).await;
+            // A dialog that our text hides looks like another.
+            if fit == Fit::HidesTheDialog && field::is_overflowing(&self.rows().await) {
+                continue;
+            }
             if let Ok(None) = self.look().await {
                 return Outcome::done(format!("{done} {}", self.agent));
             }
@@ -222,20 +242,20 @@ impl Chooser<'_> {
     }
 
     /// Ends with the text in the dialog's field, and nothing else.
-    async fn write(&self, dialog: &Dialog, text: &str) -> Result<(), Outcome> {
+    async fn write(&self, dialog: &Dialog, text: &str) -> Result<Fit, Outcome> {
         let place = dialog
             .place_of(Purpose::Text)
             .or(dialog.place_of(Purpose::Note))
             .unwrap_or(0);
-        let field = &dialog.choices[place];
+        let choice = &dialog.choices[place];
         let is_empty = ["Type something", "Tell Claude", "None of the above"]
             .iter()
-            .any(|it| field.label.starts_with(it));
+            .any(|it| choice.label.starts_with(it));
         if !is_empty || dialog.has_note {
             return Err(refused("someone has begun to type an answer in its pane"));
         }
         self.move_to(place).await?;
-        if field.purpose == Purpose::Note {
+        if choice.purpose == Purpose::Note {
             self.steer(|dialog| (!dialog.has_note).then_some(Key::Tab))
                 .await?;
         }
@@ -243,20 +263,29 @@ impl Chooser<'_> {
         let started = Instant::now();
         while started.elapsed() < PATIENCE {
             sleep(BETWEEN_LOOKS).await;
-            let rows = self
-                .agent
-                .pane
-                .screen(self.home)
-                .await
-                .map(|it| it.rows)
-                .unwrap_or_default();
-            let is_shown = Dialog::find(&rows).is_some_and(|(_, rows)| shows_paste_of(rows, text));
-            if is_shown && self.same_dialog().await? != *dialog {
-                return Ok(());
+            let rows = self.rows().await;
+            if !field::has_caught(&rows, text) {
+                continue;
+            }
+            if field::is_overflowing(&rows) {
+                return Ok(Fit::HidesTheDialog);
+            }
+            if self.same_dialog().await? != *dialog {
+                return Ok(Fit::InSight);
             }
         }
         Err(Outcome::unknown(
             "the text was pasted, and the dialog does not show it; look at its pane",
         ))
+    }
+
+    /// No key moves the pointer of a dialog that cannot be seen.
+    async fn take_back(&self, text: &str) -> Outcome {
+        match field::erase(self.home, &self.agent, text).await {
+            Some(_) => {
+                refused("that text is too long for its pane; shorten it, or enlarge the pane")
+            }
+            None => Outcome::unknown("the text was pasted, and not submitted; look at its pane"),
+        }
     }
 }

@@ -10,6 +10,7 @@ mod choosing;
 mod composer;
 mod conversation;
 mod dialog;
+mod field;
 mod find;
 mod following;
 mod harness;

@@ -5,8 +5,8 @@
 //! long as there is a draft, and Codex for a second after it changed.
 
 use crate::{
-    Agent, Delivery, Dialog, Harness, State, agent::Glance, attempts::Attempt,
-    composer::shows_paste_of, find, panes::Key, wording,
+    Agent, Delivery, Dialog, Harness, State, agent::Glance, attempts::Attempt, field, find,
+    panes::Key, wording,
 };
 use firstmate::{ComposerState, Home};
 use std::{io, path::Path, time::Duration};
@@ -19,8 +19,6 @@ const PATIENCE: Duration = Duration::from_secs(15);
 const SETTLING: Duration = Duration::from_millis(1500);
 /// Well within the second for which Codex holds a dialog back.
 const CODEX_GRACE: Duration = Duration::from_millis(500);
-/// Anything longer is shown as one token, which one Backspace removes.
-const LONGEST_SHOWN_PASTE: usize = 1100;
 
 pub(crate) struct Typist<'a> {
     home: &'a Home,
@@ -125,17 +123,19 @@ impl<'a> Typist<'a> {
             return Err(Delivery::not_ready(&self.agent.harness, &state));
         }
         attempt.save().map_err(|error| unrecorded(&error))?;
-        let pasted_at = Instant::now();
+        // A paste may take a while. Codex's grace can begin at its start, and the drawing at its end.
+        let begun_at = Instant::now();
         if !self.agent.pane.paste(self.home, &self.text).await {
             return Err(self.unsure("its pane did not confirm the paste"));
         }
+        let pasted_at = Instant::now();
         loop {
             sleep(rest_since(pasted_at, BETWEEN_LOOKS)).await;
             let glance = self.agent.glance(self.home).await;
             let waited = pasted_at.elapsed();
             match glance {
                 Ok(glance) if self.is_pasted(&glance).await => {
-                    return Ok(self.submit_key(pasted_at.elapsed()));
+                    return Ok(self.submit_key(begun_at.elapsed()));
                 }
                 Ok(glance) if waited > SETTLING => {
                     if let Some(delivery) = self.withdraw_from_dialog(&glance, attempt).await {
@@ -178,44 +178,22 @@ impl<'a> Typist<'a> {
     /// A dialog that opened between the look and the paste has dropped the text, or has put it in
     /// a field of its own. There it must not stay to become part of someone's answer.
     async fn withdraw_from_dialog(&self, glance: &Glance, attempt: &Attempt) -> Option<Delivery> {
-        let (dialog, rows) = Dialog::find(&glance.screen.rows).filter(|_| glance.view.is_none())?;
-        if shows_paste_of(rows, &self.text) {
-            if !self.erase_from_dialog().await {
-                return Some(self.unsure("a dialog has caught it, and still shows it"));
-            }
-            attempt.forget();
+        if glance.view.is_some() {
+            return None;
         }
+        let dialog = if field::has_caught(&glance.screen.rows, &self.text) {
+            let Some(dialog) = field::erase(self.home, self.agent, &self.text).await else {
+                return Some(self.unsure("a dialog has caught it, and still shows it"));
+            };
+            attempt.forget();
+            dialog
+        } else {
+            Dialog::find(&glance.screen.rows)?.0
+        };
         Some(Delivery::not_ready(
             &self.agent.harness,
             &State::Asking(dialog),
         ))
-    }
-
-    /// Whether the text is seen to go. A field that has only just opened may miss the keys.
-    async fn erase_from_dialog(&self) -> bool {
-        let length = self.text.chars().count().min(LONGEST_SHOWN_PASTE);
-        let (started, mut next_press) = (Instant::now(), Instant::now());
-        while started.elapsed() < PATIENCE {
-            let Ok(glance) = self.agent.glance(self.home).await else {
-                return false;
-            };
-            match Dialog::find(&glance.screen.rows) {
-                None if glance.screen.is_blank() => {}
-                // Someone has answered it, perhaps with the text.
-                None => return false,
-                Some((_, rows)) if !shows_paste_of(rows, &self.text) => return true,
-                Some(_) if Instant::now() >= next_press => {
-                    self.agent
-                        .pane
-                        .press(self.home, Key::Backspace, length)
-                        .await;
-                    next_press = Instant::now() + SETTLING;
-                }
-                Some(_) => {}
-            }
-            sleep(3 * BETWEEN_LOOKS).await;
-        }
-        false
     }
 
     async fn confirm(&self, attempt: &Attempt, key: Key) -> Delivery {

@@ -222,7 +222,7 @@ fn a_dialog_that_opens_just_before_the_paste_keeps_none_of_it() {
     let world = World::default();
     let worker = asking_worker(&world, &world.captain);
     let tmux = std::fs::read_to_string(world.dir().join("bin/tmux")).unwrap();
-    let late_dialog = tmux.replace("load-buffer) {", "load-buffer) { printf 'do:ask\\r';");
+    let late_dialog = tmux.replace("load-buffer) printf '", "load-buffer) printf 'do:ask\\r");
     sample::write_program(&world.dir().join("bin/tmux"), &late_dialog).unwrap();
     world
         .deck(&["steer", "work", "Use staging"])

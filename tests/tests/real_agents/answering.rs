@@ -128,6 +128,46 @@ fn a_question_takes_an_option_or_words(rig: &Rig, program: Program) {
     }
 }
 
+/// Claude Code shows all of it in the dialog, whose question and then pointer it pushes out of sight.
+#[test]
+fn an_answer_may_be_taller_than_the_pane() {
+    let answer_of = |words: usize| -> String {
+        let numbered: Vec<String> = (0..words).map(|it| format!("coat{it:04}")).collect();
+        numbered.join(" ")
+    };
+    for program in [Program::Claude, Program::Codex] {
+        let rig = Rig::new(Route::Local);
+        let first_mate = rig.first_mate(program);
+        for words in [300, 340, 900] {
+            let text = answer_of(words);
+            first_mate.say("do:ask");
+            answer(&rig, "hull", &["--text", &text]);
+            check_result(&rig, &first_mate, &[&text]);
+        }
+        if program == Program::Claude {
+            // Its Submit cannot be reached unseen, so the question is left as it was.
+            first_mate.say("do:multi");
+            rig.need("prompt", "hull");
+            rig.choose("first-mate", &["--text", &answer_of(900)])
+                .ends(1, "too long for its pane");
+            assert!(!first_mate.screen().contains("coat"));
+            answer(&rig, "hull", &["--option", "Red", "--text", "and gold"]);
+            check_result(&rig, &first_mate, &["Red, and gold"]);
+        }
+    }
+}
+
+#[test]
+fn a_tall_answer_whose_enter_is_lost_is_not_called_answered() {
+    let rig = Rig::new(Route::Local);
+    let first_mate = rig.first_mate(Program::Claude);
+    first_mate.say("do:ask");
+    rig.need("prompt", "hull");
+    rig.before_each_tmux_command("case $* in *Enter) exit ;; esac");
+    rig.choose("first-mate", &["--text", &"One more coat. ".repeat(500)])
+        .ends(4, "was not seen to go");
+}
+
 #[test]
 fn a_dialog_is_read_in_a_pane_of_any_size() {
     for program in [Program::Claude, Program::Codex] {

@@ -10,7 +10,7 @@ use crate::{
     window::{CONTROL_U, KEY_PATIENCE, Window},
 };
 use fleet_tests::*;
-use std::{cell::Cell, fs, time::Duration};
+use std::{cell::Cell, fs, thread::sleep, time::Duration};
 
 on_every_route!(no_send_is_taken_as_a_key: claude = Claude, codex = Codex);
 
@@ -123,20 +123,27 @@ fn a_question_that_catches_the_paste_keeps_none_of_it() {
     for program in [Program::Claude, Program::Codex] {
         let rig = Rig::new(Route::Local);
         let worker = rig.worker("work", program);
-        let (tmux, pause) = (rig.world.dir().join("bin/tmux"), rig.account.join("paused"));
-        let pausing = format!(
-            "\ncase $* in *load-buffer*) : >{0}; while [ -e {0} ]; do sleep 0.05; done ;; esac\n",
+        let pause = rig.account.join("paused");
+        rig.before_each_tmux_command(&format!(
+            "case $* in *load-buffer*) : >{0}; while [ -e {0} ]; do sleep 0.05; done ;; esac",
             pause.display()
-        );
-        let script = fs::read_to_string(&tmux)
-            .unwrap()
-            .replacen('\n', &pausing, 1);
-        sample::write_program(&tmux, &script).unwrap();
+        ));
 
-        for words in ["Steer, please stop\nnow", &"Steer clear. ".repeat(200)] {
+        // The last two are taller than the pane.
+        let numbered = |count: usize, gap: &str| -> String {
+            (0..count).map(|it| format!("Steer {it}.{gap}")).collect()
+        };
+        for words in [
+            "Steer, please stop\nnow",
+            &"Steer clear. ".repeat(200),
+            &numbered(1050, " "),
+            &numbered(65, "\n"),
+        ] {
             let mut steer = rig.world.start("deck", &["steer", "reef/work", words]);
             eventually("it has looked", || pause.exists());
             worker.say("do:ask").see(QUESTION);
+            // In its first moment a dialog drops a paste, which would prove nothing.
+            sleep(Duration::from_secs(1));
             fs::remove_file(&pause).unwrap();
             assert_eq!(
                 steer.exit_code(),

@@ -101,6 +101,13 @@ impl Rig {
         self.world.config(&format!("{}{line}\n", self.settings));
     }
 
+    /// Runs this shell code whenever a local board calls tmux.
+    pub(crate) fn before_each_tmux_command(&self, code: &str) {
+        let tmux = self.world.dir().join("bin/tmux");
+        let script = fs::read_to_string(&tmux).unwrap();
+        sample::write_program(&tmux, &script.replacen('\n', &format!("\n{code}\n"), 1)).unwrap();
+    }
+
     /// A shell in a new pane.
     pub(crate) fn shell(&self, name: &str, folder: &Path) -> Window<'_> {
         match &self.herdr {

@@ -26,6 +26,8 @@ pub(crate) enum Key {
     Enter,
     Tab,
     Backspace,
+    /// Control-U.
+    EraseRow,
     Up,
     Down,
     Left,
@@ -150,6 +152,7 @@ impl Pane {
             Key::Enter => ("Enter", "enter"),
             Key::Tab => ("Tab", "tab"),
             Key::Backspace => ("BSpace", "backspace"),
+            Key::EraseRow => ("C-u", "ctrl+u"),
             Key::Up => ("Up", "up"),
             Key::Down => ("Down", "down"),
             Key::Left => ("Left", "left"),
