@@ -12,6 +12,7 @@ use serde_json::Value;
 
 on_every_route!(a_permission_is_given_or_refused: claude = Claude, codex = Codex);
 on_every_route!(a_question_takes_an_option_or_words: claude = Claude, codex = Codex);
+on_every_route!(an_answer_may_be_taller_than_the_pane: claude = Claude, codex = Codex);
 
 fn labels(need: &Value) -> Vec<&str> {
     let options = need["options"].as_array().unwrap().iter();
@@ -129,31 +130,27 @@ fn a_question_takes_an_option_or_words(rig: &Rig, program: Program) {
 }
 
 /// Claude Code shows all of it in the dialog, whose question and then pointer it pushes out of sight.
-#[test]
-fn an_answer_may_be_taller_than_the_pane() {
+fn an_answer_may_be_taller_than_the_pane(rig: &Rig, program: Program) {
     let answer_of = |words: usize| -> String {
         let numbered: Vec<String> = (0..words).map(|it| format!("coat{it:04}")).collect();
         numbered.join(" ")
     };
-    for program in [Program::Claude, Program::Codex] {
-        let rig = Rig::new(Route::Local);
-        let first_mate = rig.first_mate(program);
-        for words in [300, 340, 900] {
-            let text = answer_of(words);
-            first_mate.say("do:ask");
-            answer(&rig, "hull", &["--text", &text]);
-            check_result(&rig, &first_mate, &[&text]);
-        }
-        if program == Program::Claude {
-            // Its Submit cannot be reached unseen, so the question is left as it was.
-            first_mate.say("do:multi");
-            rig.need("prompt", "hull");
-            rig.choose("first-mate", &["--text", &answer_of(900)])
-                .ends(1, "too long for its pane");
-            assert!(!first_mate.screen().contains("coat"));
-            answer(&rig, "hull", &["--option", "Red", "--text", "and gold"]);
-            check_result(&rig, &first_mate, &["Red, and gold"]);
-        }
+    let first_mate = rig.first_mate(program);
+    for words in [300, 340, 900] {
+        let text = answer_of(words);
+        first_mate.say("do:ask");
+        answer(rig, "hull", &["--text", &text]);
+        check_result(rig, &first_mate, &[&text]);
+    }
+    if program == Program::Claude {
+        // Its Submit cannot be reached unseen, so the question is left as it was.
+        first_mate.say("do:multi");
+        rig.need("prompt", "hull");
+        rig.choose("first-mate", &["--text", &answer_of(900)])
+            .ends(1, "too long for its pane");
+        assert!(!first_mate.screen().contains("coat"));
+        answer(rig, "hull", &["--option", "Red", "--text", "and gold"]);
+        check_result(rig, &first_mate, &["Red, and gold"]);
     }
 }
 
