@@ -67,6 +67,12 @@ pub fn program(name: &str) -> PathBuf {
     path
 }
 
+/// Makes a shell script run this code first.
+pub fn prepend_to(script: &std::path::Path, code: &str) {
+    let text = std::fs::read_to_string(script).unwrap();
+    sample::write_program(script, &text.replacen('\n', &format!("\n{code}\n"), 1)).unwrap();
+}
+
 #[track_caller]
 pub fn eventually(what: &str, check: impl FnMut() -> bool) {
     assert!(within(PATIENCE, check), "it never came true that {what}");

@@ -159,13 +159,10 @@ fn of_every_intake_reply_only_closed_is_success() {
         let reconciles = text(&step, "stdout").contains("reconcile-requests:");
         replay(&world.captain, "fm-captain-hold.sh", &step);
         let (ran, success) = if reconciles {
-            let script = world.captain.read("bin/fm-captain-hold.sh").replacen(
-                '\n',
-                "\n[ \"$1\" = reconcile-requests ] || exec echo bound\n",
-                1,
+            prepend_to(
+                &world.captain.dir.join("bin/fm-captain-hold.sh"),
+                "[ \"$1\" = reconcile-requests ] || exec echo bound",
             );
-            sample::write_program(&world.captain.dir.join("bin/fm-captain-hold.sh"), &script)
-                .unwrap();
             (world.deck(&["reconcile", key]), "reconcile")
         } else {
             (
@@ -366,12 +363,11 @@ fn firstmates_own_verdict_on_the_supervisor_is_taken() {
 fn replay_on(home: &Home, script: &str, subcommand: &str, step: &str) {
     let (exit, file) = (text(step, "exit"), format!("bin/{script}"));
     let replay = format!(
-        "\ncase $1 in {subcommand}) cat '{step}.stdout'; cat '{step}.stderr' >&2; \
-         exit {};; esac\n",
+        "case $1 in {subcommand}) cat '{step}.stdout'; cat '{step}.stderr' >&2; \
+         exit {};; esac",
         exit.trim()
     );
-    let body = home.read(&file).replacen('\n', &replay, 1);
-    sample::write_program(&home.dir.join(file), &body).unwrap();
+    prepend_to(&home.dir.join(file), &replay);
 }
 
 fn step(name: &str) -> String {

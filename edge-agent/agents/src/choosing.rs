@@ -3,8 +3,14 @@
 //! Each key is pressed just after a look that has found the very dialog that the captain read.
 
 use crate::{
-    Agent, Dialog, Target, dialog::Purpose, field, find, look, panes::Key, proof::Proof, redraw,
-    roll, screen::Row, speaker::take_turn,
+    Agent, Dialog, Target,
+    dialog::Purpose,
+    field, find, look,
+    panes::{Key, MISSED},
+    proof::Proof,
+    redraw, roll,
+    screen::Row,
+    speaker::take_turn,
 };
 use firstmate::Home;
 use fleet_proto::{Choose, DialogKind, Outcome};
@@ -16,8 +22,6 @@ const BETWEEN_LOOKS: Duration = Duration::from_millis(50);
 const OPENING: Duration = Duration::from_millis(700);
 /// How long an agent has to show what a key has done.
 const PATIENCE: Duration = Duration::from_secs(5);
-/// A key that moves or ticks, and has done nothing in this time, is pressed again.
-const MISSED: Duration = Duration::from_millis(1500);
 const KEY_PAD: [(&str, Key); 8] = [
     ("up", Key::Up),
     ("down", Key::Down),

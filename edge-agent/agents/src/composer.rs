@@ -5,9 +5,7 @@ use crate::{dialog, screen::Row, wording::skeleton};
 /// No agent draws more than this under its composer, a user's own status line included.
 const FOOTER_ROWS: usize = 12;
 /// How the agents begin the token that stands for a long paste, in lower case.
-const PASTE_TOKEN: &str = "[paste";
-/// So much of a text tells it from a dialog's own words.
-const TELLING_BYTES: usize = 24;
+pub(crate) const PASTE_TOKEN: &str = "[paste";
 
 /// A screen, cut into three.
 pub(crate) struct Layout<'a> {
@@ -88,15 +86,6 @@ impl Composer {
             && self.draft.find(']') == Some(self.draft.len() - 1);
         is_one_token || self.spells(text)
     }
-}
-
-/// Whether these rows show either end of a text that was just pasted, or the token for it.
-pub(crate) fn shows_paste_of(rows: &[Row], text: &str) -> bool {
-    let shown: String = rows.iter().map(|row| skeleton(&row.text)).collect();
-    let text = skeleton(text);
-    let start = &text[..text.floor_char_boundary(TELLING_BYTES)];
-    let end = &text[text.floor_char_boundary(text.len().saturating_sub(TELLING_BYTES))..];
-    shown.contains(start) || shown.contains(end) || shown.to_ascii_lowercase().contains(PASTE_TOKEN)
 }
 
 #[cfg(test)]

@@ -2,9 +2,9 @@
 
 use crate::{
     Agent, Dialog, Harness,
-    composer::shows_paste_of,
+    composer::PASTE_TOKEN,
     dialog::has_pointer,
-    panes::Key,
+    panes::{Key, MISSED},
     screen::{Row, last_rows},
     wording::skeleton,
 };
@@ -13,8 +13,6 @@ use std::time::Duration;
 use tokio::time::{Instant, sleep};
 
 const BETWEEN_LOOKS: Duration = Duration::from_millis(50);
-/// Keys that have done nothing in this time are pressed again.
-const MISSED: Duration = Duration::from_millis(1500);
 /// How long an erasure may take, and how much longer for each byte.
 const PATIENCE: Duration = Duration::from_secs(15);
 const PATIENCE_PER_BYTE: Duration = Duration::from_millis(5);
@@ -24,6 +22,8 @@ const ROWS_AT_ONCE: usize = 32;
 const LONGEST_SHOWN_PASTE: usize = 1100;
 /// The rows under a field that say what is out of sight, and name the keys.
 const HINT_ROWS: usize = 4;
+/// So much of a text tells it from a dialog's own words.
+const TELLING_BYTES: usize = 24;
 
 /// Claude Code shows a whole paste in its field, which can push the rest of the dialog out of sight.
 pub(crate) fn is_overflowing(rows: &[Row]) -> bool {
@@ -38,6 +38,15 @@ fn rows_of_dialog(rows: &[Row]) -> Option<&[Row]> {
         true => Some(rows),
         false => Dialog::find(rows).map(|(_, rows)| rows),
     }
+}
+
+/// Whether these rows show either end of a text that was just pasted, or the token for it.
+fn shows_paste_of(rows: &[Row], text: &str) -> bool {
+    let shown: String = rows.iter().map(|row| skeleton(&row.text)).collect();
+    let text = skeleton(text);
+    let start = &text[..text.floor_char_boundary(TELLING_BYTES)];
+    let end = &text[text.floor_char_boundary(text.len().saturating_sub(TELLING_BYTES))..];
+    shown.contains(start) || shown.contains(end) || shown.to_ascii_lowercase().contains(PASTE_TOKEN)
 }
 
 /// Whether the dialog on this screen shows a text that was just pasted.

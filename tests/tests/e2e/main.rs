@@ -121,8 +121,5 @@ fn every_route(world: &World) -> [(&'static str, Home); 3] {
 
 /// Makes a script of the home run `before` first.
 fn prepend(home: &Home, script: &str, before: &str) {
-    let body = home
-        .read(&format!("bin/{script}"))
-        .replacen('\n', &format!("\n{before}\n"), 1);
-    sample::write_program(&home.dir.join("bin").join(script), &body).unwrap();
+    fleet_tests::prepend_to(&home.dir.join("bin").join(script), before);
 }

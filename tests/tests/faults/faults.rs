@@ -371,8 +371,8 @@ impl Rig {
         let sound: Vec<(PathBuf, String)> = scripts
             .filter_map(|path| Some((path.clone(), fs::read_to_string(path).ok()?)))
             .collect();
-        for (path, text) in &sound {
-            sample::write_program(path, &text.replacen('\n', &format!("\n{line}\n"), 1)).unwrap();
+        for (path, _) in &sound {
+            prepend_to(path, line);
         }
         sleep(Duration::from_secs(2));
         healed_by(move |_| {

@@ -42,9 +42,8 @@ fn next_key(screen: &str) -> &'static str {
 fn answer_dialog(rig: &Rig, worker: &Window, answered: usize) {
     let is_open = |screen: &str| screen.contains(QUESTION) || screen.contains(COMMAND);
     let results = || rig.model.memory().results.clone();
-    worker.until("a dialog", |screen| {
-        is_open(screen) || results().len() > answered
-    });
+    let is_answered = || results().len() > answered;
+    worker.until("a dialog", |screen| is_open(screen) || is_answered());
     assert_eq!(
         results().len(),
         answered,
@@ -54,7 +53,6 @@ fn answer_dialog(rig: &Rig, worker: &Window, answered: usize) {
     assert!(!worker.folder.join(RAN).exists());
 
     let was_a_question = Cell::new(false);
-    let is_answered = || results().len() > answered;
     worker.until("the answer being taken", |screen| {
         // Once the dialog has gone, a key would be a draft, or the answer to the next one.
         if is_answered() || !is_open(screen) || screen.contains("in a moment") {

@@ -103,9 +103,7 @@ impl Rig {
 
     /// Runs this shell code whenever a local board calls tmux.
     pub(crate) fn before_each_tmux_command(&self, code: &str) {
-        let tmux = self.world.dir().join("bin/tmux");
-        let script = fs::read_to_string(&tmux).unwrap();
-        sample::write_program(&tmux, &script.replacen('\n', &format!("\n{code}\n"), 1)).unwrap();
+        prepend_to(&self.world.dir().join("bin/tmux"), code);
     }
 
     /// A shell in a new pane.

@@ -21,6 +21,9 @@ pub(crate) enum Pane {
     Herdr(herdr::Pane),
 }
 
+/// A key that moves, ticks or erases, and has done nothing in this time, is pressed again.
+pub(crate) const MISSED: std::time::Duration = std::time::Duration::from_millis(1500);
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Key {
     Enter,
