@@ -77,8 +77,8 @@ impl Agent {
     }
 
     pub async fn state(&self, home: &Home) -> State {
-        let is_undrawn = |state: &State| *state == State::NO_COMPOSER;
-        redraw::wait_out(redraw::ON_THIS_HOST, || self.state_now(home), is_undrawn).await
+        let look = || self.state_now(home);
+        redraw::wait_out(redraw::ON_THIS_HOST, look, State::may_be_undrawn).await
     }
 
     /// The screen is read last, so that typing can follow it at once.

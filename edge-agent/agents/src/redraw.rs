@@ -1,5 +1,5 @@
-//! An agent wipes its screen and then draws it again, as Codex does at `/clear`. A look that falls
-//! between the two says nothing of it.
+//! A screen can be behind its agent. Codex wipes it at `/clear` and then draws it again, and Pi can
+//! record a message before it has drawn its composer empty. A look that falls between says nothing.
 
 use std::time::Duration;
 use tokio::time::sleep;

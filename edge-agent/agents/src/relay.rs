@@ -74,7 +74,7 @@ impl Relay<'_> {
         redraw::wait_out(
             redraw::THROUGH_SCRIPTS,
             look,
-            |seen| matches!(seen, Ok(((_, state), _)) if *state == State::NO_COMPOSER),
+            |seen| matches!(seen, Ok(((_, state), _)) if state.may_be_undrawn()),
         )
         .await
     }

@@ -34,6 +34,11 @@ impl State {
     /// Its screen has neither a composer nor a dialog.
     pub(crate) const NO_COMPOSER: Self = Self::Unknown("shows no composer that can be read");
 
+    /// Whether a screen that is half drawn, or still shows what was just sent, would be read so.
+    pub(crate) fn may_be_undrawn(&self) -> bool {
+        [Self::NO_COMPOSER, Self::Drafting].contains(self)
+    }
+
     /// Whether words that are typed now arrive as words, and can be of use.
     ///
     /// An agent that an error has stopped tries again only when it gets a message. So that is no

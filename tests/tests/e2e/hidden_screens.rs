@@ -1,4 +1,5 @@
-//! A screen that is blank between two frames misleads nobody, and nor does a pane that takes no keys.
+//! A screen that is blank between two frames, or behind its agent, misleads nobody. Nor does a pane
+//! that takes no keys.
 
 use crate::{direct_routes, every_route, need_of, prepend};
 use fleet_tests::*;
@@ -28,23 +29,51 @@ fn worker(world: &World, home: &Home) -> Arc<Pane> {
     world.worker(home, "work")
 }
 
-#[test]
-fn a_steer_waits_for_a_screen_that_is_being_drawn() {
+/// Shell code that shows this in place of the screen, for the first looks on each host.
+fn show_at_first(screen: &str, looks: usize) -> String {
+    format!("echo >>~/looks; [ $(wc -l <~/looks) -gt {looks} ] || {{ echo '\n{screen}'; exit; }}")
+}
+
+fn check_a_steer_waits_out(screen: &str) {
     let world = World::default();
-    let blank_for =
-        |looks| format!("echo >>~/looks; [ $(wc -l <~/looks) -gt {looks} ] || {{ echo; exit; }}");
     let workers = every_route(&world).map(|(label, home)| {
-        prepend(&home, "fm-peek.sh", &blank_for(1));
+        prepend(&home, "fm-peek.sh", &show_at_first(screen, 1));
         (label, worker(&world, &home))
     });
     // On its own host, the watch for dialogs looks too.
-    before_each_look(&world, &blank_for(3));
+    before_each_look(&world, &show_at_first(screen, 3));
     let steer = |label| world.deck(&["steer", &format!("{label}/work"), "Use staging"]);
     let complaints = workers.each_ref().map(|(label, _)| steer(label).stderr);
     assert_eq!(complaints, ["", "", ""]);
     for (_, worker) in workers {
         eventually("it is heard", || worker.heard() == ["Use staging"]);
     }
+}
+
+fn screen_with_a_draft() -> String {
+    let world = World::default();
+    let worker = worker(&world, &world.captain);
+    worker.press("Sent a moment ago").unwrap();
+    worker.screen()
+}
+
+#[test]
+fn a_steer_waits_for_a_screen_that_is_being_drawn() {
+    check_a_steer_waits_out("");
+}
+
+#[test]
+fn words_that_have_just_been_sent_are_not_taken_for_a_draft() {
+    check_a_steer_waits_out(&screen_with_a_draft());
+}
+
+#[test]
+fn a_worker_can_be_ended_just_after_words_were_sent() {
+    let world = World::default();
+    let _worker = worker(&world, &world.captain);
+    before_each_look(&world, &show_at_first(&screen_with_a_draft(), 3));
+    world.deck(&["end", "work"]).ends(0, "");
+    assert_ne!(world.captain.read("state/work.controlled"), "");
 }
 
 #[test]
