@@ -165,7 +165,7 @@ impl Chooser<'_> {
             _ => return Err(refused("it takes one option, or a text")),
         }
         self.agent.pane.press(self.home, Key::Enter, 1).await;
-        Ok(self.see_it_change("answered", fit).await)
+        Ok(self.see_it_change(&dialog, "answered", fit).await)
     }
 
     async fn press_on_pad(&self, dialog: &Dialog, name: &str) -> Result<Outcome, Outcome> {
@@ -176,11 +176,11 @@ impl Chooser<'_> {
         }
         self.agent.pane.press(self.home, *key, 1).await;
         Ok(self
-            .see_it_change(&format!("pressed {name} for"), Fit::InSight)
+            .see_it_change(dialog, &format!("pressed {name} for"), Fit::InSight)
             .await)
     }
 
-    async fn see_it_change(&self, done: &str, fit: Fit) -> Outcome {
+    async fn see_it_change(&self, dialog: &Dialog, done: &str, fit: Fit) -> Outcome {
         let started = Instant::now();
         while started.elapsed() < PATIENCE {
             sleep(BETWEEN_LOOKS).await;
@@ -189,6 +189,7 @@ impl Chooser<'_> {
                 continue;
             }
             if let Ok(None) = self.look().await {
+                self.wait_for_redraw(dialog).await;
                 return Outcome::done(format!("{done} {}", self.agent));
             }
         }
@@ -196,6 +197,15 @@ impl Chooser<'_> {
             "a key was pressed for {}, and its dialog was not seen to go; read it again",
             self.agent
         ))
+    }
+
+    /// The agent's files can say that a dialog has gone while its screen still shows it, and the
+    /// captain's next words would be refused for that.
+    async fn wait_for_redraw(&self, gone: &Dialog) {
+        let digest = |dialog: &Dialog| dialog.describe("").digest;
+        let shows_it =
+            |rows: &Vec<Row>| Dialog::find(rows).is_some_and(|(it, _)| digest(&it) == digest(gone));
+        redraw::wait_out(redraw::ON_THIS_HOST, || self.rows(), shows_it).await;
     }
 
     /// Presses the key that `next_key` names, one at a time, until it names none.

@@ -31,6 +31,7 @@ fn worker(world: &World, home: &Home) -> Arc<Pane> {
 
 /// Shell code that shows this in place of the screen, for the first looks on each host.
 fn show_at_first(screen: &str, looks: usize) -> String {
+    let screen = screen.replace('\'', r"'\''");
     format!("echo >>~/looks; [ $(wc -l <~/looks) -gt {looks} ] || {{ echo '\n{screen}'; exit; }}")
 }
 
@@ -74,6 +75,22 @@ fn a_worker_can_be_ended_just_after_words_were_sent() {
     before_each_look(&world, &show_at_first(&screen_with_a_draft(), 3));
     world.deck(&["end", "work"]).ends(0, "");
     assert_ne!(world.captain.read("state/work.controlled"), "");
+}
+
+#[test]
+fn a_dialog_that_has_just_been_answered_holds_no_steer_back() {
+    let world = World::default();
+    let worker = worker(&world, &world.captain);
+    worker.press("do:run\r").unwrap();
+    need_of(&world, "captain", "prompt");
+    let behind = show_at_first(&worker.screen(), 6);
+    before_each(&world, "send-keys", ": >~/pressed");
+    before_each_look(&world, &format!("[ ! -e ~/pressed ] || {{ {behind}; }}"));
+    world
+        .deck(&["choose", "work", "--option", "Yes"])
+        .ends(0, "is answered");
+    world.deck(&["steer", "work", "Use staging"]).ends(0, "");
+    assert_eq!(worker.heard().last().unwrap(), "Use staging");
 }
 
 #[test]

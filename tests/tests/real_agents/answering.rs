@@ -11,6 +11,7 @@ use fleet_tests::eventually;
 use serde_json::Value;
 
 on_every_route!(a_permission_is_given_or_refused: claude = Claude, codex = Codex);
+on_every_route!(a_steer_can_follow_an_answer_at_once: claude = Claude, codex = Codex);
 on_every_route!(a_question_takes_an_option_or_words: claude = Claude, codex = Codex);
 on_every_route!(an_answer_may_be_taller_than_the_pane: claude = Claude, codex = Codex);
 
@@ -92,6 +93,18 @@ fn a_permission_is_given_or_refused(rig: &Rig, program: Program) {
     worker.switch_to_plan_mode();
     worker.say("do:plan");
     answer(rig, "plan", &["--option", "No"]);
+}
+
+fn a_steer_can_follow_an_answer_at_once(rig: &Rig, program: Program) {
+    let worker = rig.worker("work", program);
+    for (word, about, option) in [("run", "touch ran.txt", "No"), ("ask", "hull", "Green")] {
+        worker.say(&format!("do:{word}"));
+        answer(rig, about, &["--option", option]);
+        let words = format!("This follows your {word}");
+        rig.steer("work", &words).ends(0, "");
+        rig.model.hears_once(&words);
+        wait_until_idle(rig, &worker);
+    }
 }
 
 fn a_question_takes_an_option_or_words(rig: &Rig, program: Program) {
