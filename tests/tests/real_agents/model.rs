@@ -21,6 +21,11 @@ use tokio::{net::TcpListener, task::JoinHandle, time::sleep};
 /// The file that its command makes, so that a test can see whether that was allowed.
 pub(crate) const RAN: &str = "ran.txt";
 
+/// What tells a dialog that opens by itself from those that were answered before it.
+pub(crate) fn dialog_tag(answered: usize) -> String {
+    format!("boat-{answered:04}")
+}
+
 #[derive(Default)]
 pub(crate) struct Memory {
     /// For each request, all that was said to the model in it.
@@ -30,7 +35,8 @@ pub(crate) struct Memory {
     /// The first `do:hold` is not answered until this is cleared.
     pub(crate) is_holding: bool,
     has_held: bool,
-    /// While this is set, every reply opens a dialog, after a random part of this time.
+    /// While this is set, every reply opens a dialog, after a random part of this time. Each has
+    /// its [`dialog_tag`].
     pub(crate) dialogs_within: Option<Duration>,
     /// While this is set, every request ends in it.
     pub(crate) failure: Option<Failure>,
@@ -115,18 +121,34 @@ fn question(header: &str, is_multiple: bool) -> Value {
 }
 
 impl Reply {
-    fn to(word: &str, api: Api) -> Self {
-        let command = format!("touch {RAN}");
-        let ask = |questions: &[Value]| match api {
-            Api::Messages => Self::Tool("AskUserQuestion", json!({"questions": questions})),
-            Api::Responses => Self::Tool("request_user_input", json!({"questions": questions})),
-        };
-        match (word, api) {
-            ("run", Api::Messages) => Self::Tool("Bash", json!({"command": command})),
-            ("run", Api::Responses) => Self::Tool(
+    fn run(command: &str, api: Api) -> Self {
+        match api {
+            Api::Messages => Self::Tool("Bash", json!({"command": command})),
+            Api::Responses => Self::Tool(
                 "exec_command",
                 json!({"cmd": command, "sandbox_permissions": "require_escalated", "justification": "A test"}),
             ),
+        }
+    }
+
+    fn ask(questions: &[Value], api: Api) -> Self {
+        match api {
+            Api::Messages => Self::Tool("AskUserQuestion", json!({"questions": questions})),
+            Api::Responses => Self::Tool("request_user_input", json!({"questions": questions})),
+        }
+    }
+
+    fn any_dialog(tag: &str, api: Api) -> Self {
+        match fastrand::bool() {
+            true => Self::run(&format!("touch {RAN} {tag}"), api),
+            false => Self::ask(&[question(tag, false)], api),
+        }
+    }
+
+    fn to(word: &str, api: Api) -> Self {
+        let ask = |questions: &[Value]| Self::ask(questions, api);
+        match (word, api) {
+            ("run", _) => Self::run(&format!("touch {RAN}"), api),
             ("edit", Api::Messages) => {
                 Self::Tool("Write", json!({"file_path": RAN, "content": "x"}))
             }
@@ -199,7 +221,7 @@ async fn serve(
     let asked = news
         .rsplit_once("do:")
         .map_or("", |(_, rest)| rest.split_whitespace().next().unwrap());
-    let dialogs_within = {
+    let (dialogs_within, answered) = {
         let mut memory = memory.lock().unwrap();
         memory.conversations.push(
             items
@@ -212,7 +234,7 @@ async fn serve(
         // An agent may send the same again, when more is typed while it waits.
         memory.is_holding |= asked == "hold" && !memory.has_held;
         memory.has_held |= memory.is_holding;
-        memory.dialogs_within
+        (memory.dialogs_within, memory.results.len())
     };
     while asked == "hold" && memory.lock().unwrap().is_holding {
         sleep(Duration::from_millis(20)).await;
@@ -224,10 +246,7 @@ async fn serve(
         return respond(api, &Reply::to(asked, api));
     };
     sleep(longest.mul_f64(fastrand::f64())).await;
-    respond(
-        api,
-        &Reply::to(if fastrand::bool() { "run" } else { "ask" }, api),
-    )
+    respond(api, &Reply::any_dialog(&dialog_tag(answered), api))
 }
 
 fn respond(api: Api, reply: &Reply) -> Response {

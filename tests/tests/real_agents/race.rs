@@ -3,7 +3,7 @@
 //! `RACE_SENDS` sets how many each test makes.
 
 use crate::{
-    model::RAN,
+    model::{RAN, dialog_tag},
     on_every_route,
     programs::Program,
     rig::{Rig, Route},
@@ -19,6 +19,13 @@ const USUAL_SENDS: usize = 50;
 /// What only a question, and only a command's dialog, shows.
 const QUESTION: &str = "2. Green";
 const COMMAND: &str = "1. Yes";
+/// Claude Code shows one of these for as long as a key would go to its composer.
+const WITHOUT_KEYBOARD: [&str; 2] = ["Send or clear your message", "in a moment"];
+
+/// A screen can be behind the model, and still show the dialog before the one about `subject`.
+fn shows_dialog(screen: &str, subject: &str) -> bool {
+    screen.contains(subject) && (screen.contains(QUESTION) || screen.contains(COMMAND))
+}
 
 /// The key that leads to Green at a question, and to Yes at a command.
 fn next_key(screen: &str) -> &'static str {
@@ -39,8 +46,8 @@ fn next_key(screen: &str) -> &'static str {
 
 /// Waits for the dialog of this turn, checks that it is untouched, and answers it as no stray Enter
 /// would.
-fn answer_dialog(rig: &Rig, worker: &Window, answered: usize) {
-    let is_open = |screen: &str| screen.contains(QUESTION) || screen.contains(COMMAND);
+fn answer_dialog(rig: &Rig, worker: &Window, subject: &str, answered: usize) {
+    let is_open = |screen: &str| shows_dialog(screen, subject);
     let results = || rig.model.memory().results.clone();
     let is_answered = || results().len() > answered;
     worker.until("a dialog", |screen| is_open(screen) || is_answered());
@@ -54,8 +61,9 @@ fn answer_dialog(rig: &Rig, worker: &Window, answered: usize) {
 
     let was_a_question = Cell::new(false);
     worker.until("the answer being taken", |screen| {
+        let has_keyboard = !WITHOUT_KEYBOARD.iter().any(|it| screen.contains(it));
         // Once the dialog has gone, a key would be a draft, or the answer to the next one.
-        if is_answered() || !is_open(screen) || screen.contains("in a moment") {
+        if is_answered() || !is_open(screen) || !has_keyboard {
             return is_answered();
         }
         was_a_question.set(screen.contains(QUESTION));
@@ -93,13 +101,15 @@ fn no_send_is_taken_as_a_key(rig: &Rig, program: Program) {
         if let Some(within) = &mut rig.model.memory().dialogs_within {
             *within = within.mul_f64(if ran.code == 0 { 0.85 } else { 1.2 });
         }
+        let tag = dialog_tag(number);
         if number + 1 == sends {
-            worker.until("the last dialog", |it| {
-                it.contains(QUESTION) || it.contains(COMMAND)
-            });
+            worker.until("the last dialog", |it| shows_dialog(it, &tag));
             rig.model.memory().dialogs_within = None;
         }
-        answer_dialog(rig, &worker, number);
+        answer_dialog(rig, &worker, &tag, number);
+        worker.until("the end of that dialog", |it| {
+            !shows_dialog(it, &tag) || it.contains(&dialog_tag(number + 1))
+        });
     }
     sent.iter().for_each(|words| rig.model.hears_once(words));
     assert!(
@@ -156,9 +166,9 @@ fn a_question_that_catches_the_paste_keeps_none_of_it() {
                 "{screen}"
             );
             let answered = rig.model.memory().results.len();
-            answer_dialog(&rig, &worker, answered);
+            answer_dialog(&rig, &worker, "hull", answered);
             worker.until("the end of its turn", |screen| {
-                !screen.contains("esc to interrupt")
+                !screen.contains(QUESTION) && !screen.contains("esc to interrupt")
             });
         }
     }
