@@ -103,8 +103,8 @@ impl Chooser<'_> {
     }
 
     async fn same_dialog(&self) -> Result<Dialog, Outcome> {
-        let is_blank = |seen: &Result<_, _>| *seen == Err(look::BLANK);
-        match redraw::wait_out(redraw::ON_THIS_HOST, || self.look(), is_blank).await {
+        let may_be_undrawn = |seen: &Result<_, _>| matches!(seen, Ok(None) | Err(look::BLANK));
+        match redraw::wait_out(redraw::ON_THIS_HOST, || self.look(), may_be_undrawn).await {
             Ok(Some(dialog)) => Ok(dialog),
             Ok(None) => Err(refused("that dialog has changed or gone; read it again")),
             Err(why) => Err(refused(format!("{} {why}", self.agent.harness))),
@@ -284,7 +284,7 @@ impl Chooser<'_> {
             if field::is_overflowing(&rows) {
                 return Ok(Fit::HidesTheDialog);
             }
-            if self.same_dialog().await? != *dialog {
+            if matches!(self.look().await, Ok(Some(filled)) if filled != *dialog) {
                 return Ok(Fit::InSight);
             }
         }

@@ -54,7 +54,7 @@ pub(crate) fn has_caught(rows: &[Row], text: &str) -> bool {
     rows_of_dialog(rows).is_some_and(|rows| shows_paste_of(rows, text))
 }
 
-/// A text is erased from its end, so its last remains are a few first words after the pointer.
+/// While a text is being erased, any part of it may stand after the pointer.
 fn holds_remains_of(dialog: &[Row], text: &str) -> bool {
     let from_first_letter =
         |words: &str| skeleton(words.trim_start_matches(|it: char| !it.is_alphabetic()));
@@ -62,7 +62,7 @@ fn holds_remains_of(dialog: &[Row], text: &str) -> bool {
     let remains = pointed.map_or(String::new(), |row| from_first_letter(&row.text));
     is_overflowing(dialog)
         || shows_paste_of(dialog, text)
-        || (!remains.is_empty() && from_first_letter(text).starts_with(&remains))
+        || (!remains.is_empty() && skeleton(text).contains(&remains))
 }
 
 /// Erases a text that a dialog has caught. Gives that dialog, if the text was seen to go.
@@ -76,7 +76,7 @@ pub(crate) async fn erase(home: &Home, agent: &Agent, text: &str) -> Option<Dial
         ),
     };
     let deadline = Instant::now() + PATIENCE + PATIENCE_PER_BYTE * text.len() as u32;
-    let (mut pressed_at, mut shown_then) = (Instant::now(), String::new());
+    let (mut pressed_at, mut shown_then) = (None::<Instant>, String::new());
     while Instant::now() < deadline {
         let screen = agent.glance(home).await.ok()?.screen;
         match rows_of_dialog(&screen.rows) {
@@ -88,9 +88,11 @@ pub(crate) async fn erase(home: &Home, agent: &Agent, text: &str) -> Option<Dial
             }
             Some(rows) => {
                 let shown: String = rows.iter().map(|row| &*row.text).collect();
-                if shown != shown_then || pressed_at.elapsed() > MISSED {
+                // One run of Backspace erases it all, however many frames that takes.
+                let needs_more = key == Key::EraseRow && shown != shown_then;
+                if needs_more || pressed_at.is_none_or(|it| it.elapsed() > MISSED) {
                     agent.pane.press(home, key, times).await;
-                    (pressed_at, shown_then) = (Instant::now(), shown);
+                    (pressed_at, shown_then) = (Some(Instant::now()), shown);
                 }
             }
         }
@@ -126,6 +128,7 @@ mod tests {
     fn a_text_is_erased_until_none_of_it_is_left() {
         assert!(holds_remains_of(&overflowing_with("channel, as"), TEXT));
         assert!(holds_remains_of(&question_with("Hold on"), TEXT));
+        assert!(holds_remains_of(&question_with("northern chan"), TEXT));
         assert!(!holds_remains_of(
             &question_with("Type something else"),
             TEXT

@@ -94,6 +94,25 @@ fn a_dialog_that_has_just_been_answered_holds_no_steer_back() {
 }
 
 #[test]
+fn a_dialog_that_is_half_drawn_is_not_taken_for_another() {
+    let world = World::default();
+    let worker = worker(&world, &world.captain);
+    worker.cue("run").unwrap();
+    need_of(&world, "captain", "prompt");
+    let screen = worker.screen();
+    let half_drawn = show_at_first(screen.split_once("2. ").unwrap().0, 3);
+    before_each(&world, "send-keys", ": >~/pressed");
+    before_each_look(
+        &world,
+        &format!("[ ! -e ~/pressed ] || {{ {half_drawn}; }}"),
+    );
+    world
+        .deck(&["choose", "work", "--option", "No"])
+        .ends(0, "is answered");
+    eventually("it is refused", || worker.screen().contains("Answered: No"));
+}
+
+#[test]
 fn nothing_is_typed_at_a_screen_that_stays_blank() {
     let world = World::default();
     let worker = worker(&world, &world.captain);
