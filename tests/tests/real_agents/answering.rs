@@ -194,7 +194,10 @@ fn a_dialog_is_read_in_a_pane_of_any_size() {
                 labels(&rig.need("prompt", "touch ran.txt")).len() == count
             });
         }
-        answer(&rig, "touch ran.txt", &["--option", "No"]);
+        // What was read may be tmux's own rewrapping, which the agent then draws afresh.
+        eventually("it is answered", || {
+            rig.choose("work", &["--option", "No"]).code == 0
+        });
     }
 }
 

@@ -4,7 +4,6 @@ use crate::{
     on_every_route,
     programs::Program,
     rig::{Rig, Route, start},
-    window::Window,
 };
 use fleet_tests::{PATIENCE, within};
 use serde_json::{Value, json};
@@ -26,22 +25,6 @@ fn check_chat(rig: &Rig, task: &str, expected: &[&str]) {
             && entries.last().is_some_and(|it| it["text"] == "Aye, noted.")
     });
     assert!(is_so, "not {expected:?} but {listed:#}");
-}
-
-fn quit(window: &Window, program: Program) {
-    window.say(if program == Program::Claude {
-        "/exit"
-    } else {
-        "/quit"
-    });
-    // The shell's prompt is one in tmux, and another in Herdr.
-    let is_a_prompt = |text: &str| matches!(text.trim(), "❯" | "$");
-    window.until("its shell", |it| {
-        it.trim_end().lines().last().is_some_and(is_a_prompt)
-    });
-    window
-        .press("clear\r")
-        .until("an empty screen", is_a_prompt);
 }
 
 fn its_own_conversation_is_read(rig: &Rig, program: Program) {
@@ -82,7 +65,7 @@ fn its_own_conversation_is_read(rig: &Rig, program: Program) {
     rig.steer("work", said[1]).ends(0, "");
     check_chat(rig, "work", &said[..2]);
 
-    quit(&worker, program);
+    worker.quit(program);
     check_chat(rig, "work", &said[..2]);
     let resume = if program == Program::Codex {
         "resume --last"
@@ -96,7 +79,7 @@ fn its_own_conversation_is_read(rig: &Rig, program: Program) {
     rig.steer("work", said[2]).ends(0, "");
     check_chat(rig, "work", &said[..3]);
 
-    quit(&worker, program);
+    worker.quit(program);
     start(worker, program).say(said[3]);
     check_chat(rig, "work", &said);
     let report = rig

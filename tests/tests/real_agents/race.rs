@@ -61,6 +61,13 @@ fn answer_dialog(rig: &Rig, worker: &Window, subject: &str, answered: usize) {
 
     let was_a_question = Cell::new(false);
     worker.until("the answer being taken", |screen| {
+        // A half-drawn screen has let our key fall into the composer.
+        if screen
+            .lines()
+            .any(|row| matches!(row.trim(), "❯\u{a0}1" | "❯\u{a0}2"))
+        {
+            worker.press(CONTROL_U);
+        }
         let has_keyboard = !WITHOUT_KEYBOARD.iter().any(|it| screen.contains(it));
         // Once the dialog has gone, a key would be a draft, or the answer to the next one.
         if is_answered() || !is_open(screen) || !has_keyboard {

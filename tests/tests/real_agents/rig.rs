@@ -264,8 +264,6 @@ pub(crate) fn shell_in<'a>(tmux: &'a Tmux, name: &str, folder: &Path) -> Window<
 }
 
 pub(crate) fn start(shell: Window<'_>, program: Program) -> Window<'_> {
-    shell
-        .press(&format!("{}\r", program.command()))
-        .see(program.when_ready());
+    shell.start(program);
     shell
 }

@@ -1,5 +1,6 @@
 //! A pane as the person in front of it has it.
 
+use crate::programs::Program;
 use fleet_tests::{PATIENCE, RealHerdr, Tmux, within};
 use serde_json::json;
 use std::{path::PathBuf, time::Duration};
@@ -53,12 +54,33 @@ impl Window<'_> {
         self
     }
 
+    /// Starts the program in its shell.
+    pub(crate) fn start(&self, program: Program) -> &Self {
+        self.press(&format!("{}\r", program.command()))
+            .see(program.when_ready())
+    }
+
+    /// Leaves its shell on an empty screen.
+    pub(crate) fn quit(&self, program: Program) -> &Self {
+        self.say(if program == Program::Claude {
+            "/exit"
+        } else {
+            "/quit"
+        });
+        // The shell's prompt is one in tmux, and another in Herdr.
+        let is_a_prompt = |text: &str| matches!(text.trim(), "❯" | "$");
+        self.until("its shell", |it| {
+            it.trim_end().lines().last().is_some_and(is_a_prompt)
+        });
+        self.press("clear\r").until("an empty screen", is_a_prompt)
+    }
+
     pub(crate) fn switch_to_plan_mode(&self) {
-        while !self.screen().to_lowercase().contains("plan mode") {
-            let before = self.screen();
-            self.press(SHIFT_TAB)
-                .until("another mode", |screen| screen != before);
-        }
+        let is_on = || self.screen().to_lowercase().contains("plan mode");
+        self.until("plan mode", |_| {
+            self.press(SHIFT_TAB);
+            within(KEY_PATIENCE, is_on)
+        });
     }
 
     /// Leaves the words in its composer.
