@@ -77,18 +77,24 @@ fn a_worker_can_be_ended_just_after_words_were_sent() {
     assert_ne!(world.captain.read("state/work.controlled"), "");
 }
 
+/// Answers a command's dialog. From the first key on, the next looks get what `shown` makes of it.
+fn choose_unseen(world: &World, option: &str, shown: fn(&str) -> &str, looks: usize) -> Arc<Pane> {
+    let worker = worker(world, &world.captain);
+    worker.press("do:run\r").unwrap();
+    need_of(world, "captain", "prompt");
+    let instead = show_at_first(shown(&worker.screen()), looks);
+    before_each(world, "send-keys", ": >~/pressed");
+    before_each_look(world, &format!("[ ! -e ~/pressed ] || {{ {instead}; }}"));
+    world
+        .deck(&["choose", "work", "--option", option])
+        .ends(0, "is answered");
+    worker
+}
+
 #[test]
 fn a_dialog_that_has_just_been_answered_holds_no_steer_back() {
     let world = World::default();
-    let worker = worker(&world, &world.captain);
-    worker.press("do:run\r").unwrap();
-    need_of(&world, "captain", "prompt");
-    let behind = show_at_first(&worker.screen(), 6);
-    before_each(&world, "send-keys", ": >~/pressed");
-    before_each_look(&world, &format!("[ ! -e ~/pressed ] || {{ {behind}; }}"));
-    world
-        .deck(&["choose", "work", "--option", "Yes"])
-        .ends(0, "is answered");
+    let worker = choose_unseen(&world, "Yes", |whole| whole, 6);
     world.deck(&["steer", "work", "Use staging"]).ends(0, "");
     assert_eq!(worker.heard().last().unwrap(), "Use staging");
 }
@@ -96,19 +102,7 @@ fn a_dialog_that_has_just_been_answered_holds_no_steer_back() {
 #[test]
 fn a_dialog_that_is_half_drawn_is_not_taken_for_another() {
     let world = World::default();
-    let worker = worker(&world, &world.captain);
-    worker.cue("run").unwrap();
-    need_of(&world, "captain", "prompt");
-    let screen = worker.screen();
-    let half_drawn = show_at_first(screen.split_once("2. ").unwrap().0, 3);
-    before_each(&world, "send-keys", ": >~/pressed");
-    before_each_look(
-        &world,
-        &format!("[ ! -e ~/pressed ] || {{ {half_drawn}; }}"),
-    );
-    world
-        .deck(&["choose", "work", "--option", "No"])
-        .ends(0, "is answered");
+    let worker = choose_unseen(&world, "No", |whole| whole.split_once("2. ").unwrap().0, 3);
     eventually("it is refused", || worker.screen().contains("Answered: No"));
 }
 
