@@ -196,7 +196,14 @@ fn a_dialog_is_read_in_a_pane_of_any_size() {
         }
         // What was read may be tmux's own rewrapping, which the agent then draws afresh.
         eventually("it is answered", || {
-            rig.choose("work", &["--option", "No"]).code == 0
+            let need = rig.need("prompt", "touch ran.txt");
+            let digest = need["digest"].as_str().unwrap();
+            let ran = rig.choose("work", &["--option", "No", "--digest", digest]);
+            if ran.code == 1 && ran.stderr.contains("has changed") {
+                return false;
+            }
+            ran.ends(0, "is answered");
+            true
         });
     }
 }
