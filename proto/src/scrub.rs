@@ -55,7 +55,7 @@ macro_rules! scrub {
 scrub! {
     Report { bearings tasks failure behind warnings revision real_path supervisor others agents changes;
              sent_at away filling lapsed backlog_at unreachable from_backlog inbox_stamp
-             has_unread_logs vitals }
+             has_unread_logs has_unseen_agents has_unlisted_panes vitals }
     Bearings { in_flight calls gates landed cuts warnings mates pulls mirrored earlier_landed;
                lists_all_landed }
     Mirrored { mate; as_of tasks_left_out }

@@ -31,7 +31,7 @@ type Outlet = watch::Sender<Option<Sightings>>;
 pub(super) fn add(sightings: Option<&Sightings>, report: &mut Report) {
     match sightings {
         Some(it) => (report.agents, report.vitals) = (it.agents.clone(), it.vitals),
-        None => report.has_unread_logs = true,
+        None => (report.has_unseen_agents, report.has_unread_logs) = (true, true),
     }
 }
 

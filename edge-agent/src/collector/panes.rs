@@ -119,7 +119,8 @@ pub(super) async fn overlay(
                     .map(|it| it.borrow_and_update().clone());
                 let listed: Vec<Option<Vec<Pane>>> = listed.collect();
                 // An agent in a session that has not answered yet may be at a prompt.
-                report.has_unread_logs |= listed.iter().any(Option::is_none);
+                report.has_unlisted_panes = listed.iter().any(Option::is_none);
+                report.has_unread_logs |= report.has_unlisted_panes;
                 let panes: Vec<Pane> = listed.into_iter().flatten().flatten().collect();
                 assign(&mut report, &dir.to_string_lossy(), &panes);
             }

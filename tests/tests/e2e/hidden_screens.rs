@@ -107,6 +107,50 @@ fn a_dialog_that_is_half_drawn_is_not_taken_for_another() {
 }
 
 #[test]
+fn an_answer_is_submitted_though_its_first_frames_are_half_drawn() {
+    let world = World::default();
+    let worker = worker(&world, &world.captain);
+    worker.cue("ask").unwrap();
+    need_of(&world, "captain", "prompt");
+    let with_half_the_question = r#"echo; sed 's/Which depth/Whi/' "$pane/screen"; exit"#;
+    before_each_look(
+        &world,
+        &format!(
+            r#"if grep -q "Ten metres" "$pane/screen"; then echo >>~/looks
+               [ $(wc -l <~/looks) -gt 6 ] || {{ {with_half_the_question}; }}; fi"#
+        ),
+    );
+    world
+        .deck(&["choose", "work", "--text", "Ten metres"])
+        .ends(0, "is answered");
+    assert!(worker.screen().contains("Answered: Ten metres"));
+}
+
+#[test]
+fn a_stop_stays_listed_while_a_new_board_waits_for_its_screen() {
+    let world = World::default();
+    let homes = direct_routes(&world);
+    let _workers = homes.each_ref().map(|(label, home)| {
+        let worker = worker(&world, home);
+        worker.cue("full").unwrap();
+        need_of(&world, label, "stopped");
+        worker
+    });
+    before_each_look(&world, "exec sleep 60");
+    for (label, home) in &homes {
+        let title = format!("New in {label}");
+        home.call("ask", &title, "Which?").unwrap();
+    }
+
+    // The cache has neither call, so each shows that its home has reported.
+    let mut terminal = Terminal::open(&world, &[], 120, 40);
+    terminal.press("c").until("calls and stops", |screen| {
+        let has_reported = |(label, _): &(&str, _)| screen.contains(&format!("New in {label}"));
+        homes.iter().all(has_reported) && screen.contains("4 need you")
+    });
+}
+
+#[test]
 fn nothing_is_typed_at_a_screen_that_stays_blank() {
     let world = World::default();
     let worker = worker(&world, &world.captain);

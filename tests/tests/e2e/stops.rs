@@ -62,10 +62,9 @@ fn workers_of_two_homes_at_one_limit_are_one_need_and_are_told_to_go_on_after_th
         let mut terminal = Terminal::open(&world, &[], 120, 30);
         terminal.press("c");
         terminal.until("one need of all four", |screen| {
-            let wanted = ["4 agents of Claude Code have stopped", "1 needs you", words];
-            // The cache can show the same, and a home that is loading may not have seen its agents.
-            let is_loading = screen.contains("loading") || screen.contains("connecting");
-            !is_loading && wanted.iter().all(|it| screen.contains(it))
+            ["4 agents of Claude Code have stopped", "1 needs you", words]
+                .iter()
+                .all(|it| screen.contains(it))
         });
         terminal
             .press("\r")

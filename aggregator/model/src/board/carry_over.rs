@@ -9,6 +9,7 @@ pub fn carry_over(old: Report, new: &mut Report, now: i64) {
     if new.real_path.is_empty() {
         new.real_path = old.real_path;
     }
+    keep_agents(old.agents, new);
     let Some(rows) = &mut new.bearings else {
         if new.failure.is_empty() && new.behind.is_empty() {
             new.behind = "it has listed nothing yet".into();
@@ -22,7 +23,9 @@ pub fn carry_over(old: Report, new: &mut Report, now: i64) {
         let earlier: Vec<_> = old.changes.into_iter().filter(unmeasured).collect();
         new.changes.extend(earlier);
     }
-    keep_ages_of_agents(&old.agents, &mut new.agents);
+    if new.has_unlisted_panes {
+        keep_panes(&old.tasks, &mut new.tasks);
+    }
     date_landings(old.bearings.as_ref(), rows, now);
     let old_rows = old.bearings.unwrap_or_default();
     let backlog_at = if (1..now).contains(&new.backlog_at) {
@@ -61,6 +64,27 @@ fn keep_ages_of_calls(old: &Bearings, new: &mut Bearings, backlog_at: i64) {
             call.opened_at = known.opened_at;
             hold.since_exact = known.hold.as_ref().is_some_and(|it| it.since_exact);
         }
+    }
+}
+
+/// Until the first look, each agent is as it was last seen.
+fn keep_agents(old: Vec<Activity>, new: &mut Report) {
+    if !new.has_unseen_agents {
+        return keep_ages_of_agents(&old, &mut new.agents);
+    }
+    // The history may know of a later reply than the cache does, and would take this one for news.
+    let without_its_reply = |agent| Activity {
+        reply_mark: String::new(),
+        replied_at: 0,
+        ..agent
+    };
+    new.agents = old.into_iter().map(without_its_reply).collect();
+}
+
+fn keep_panes(old: &[Task], new: &mut [Task]) {
+    for task in new.iter_mut().filter(|it| it.pane.is_none()) {
+        let known = old.iter().find(|it| it.id == task.id);
+        task.pane = known.and_then(|it| it.pane.clone());
     }
 }
 

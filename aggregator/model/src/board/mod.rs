@@ -18,6 +18,7 @@ pub use badges::{Badge, Column, is_finished};
 pub use cards::Card;
 pub use carry_over::carry_over;
 pub use fold::{BoardBuilder, Facts};
+pub(crate) use health::report;
 pub use health::{Data, is_current, is_in_sight};
 
 use crate::{

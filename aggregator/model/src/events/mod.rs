@@ -4,6 +4,8 @@
 //! event is the start or the end of one. Only the earlier board's matters are kept, so that they
 //! can be stored, and the comparison can span a time when nothing ran.
 
+#[cfg(test)]
+mod first_look_tests;
 mod history;
 mod outline;
 #[cfg(test)]

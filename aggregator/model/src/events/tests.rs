@@ -9,14 +9,14 @@ use crate::{
 use fleet_proto::{Bearings, HomeState, Link};
 
 #[derive(Default)]
-struct Watcher {
+pub(super) struct Watcher {
     builder: BoardBuilder,
     tracker: Tracker,
 }
 
 impl Watcher {
     /// Each event, as `CHANGE TOPIC TASK`, with `?` after one whose time is not known.
-    fn sees(&mut self, homes: &[&HomeState], now: i64) -> Vec<String> {
+    pub(super) fn sees(&mut self, homes: &[&HomeState], now: i64) -> Vec<String> {
         let homes = homes.iter().map(|home| Arc::new((*home).clone())).collect();
         let board = self.builder.build(
             Facts {
@@ -52,7 +52,7 @@ impl Watcher {
     }
 }
 
-const NOTHING: [&str; 0] = [];
+pub(super) const NOTHING: [&str; 0] = [];
 
 fn asking(digest: &str) -> HomeState {
     home(

@@ -3,7 +3,7 @@
 
 use super::{Kind, Need, Subject};
 use crate::{
-    board::{Card, Column},
+    board::{Card, Column, report},
     words,
 };
 use fleet_proto::{Task, short_hash};
@@ -77,10 +77,22 @@ impl Need {
     /// It rests on what was known before this collector started, or on too short a look.
     pub(crate) fn is_unconfirmed(&self, now: i64) -> bool {
         match self.card() {
+            _ if self.awaits_a_first_look() => true,
             Some(card) => card.row().is_unconfirmed,
             None => {
                 self.kind == Kind::Blind && now - self.home.asked_since < super::blind::BLIND_SECS
             }
+        }
+    }
+
+    /// It goes by an agent or a pane that this collector has not seen yet.
+    pub(crate) fn awaits_a_first_look(&self) -> bool {
+        let report = report(&self.home);
+        match self.kind {
+            Kind::Stopped => report.has_unseen_agents,
+            Kind::Prompt if self.dialog().is_some() => report.has_unseen_agents,
+            Kind::Prompt | Kind::Silent => report.has_unseen_agents || report.has_unlisted_panes,
+            _ => false,
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use super::{Kind, Need, Subject};
 use crate::{
-    board::{Badge, Board, Card, Column, HomeView},
+    board::{Badge, Board, Card, Column, HomeView, report},
     words,
 };
 use fleet_proto::{Activity, Cause, FIRST_MATE, Halt, HomeState, short_hash};
@@ -99,7 +99,9 @@ fn mark(halt: &Halt, agent: &Stopped) -> String {
 }
 
 fn need(mark: String, mut halts: Vec<(&Halt, Stopped)>, now: i64) -> Need {
-    halts.sort_by_key(|(_, agent)| (!agent.home.live, agent.activity.since));
+    // The need is filed under its first agent's home, and is news only if that has been seen.
+    let is_unseen = |home: &HomeState| !home.live || report(home).has_unseen_agents;
+    halts.sort_by_key(|(_, agent)| (is_unseen(&agent.home), agent.activity.since));
     let halt = Halt {
         goes_on: halts.iter().all(|(it, _)| it.goes_on),
         ..halts[0].0.clone()

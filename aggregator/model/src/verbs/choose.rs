@@ -72,6 +72,10 @@ pub fn verb_for(need: &Need) -> Option<Verb> {
 pub fn why_not(need: &Need) -> Refusal {
     Refusal::NotAnswerable(match need.dialog().map(Dialog::kind) {
         Some(DialogKind::Login) => "a login is never answered from here",
+        // The cache keeps no dialog's words.
+        Some(DialogKind::Withheld) if !need.home.live || need.awaits_a_first_look() => {
+            "its home has yet to show it again"
+        }
         Some(DialogKind::Withheld) => "its words are not shared with you",
         Some(_) => {
             "no dialog can be answered through fm-on.sh, and `deck agent install` mends that"
