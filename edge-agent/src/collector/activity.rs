@@ -63,12 +63,12 @@ fn publish(outlet: &Outlet, sightings: Sightings) {
     outlet.send_if_modified(|latest| latest.replace(sightings) != *latest);
 }
 
-fn workers(report: &Option<Report>) -> Option<Vec<String>> {
-    let tasks = report
-        .as_ref()?
-        .tasks
-        .iter()
-        .filter(|task| task.kind != "secondmate");
+/// There is no report at first, nor for a moment when this process takes over from another. That
+/// must not be taken for a home with no workers.
+async fn workers(reports: &mut Reports) -> Option<Vec<String>> {
+    let report = reports.wait_for(Option::is_some).await.ok()?;
+    let tasks = report.iter().flat_map(|it| &it.tasks);
+    let tasks = tasks.filter(|task| task.kind != "secondmate");
     Some(tasks.map(|task| task.id.clone()).collect())
 }
 
@@ -81,9 +81,7 @@ async fn watch_nearby(
 ) {
     let (cues, mut gauge) = (Changes::default(), vitals::Gauge::default());
     crate::attachments::prune_now();
-    let _ = reports.wait_for(Option::is_some).await;
-    loop {
-        let workers = workers(&reports.borrow_and_update()).unwrap_or_default();
+    while let Some(workers) = workers(&mut reports).await {
         let agents = lookout.look(&workers).await;
         publish(
             &outlet,
@@ -119,6 +117,9 @@ async fn watch_from_afar(home: &Home, reports: Reports, timing: Timing, outlet: 
         sleep(REST_FROM_AFAR * timing.tick).await;
         let mut tasks: Vec<String> = {
             let report = reports.borrow();
+            if report.as_ref().is_none_or(|it| it.bearings.is_none()) {
+                continue;
+            }
             let rows = report
                 .iter()
                 .filter(|it| !it.unreachable)

@@ -126,28 +126,53 @@ fn an_answer_is_submitted_though_its_first_frames_are_half_drawn() {
     assert!(worker.screen().contains("Answered: Ten metres"));
 }
 
+/// In each home, a worker that has stopped.
+fn stopped_workers(world: &World, homes: &[(&str, Home); 2]) -> [Arc<Pane>; 2] {
+    homes.each_ref().map(|(label, home)| {
+        let worker = worker(world, home);
+        worker.cue("full").unwrap();
+        need_of(world, label, "stopped");
+        worker
+    })
+}
+
+/// Makes a call in each home, which shows once that has reported again.
+fn see_stops_beside_new_calls(terminal: &mut Terminal, homes: &[(&str, Home); 2]) {
+    let titles = homes.each_ref().map(|(label, home)| {
+        let title = format!("New in {label}");
+        home.call("ask", &title, "Which?").unwrap();
+        title
+    });
+    terminal.press("c").until("calls and stops", |screen| {
+        titles.iter().all(|it| screen.contains(it)) && screen.contains("4 need you")
+    });
+}
+
 #[test]
 fn a_stop_stays_listed_while_a_new_board_waits_for_its_screen() {
     let world = World::default();
     let homes = direct_routes(&world);
-    let _workers = homes.each_ref().map(|(label, home)| {
-        let worker = worker(&world, home);
-        worker.cue("full").unwrap();
-        need_of(&world, label, "stopped");
-        worker
+    let _workers = stopped_workers(&world, &homes);
+    before_each_look(&world, "exec sleep 60");
+    see_stops_beside_new_calls(&mut Terminal::open(&world, &[], 120, 40), &homes);
+}
+
+#[test]
+fn a_stop_stays_listed_when_its_board_takes_over_from_another() {
+    let world = World::default();
+    let homes = direct_routes(&world);
+    let _workers = stopped_workers(&world, &homes);
+    let [first, mut second] = [(); 2].map(|()| {
+        let terminal = Terminal::open(&world, &[], 120, 40);
+        terminal.until("the stops, and no longer from the cache", |screen| {
+            let is_loading = screen.contains("loading") || screen.contains("connecting");
+            !is_loading && screen.contains("2 need you")
+        });
+        terminal
     });
     before_each_look(&world, "exec sleep 60");
-    for (label, home) in &homes {
-        let title = format!("New in {label}");
-        home.call("ask", &title, "Which?").unwrap();
-    }
-
-    // The cache has neither call, so each shows that its home has reported.
-    let mut terminal = Terminal::open(&world, &[], 120, 40);
-    terminal.press("c").until("calls and stops", |screen| {
-        let has_reported = |(label, _): &(&str, _)| screen.contains(&format!("New in {label}"));
-        homes.iter().all(has_reported) && screen.contains("4 need you")
-    });
+    drop(first);
+    see_stops_beside_new_calls(&mut second, &homes);
 }
 
 #[test]

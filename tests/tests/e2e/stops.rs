@@ -89,7 +89,11 @@ fn workers_of_two_homes_at_one_limit_are_one_need_and_are_told_to_go_on_after_th
         "not each was told once: {:#}",
         world.deck(&["receipts", "--json"]).json()
     );
-    until_receipt_is(&world, "recorded");
+    eventually("each home's receipt is recorded", || {
+        let listed = world.deck(&["receipts", "--json"]).json();
+        let receipts = listed["receipts"].as_array().unwrap().iter();
+        receipts.filter(|it| it["state"] == "recorded").count() == 2
+    });
 }
 
 #[test]
