@@ -34,6 +34,14 @@ pub(super) async fn settled(session: &Session, label: Option<&str>) -> Result<Bo
     once_each(session, label, HomeView::is_settled).await
 }
 
+/// As [`settled`], and once each has looked at its agents.
+pub(super) async fn with_their_agents(
+    session: &Session,
+    label: Option<&str>,
+) -> Result<BoardAndHomes> {
+    once_each(session, label, HomeView::has_seen_its_agents).await
+}
+
 /// As [`settled`], and once no question is still to be found.
 pub(super) async fn with_their_needs(
     session: &Session,

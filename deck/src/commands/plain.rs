@@ -53,8 +53,9 @@ pub(super) async fn homes(settings: Settings, json: bool) -> Result<Exit> {
 pub(super) async fn once(session: &Session, label: Option<&str>, all: bool) -> Result<Exit> {
     let only_all = label.is_some_and(|label| label.eq_ignore_ascii_case("all"));
     let label = if only_all { None } else { label };
-    let (board, mut homes) = names::settled(session, if all { None } else { label }).await?;
-    let exit = status::verdict(&board, &homes, HomeView::is_current);
+    let (board, mut homes) =
+        names::with_their_agents(session, if all { None } else { label }).await?;
+    let exit = status::verdict(&board, &homes, HomeView::knows_every_card);
     if let Some(label) = label {
         homes = vec![names::home(&board, label)?];
     }

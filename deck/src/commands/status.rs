@@ -38,7 +38,10 @@ pub(super) fn verdict(
         }
     }
     for home in doubtful.iter().take(MOST_WARNINGS) {
-        let gravest = home.problems().into_iter().next().unwrap_or_default();
+        let is_unread = home.is_current() && !home.has_listed_its_needs();
+        let unread = is_unread.then(|| "some of its logs or panes have not been read yet".into());
+        let gravest = home.problems().into_iter().chain(unread).next();
+        let gravest = gravest.unwrap_or_default();
         warn(words::join([words::sentence(home, now()), gravest], ": "));
     }
     if doubtful.len() > MOST_WARNINGS {
@@ -77,7 +80,7 @@ pub(super) async fn status(
     };
     let (board, homes) = match &label {
         _ if board.homes.is_empty() => (board, Vec::new()),
-        _ if !cached => names::settled(&session, label.as_deref()).await?,
+        _ if !cached => names::with_their_agents(&session, label.as_deref()).await?,
         Some(label) => (board.clone(), vec![names::home(&board, label)?]),
         None => (board.clone(), board.homes.clone()),
     };
@@ -102,7 +105,7 @@ pub(super) async fn status(
         board.notices.iter().for_each(warn);
         return Err(Exit::NotCurrent.because("this is the offline cache; no home was asked"));
     }
-    Ok(verdict(&board, &homes, HomeView::is_current))
+    Ok(verdict(&board, &homes, HomeView::knows_every_card))
 }
 
 fn describe(home: &HomeView, cached: bool) -> String {

@@ -83,13 +83,12 @@ async fn watch_nearby(
     crate::attachments::prune_now();
     while let Some(workers) = workers(&mut reports).await {
         let agents = lookout.look(&workers).await;
-        publish(
-            &outlet,
-            Sightings {
-                agents,
-                vitals: Some(gauge.read(&home, &dir).await),
-            },
-        );
+        // The first sightings vouch that no other agent is at a dialog.
+        let is_too_soon = outlet.borrow().is_none() && lookout.awaits_a_screen();
+        if !is_too_soon {
+            let vitals = Some(gauge.read(&home, &dir).await);
+            publish(&outlet, Sightings { agents, vitals });
+        }
         cues.follow(lookout.folders());
         let rested = Instant::now() + LEAST_REST;
         tokio::select! {

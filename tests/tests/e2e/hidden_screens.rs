@@ -19,18 +19,18 @@ fn before_each(world: &World, command: &str, before: &str) {
     }
 }
 
-fn before_each_look(world: &World, before: &str) {
+pub(crate) fn before_each_look(world: &World, before: &str) {
     before_each(world, "display-message", before);
 }
 
-fn worker(world: &World, home: &Home) -> Arc<Pane> {
+pub(crate) fn worker(world: &World, home: &Home) -> Arc<Pane> {
     world.config("controls = true");
     home.start("work", "Work", "working: on").unwrap();
     world.worker(home, "work")
 }
 
 /// Shell code that shows this in place of the screen, for the first looks on each host.
-fn show_at_first(screen: &str, looks: usize) -> String {
+pub(crate) fn show_at_first(screen: &str, looks: usize) -> String {
     let screen = screen.replace('\'', r"'\''");
     format!("echo >>~/looks; [ $(wc -l <~/looks) -gt {looks} ] || {{ echo '\n{screen}'; exit; }}")
 }
@@ -124,55 +124,6 @@ fn an_answer_is_submitted_though_its_first_frames_are_half_drawn() {
         .deck(&["choose", "work", "--text", "Ten metres"])
         .ends(0, "is answered");
     assert!(worker.screen().contains("Answered: Ten metres"));
-}
-
-/// In each home, a worker that has stopped.
-fn stopped_workers(world: &World, homes: &[(&str, Home); 2]) -> [Arc<Pane>; 2] {
-    homes.each_ref().map(|(label, home)| {
-        let worker = worker(world, home);
-        worker.cue("full").unwrap();
-        need_of(world, label, "stopped");
-        worker
-    })
-}
-
-/// Makes a call in each home, which shows once that has reported again.
-fn see_stops_beside_new_calls(terminal: &mut Terminal, homes: &[(&str, Home); 2]) {
-    let titles = homes.each_ref().map(|(label, home)| {
-        let title = format!("New in {label}");
-        home.call("ask", &title, "Which?").unwrap();
-        title
-    });
-    terminal.press("c").until("calls and stops", |screen| {
-        titles.iter().all(|it| screen.contains(it)) && screen.contains("4 need you")
-    });
-}
-
-#[test]
-fn a_stop_stays_listed_while_a_new_board_waits_for_its_screen() {
-    let world = World::default();
-    let homes = direct_routes(&world);
-    let _workers = stopped_workers(&world, &homes);
-    before_each_look(&world, "exec sleep 60");
-    see_stops_beside_new_calls(&mut Terminal::open(&world, &[], 120, 40), &homes);
-}
-
-#[test]
-fn a_stop_stays_listed_when_its_board_takes_over_from_another() {
-    let world = World::default();
-    let homes = direct_routes(&world);
-    let _workers = stopped_workers(&world, &homes);
-    let [first, mut second] = [(); 2].map(|()| {
-        let terminal = Terminal::open(&world, &[], 120, 40);
-        terminal.until("the stops, and no longer from the cache", |screen| {
-            let is_loading = screen.contains("loading") || screen.contains("connecting");
-            !is_loading && screen.contains("2 need you")
-        });
-        terminal
-    });
-    before_each_look(&world, "exec sleep 60");
-    drop(first);
-    see_stops_beside_new_calls(&mut second, &homes);
 }
 
 #[test]

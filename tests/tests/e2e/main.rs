@@ -10,6 +10,7 @@ mod conversation_privacy;
 mod crew;
 mod dialogs;
 mod fallback;
+mod first_look;
 mod first_mate;
 mod herdr;
 mod hidden_screens;

@@ -135,6 +135,16 @@ impl HomeView {
         }
     }
 
+    /// It has settled, and what it shows of its agents is no longer carried over from before.
+    pub fn has_seen_its_agents(&self) -> bool {
+        let is_unseen = self.report().has_unseen_agents || self.report().has_unlisted_panes;
+        self.is_settled() && !(self.takes_answers() && is_unseen)
+    }
+
+    pub fn knows_every_card(&self) -> bool {
+        self.is_current() && self.has_seen_its_agents()
+    }
+
     /// It has settled, and no question or blocker is still to be found.
     pub fn has_listed_its_needs(&self) -> bool {
         self.is_settled() && !(self.takes_answers() && self.report().has_unread_logs)

@@ -125,6 +125,11 @@ impl Lookout {
         }
     }
 
+    /// Whether some agent's screen has only been seen blank so far, and will soon be read again.
+    pub fn awaits_a_screen(&self) -> bool {
+        self.crew.values().any(Watched::awaits_its_screen)
+    }
+
     /// Where a write is a cue to look again.
     pub fn folders(&self) -> BTreeSet<PathBuf> {
         self.crew.values().flat_map(Watched::folders).collect()

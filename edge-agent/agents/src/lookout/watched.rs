@@ -25,6 +25,8 @@ const LAST_REST: Duration = Duration::from_millis(2400);
 /// While an agent starts or asks, its files may say nothing of a change.
 const WHILE_UNSETTLED: Duration = Duration::from_millis(700);
 const UNSETTLED_SECS: i64 = 30;
+/// A screen that is still blank after this many looks, or about two seconds, is not being redrawn.
+const LOOKS_AT_A_REDRAW: u32 = 4;
 
 pub(super) struct Watched {
     agent: Option<Agent>,
@@ -40,6 +42,8 @@ pub(super) struct Watched {
     prove_at: Instant,
     /// With the rest that came before it.
     screen_at: Option<(Instant, Duration)>,
+    /// How many of the latest looks in a row have found its screen blank.
+    blank_looks: u32,
     count_at: Option<Instant>,
     counted_at: Option<Instant>,
     activity: Activity,
@@ -59,6 +63,7 @@ impl Watched {
             stamps: Vec::new(),
             prove_at: Instant::now(),
             screen_at: None,
+            blank_looks: 0,
             count_at: Some(Instant::now()),
             counted_at: None,
             activity: Activity {
@@ -75,6 +80,11 @@ impl Watched {
 
     pub(super) fn has_been_seen(&self) -> bool {
         self.has_been_found || (self.name() == FIRST_MATE && !self.sessions.is_empty())
+    }
+
+    /// Whether every look so far may have fallen between two frames.
+    pub(super) fn awaits_its_screen(&self) -> bool {
+        self.activity.since == 0 && (1..=LOOKS_AT_A_REDRAW).contains(&self.blank_looks)
     }
 
     /// Whether it has been launched again or has ended, and so must be looked for now.
@@ -173,7 +183,12 @@ impl Watched {
             let moment = look::moment(agent, progress);
             return self.show(&Seen::off_screen(State::Busy, moment), Some(agent));
         }
-        let Ok(seen) = look::at_screen(home, agent, progress).await else {
+        let seen = look::at_screen(home, agent, progress).await;
+        self.blank_looks = match seen {
+            Err(look::BLANK) => self.blank_looks.saturating_add(1),
+            _ => 0,
+        };
+        let Ok(seen) = seen else {
             // What was last seen stands, but its files will not say when its screen is back.
             let rest = (2 * rest).min(pace.slow_check);
             self.screen_at = Some((Instant::now() + rest, rest));
