@@ -27,6 +27,10 @@ impl Activity {
     /// As [`Self::withhold_dialog`], and with no sign of its replies.
     pub fn withhold_conversation(&mut self) {
         self.withhold_dialog();
+        self.forget_reply();
+    }
+
+    pub fn forget_reply(&mut self) {
         (self.reply_mark, self.replied_at) = Default::default();
     }
 }

@@ -72,13 +72,9 @@ fn keep_agents(old: Vec<Activity>, new: &mut Report) {
     if !new.has_unseen_agents {
         return keep_ages_of_agents(&old, &mut new.agents);
     }
+    new.agents = old;
     // The history may know of a later reply than the cache does, and would take this one for news.
-    let without_its_reply = |agent| Activity {
-        reply_mark: String::new(),
-        replied_at: 0,
-        ..agent
-    };
-    new.agents = old.into_iter().map(without_its_reply).collect();
+    new.agents.iter_mut().for_each(Activity::forget_reply);
 }
 
 fn keep_panes(old: &[Task], new: &mut [Task]) {
